@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.18)
+project(rocescope VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "RDMA packet dissector and traffic analyzer")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(CompilerOptions)
+include(CTest)
+find_package(PkgConfig REQUIRED)
+
+# One target for each folder. A target sees only the include/ folders of what it links, which
+# keeps the layers apart.
+add_subdirectory(base)
+add_subdirectory(dissector)
+add_subdirectory(capture)
+add_subdirectory(analyzer/engine)
+add_subdirectory(analyzer/report)
+add_subdirectory(analyzer/cli)
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

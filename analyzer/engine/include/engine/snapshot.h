@@ -1,0 +1,92 @@
+/* The engine's results at one moment. Taking a snapshot changes nothing in the engine. */
+#ifndef ROCE_ENGINE_SNAPSHOT_H
+#define ROCE_ENGINE_SNAPSHOT_H
+
+#include "dissector/dcbx.h"
+#include "engine/engine.h"
+
+struct roce_capture_counts {
+    uint64_t packets;
+    uint64_t bytes; /* on the wire */
+    uint64_t rdma_packets;
+    uint64_t truncated_packets; /* RDMA packets that the capture cut */
+    uint64_t duplicate_packets;
+    uint64_t malformed_packets;
+    uint64_t dropped_packets; /* by the capture's own account */
+    uint64_t mirror_drops;    /* by the gaps in ERSPAN sequence numbers */
+    int64_t first_ns;         /* of any frame; ROCE_UNKNOWN without one */
+    int64_t last_ns;
+    uint32_t wrappers;                     /* bits of enum roce_wrapper */
+    uint64_t carriers[ROCE_CARRIER_COUNT]; /* RDMA packets */
+    uint64_t others[ROCE_OTHER_COUNT];     /* the rest, pause frames aside */
+};
+
+/* Duplicates are in none of these. Evicted connections are in all. */
+struct roce_totals {
+    struct roce_counters counters; /* with the packets that belong to no connection */
+    uint64_t connections;          /* UD flows are listed, but not counted */
+    uint64_t unpaired;             /* of those */
+    uint64_t evicted;              /* connections and UD flows no longer listed */
+    uint64_t pause_frames;
+    uint64_t management_packets;
+    uint64_t icrc_ok;
+    uint64_t icrc_unchecked; /* cut, or not checked */
+    uint64_t vcrc_bad;
+    uint64_t mpa_crc_bad;
+    uint64_t fecn;
+    uint64_t opcodes[256];
+};
+
+/* One sender's pauses of one priority. Times are ROCE_UNKNOWN without a link speed. */
+struct roce_pause_row {
+    uint64_t source;  /* MAC */
+    uint8_t priority; /* or ROCE_PRIORITY_ALL */
+    uint64_t xoff;
+    uint64_t xon;
+    uint64_t quanta;   /* asked for, summed */
+    int64_t paused_ns; /* a timer that still runs counts to its end */
+    int64_t longest_ns;
+    int64_t observed_ns; /* what paused_ns is a share of: the capture, and that timer's rest */
+    uint64_t ignored_packets;
+    bool direction_known;
+};
+
+/* The last that a link partner announced. */
+struct roce_dcbx_row {
+    uint64_t source; /* MAC */
+    uint16_t interface;
+    uint64_t frame;
+    int64_t time_ns;
+    struct roce_dcbx dcbx;
+};
+
+struct roce_snapshot {
+    struct roce_capture_counts capture;
+    struct roce_totals totals;
+    size_t connection_count; /* see roce_snapshot_connection() */
+    size_t pause_count;
+    struct roce_pause_row *pauses; /* by source, then priority */
+    size_t dcbx_count;
+    struct roce_dcbx_row *dcbx;
+    size_t finding_count;
+    struct roce_finding *findings; /* worst first */
+    struct roce_connection_list *connections;
+};
+
+enum roce_snapshot_mode {
+    /* Connections are read from the engine when asked for: do not feed it meanwhile. */
+    ROCE_SNAPSHOT_BORROW,
+    /* Connections are copied, and the snapshot is independent of the engine. */
+    ROCE_SNAPSHOT_COPY,
+};
+
+/* NULL if memory is short. */
+struct roce_snapshot *roce_snapshot_take(const struct roce_engine *engine,
+                                         enum roce_snapshot_mode mode);
+void roce_snapshot_free(struct roce_snapshot *snapshot);
+
+/* Connections are in the order of their numbers. */
+void roce_snapshot_connection(const struct roce_snapshot *snapshot, size_t index,
+                              struct roce_connection *connection);
+
+#endif

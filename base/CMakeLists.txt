@@ -1,0 +1,2 @@
+add_library(roce_base INTERFACE)
+target_include_directories(roce_base INTERFACE include)

@@ -1,0 +1,194 @@
+/* Decoding a frame into header offsets and the values that analysis needs. */
+#ifndef ROCE_DISSECTOR_PACKET_H
+#define ROCE_DISSECTOR_PACKET_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/frame.h"
+#include "dissector/address.h"
+#include "dissector/opcode.h"
+
+#define ROCE_UDP_PORT         4791
+#define ROCE_MAX_TUNNEL_DEPTH 8
+#define ROCE_MAX_EXTRA_PORTS  16
+
+enum roce_kind {
+    ROCE_KIND_OTHER,     /* `other` says what */
+    ROCE_KIND_TRANSPORT, /* has a whole BTH */
+    ROCE_KIND_PAUSE,     /* a whole PFC or 802.3x frame */
+    ROCE_KIND_LLDP,
+    ROCE_KIND_TCP, /* has a whole fixed TCP header, and may carry iWARP */
+};
+
+/* What a frame without RDMA is, so that a report can say what a capture did hold. */
+enum roce_other {
+    ROCE_OTHER_LINK_TYPE, /* a link type that is not decoded */
+    ROCE_OTHER_ETHERNET,
+    ROCE_OTHER_ARP,
+    ROCE_OTHER_LLDP,
+    ROCE_OTHER_TCP,
+    ROCE_OTHER_UDP,
+    ROCE_OTHER_ICMP,
+    ROCE_OTHER_FRAGMENT,
+    ROCE_OTHER_IP,
+    ROCE_OTHER_INFINIBAND, /* raw and link packets */
+    ROCE_OTHER_TOO_DEEP,
+    ROCE_OTHER_UNREADABLE, /* cut or invalid before its kind was clear */
+    ROCE_OTHER_COUNT,
+};
+
+enum roce_carrier {
+    ROCE_CARRIER_NONE,
+    ROCE_CARRIER_ROCEV2_IPV4,
+    ROCE_CARRIER_ROCEV2_IPV6,
+    ROCE_CARRIER_ROCEV1,
+    ROCE_CARRIER_INFINIBAND,
+    ROCE_CARRIER_IWARP,
+    ROCE_CARRIER_COUNT,
+};
+
+/* Bit numbers in roce_packet.wrappers. */
+enum roce_wrapper {
+    ROCE_WRAPPER_VLAN,
+    ROCE_WRAPPER_QINQ,
+    ROCE_WRAPPER_ERSPAN1,
+    ROCE_WRAPPER_ERSPAN2,
+    ROCE_WRAPPER_ERSPAN3,
+    ROCE_WRAPPER_GRE,
+    ROCE_WRAPPER_GRE_8949,
+    ROCE_WRAPPER_VXLAN,
+    ROCE_WRAPPER_GENEVE,
+    ROCE_WRAPPER_ARISTA,
+    ROCE_WRAPPER_COUNT,
+};
+
+/* Of a header that occurs at several depths, the innermost. Transport headers are in wire order. */
+enum roce_header {
+    ROCE_HEADER_ETHERNET,
+    ROCE_HEADER_VLAN,
+    ROCE_HEADER_IPV4,
+    ROCE_HEADER_IPV6,
+    ROCE_HEADER_UDP,
+    ROCE_HEADER_TCP,
+    ROCE_HEADER_LRH,
+    ROCE_HEADER_GRH,
+    ROCE_HEADER_BTH,
+    ROCE_HEADER_RDETH,
+    ROCE_HEADER_DETH,
+    ROCE_HEADER_XRCETH,
+    ROCE_HEADER_FETH,
+    ROCE_HEADER_RETH,
+    ROCE_HEADER_ATOMICETH,
+    ROCE_HEADER_AETH,
+    ROCE_HEADER_ATOMICACKETH,
+    ROCE_HEADER_IMMDT,
+    ROCE_HEADER_IETH,
+    ROCE_HEADER_MAD,
+    ROCE_HEADER_PAUSE,
+    ROCE_HEADER_PFC,
+    ROCE_HEADER_LLDP,
+    ROCE_HEADER_COUNT,
+};
+
+enum roce_crc {
+    ROCE_CRC_ABSENT, /* this packet has no such checksum */
+    ROCE_CRC_OK,
+    ROCE_CRC_BAD,
+    ROCE_CRC_CUT,       /* the capture does not hold all that it covers */
+    ROCE_CRC_UNCHECKED, /* checking is off, or what the checksum covers is not known */
+};
+
+enum roce_packet_flag {
+    ROCE_PACKET_CUT = 1 << 0,             /* the capture holds less than the packet's own length */
+    ROCE_PACKET_HEADERS_CUT = 1 << 1,     /* ...and not all extension headers; their values are 0 */
+    ROCE_PACKET_MALFORMED = 1 << 2,       /* invalid on the wire; `fault` says how */
+    ROCE_PACKET_TAGGED = 1 << 3,          /* `pcp` is from a VLAN tag, or is InfiniBand's SL */
+    ROCE_PACKET_HAS_CLASS = 1 << 4,       /* `traffic_class` and `hop_limit` are from a header */
+    ROCE_PACKET_MIRROR_SEQUENCE = 1 << 5, /* `mirror_session` and `mirror_sequence` are set */
+    ROCE_PACKET_ACK_REQUEST = 1 << 6,
+    ROCE_PACKET_FECN = 1 << 7,
+    ROCE_PACKET_BECN = 1 << 8,
+};
+
+/* Values are 0 where the packet has none. `offsets` holds only for the bits set in `headers`. */
+struct roce_packet {
+    struct roce_frame frame;
+
+    struct roce_address source;
+    struct roce_address destination;
+    /*
+     * The network that the addresses belong to: the innermost VNI in bits 24 to 47 (with bit 48
+     * set), and the outer and inner VLAN id of the innermost Ethernet frame in bits 12 to 23 and
+     * 0 to 11. Tags on a mirror's transport are no part of it.
+     */
+    uint64_t scope;
+
+    uint64_t virtual_address; /* RETH or AtomicETH */
+    uint32_t rkey;
+    uint32_t dma_length;
+    uint32_t dest_qp;
+    uint32_t source_qp; /* DETH */
+    uint32_t psn;
+    uint32_t msn;
+
+    uint32_t headers;        /* one bit for each enum roce_header captured whole */
+    uint32_t length;         /* on the wire, of the innermost frame, by its own headers; no FCS */
+    uint32_t payload_length; /* on the wire, without pad and ICRC; for TCP, the segment's data */
+    uint32_t icrc;           /* as stored, least significant byte first; 0 if not captured */
+    uint32_t mirror_session; /* a hash of the tunnel's addresses and session id */
+    uint32_t mirror_sequence;
+    uint16_t payload_offset;
+    uint16_t flags;
+    uint16_t wrappers;
+    uint16_t source_port; /* UDP or TCP */
+    uint16_t dest_port;
+    uint16_t ip_id;
+
+    uint8_t kind;
+    uint8_t other; /* for every kind but TRANSPORT and PAUSE */
+    uint8_t carrier;
+    uint8_t fault;
+    uint8_t icrc_status;
+    uint8_t vcrc_status;
+    uint8_t opcode;
+    uint8_t pad;
+    uint8_t syndrome;
+    uint8_t traffic_class; /* DSCP and ECN */
+    uint8_t hop_limit;
+    uint8_t pcp;
+
+    uint16_t offsets[ROCE_HEADER_COUNT];
+};
+
+/* All zeros is the default. */
+struct roce_decode_options {
+    bool skip_crc;
+    uint8_t extra_port_count;
+    uint16_t extra_ports[ROCE_MAX_EXTRA_PORTS]; /* RoCEv2 UDP ports beside ROCE_UDP_PORT */
+};
+
+/* Always succeeds. The packet points into the frame's bytes and is valid as long as they are. */
+void roce_decode(const struct roce_decode_options *options, const struct roce_frame *frame,
+                 struct roce_packet *packet);
+
+static inline bool roce_has_header(const struct roce_packet *packet, enum roce_header header)
+{
+    return packet->headers >> header & 1;
+}
+
+static inline const uint8_t *roce_header(const struct roce_packet *packet, enum roce_header header)
+{
+    return packet->frame.data + packet->offsets[header];
+}
+
+/* The innermost frame's MAC addresses, or 0 where the link type does not keep them. */
+uint64_t roce_source_mac(const struct roce_packet *packet);
+uint64_t roce_dest_mac(const struct roce_packet *packet);
+
+const char *roce_other_name(enum roce_other other);       /* "ARP" */
+const char *roce_carrier_name(enum roce_carrier carrier); /* "RoCEv2/IPv4" */
+const char *roce_wrapper_name(enum roce_wrapper wrapper); /* "ERSPAN II" */
+const char *roce_fault_text(unsigned fault);
+
+#endif

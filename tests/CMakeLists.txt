@@ -1,0 +1,16 @@
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+
+# roce_unit_test(NAME SOURCES file... LIBRARIES target...) adds one Criterion program.
+function(roce_unit_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 TEST "" "" "SOURCES;LIBRARIES")
+  add_executable(test_${name} ${TEST_SOURCES})
+  target_link_libraries(test_${name} PRIVATE ${TEST_LIBRARIES} PkgConfig::CRITERION)
+  add_test(NAME unit.${name} COMMAND test_${name})
+endfunction()
+
+# Each folder with a CMakeLists.txt is a suite, or something that suites share.
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt unit/*/CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  get_filename_component(folder ${suite} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
