@@ -1,0 +1,19 @@
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+
+add_library(roce_dissector STATIC
+  src/address.c
+  src/cm.c
+  src/dcbx.c
+  src/decode.c
+  src/icrc.c
+  src/icrc_mistakes.c
+  src/infiniband.c
+  src/link.c
+  src/names.c
+  src/opcode.c
+  src/pause.c
+  src/transport.c
+  src/tunnel.c
+  src/vcrc.c)
+target_include_directories(roce_dissector PUBLIC include)
+target_link_libraries(roce_dissector PUBLIC roce_base PRIVATE PkgConfig::ISAL)

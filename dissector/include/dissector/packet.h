@@ -111,6 +111,20 @@ enum roce_packet_flag {
     ROCE_PACKET_BECN = 1 << 8,
 };
 
+enum roce_fault {
+    ROCE_FAULT_NONE,
+    ROCE_FAULT_IP_VERSION,
+    ROCE_FAULT_IP_HEADER_LENGTH,
+    ROCE_FAULT_IP_LENGTH,
+    ROCE_FAULT_UDP_LENGTH,
+    ROCE_FAULT_TCP_HEADER_LENGTH,
+    ROCE_FAULT_LRH_LENGTH,
+    ROCE_FAULT_GRH_LENGTH,
+    ROCE_FAULT_NO_BTH,
+    ROCE_FAULT_SHORT_FOR_OPCODE,
+    ROCE_FAULT_COUNT,
+};
+
 /* Values are 0 where the packet has none. `offsets` holds only for the bits set in `headers`. */
 struct roce_packet {
     struct roce_frame frame;
@@ -138,12 +152,17 @@ struct roce_packet {
     uint32_t icrc;           /* as stored, least significant byte first; 0 if not captured */
     uint32_t mirror_session; /* a hash of the tunnel's addresses and session id */
     uint32_t mirror_sequence;
+    uint32_t icrc_offset;  /* for TRANSPORT, unless it is MALFORMED; may lie beyond a cut */
+    uint32_t captured_end; /* where the innermost packet's captured bytes end, before any trailer */
     uint16_t payload_offset;
     uint16_t flags;
     uint16_t wrappers;
     uint16_t source_port; /* UDP or TCP */
     uint16_t dest_port;
     uint16_t ip_id;
+    uint16_t mirrored_offset; /* see roce_mirrored_frame() */
+    uint16_t mirrored_link_type;
+    uint32_t mirrored_end;
 
     uint8_t kind;
     uint8_t other; /* for every kind but TRANSPORT and PAUSE */
@@ -156,7 +175,8 @@ struct roce_packet {
     uint8_t syndrome;
     uint8_t traffic_class; /* DSCP and ECN */
     uint8_t hop_limit;
-    uint8_t pcp;
+    uint8_t pcp; /* of the outer tag, which is the one that switches act on */
+    uint8_t tunnel_depth;
 
     uint16_t offsets[ROCE_HEADER_COUNT];
 };
@@ -181,6 +201,21 @@ static inline const uint8_t *roce_header(const struct roce_packet *packet, enum 
 {
     return packet->frame.data + packet->offsets[header];
 }
+
+/* How much of the payload the capture holds, from `payload_offset` on. */
+static inline uint32_t roce_captured_payload(const struct roce_packet *packet)
+{
+    if (packet->captured_end <= packet->payload_offset)
+        return 0;
+    uint32_t held = packet->captured_end - packet->payload_offset;
+    return held < packet->payload_length ? held : packet->payload_length;
+}
+
+/*
+ * The frame as the mirror saw it: what the innermost ERSPAN, GRE 0x6558 or GRE 0x8949 tunnel
+ * holds, VXLAN and Geneve left on. False if the packet came through no mirror.
+ */
+bool roce_mirrored_frame(const struct roce_packet *packet, struct roce_frame *mirrored);
 
 /* The innermost frame's MAC addresses, or 0 where the link type does not keep them. */
 uint64_t roce_source_mac(const struct roce_packet *packet);

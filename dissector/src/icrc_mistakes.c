@@ -1,0 +1,152 @@
+/* The ways in which new RDMA hardware and software get the ICRC wrong. */
+#include <isa-l/crc.h>
+
+#include "base/macros.h"
+#include "crc.h"
+#include "dissector/icrc.h"
+#include "wire.h"
+
+/* Bits that the ICRC takes as ones, in wire order for each carrier. */
+static const struct mask {
+    uint8_t header;
+    uint8_t offset;
+    uint8_t bits;
+    uint8_t field;
+} masks[] = {
+#define IPV6_OR_GRH(header)                                                                        \
+    {header, 0, 0x0F, ICRC_DSCP}, {header, 1, 0xC0, ICRC_DSCP}, {header, 1, 0x30, ICRC_ECN},       \
+        {header, 1, 0x0F, ICRC_FLOW_LABEL}, {header, 2, 0xFF, ICRC_FLOW_LABEL},                    \
+        {header, 3, 0xFF, ICRC_FLOW_LABEL}, {header, 7, 0xFF, ICRC_HOP_LIMIT},
+    /* clang-format off */
+    {ROCE_HEADER_LRH, 0, 0xF0, ICRC_VIRTUAL_LANE},
+    IPV6_OR_GRH(ROCE_HEADER_GRH)
+    IPV6_OR_GRH(ROCE_HEADER_IPV6)
+    {ROCE_HEADER_IPV4, 1, 0xFC, ICRC_DSCP},
+    {ROCE_HEADER_IPV4, 1, 0x03, ICRC_ECN},
+    {ROCE_HEADER_IPV4, 8, 0xFF, ICRC_HOP_LIMIT},
+    {ROCE_HEADER_IPV4, 10, 0xFF, ICRC_IP_CHECKSUM},
+    {ROCE_HEADER_IPV4, 11, 0xFF, ICRC_IP_CHECKSUM},
+    {ROCE_HEADER_UDP, 6, 0xFF, ICRC_UDP_CHECKSUM},
+    {ROCE_HEADER_UDP, 7, 0xFF, ICRC_UDP_CHECKSUM},
+    {ROCE_HEADER_BTH, 4, 0xFF, ICRC_BTH_BYTE_4},
+    /* clang-format on */
+};
+
+/* The simplest come first, since two can agree when a field is all ones anyway. */
+static const struct mistake {
+    const char *text;
+    struct icrc_recipe recipe;
+} mistakes[] = {
+    {"the eight 0xFF bytes in front are left out", {.no_prefix = true}},
+    {"the eight bytes in front are zeros instead of 0xFF", {.zero_prefix = true}},
+    {"the LRH is covered instead of eight 0xFF bytes", {.real_lrh = true}},
+    {"the ECN bits are not masked", {.unmasked = ICRC_ECN}},
+    {"the DSCP is not masked", {.unmasked = ICRC_DSCP}},
+    {"the type of service or traffic class is not masked", {.unmasked = ICRC_DSCP | ICRC_ECN}},
+    {"the flow label is not masked", {.unmasked = ICRC_FLOW_LABEL}},
+    {"the TTL or hop limit is not masked", {.unmasked = ICRC_HOP_LIMIT}},
+    {"the IP checksum is not masked", {.unmasked = ICRC_IP_CHECKSUM}},
+    {"the UDP checksum is not masked", {.unmasked = ICRC_UDP_CHECKSUM}},
+    {"byte 4 of the BTH (FECN and BECN) is not masked", {.unmasked = ICRC_BTH_BYTE_4}},
+    {"the virtual lane is not masked", {.unmasked = ICRC_VIRTUAL_LANE}},
+    {"no field is masked", {.unmasked = ICRC_ALL_FIELDS}},
+    {"no field is masked, and the eight 0xFF bytes in front are left out",
+     {.unmasked = ICRC_ALL_FIELDS, .no_prefix = true}},
+    {"the pad bytes are left out", {.without_pad = true}},
+    {"the Ethernet header is covered", {.with_ethernet = true}},
+    {"the Ethernet header is covered instead of eight 0xFF bytes",
+     {.with_ethernet = true, .no_prefix = true}},
+    {"the polynomial is CRC-32C's instead of CRC-32's", {.castagnoli = true}},
+    {"the IPv4 identification is taken as zero", {.zero_ip_id = true}},
+};
+
+#define PREFIX_SIZE 8
+#define WINDOW_SIZE 64 /* holds any masked header, and usually all of them */
+
+static uint32_t add(const struct icrc_recipe *recipe, uint32_t crc, const uint8_t *bytes,
+                    size_t size)
+{
+    if (recipe->castagnoli)
+        return ~crc32_iscsi((uint8_t *)bytes, (int)size, ~crc);
+    return crc32_gzip_refl(crc, bytes, size);
+}
+
+/* `window` is a copy of the frame's bytes from `start` on. */
+static void mask_window(const struct roce_packet *packet, const struct icrc_recipe *recipe,
+                        uint8_t *window, uint32_t start, uint32_t size)
+{
+    for (const struct mask *mask = masks; mask < masks + ROCE_COUNT(masks); mask++) {
+        if (!roce_has_header(packet, mask->header) || (recipe->unmasked & mask->field))
+            continue;
+
+        uint32_t at = packet->offsets[mask->header] + mask->offset - start;
+        if (at < size)
+            window[at] |= mask->bits;
+    }
+    if (recipe->zero_ip_id && roce_has_header(packet, ROCE_HEADER_IPV4)) {
+        for (uint32_t i = 4; i < 6; i++) {
+            uint32_t at = packet->offsets[ROCE_HEADER_IPV4] + i - start;
+            if (at < size)
+                window[at] = 0;
+        }
+    }
+}
+
+static enum roce_header first_covered(const struct roce_packet *packet,
+                                      const struct icrc_recipe *recipe)
+{
+    if (recipe->with_ethernet && roce_has_header(packet, ROCE_HEADER_ETHERNET))
+        return ROCE_HEADER_ETHERNET;
+    if (roce_has_header(packet, ROCE_HEADER_LRH) &&
+        (recipe->real_lrh || !roce_has_header(packet, ROCE_HEADER_GRH)))
+        return ROCE_HEADER_LRH;
+    if (roce_has_header(packet, ROCE_HEADER_GRH))
+        return ROCE_HEADER_GRH;
+    return roce_has_header(packet, ROCE_HEADER_IPV4) ? ROCE_HEADER_IPV4 : ROCE_HEADER_IPV6;
+}
+
+uint32_t roce_icrc_by_recipe(const struct roce_packet *packet, const struct icrc_recipe *recipe)
+{
+    enum roce_header first = first_covered(packet, recipe);
+    uint32_t at = packet->offsets[first];
+    uint32_t masks_end = packet->offsets[ROCE_HEADER_BTH] + BTH_SIZE;
+    uint32_t end =
+        ROCE_MAX(masks_end, packet->icrc_offset - (recipe->without_pad ? packet->pad : 0));
+    uint8_t window[WINDOW_SIZE];
+    uint32_t crc = 0;
+
+    if (first != ROCE_HEADER_LRH && !recipe->no_prefix) {
+        memset(window, recipe->zero_prefix ? 0 : 0xFF, PREFIX_SIZE);
+        crc = add(recipe, crc, window, PREFIX_SIZE);
+    }
+    while (at < masks_end) {
+        uint32_t size = ROCE_MIN(masks_end - at, WINDOW_SIZE);
+        memcpy(window, packet->frame.data + at, size);
+        mask_window(packet, recipe, window, at, size);
+        crc = add(recipe, crc, window, size);
+        at += size;
+    }
+    return add(recipe, crc, packet->frame.data + at, end - at);
+}
+
+const char *roce_icrc_mistake(const struct roce_packet *packet)
+{
+    uint32_t expected = roce_icrc_expected(packet);
+    uint32_t seen = packet->icrc;
+
+    if (seen == expected)
+        return NULL;
+    if (seen == 0)
+        return "it is left at zero";
+    if (seen == __builtin_bswap32(expected))
+        return "its bytes are in the wrong order";
+    if (seen == ~expected)
+        return "the final inversion is left out";
+    if (seen == __builtin_bswap32(~expected))
+        return "the final inversion is left out, and its bytes are in the wrong order";
+    for (size_t i = 0; i < ROCE_COUNT(mistakes); i++) {
+        if (roce_icrc_by_recipe(packet, &mistakes[i].recipe) == seen)
+            return mistakes[i].text;
+    }
+    return NULL;
+}

@@ -1,0 +1,145 @@
+/*
+ * The BTH and what follows it. Opcodes alternate unpredictably, so a well-formed packet's path
+ * through here does not branch on its opcode.
+ */
+#include "crc.h"
+#include "layers.h"
+#include "layout.h"
+
+#define GENERAL_SERVICES_QP 1
+
+/* The header's bytes if it is among `headers`, else zeros. */
+static inline const uint8_t *header_or_zeros(const uint8_t *bth, const struct layout *layout,
+                                             uint32_t headers, enum roce_header header)
+{
+    static const uint8_t zeros[RETH_SIZE];
+    const uint8_t *choices[2] = {zeros, bth + layout->offsets[header - ROCE_HEADER_BTH]};
+
+    return choices[headers >> header & 1];
+}
+
+static inline void read_extensions(struct roce_packet *restrict packet, const uint8_t *bth,
+                                   const struct layout *layout, uint32_t headers)
+{
+    /* No opcode has both, so a RETH's place is also an AtomicETH's, and they begin alike. */
+    uint32_t addressing = headers | (headers >> ROCE_HEADER_ATOMICETH & 1) << ROCE_HEADER_RETH;
+    const uint8_t *target = header_or_zeros(bth, layout, addressing, ROCE_HEADER_RETH);
+    uint32_t aeth = roce_be32(header_or_zeros(bth, layout, headers, ROCE_HEADER_AETH));
+    const uint8_t *deth = header_or_zeros(bth, layout, headers, ROCE_HEADER_DETH);
+
+    packet->headers |= HEADER_BIT(BTH) | headers;
+    packet->virtual_address = roce_be64(target);
+    packet->rkey = roce_be32(target + 8);
+    packet->dma_length = roce_be32(target + 12) & -(headers >> ROCE_HEADER_RETH & 1);
+    packet->syndrome = (uint8_t)(aeth >> 24);
+    packet->msn = aeth & 0xFFFFFF;
+    packet->source_qp = roce_be32(deth + 4) & 0xFFFFFF;
+}
+
+static inline void read_bth(struct roce_packet *restrict packet, const uint8_t *bth)
+{
+    uint32_t destination = roce_be32(bth + 4);
+    uint32_t sequence = roce_be32(bth + 8);
+
+    packet->kind = ROCE_KIND_TRANSPORT;
+    packet->opcode = bth[0];
+    packet->pad = bth[1] >> 4 & 3;
+    packet->dest_qp = destination & 0xFFFFFF;
+    packet->psn = sequence & 0xFFFFFF;
+    packet->flags |= (sequence >> 31) * ROCE_PACKET_ACK_REQUEST |
+                     (destination >> 31) * ROCE_PACKET_FECN |
+                     (destination >> 30 & 1) * ROCE_PACKET_BECN;
+}
+
+static inline void set_offsets(struct roce_packet *restrict packet,
+                               const struct layout *restrict layout, uint16_t bth_offset)
+{
+    for (int i = 0; i < 8; i++)
+        packet->offsets[ROCE_HEADER_BTH + i] = layout->offsets[i] + bth_offset;
+    for (int i = 8; i < LAYOUT_ENTRIES; i++)
+        packet->offsets[ROCE_HEADER_BTH + i] = layout->offsets[i] + bth_offset;
+}
+
+static uint32_t headers_within(const struct layout *layout, size_t size)
+{
+    uint32_t headers = 0;
+
+    for (int i = 1; i + 1 < LAYOUT_ENTRIES && layout->offsets[i + 1] <= size; i++)
+        headers |= 1U << (ROCE_HEADER_BTH + i);
+    return headers & layout->headers;
+}
+
+/* For a packet too short for its opcode's headers, its pad and the ICRC. */
+static void decode_short(struct roce_packet *packet, struct span span, uint32_t length)
+{
+    unsigned transport = roce_opcodes[packet->opcode].transport;
+    bool layout_is_known = transport != ROCE_TRANSPORT_NONE && transport != ROCE_TRANSPORT_RD;
+
+    packet->headers |= HEADER_BIT(BTH);
+    packet->payload_offset = (uint16_t)(offset_of(packet, span) + BTH_SIZE);
+    if (layout_is_known || length < BTH_SIZE + ICRC_SIZE)
+        set_fault(packet, ROCE_FAULT_SHORT_FOR_OPCODE);
+    else if (length > BTH_SIZE + ICRC_SIZE + (uint32_t)packet->pad)
+        packet->payload_length = length - BTH_SIZE - ICRC_SIZE - packet->pad;
+}
+
+static void find_mad(struct roce_packet *packet)
+{
+    if (roce_opcodes[packet->opcode].transport == ROCE_TRANSPORT_UD &&
+        roce_captured_payload(packet) >= MAD_SIZE)
+        packet->headers |= HEADER_BIT(MAD);
+}
+
+static inline void check_icrc(const struct roce_decode_options *options, struct roce_packet *packet,
+                              struct span span, uint32_t length)
+{
+    if (ROCE_UNLIKELY(packet->fault)) {
+        packet->icrc_status = ROCE_CRC_UNCHECKED;
+        return;
+    }
+    packet->icrc_offset = offset_of(packet, span) + length - ICRC_SIZE;
+    if (span.size < length) {
+        packet->icrc_status = ROCE_CRC_CUT;
+        return;
+    }
+    packet->icrc = roce_le32(span.bytes + length - ICRC_SIZE);
+    if (options->skip_crc)
+        packet->icrc_status = ROCE_CRC_UNCHECKED;
+    else
+        roce_icrc_check(packet);
+}
+
+void roce_decode_transport(const struct roce_decode_options *options, struct roce_packet *packet,
+                           struct span span, uint32_t length)
+{
+    if (ROCE_UNLIKELY(span.size < BTH_SIZE)) {
+        if (length < BTH_SIZE)
+            stop_malformed(packet, ROCE_FAULT_NO_BTH);
+        else
+            stop_cut(packet);
+        return;
+    }
+
+    const struct layout *layout = &roce_layouts[span.bytes[0]];
+    uint32_t offset = offset_of(packet, span);
+    uint32_t headers_size = layout->offsets[LAYOUT_AT(MAD)];
+    read_bth(packet, span.bytes);
+    set_offsets(packet, layout, (uint16_t)offset);
+
+    uint32_t overhead = headers_size + packet->pad + ICRC_SIZE;
+    if (ROCE_UNLIKELY(length < overhead)) {
+        decode_short(packet, span, length);
+    } else {
+        uint32_t headers = layout->headers;
+        if (ROCE_UNLIKELY(span.size < headers_size)) {
+            packet->flags |= ROCE_PACKET_HEADERS_CUT;
+            headers = headers_within(layout, span.size);
+        }
+        packet->payload_offset = (uint16_t)(offset + headers_size);
+        packet->payload_length = (length - overhead) & layout->payload_mask;
+        read_extensions(packet, span.bytes, layout, headers);
+        if (ROCE_UNLIKELY(packet->dest_qp <= GENERAL_SERVICES_QP))
+            find_mad(packet);
+    }
+    check_icrc(options, packet, span, length);
+}

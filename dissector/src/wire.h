@@ -1,0 +1,51 @@
+/* Numbers and sizes that the protocols fix. */
+#ifndef ROCE_DISSECTOR_WIRE_H
+#define ROCE_DISSECTOR_WIRE_H
+
+enum ethertype {
+    ETHERTYPE_IPV4 = 0x0800,
+    ETHERTYPE_ARP = 0x0806,
+    ETHERTYPE_ERSPAN3 = 0x22EB,
+    ETHERTYPE_BRIDGING = 0x6558,
+    ETHERTYPE_VLAN = 0x8100,
+    ETHERTYPE_IPV6 = 0x86DD,
+    ETHERTYPE_MAC_CONTROL = 0x8808,
+    ETHERTYPE_SERVICE_VLAN = 0x88A8,
+    ETHERTYPE_ERSPAN = 0x88BE,
+    ETHERTYPE_LLDP = 0x88CC,
+    ETHERTYPE_ROCE = 0x8915,
+    ETHERTYPE_MELLANOX_MIRROR = 0x8949,
+    ETHERTYPE_OLD_QINQ = 0x9100,
+    ETHERTYPE_ARISTA = 0xD28B,
+};
+
+enum header_size {
+    ETHERNET_SIZE = 14,
+    VLAN_SIZE = 4,
+    IPV4_SIZE = 20,
+    IPV6_SIZE = 40,
+    UDP_SIZE = 8,
+    TCP_SIZE = 20,
+    LRH_SIZE = 8,
+    GRH_SIZE = 40,
+    BTH_SIZE = 12,
+    RDETH_SIZE = 4,
+    DETH_SIZE = 8,
+    XRCETH_SIZE = 4,
+    FETH_SIZE = 4,
+    RETH_SIZE = 16,
+    ATOMICETH_SIZE = 28,
+    AETH_SIZE = 4,
+    ATOMICACKETH_SIZE = 8,
+    IMMDT_SIZE = 4,
+    IETH_SIZE = 4,
+    MAD_SIZE = 24,
+    PAUSE_SIZE = 4,
+    PFC_SIZE = 20,
+    ICRC_SIZE = 4,
+    VCRC_SIZE = 2,
+};
+
+#define HEADER_BIT(name) (1U << ROCE_HEADER_##name)
+
+#endif
