@@ -1,0 +1,20 @@
+pkg_check_modules(CAPTURE_LIBRARIES REQUIRED IMPORTED_TARGET libpcap zlib libzstd liblz4)
+
+add_library(roce_capture STATIC
+  src/batch.c
+  src/chunk.c
+  src/decompress.c
+  src/filter.c
+  src/foreign.c
+  src/guard.c
+  src/input.c
+  src/interfaces.c
+  src/merge.c
+  src/read_pcap.c
+  src/read_pcapng.c
+  src/reader.c
+  src/source.c
+  src/timestamp.c
+)
+target_include_directories(roce_capture PUBLIC include)
+target_link_libraries(roce_capture PUBLIC roce_base PRIVATE PkgConfig::CAPTURE_LIBRARIES)

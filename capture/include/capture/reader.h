@@ -64,7 +64,8 @@ struct roce_progress {
 /* All of this, the frames' bytes included, is valid until the same batch is refilled or freed. */
 struct roce_batch {
     const struct roce_frame *frames;
-    size_t count; /* up to ROCE_BATCH_FRAMES; 0 if only interfaces changed */
+    size_t
+        count; /* up to ROCE_BATCH_FRAMES; 0 if all were filtered out, or only interfaces changed */
     /* The interfaces that are new, or whose drop count grew, since the previous batch. */
     const struct roce_interface *changed_interfaces;
     size_t changed_interface_count;

@@ -1,0 +1,156 @@
+/* The classic pcap format: a file header, then a record header before each packet. */
+#include "source.h"
+
+#include <inttypes.h>
+
+enum {
+    FILE_VERSION_MAJOR = 4,
+    FILE_VERSION_MINOR = 6,
+    FILE_SNAP_LENGTH = 16,
+    FILE_LINK_TYPE = 20,
+    FILE_HEADER_BYTES = 24,
+};
+
+enum {
+    RECORD_SECONDS = 0,
+    RECORD_FRACTION = 4,
+    RECORD_CAPTURED_LENGTH = 8,
+    RECORD_WIRE_LENGTH = 12,
+};
+
+/* libpcap's largest snap length. Some writers state a smaller one than they keep to. */
+#define USUAL_PACKET_LIMIT 262144
+
+static const struct variant {
+    uint32_t magic;
+    uint8_t time_digits;
+    uint8_t record_header_bytes;
+} variants[] = {
+    {0xA1B2C3D4, 6, 16},
+    {0xA1B23C4D, 9, 16},
+    {0xA1B2CD34, 6, 24}, /* "modified" pcap, which some switches and routers still write */
+};
+
+static const struct variant *find_variant(const uint8_t *magic)
+{
+    for (size_t i = 0; i < ROCE_COUNT(variants); i++)
+        if (roce_le32(magic) == variants[i].magic || roce_be32(magic) == variants[i].magic)
+            return &variants[i];
+    return NULL;
+}
+
+static bool recognises(const uint8_t magic[ROCE_MAGIC_BYTES])
+{
+    return find_variant(magic) != NULL;
+}
+
+static bool start(struct roce_source *source)
+{
+    if (!roce_source_need(source, FILE_HEADER_BYTES, "the file header"))
+        return false;
+    const uint8_t *header = source->input.at;
+    const struct variant *variant = find_variant(header);
+    if (!variant)
+        return roce_source_damaged(source, "the file changed while being read");
+
+    bool big_endian = roce_be32(header) == variant->magic;
+    unsigned major = roce_load16(header + FILE_VERSION_MAJOR, big_endian);
+    if (major != 2)
+        return roce_source_unusable(source, "pcap version %u.%u is not supported", major,
+                                    roce_load16(header + FILE_VERSION_MINOR, big_endian));
+
+    /* The upper half tells of an FCS. The decoder finds a packet's end without it. */
+    uint16_t link_type = (uint16_t)roce_load32(header + FILE_LINK_TYPE, big_endian);
+    if (!roce_source_add_interface(source, link_type,
+                                   roce_load32(header + FILE_SNAP_LENGTH, big_endian),
+                                   roce_clock_make(variant->time_digits, 0)))
+        return false;
+    source->big_endian = big_endian;
+    source->record_header_bytes = variant->record_header_bytes;
+    source->input.at += FILE_HEADER_BYTES;
+    return true;
+}
+
+static uint32_t packet_limit(const struct roce_source *source)
+{
+    return ROCE_MIN(ROCE_MAX(source->links[0].snap_length, USUAL_PACKET_LIMIT),
+                    ROCE_MAX_RECORD_BYTES);
+}
+
+/* A crash or a preallocated file leaves zeros, which would otherwise read as empty packets. */
+static bool is_zero_fill(const uint8_t *record)
+{
+    return (roce_le64(record) | roce_le64(record + RECORD_CAPTURED_LENGTH)) == 0;
+}
+
+/* Takes the good records that are at hand. Inlined, so that each byte order gets its own loop. */
+__attribute__((always_inline)) static inline size_t
+walk(struct roce_source *source, struct roce_frame *frames, size_t capacity, bool big_endian)
+{
+    const struct roce_link link = source->links[0];
+    const uint8_t *data = source->input.at;
+    const size_t size = roce_input_available(&source->input);
+    const size_t header_bytes = source->record_header_bytes;
+    const uint32_t limit = packet_limit(source);
+    const uint64_t first_number = source->last_number + 1;
+    size_t count = 0;
+    size_t offset = 0;
+    size_t fetched = 0;
+
+    while (count < capacity && offset < ROCE_BATCH_BYTES && size - offset >= header_bytes) {
+        const uint8_t *record = data + offset;
+        uint32_t captured = roce_load32(record + RECORD_CAPTURED_LENGTH, big_endian);
+        uint32_t wire = roce_load32(record + RECORD_WIRE_LENGTH, big_endian);
+        int64_t seconds = roce_load32(record + RECORD_SECONDS, big_endian);
+        int64_t fraction = roce_load32(record + RECORD_FRACTION, big_endian);
+
+        if (ROCE_UNLIKELY(captured > limit || captured > size - offset - header_bytes ||
+                          (captured == 0 && is_zero_fill(record))))
+            break;
+        frames[count] = (struct roce_frame){
+            .data = record + header_bytes,
+            /* 32 bits of seconds end in 2106, which is before ROCE_TIME_MAX. */
+            .time_ns = seconds * ROCE_NS_PER_SECOND + fraction * link.clock.ns_per_tick,
+            .number = first_number + count,
+            .captured_length = captured,
+            .wire_length = ROCE_MAX(wire, captured),
+            .link_type = link.link_type,
+            .interface = link.interface,
+        };
+        count++;
+        offset += header_bytes + captured;
+        roce_prefetch_ahead(data, size, offset, &fetched);
+    }
+    source->input.at += offset;
+    source->last_number += count;
+    return count;
+}
+
+/* Brings one whole, good record to hand, or ends the source. */
+static bool need_record(struct roce_source *source)
+{
+    if (!roce_source_need(source, source->record_header_bytes, "a packet"))
+        return false;
+    const uint8_t *record = source->input.at;
+    uint32_t captured = roce_load32(record + RECORD_CAPTURED_LENGTH, source->big_endian);
+
+    if (is_zero_fill(record))
+        return roce_source_damaged(source, "zeros stand where a packet should start");
+    if (captured > packet_limit(source))
+        return roce_source_damaged(source,
+                                   "a packet claims %" PRIu32 " bytes, and the limit is %" PRIu32,
+                                   captured, packet_limit(source));
+    return roce_source_need(source, source->record_header_bytes + captured, "a packet");
+}
+
+static size_t read_frames(struct roce_source *source, struct roce_frame *frames, size_t capacity)
+{
+    size_t count = 0;
+
+    while (count == 0 && need_record(source))
+        count = source->big_endian ? walk(source, frames, capacity, true)
+                                   : walk(source, frames, capacity, false);
+    return count;
+}
+
+const struct roce_format roce_format_pcap = {"pcap", recognises, start, read_frames};
