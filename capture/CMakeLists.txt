@@ -10,11 +10,13 @@ add_library(roce_capture STATIC
   src/input.c
   src/interfaces.c
   src/merge.c
+  src/output.c
   src/read_pcap.c
   src/read_pcapng.c
   src/reader.c
   src/source.c
   src/timestamp.c
+  src/writer.c
 )
 target_include_directories(roce_capture PUBLIC include)
 target_link_libraries(roce_capture PUBLIC roce_base PRIVATE PkgConfig::CAPTURE_LIBRARIES)

@@ -3,6 +3,7 @@
 #define ROCE_CAPTURE_PCAPNG_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define PCAPNG_BYTE_ORDER_MAGIC 0x1A2B3C4D
 
@@ -31,6 +32,7 @@ enum pcapng_layout {
     PCAPNG_SECTION_MAGIC = 8,
     PCAPNG_SECTION_MAJOR = 12,
     PCAPNG_SECTION_MINOR = 14,
+    PCAPNG_SECTION_LENGTH = 16,
     PCAPNG_SECTION_OPTIONS = 24,
 
     PCAPNG_INTERFACE_LINK_TYPE = 8,
@@ -71,6 +73,16 @@ enum pcapng_option_code {
 static inline size_t pcapng_padded(size_t bytes)
 {
     return (bytes + 3) & ~(size_t)3;
+}
+
+/* How much of a text fits in `limit` bytes without splitting a UTF-8 character. */
+static inline size_t pcapng_fit_text(const uint8_t *text, size_t size, size_t limit)
+{
+    if (size <= limit)
+        return size;
+    while (limit > 0 && (text[limit] & 0xC0) == 0x80)
+        limit--;
+    return limit;
 }
 
 #endif
