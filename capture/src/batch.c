@@ -19,6 +19,11 @@ void roce_batch_release(struct roce_batch *batch)
 
     while (storage->chunk_count)
         roce_chunk_drop(storage->chunks[--storage->chunk_count]);
+    if (storage->ahead) {
+        roce_chunk_populate(storage->ahead);
+        roce_chunk_drop(storage->ahead);
+        storage->ahead = NULL;
+    }
     batch->count = 0;
     batch->changed_interface_count = 0;
 }

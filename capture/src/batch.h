@@ -6,7 +6,8 @@
 #include "chunk.h"
 
 struct roce_batch_storage {
-    struct roce_batch batch; /* first, so that the two pointers convert */
+    struct roce_batch batch;  /* first, so that the two pointers convert */
+    struct roce_chunk *ahead; /* a window that later batches will need; releasing populates it */
     size_t chunk_count;
     struct roce_frame frames[ROCE_BATCH_FRAMES];
     struct roce_chunk *chunks[ROCE_BATCH_FRAMES];

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#define FAULT_AROUND_BYTES (64 << 10) /* what Linux maps for each read fault */
+
 struct roce_chunk *roce_chunk_allocate(size_t size)
 {
     struct roce_chunk *chunk = malloc(sizeof *chunk + size);
@@ -23,6 +25,7 @@ struct roce_chunk *roce_chunk_map(int fd, uint64_t offset, size_t size, atomic_b
         return NULL;
     chunk->data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, (off_t)offset);
     chunk->size = size;
+    chunk->file_offset = offset;
     chunk->mapped = chunk->data != MAP_FAILED;
     if (chunk->mapped && roce_guard_add(chunk->data, size, faulted, &chunk->guard))
         return chunk;
@@ -31,6 +34,15 @@ struct roce_chunk *roce_chunk_map(int fd, uint64_t offset, size_t size, atomic_b
     roce_chunk_drop(chunk);
     errno = cause;
     return NULL;
+}
+
+void roce_chunk_populate(struct roce_chunk *chunk)
+{
+    const volatile uint8_t *data = chunk->data;
+
+    /* MADV_POPULATE_READ visits every page, so it is slower where the cache has large folios. */
+    for (size_t offset = 0; offset < chunk->size; offset += FAULT_AROUND_BYTES)
+        (void)data[offset];
 }
 
 struct roce_chunk *roce_chunk_hold(struct roce_chunk *chunk)

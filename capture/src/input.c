@@ -58,18 +58,37 @@ static bool update_file_size(struct roce_input *input)
 }
 
 /* Windows are aligned to their size, so that the kernel can map a huge page with one entry. */
+static struct roce_chunk *map_from(struct roce_input *input, uint64_t start, uint64_t at_least_to)
+{
+    uint64_t end = ROCE_MAX(start + input->window_bytes + OVERLAP_BYTES, at_least_to);
+
+    return roce_chunk_map(input->fd, start, ROCE_MIN(end, input->file_size) - start,
+                          &input->faulted);
+}
+
 static bool map_window(struct roce_input *input, uint64_t offset, size_t bytes)
 {
     uint64_t start = offset - offset % input->window_bytes;
-    uint64_t end = ROCE_MAX(start + input->window_bytes + OVERLAP_BYTES, offset + bytes);
+    struct roce_chunk *chunk = input->ahead;
 
-    end = ROCE_MIN(end, input->file_size);
-    struct roce_chunk *chunk = roce_chunk_map(input->fd, start, end - start, &input->faulted);
+    input->ahead = NULL;
+    if (!chunk || chunk->file_offset != start || start + chunk->size < offset + bytes) {
+        roce_chunk_drop(chunk);
+        chunk = map_from(input, start, offset + bytes);
+    }
     if (!chunk)
         return false;
     move_window(input, chunk, offset - start, chunk->size);
-    input->end_offset = end;
+    input->end_offset = start + chunk->size;
     return true;
+}
+
+struct roce_chunk *roce_input_map_ahead(struct roce_input *input)
+{
+    if (!input->mapped || input->ahead || input->ended || input->end_offset == input->file_size)
+        return NULL;
+    input->ahead = map_from(input, input->chunk->file_offset + input->window_bytes, 0);
+    return input->ahead ? roce_chunk_hold(input->ahead) : NULL;
 }
 
 static void map_more(struct roce_input *input, size_t bytes)
@@ -171,7 +190,8 @@ bool roce_input_need(struct roce_input *input, size_t bytes)
 void roce_input_drop_window(struct roce_input *input)
 {
     roce_chunk_drop(input->chunk);
-    input->chunk = NULL;
+    roce_chunk_drop(input->ahead);
+    input->chunk = input->ahead = NULL;
     input->at = input->end = NULL;
     input->ended = true;
 }
@@ -262,7 +282,7 @@ bool roce_input_open(struct roce_input *input, const char *path, size_t window_b
 
 void roce_input_close(struct roce_input *input)
 {
-    roce_chunk_drop(input->chunk);
+    roce_input_drop_window(input);
     roce_decompressor_free(input->decompressor);
     free(input->compressed);
     if (input->fd >= 0)

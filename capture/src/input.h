@@ -8,7 +8,8 @@
 struct roce_input {
     const uint8_t *at, *end; /* what is at hand and unread; parsers advance `at` */
     struct roce_chunk *chunk;
-    uint64_t end_offset; /* of `end`, in the decompressed data */
+    struct roce_chunk *ahead; /* the next window, if it is mapped already */
+    uint64_t end_offset;      /* of `end`, in the decompressed data */
     size_t window_bytes;
 
     int fd;
@@ -39,6 +40,12 @@ void roce_input_close(struct roce_input *input);
  * the window, and what was read before then stays valid only for those who hold the old chunk.
  */
 bool roce_input_need(struct roce_input *input, size_t bytes);
+
+/*
+ * Maps the window after the current one and returns it with a hold for the caller, who can populate
+ * it at leisure. NULL if there is none, or if that was done before.
+ */
+struct roce_chunk *roce_input_map_ahead(struct roce_input *input);
 
 /* Frees the window of an input that will be read no further. */
 void roce_input_drop_window(struct roce_input *input);

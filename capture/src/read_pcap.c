@@ -84,8 +84,8 @@ static bool is_zero_fill(const uint8_t *record)
 }
 
 /* Takes the good records that are at hand. Inlined, so that each byte order gets its own loop. */
-__attribute__((always_inline)) static inline size_t
-walk(struct roce_source *source, struct roce_frame *frames, size_t capacity, bool big_endian)
+ALWAYS_INLINE size_t walk(struct roce_source *source, struct roce_frame *frames, size_t capacity,
+                          bool big_endian)
 {
     const struct roce_link link = source->links[0];
     const uint8_t *data = source->input.at;

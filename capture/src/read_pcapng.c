@@ -19,12 +19,12 @@ struct option {
     size_t size;
 };
 
-static uint16_t field16(const struct block *block, size_t offset)
+static inline uint16_t field16(const struct block *block, size_t offset)
 {
     return roce_load16(block->data + offset, block->big_endian);
 }
 
-static uint32_t field32(const struct block *block, size_t offset)
+static inline uint32_t field32(const struct block *block, size_t offset)
 {
     return roce_load32(block->data + offset, block->big_endian);
 }
@@ -70,11 +70,8 @@ static bool take_section(struct roce_source *source, const struct block *block)
 
 static void copy_name(char to[ROCE_INTERFACE_NAME_SIZE], struct option name)
 {
-    size_t size = ROCE_MIN(name.size, ROCE_INTERFACE_NAME_SIZE - 1);
+    size_t size = pcapng_fit_text(name.value, name.size, ROCE_INTERFACE_NAME_SIZE - 1);
 
-    /* A name that is too long is cut between UTF-8 characters. */
-    while (size > 0 && size < name.size && (name.value[size] & 0xC0) == 0x80)
-        size--;
     if (size)
         memcpy(to, name.value, size);
     to[size] = '\0';
@@ -223,7 +220,7 @@ static bool take_other_block(struct roce_source *source, const struct block *blo
 }
 
 /* The part that enhanced and obsolete packet blocks share. */
-static inline struct roce_frame timed_frame(const struct block *block, const struct roce_link *link,
+ALWAYS_INLINE struct roce_frame timed_frame(const struct block *block, const struct roce_link *link,
                                             uint32_t captured, uint64_t number)
 {
     uint64_t ticks = (uint64_t)field32(block, PCAPNG_PACKET_TIME_HIGH) << 32 |
@@ -309,8 +306,8 @@ static bool take_packet(struct roce_source *source, const struct block *block,
  * The fast path: takes the run of good enhanced packet blocks that is at hand, and leaves anything
  * else to need_block(). Inlined, so that each byte order gets its own loop.
  */
-__attribute__((always_inline)) static inline size_t
-walk(struct roce_source *source, struct roce_frame *frames, size_t capacity, bool big_endian)
+ALWAYS_INLINE size_t walk(struct roce_source *source, struct roce_frame *frames, size_t capacity,
+                          bool big_endian)
 {
     const size_t smallest = PCAPNG_PACKET_DATA + PCAPNG_TRAILER_BYTES;
     const uint8_t *data = source->input.at;

@@ -165,6 +165,11 @@ bool roce_reader_read(struct roce_reader *reader, struct roce_batch *batch)
     size_t count = reader->merge ? roce_merge_read(reader->merge, storage)
                                  : read_single_source(&reader->sources[0], storage);
 
+    if (count) {
+        uint32_t source = reader->interfaces.all[storage->frames[count - 1].interface].source;
+
+        storage->ahead = roce_input_map_ahead(&reader->sources[source].input);
+    }
     reader->stopped = extend_filter(reader) != NULL;
     batch->count =
         reader->filter ? roce_filter_apply(reader->filter, storage->frames, count) : count;

@@ -10,6 +10,8 @@
 /* A batch ends after this much packet data, so that it is still in the cache when decoded. */
 #define ROCE_BATCH_BYTES ((size_t)512 << 10)
 
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+
 struct roce_source;
 
 struct roce_format {
