@@ -5,6 +5,11 @@ add_library(roce_dissector STATIC
   src/cm.c
   src/dcbx.c
   src/decode.c
+  src/fields/resolve.c
+  src/fields/table.c
+  src/fields/text.c
+  src/fields/value_names.c
+  src/fields/walk.c
   src/icrc.c
   src/icrc_mistakes.c
   src/infiniband.c
@@ -15,5 +20,5 @@ add_library(roce_dissector STATIC
   src/transport.c
   src/tunnel.c
   src/vcrc.c)
-target_include_directories(roce_dissector PUBLIC include)
+target_include_directories(roce_dissector PUBLIC include PRIVATE src)
 target_link_libraries(roce_dissector PUBLIC roce_base PRIVATE PkgConfig::ISAL)

@@ -6,13 +6,6 @@
 
 #define CM_SIZE 232
 
-enum port_space {
-    PORT_SPACE_IPOIB = 0x0002,
-    PORT_SPACE_TCP = 0x0106,
-    PORT_SPACE_UDP = 0x0111,
-    PORT_SPACE_IB = 0x013F,
-};
-
 /* Offsets of the fields that several messages have; 0 where one has none. */
 static const struct cm_layout {
     const char *name;
@@ -52,10 +45,20 @@ static uint64_t number_at(const struct cm_message *message, uint32_t at, uint32_
     return value;
 }
 
-static bool is_port_space(uint64_t space)
+const char *roce_name_port_space(unsigned value)
 {
-    return space == PORT_SPACE_TCP || space == PORT_SPACE_UDP || space == PORT_SPACE_IB ||
-           space == PORT_SPACE_IPOIB;
+    switch (value) {
+    case 0x0002:
+        return "IPoIB";
+    case 0x0106:
+        return "TCP";
+    case 0x0111:
+        return "UDP";
+    case 0x013F:
+        return "IB";
+    default:
+        return NULL;
+    }
 }
 
 /* Applications that address by GID have a port too, but no addresses in their private data. */
@@ -84,10 +87,13 @@ bool roce_cm_locate(const struct roce_packet *packet, struct cm_message *message
         .type = attribute,
         .bytes = mad + MAD_SIZE,
         .size = ROCE_MIN(roce_captured_payload(packet) - MAD_SIZE, CM_SIZE),
+        .has_remote_id = layouts[attribute].remote_id != 0,
         .service_at = layouts[attribute].service_id,
         .private_at = layouts[attribute].private_data,
     };
-    message->has_port = is_port_space(number_at(message, message->service_at, 8) >> 16);
+
+    uint64_t port_space = number_at(message, message->service_at, 8) >> 16;
+    message->has_port = port_space <= UINT16_MAX && roce_name_port_space((unsigned)port_space);
     if (starts_with_addresses(message)) {
         message->ip_at = message->private_at;
         message->private_at += RDMA_CM_IP_SIZE;
@@ -183,7 +189,7 @@ const char *roce_cm_type_name(enum roce_cm_type type)
     return type >= ROCE_CM_REQ && type <= ROCE_CM_APR ? layouts[type].name : "unknown";
 }
 
-const char *roce_cm_reject_text(unsigned reason)
+const char *roce_name_reject(unsigned value)
 {
     static const char *const reasons[] = {
         [1] = "no QP available",
@@ -222,15 +228,29 @@ const char *roce_cm_reject_text(unsigned reason)
         [35] = "vendor option not supported",
     };
 
-    return NAME_IN(reasons, reason, "unknown reason");
+    return NAME_IN(reasons, value, NULL);
 }
 
-const char *roce_cm_sidr_status_text(unsigned status)
+const char *roce_name_sidr_status(unsigned value)
 {
     static const char *const statuses[] = {
         "success",  "service ID not supported", "rejected by the application", "no QP available",
         "redirect", "invalid class version",
     };
 
-    return NAME_IN(statuses, status, "unknown status");
+    return NAME_IN(statuses, value, NULL);
+}
+
+const char *roce_cm_reject_text(unsigned reason)
+{
+    const char *name = roce_name_reject(reason);
+
+    return name ? name : "unknown reason";
+}
+
+const char *roce_cm_sidr_status_text(unsigned status)
+{
+    const char *name = roce_name_sidr_status(status);
+
+    return name ? name : "unknown status";
 }

@@ -26,6 +26,11 @@ static bool is_dcbx(const uint8_t *value, uint32_t size)
            size - OUI_AND_SUBTYPE >= least_size[value[3]];
 }
 
+static bool is_new(const struct dcbx_tlv *last, unsigned subtype)
+{
+    return subtype == DCBX_APPLICATIONS || !(last->seen >> subtype & 1);
+}
+
 bool roce_dcbx_next_tlv(const struct roce_packet *packet, struct dcbx_tlv *tlv)
 {
     if (!roce_has_header(packet, ROCE_HEADER_LLDP))
@@ -40,8 +45,11 @@ bool roce_dcbx_next_tlv(const struct roce_packet *packet, struct dcbx_tlv *tlv)
         at += TLV_HEADER_SIZE;
         if (type == TLV_END || size > packet->captured_end - at)
             break;
-        if (type == TLV_ORGANIZATION && is_dcbx(data + at, size)) {
-            *tlv = (struct dcbx_tlv){data[at + 3], at + OUI_AND_SUBTYPE, size - OUI_AND_SUBTYPE};
+        if (type == TLV_ORGANIZATION && is_dcbx(data + at, size) && is_new(tlv, data[at + 3])) {
+            tlv->subtype = data[at + 3];
+            tlv->offset = at + OUI_AND_SUBTYPE;
+            tlv->size = size - OUI_AND_SUBTYPE;
+            tlv->seen |= 1U << tlv->subtype;
             return true;
         }
         at += size;

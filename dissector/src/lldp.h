@@ -20,9 +20,13 @@ struct dcbx_tlv {
     enum dcbx_subtype subtype;
     uint32_t offset;
     uint32_t size;
+    uint32_t seen; /* one bit for each subtype so far */
 };
 
-/* Steps to the next TLV, or from all zeros to the first. False at the end. */
+/*
+ * Steps to the next TLV, or from all zeros to the first. False at the end. Only the application
+ * table may go on in a second TLV; any other repeat is passed over.
+ */
 bool roce_dcbx_next_tlv(const struct roce_packet *packet, struct dcbx_tlv *tlv);
 
 #endif
