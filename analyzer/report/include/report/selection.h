@@ -1,0 +1,54 @@
+/* Choosing connections by host, QP or number. */
+#ifndef ROCE_REPORT_SELECTION_H
+#define ROCE_REPORT_SELECTION_H
+
+#include "engine/snapshot.h"
+
+#define ROCE_SELECTION_LIMIT 64 /* of each kind */
+
+struct roce_qp_name {
+    bool has_address;
+    struct roce_address address;
+    uint32_t qpn;
+};
+
+/* A connection must match one entry of each kind that has any. All zeros selects everything. */
+struct roce_selection {
+    size_t host_count;
+    struct roce_address hosts[ROCE_SELECTION_LIMIT];
+    size_t qp_count;
+    struct roce_qp_name qps[ROCE_SELECTION_LIMIT];
+    size_t number_count;
+    uint32_t numbers[ROCE_SELECTION_LIMIT];
+};
+
+bool roce_selection_narrows(const struct roce_selection *selection);
+bool roce_selection_matches(const struct roce_selection *selection,
+                            const struct roce_connection *connection);
+
+/* By what one packet shows, which leaves out the connection's number. */
+bool roce_selection_matches_packet(const struct roce_selection *selection,
+                                   const struct roce_packet *packet,
+                                   const struct roce_verdict *verdict);
+
+/* What a selection leaves of one snapshot. */
+struct roce_scope {
+    const struct roce_snapshot *snapshot;
+    const struct roce_selection *selection;
+    size_t connection_count;
+    roce_finding_set findings; /* those of the selected connections */
+};
+
+/* Visits every connection, unless the selection is empty. Keeps both pointers. */
+struct roce_scope roce_scope_of(const struct roce_snapshot *snapshot,
+                                const struct roce_selection *selection);
+
+/* What is tied to no connection is in every scope, since it may concern any. */
+bool roce_scope_has_finding(const struct roce_scope *scope, const struct roce_finding *finding);
+bool roce_scope_has_occurrence(const struct roce_scope *scope,
+                               const struct roce_occurrence *occurrence);
+
+/* Of the findings in the scope. */
+enum roce_severity roce_scope_severity(const struct roce_scope *scope);
+
+#endif

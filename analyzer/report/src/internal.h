@@ -1,0 +1,55 @@
+/* What the report's formats share. */
+#ifndef ROCE_REPORT_INTERNAL_H
+#define ROCE_REPORT_INTERNAL_H
+
+#include "report/report.h"
+
+#define NS_PER_SECOND 1000000000
+
+/* One pass over the scope's connections, which fills and sorts a ranking for each order. */
+struct roce_ranking_request {
+    const struct roce_order *order;
+    bool skip_zero; /* leave out what scores 0 */
+    struct roce_ranking ranking;
+};
+
+/* False, with nothing left to free, if memory is short. */
+bool roce_rank_scope(const struct roce_scope *scope, size_t limit,
+                     struct roce_ranking_request *requests, size_t count);
+
+/* "ID" or "ID:CAUSE", as --ignore takes it. */
+struct roce_text roce_finding_name(enum roce_finding_kind kind);
+
+/* "ethertype", "dscp" and so on. */
+const char *roce_selector_name(unsigned selector);
+
+/* "strict", "ets" and so on. */
+const char *roce_ets_algorithm_name(unsigned algorithm);
+
+static inline int64_t roce_capture_duration(const struct roce_capture_counts *capture)
+{
+    return capture->first_ns < 0 ? ROCE_UNKNOWN : capture->last_ns - capture->first_ns;
+}
+
+static inline bool roce_packet_has_addresses(const struct roce_packet *packet)
+{
+    return packet->headers & (1U << ROCE_HEADER_IPV4 | 1U << ROCE_HEADER_IPV6 |
+                              1U << ROCE_HEADER_GRH | 1U << ROCE_HEADER_LRH) &&
+           packet->kind != ROCE_KIND_PAUSE && packet->kind != ROCE_KIND_LLDP;
+}
+
+/* From the packet's DETH, else from the pairing, else ROCE_UNKNOWN. `verdict` may be NULL. */
+static inline int64_t roce_source_qp(const struct roce_packet *packet,
+                                     const struct roce_verdict *verdict)
+{
+    if (roce_has_header(packet, ROCE_HEADER_DETH))
+        return packet->source_qp;
+    return verdict && packet->kind == ROCE_KIND_TRANSPORT ? verdict->source_qp : ROCE_UNKNOWN;
+}
+
+void roce_json_connection(struct roce_printer *printer, const struct roce_connection *connection);
+void roce_json_counters(struct roce_printer *printer, const struct roce_counters *counters);
+void roce_json_finding(struct roce_printer *printer, const struct roce_scope *scope,
+                       const struct roce_finding *finding);
+
+#endif

@@ -1,0 +1,150 @@
+/* A connection as JSON. Keys are literals throughout, since this runs for every connection. */
+#include "internal.h"
+#include "report/json.h"
+
+ROCE_ALWAYS_INLINE void write_work(struct roce_printer *printer, const char *verb,
+                                   const struct roce_work *work)
+{
+    roce_json_object(printer, verb);
+    roce_json_uint(printer, "messages", work->messages);
+    roce_json_uint(printer, "bytes", work->bytes);
+    roce_json_end_object(printer);
+}
+
+void roce_json_counters(struct roce_printer *printer, const struct roce_counters *counters)
+{
+    _Static_assert(ROCE_VERB_COUNT == 4, "each verb has a line below");
+    roce_json_object(printer, "completed");
+    write_work(printer, "send", &counters->completed[ROCE_VERB_SEND]);
+    write_work(printer, "write", &counters->completed[ROCE_VERB_WRITE]);
+    write_work(printer, "read", &counters->completed[ROCE_VERB_READ]);
+    write_work(printer, "atomic", &counters->completed[ROCE_VERB_ATOMIC]);
+    roce_json_end_object(printer);
+
+#define WRITE_METRIC(key, heading, meaning) roce_json_uint(printer, #key, counters->key);
+    ROCE_METRICS(WRITE_METRIC)
+#undef WRITE_METRIC
+}
+
+ROCE_ALWAYS_INLINE void write_latency(struct roce_printer *printer, const char *key,
+                                      const struct roce_latency *latency)
+{
+    if (latency->samples == 0) {
+        roce_json_null(printer, key);
+        return;
+    }
+    roce_json_object(printer, key);
+    roce_json_uint(printer, "samples", latency->samples);
+    roce_json_known(printer, "min_ns", latency->min_ns);
+    roce_json_known(printer, "mean_ns", latency->mean_ns);
+    roce_json_known(printer, "p50_ns", latency->p50_ns);
+    roce_json_known(printer, "p90_ns", latency->p90_ns);
+    roce_json_known(printer, "p99_ns", latency->p99_ns);
+    roce_json_known(printer, "max_ns", latency->max_ns);
+    roce_json_end_object(printer);
+}
+
+static void write_time(struct roce_printer *printer, const int64_t *time_ns)
+{
+    _Static_assert(ROCE_ACTIVITY_COUNT == 5, "each activity has a line below");
+    if (time_ns[ROCE_TIME_SENDING] < 0) {
+        roce_json_null(printer, "time");
+        return;
+    }
+    roce_json_object(printer, "time");
+    roce_json_known(printer, "sending_ns", time_ns[ROCE_TIME_SENDING]);
+    roce_json_known(printer, "recovering_ns", time_ns[ROCE_TIME_RECOVERING]);
+    roce_json_known(printer, "rnr_ns", time_ns[ROCE_TIME_RNR]);
+    roce_json_known(printer, "paused_ns", time_ns[ROCE_TIME_PAUSED]);
+    roce_json_known(printer, "idle_ns", time_ns[ROCE_TIME_IDLE]);
+    roce_json_end_object(printer);
+}
+
+static void write_congestion(struct roce_printer *printer, const struct roce_end *end)
+{
+    if (end->cnp_delay_ns < 0 && end->rate_before_cnp < 0 && end->rate_after_cnp < 0) {
+        roce_json_null(printer, "congestion");
+        return;
+    }
+    roce_json_object(printer, "congestion");
+    roce_json_known(printer, "cnp_delay_ns", end->cnp_delay_ns);
+    roce_json_known(printer, "rate_before_bps", end->rate_before_cnp);
+    roce_json_known(printer, "rate_after_bps", end->rate_after_cnp);
+    roce_json_end_object(printer);
+}
+
+static void write_end(struct roce_printer *printer, const struct roce_end *end, bool iwarp)
+{
+    roce_json_object(printer, NULL);
+    roce_json_address(printer, "address", &end->address);
+    if (iwarp) {
+        roce_json_known(printer, "port", end->source_port);
+    } else {
+        roce_json_known(printer, "qpn", end->qpn);
+        roce_json_known(printer, "source_port", end->source_port);
+        roce_json_known(printer, "first_psn", end->first_psn);
+    }
+    roce_json_known(printer, "dscp", end->dscp);
+    roce_json_known(printer, "priority", end->priority);
+    if (end->ecn_capable < 0)
+        roce_json_null(printer, "ecn_capable");
+    else
+        roce_json_bool(printer, "ecn_capable", end->ecn_capable);
+    roce_json_counters(printer, &end->counters);
+    roce_json_known(printer, "goodput_bps", end->goodput);
+    write_latency(printer, "ack_latency", &end->latency[ROCE_LATENCY_ACK]);
+    write_latency(printer, "read_latency", &end->latency[ROCE_LATENCY_READ]);
+    write_time(printer, end->time_ns);
+    write_congestion(printer, end);
+    roce_json_end_object(printer);
+}
+
+static void write_setup(struct roce_printer *printer, const struct roce_setup *setup)
+{
+    if (!setup->seen) {
+        roce_json_null(printer, "setup");
+        return;
+    }
+    roce_json_object(printer, "setup");
+    roce_json_nonzero(printer, "request_frame", setup->request_frame);
+    roce_json_known(printer, "port", setup->port);
+    roce_json_known(printer, "retry_count", setup->retry_count);
+    roce_json_known(printer, "ack_timeout_ns", setup->ack_timeout_ns);
+    roce_json_bool(printer, "disconnected", setup->disconnected);
+    roce_json_end_object(printer);
+}
+
+static void write_finding_names(struct roce_printer *printer, roce_finding_set findings)
+{
+    roce_json_array(printer, "findings");
+    for (; findings; findings &= findings - 1)
+        roce_json_name(printer, NULL, roce_finding_name(__builtin_ctzll(findings)).text);
+    roce_json_end_array(printer);
+}
+
+void roce_json_connection(struct roce_printer *printer, const struct roce_connection *connection)
+{
+    bool has_severity = connection->severity != ROCE_SEVERITY_NONE;
+
+    roce_json_object(printer, NULL);
+    roce_json_uint(printer, "id", connection->number);
+    roce_json_name(printer, "transport", roce_transport_name(connection->transport));
+    roce_json_name(printer, "carrier", roce_carrier_name(connection->carrier));
+    roce_json_name(printer, "paired_by", roce_pairing_name(connection->paired_by));
+    roce_json_known(printer, "vlan", connection->vlan);
+    roce_json_known(printer, "outer_vlan", connection->outer_vlan);
+    roce_json_known(printer, "vni", connection->vni);
+    roce_json_known(printer, "path_mtu", connection->path_mtu);
+    roce_json_uint(printer, "first_frame", connection->first_frame);
+    roce_json_known(printer, "start_ns", connection->first_ns);
+    roce_json_known(printer, "duration_ns", connection->last_ns - connection->first_ns);
+    write_setup(printer, &connection->setup);
+    roce_json_name(printer, "severity",
+                   has_severity ? roce_severity_name(connection->severity) : NULL);
+    write_finding_names(printer, connection->findings);
+    roce_json_array(printer, "ends");
+    for (size_t i = 0; i < ROCE_COUNT(connection->ends); i++)
+        write_end(printer, &connection->ends[i], connection->transport == ROCE_TRANSPORT_IWARP);
+    roce_json_end_array(printer);
+    roce_json_end_object(printer);
+}

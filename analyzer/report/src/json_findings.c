@@ -1,0 +1,90 @@
+#include "internal.h"
+#include "report/json.h"
+
+static void write_identity(struct roce_printer *printer, enum roce_finding_kind kind,
+                           enum roce_severity severity, uint64_t count)
+{
+    roce_json_name(printer, "id", roce_finding_types[kind].id);
+    roce_json_name(printer, "cause", roce_finding_types[kind].cause);
+    roce_json_name(printer, "severity", roce_severity_name(severity));
+    roce_json_uint(printer, "count", count);
+}
+
+static void write_frames(struct roce_printer *printer, const uint64_t *frames, size_t limit)
+{
+    roce_json_array(printer, "frames");
+    for (size_t i = 0; i < limit && frames[i]; i++)
+        roce_json_uint(printer, NULL, frames[i]);
+    roce_json_end_array(printer);
+}
+
+static void write_cost(struct roce_printer *printer, const struct roce_cost *cost)
+{
+    roce_json_object(printer, "cost");
+    roce_json_uint(printer, "packets", cost->packets);
+    roce_json_uint(printer, "resent_packets", cost->resent_packets);
+    roce_json_uint(printer, "resent_bytes", cost->resent_bytes);
+    roce_json_known(printer, "time_ns", cost->time_ns);
+    roce_json_end_object(printer);
+}
+
+void roce_json_occurrence(struct roce_printer *printer, const char *key,
+                          const struct roce_occurrence *occurrence)
+{
+    bool has_hosts = occurrence->has_hosts;
+
+    roce_json_object(printer, key);
+    write_identity(printer, occurrence->kind, occurrence->severity, occurrence->count);
+    roce_json_known(printer, "start_ns", occurrence->time_ns);
+    roce_json_nonzero(printer, "connection", occurrence->connection);
+    roce_json_address(printer, "source", has_hosts ? &occurrence->source : NULL);
+    roce_json_address(printer, "destination", has_hosts ? &occurrence->destination : NULL);
+    write_frames(printer, occurrence->frames, ROCE_OCCURRENCE_FRAMES);
+    write_cost(printer, &occurrence->cost);
+    roce_json_string(printer, "detail", occurrence->detail);
+    roce_json_end_object(printer);
+}
+
+static void write_status(struct roce_printer *printer, const struct roce_finding_type *type)
+{
+    if (type->status == 0) {
+        roce_json_null(printer, "status");
+        return;
+    }
+    roce_json_object(printer, "status");
+    roce_json_known(printer, "code", type->status);
+    roce_json_name(printer, "name", type->status_name);
+    roce_json_end_object(printer);
+}
+
+void roce_json_finding(struct roce_printer *printer, const struct roce_scope *scope,
+                       const struct roce_finding *finding)
+{
+    const struct roce_finding_type *type = &roce_finding_types[finding->kind];
+
+    roce_json_object(printer, NULL);
+    write_identity(printer, finding->kind, finding->severity, finding->count);
+    roce_json_string(printer, "title", type->title);
+    roce_json_string(printer, "summary", finding->summary);
+    roce_json_string(printer, "advice", type->advice);
+    roce_json_string(printer, "counters", type->counters);
+    write_status(printer, type);
+    roce_json_address(printer, "host", finding->has_host ? &finding->host : NULL);
+    roce_json_known(printer, "first_ns", finding->first_ns);
+    roce_json_known(printer, "last_ns", finding->last_ns);
+    write_cost(printer, &finding->cost);
+    write_frames(printer, finding->frames, finding->frame_count);
+
+    roce_json_array(printer, "connections");
+    for (size_t i = 0; i < finding->connection_count; i++)
+        roce_json_uint(printer, NULL, finding->connections[i]);
+    roce_json_end_array(printer);
+
+    roce_json_uint(printer, "occurrence_total", finding->occurrence_total);
+    roce_json_array(printer, "occurrences");
+    for (size_t i = 0; i < finding->occurrence_count; i++)
+        if (roce_scope_has_occurrence(scope, &finding->occurrences[i]))
+            roce_json_occurrence(printer, NULL, &finding->occurrences[i]);
+    roce_json_end_array(printer);
+    roce_json_end_object(printer);
+}

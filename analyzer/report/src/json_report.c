@@ -1,0 +1,290 @@
+/* The report as one JSON document, with a line for each section and each element of a list. */
+#include <errno.h>
+
+#include "internal.h"
+#include "report/json.h"
+
+#define SCHEMA_VERSION 1
+
+static void new_line(struct roce_printer *printer)
+{
+    roce_print_char(printer, '\n');
+}
+
+static void write_inputs(struct roce_printer *printer, const struct roce_inputs *inputs)
+{
+    roce_json_array(printer, "files");
+    for (size_t i = 0; i < inputs->file_count; i++) {
+        const struct roce_input_file *file = &inputs->files[i];
+        roce_json_object(printer, NULL);
+        roce_json_string(printer, "name", file->name);
+        roce_json_string(printer, "format", file->format);
+        roce_json_string(printer, "compression", file->compression);
+        roce_json_string(printer, "problem", file->problem);
+        roce_json_end_object(printer);
+    }
+    roce_json_end_array(printer);
+
+    roce_json_array(printer, "interfaces");
+    for (size_t i = 0; i < inputs->interface_count; i++) {
+        const struct roce_input_interface *interface = &inputs->interfaces[i];
+        roce_json_object(printer, NULL);
+        roce_json_string(printer, "name", interface->name);
+        roce_json_uint(printer, "link_type", interface->link_type);
+        roce_json_nonzero(printer, "snap_length", interface->snap_length);
+        roce_json_nonzero(printer, "speed_bps", interface->speed);
+        roce_json_known(printer, "dropped_packets", interface->drops);
+        roce_json_end_object(printer);
+    }
+    roce_json_end_array(printer);
+    roce_json_string(printer, "filter", inputs->filter);
+    roce_json_nonzero(printer, "link_speed_bps", inputs->link_speed);
+}
+
+static void write_contents(struct roce_printer *printer, const struct roce_capture_counts *capture)
+{
+    roce_json_object(printer, "carriers");
+    for (unsigned i = 0; i < ROCE_CARRIER_COUNT; i++)
+        if (capture->carriers[i])
+            roce_json_uint(printer, roce_carrier_name(i), capture->carriers[i]);
+    roce_json_end_object(printer);
+
+    roce_json_array(printer, "wrappers");
+    for (unsigned i = 0; i < ROCE_WRAPPER_COUNT; i++)
+        if (capture->wrappers >> i & 1)
+            roce_json_name(printer, NULL, roce_wrapper_name(i));
+    roce_json_end_array(printer);
+
+    roce_json_object(printer, "other_packets");
+    for (unsigned i = 0; i < ROCE_OTHER_COUNT; i++)
+        if (capture->others[i])
+            roce_json_uint(printer, roce_other_name(i), capture->others[i]);
+    roce_json_end_object(printer);
+}
+
+static void write_capture(struct roce_printer *printer, const struct roce_report *report)
+{
+    const struct roce_capture_counts *capture = &report->scope.snapshot->capture;
+
+    roce_json_object(printer, "capture");
+    roce_json_uint(printer, "packets", capture->packets);
+    roce_json_uint(printer, "bytes", capture->bytes);
+    roce_json_uint(printer, "rdma_packets", capture->rdma_packets);
+    roce_json_uint(printer, "truncated_packets", capture->truncated_packets);
+    roce_json_uint(printer, "duplicate_packets", capture->duplicate_packets);
+    roce_json_uint(printer, "malformed_packets", capture->malformed_packets);
+    roce_json_uint(printer, "dropped_packets", capture->dropped_packets);
+    roce_json_uint(printer, "mirror_dropped_packets", capture->mirror_drops);
+    roce_json_bool(printer, "complete", roce_inputs_complete(&report->inputs));
+    roce_json_bool(printer, "interrupted", report->inputs.interrupted);
+    roce_json_known(printer, "start_ns", capture->first_ns);
+    roce_json_known(printer, "duration_ns", roce_capture_duration(capture));
+    write_contents(printer, capture);
+    write_inputs(printer, &report->inputs);
+    roce_json_end_object(printer);
+}
+
+static void write_totals(struct roce_printer *printer, const struct roce_report *report)
+{
+    const struct roce_totals *totals = &report->scope.snapshot->totals;
+
+    roce_json_object(printer, "totals");
+    roce_json_uint(printer, "connections", totals->connections);
+    roce_json_uint(printer, "unpaired", totals->unpaired);
+    roce_json_uint(printer, "evicted", totals->evicted);
+    roce_json_counters(printer, &totals->counters);
+    roce_json_uint(printer, "pause_frames", totals->pause_frames);
+    roce_json_uint(printer, "management_packets", totals->management_packets);
+    roce_json_uint(printer, "icrc_ok", totals->icrc_ok);
+    roce_json_uint(printer, "icrc_unchecked", totals->icrc_unchecked);
+    roce_json_uint(printer, "vcrc_bad", totals->vcrc_bad);
+    roce_json_uint(printer, "mpa_crc_bad", totals->mpa_crc_bad);
+    roce_json_uint(printer, "fecn", totals->fecn);
+
+    roce_json_array(printer, "opcodes");
+    for (size_t opcode = 0; opcode < ROCE_COUNT(totals->opcodes); opcode++) {
+        if (totals->opcodes[opcode] == 0)
+            continue;
+        roce_json_object(printer, NULL);
+        roce_json_uint(printer, "opcode", opcode);
+        roce_json_name(printer, "name", roce_opcode_name((uint8_t)opcode));
+        roce_json_uint(printer, "packets", totals->opcodes[opcode]);
+        roce_json_end_object(printer);
+    }
+    roce_json_end_array(printer);
+    roce_json_end_object(printer);
+}
+
+static void write_findings(struct roce_printer *printer, const struct roce_report *report)
+{
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
+
+    roce_json_array(printer, "findings");
+    for (size_t i = 0; i < snapshot->finding_count; i++) {
+        if (roce_scope_has_finding(&report->scope, &snapshot->findings[i])) {
+            new_line(printer);
+            roce_json_finding(printer, &report->scope, &snapshot->findings[i]);
+        }
+    }
+    roce_json_end_array(printer);
+}
+
+static void write_pauses(struct roce_printer *printer, const struct roce_report *report)
+{
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
+
+    roce_json_array(printer, "pause");
+    for (size_t i = 0; i < snapshot->pause_count; i++) {
+        const struct roce_pause_row *row = &snapshot->pauses[i];
+        new_line(printer);
+        roce_json_object(printer, NULL);
+        roce_json_name(printer, "source", roce_mac_text(row->source).text);
+        if (row->priority == ROCE_PRIORITY_ALL)
+            roce_json_name(printer, "priority", "all");
+        else
+            roce_json_uint(printer, "priority", row->priority);
+        roce_json_uint(printer, "xoff", row->xoff);
+        roce_json_uint(printer, "xon", row->xon);
+        roce_json_uint(printer, "quanta", row->quanta);
+        roce_json_known(printer, "paused_ns", row->paused_ns);
+        roce_json_known(printer, "longest_ns", row->longest_ns);
+        roce_json_known(printer, "observed_ns", row->observed_ns);
+        roce_json_bool(printer, "direction_known", row->direction_known);
+        roce_json_uint(printer, "ignored_packets", row->ignored_packets);
+        roce_json_end_object(printer);
+    }
+    roce_json_end_array(printer);
+}
+
+static void write_pfc(struct roce_printer *printer, const struct roce_dcbx *dcbx)
+{
+    if (!dcbx->has_pfc) {
+        roce_json_null(printer, "pfc");
+        return;
+    }
+    roce_json_object(printer, "pfc");
+    roce_json_bool(printer, "willing", dcbx->pfc_willing);
+    roce_json_uint(printer, "capability", dcbx->pfc_capability);
+    roce_json_array(printer, "priorities");
+    for (unsigned priority = 0; priority < ROCE_PRIORITIES; priority++)
+        if (dcbx->pfc_enabled >> priority & 1)
+            roce_json_uint(printer, NULL, priority);
+    roce_json_end_array(printer);
+    roce_json_end_object(printer);
+}
+
+static void write_eight(struct roce_printer *printer, const char *key, const uint8_t *values)
+{
+    roce_json_array(printer, key);
+    for (size_t i = 0; i < ROCE_PRIORITIES; i++)
+        roce_json_uint(printer, NULL, values[i]);
+    roce_json_end_array(printer);
+}
+
+static void write_ets(struct roce_printer *printer, const char *key,
+                      const struct roce_dcbx_ets *ets)
+{
+    if (!ets->present) {
+        roce_json_null(printer, key);
+        return;
+    }
+    roce_json_object(printer, key);
+    roce_json_bool(printer, "willing", ets->willing);
+    write_eight(printer, "class_of_priority", ets->class_of_priority);
+    write_eight(printer, "percent_of_class", ets->percent_of_class);
+    roce_json_array(printer, "algorithm_of_class");
+    for (size_t i = 0; i < ROCE_PRIORITIES; i++)
+        roce_json_name(printer, NULL, roce_ets_algorithm_name(ets->algorithm_of_class[i]));
+    roce_json_end_array(printer);
+    roce_json_end_object(printer);
+}
+
+static void write_applications(struct roce_printer *printer, const struct roce_dcbx *dcbx)
+{
+    roce_json_array(printer, "applications");
+    for (size_t i = 0; i < dcbx->application_count; i++) {
+        roce_json_object(printer, NULL);
+        roce_json_name(printer, "selector", roce_selector_name(dcbx->applications[i].selector));
+        roce_json_uint(printer, "value", dcbx->applications[i].value);
+        roce_json_uint(printer, "priority", dcbx->applications[i].priority);
+        roce_json_end_object(printer);
+    }
+    roce_json_end_array(printer);
+}
+
+static void write_dcbx(struct roce_printer *printer, const struct roce_report *report)
+{
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
+
+    roce_json_array(printer, "dcbx");
+    for (size_t i = 0; i < snapshot->dcbx_count; i++) {
+        const struct roce_dcbx_row *row = &snapshot->dcbx[i];
+        new_line(printer);
+        roce_json_object(printer, NULL);
+        roce_json_name(printer, "source", roce_mac_text(row->source).text);
+        roce_json_uint(printer, "interface", row->interface);
+        roce_json_uint(printer, "frame", row->frame);
+        write_pfc(printer, &row->dcbx);
+        write_ets(printer, "ets", &row->dcbx.ets);
+        write_ets(printer, "ets_recommendation", &row->dcbx.ets_recommendation);
+        write_applications(printer, &row->dcbx);
+        roce_json_end_object(printer);
+    }
+    roce_json_end_array(printer);
+}
+
+static void write_connection(struct roce_printer *printer, const struct roce_scope *scope,
+                             size_t index)
+{
+    struct roce_connection connection;
+    roce_snapshot_connection(scope->snapshot, index, &connection);
+    if (!roce_selection_matches(scope->selection, &connection))
+        return;
+    new_line(printer);
+    roce_json_connection(printer, &connection);
+}
+
+static void write_ranked(struct roce_printer *printer, const struct roce_scope *scope,
+                         const struct roce_order *order, size_t limit)
+{
+    struct roce_ranking_request request = {.order = order};
+    if (!roce_rank_scope(scope, limit, &request, 1)) {
+        printer->error = ENOMEM;
+        return;
+    }
+    for (size_t i = 0; i < request.ranking.count && !printer->error; i++)
+        write_connection(printer, scope, request.ranking.ranks[i].index);
+    roce_ranking_free(&request.ranking);
+}
+
+static void write_connections(struct roce_printer *printer, const struct roce_report *report)
+{
+    const struct roce_scope *scope = &report->scope;
+
+    roce_json_array(printer, "connections");
+    if (report->order || report->top) {
+        const struct roce_order *order = report->order ? report->order : &roce_order_bytes;
+        write_ranked(printer, scope, order, report->top ? report->top : ROCE_TOP_ALL);
+    } else {
+        for (size_t i = 0; i < scope->snapshot->connection_count && !printer->error; i++)
+            write_connection(printer, scope, i);
+    }
+    roce_json_end_array(printer);
+}
+
+void roce_report_json(struct roce_printer *printer, const struct roce_report *report)
+{
+    /* The longest list comes last, so that the head of the output holds the answer. */
+    static void (*const sections[])(struct roce_printer *, const struct roce_report *) = {
+        write_capture, write_totals, write_findings, write_pauses, write_dcbx, write_connections,
+    };
+
+    roce_json_object(printer, NULL);
+    roce_json_uint(printer, "schema", SCHEMA_VERSION);
+    for (size_t i = 0; i < ROCE_COUNT(sections); i++) {
+        new_line(printer);
+        sections[i](printer, report);
+    }
+    roce_json_end_object(printer);
+    roce_json_end_line(printer);
+}

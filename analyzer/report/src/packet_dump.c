@@ -1,0 +1,199 @@
+/* A packet with its verdict, as `rocescope dump` prints it. */
+#include "internal.h"
+#include "report/json.h"
+#include "report/packet.h"
+#include "report/style.h"
+
+#define FRAME_NUMBER_WIDTH 6
+
+const char *roce_relation_name(enum roce_relation relation)
+{
+    static const char *const names[] = {
+        [ROCE_RELATION_ACKNOWLEDGES] = "acknowledges", [ROCE_RELATION_ANSWERS] = "answers",
+        [ROCE_RELATION_RESENDS] = "resends",           [ROCE_RELATION_REFUSES] = "refuses",
+        [ROCE_RELATION_NOTIFIES] = "notifies",         [ROCE_RELATION_DUPLICATES] = "duplicates",
+        [ROCE_RELATION_ACCEPTS] = "accepts",
+    };
+    return names[relation];
+}
+
+static bool has_relation(const struct roce_verdict *verdict)
+{
+    return verdict->relation != ROCE_RELATION_NONE && verdict->related_frame != 0;
+}
+
+bool roce_verdict_has_text(const struct roce_verdict *verdict)
+{
+    return verdict->flags || has_relation(verdict) || verdict->latency_ns >= 0 ||
+           verdict->pause_ns > 0;
+}
+
+enum roce_severity roce_verdict_severity(const struct roce_verdict *verdict)
+{
+    const uint32_t errors = ROCE_VERDICT_NAK_FATAL | ROCE_VERDICT_MALFORMED;
+    const uint32_t notes = ROCE_VERDICT_DUPLICATE | ROCE_VERDICT_CE | ROCE_VERDICT_CNP |
+                           ROCE_VERDICT_REPEATED_RESPONSE | ROCE_VERDICT_NEW_CONNECTION;
+    if (verdict->flags & errors)
+        return ROCE_SEVERITY_ERROR;
+    if (verdict->flags & ~notes)
+        return ROCE_SEVERITY_WARNING;
+    return verdict->flags ? ROCE_SEVERITY_INFO : ROCE_SEVERITY_NONE;
+}
+
+static void print_item(struct roce_printer *printer, bool *is_first, const char *text)
+{
+    if (!*is_first)
+        roce_print(printer, ", ");
+    *is_first = false;
+    roce_print(printer, text);
+}
+
+/* Exact, unlike the report's three digits, and far cheaper. */
+static void print_microseconds(struct roce_printer *printer, int64_t ns)
+{
+    roce_print_uint(printer, (uint64_t)ns / 1000);
+    if (ns % 1000) {
+        roce_print_char(printer, '.');
+        roce_print_padded(printer, (uint64_t)ns % 1000, 3);
+    }
+    roce_print(printer, " us");
+}
+
+void roce_print_verdict(struct roce_printer *printer, const struct roce_verdict *verdict)
+{
+    bool is_first = true;
+    for (uint32_t rest = verdict->flags; rest; rest &= rest - 1) {
+        unsigned bit = (unsigned)__builtin_ctz(rest);
+        print_item(printer, &is_first, roce_verdict_flag_name(bit));
+        if (1U << bit == ROCE_VERDICT_GAP) {
+            roce_print(printer, " of ");
+            roce_print_uint(printer, verdict->gap);
+        }
+    }
+    if (has_relation(verdict)) {
+        print_item(printer, &is_first, roce_relation_name(verdict->relation));
+        roce_print(printer, " #");
+        roce_print_uint(printer, verdict->related_frame);
+    }
+    if (verdict->latency_ns >= 0) {
+        print_item(printer, &is_first, "rtt ");
+        print_microseconds(printer, verdict->latency_ns);
+    }
+    if (verdict->pause_ns > 0) {
+        print_item(printer, &is_first, "for ");
+        print_microseconds(printer, verdict->pause_ns);
+    }
+}
+
+static void print_frame_number(struct roce_printer *printer, uint64_t number)
+{
+    char digits[ROCE_UINT_DIGITS];
+    size_t length = (size_t)(roce_format_uint(digits, number) - digits);
+    roce_print_spaces(printer, FRAME_NUMBER_WIDTH - ROCE_MIN(length, FRAME_NUMBER_WIDTH));
+    roce_print_bytes(printer, digits, length);
+}
+
+static void print_seconds(struct roce_printer *printer, int64_t ns)
+{
+    uint64_t size = (uint64_t)(ns < 0 ? -ns : ns);
+    if (ns < 0)
+        roce_print_char(printer, '-');
+    roce_print_uint(printer, size / NS_PER_SECOND);
+    roce_print_char(printer, '.');
+    roce_print_padded(printer, size % NS_PER_SECOND, 9);
+}
+
+void roce_dump_text(struct roce_printer *printer, const struct roce_dump_style *style,
+                    const struct roce_packet *packet, const struct roce_verdict *verdict)
+{
+    print_frame_number(printer, packet->frame.number);
+    roce_print_char(printer, ' ');
+    print_seconds(printer, packet->frame.time_ns - style->origin_ns);
+    roce_print_char(printer, ' ');
+    roce_print_endpoints(printer, packet, verdict);
+    roce_print_char(printer, ' ');
+    roce_print_summary(printer, packet);
+
+    if (roce_verdict_has_text(verdict)) {
+        bool styled = style->color && verdict->flags;
+        roce_print_char(printer, ' ');
+        if (styled)
+            roce_print_style(printer, roce_severity_style(roce_verdict_severity(verdict)));
+        roce_print_char(printer, '[');
+        roce_print_verdict(printer, verdict);
+        roce_print_char(printer, ']');
+        if (styled)
+            roce_print_style(printer, ROCE_STYLE_PLAIN);
+    }
+    roce_print_char(printer, '\n');
+    if (style->fields)
+        roce_print_fields(printer, packet);
+}
+
+static void write_verdict(struct roce_printer *printer, const struct roce_verdict *verdict)
+{
+    roce_json_object(printer, "verdict");
+    roce_json_array(printer, "flags");
+    for (uint32_t rest = verdict->flags; rest; rest &= rest - 1)
+        roce_json_name(printer, NULL, roce_verdict_flag_name((unsigned)__builtin_ctz(rest)));
+    roce_json_end_array(printer);
+    roce_json_uint(printer, "gap", verdict->gap);
+    roce_json_name(printer, "relation", roce_relation_name(verdict->relation));
+    roce_json_nonzero(printer, "related_frame", verdict->related_frame);
+    roce_json_known(printer, "priority", verdict->priority);
+    roce_json_known(printer, "relative_psn", verdict->relative_psn);
+    roce_json_known(printer, "message", verdict->message);
+    roce_json_known(printer, "bytes_in_flight", verdict->bytes_in_flight);
+    roce_json_known(printer, "latency_ns", verdict->latency_ns);
+    roce_json_known(printer, "pause_ns", verdict->pause_ns);
+    roce_json_end_object(printer);
+}
+
+static void write_transport(struct roce_printer *printer, const struct roce_packet *packet,
+                            const struct roce_verdict *verdict)
+{
+    static const char *const checksums[] = {
+        [ROCE_CRC_OK] = "ok",
+        [ROCE_CRC_BAD] = "bad",
+        [ROCE_CRC_CUT] = "cut",
+        [ROCE_CRC_UNCHECKED] = "unchecked",
+    };
+    roce_json_name(printer, "carrier", roce_carrier_name(packet->carrier));
+    roce_json_known(printer, "source_qp", roce_source_qp(packet, verdict));
+    roce_json_uint(printer, "dest_qp", packet->dest_qp);
+    roce_json_uint(printer, "opcode", packet->opcode);
+    roce_json_uint(printer, "psn", packet->psn);
+    roce_json_uint(printer, "payload_bytes", packet->payload_length);
+    roce_json_name(printer, "icrc", checksums[packet->icrc_status]);
+}
+
+void roce_dump_json(struct roce_printer *printer, const struct roce_dump_style *style,
+                    const struct roce_packet *packet, const struct roce_verdict *verdict)
+{
+    static const char *const kinds[] = {
+        [ROCE_KIND_OTHER] = "other", [ROCE_KIND_TRANSPORT] = "rdma", [ROCE_KIND_PAUSE] = "pause",
+        [ROCE_KIND_LLDP] = "lldp",   [ROCE_KIND_TCP] = "tcp",
+    };
+    bool addressed = roce_packet_has_addresses(packet);
+
+    roce_json_object(printer, NULL);
+    roce_json_uint(printer, "frame", packet->frame.number);
+    roce_json_known(printer, "time_ns", packet->frame.time_ns);
+    roce_json_uint(printer, "interface", packet->frame.interface);
+    roce_json_uint(printer, "length", packet->frame.wire_length);
+    roce_json_uint(printer, "captured_length", packet->frame.captured_length);
+    roce_json_name(printer, "kind", kinds[packet->kind]);
+    roce_json_address(printer, "source", addressed ? &packet->source : NULL);
+    roce_json_address(printer, "destination", addressed ? &packet->destination : NULL);
+    if (packet->kind == ROCE_KIND_TRANSPORT)
+        write_transport(printer, packet, verdict);
+
+    roce_json_raw(printer, "summary", "\"");
+    roce_print_summary(printer, packet);
+    roce_print(printer, "\",");
+    write_verdict(printer, verdict);
+    if (style->fields)
+        roce_json_fields(printer, "fields", packet);
+    roce_json_end_object(printer);
+    roce_json_end_line(printer);
+}

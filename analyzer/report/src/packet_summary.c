@@ -1,0 +1,189 @@
+/* What a packet is, in one line of the program's own ASCII. */
+#include "dissector/cm.h"
+#include "dissector/dcbx.h"
+#include "internal.h"
+#include "report/packet.h"
+
+ROCE_ALWAYS_INLINE void print_number(struct roce_printer *printer, const char *label,
+                                     uint64_t value)
+{
+    roce_print(printer, label);
+    roce_print_uint(printer, value);
+}
+
+ROCE_ALWAYS_INLINE void print_hex(struct roce_printer *printer, const char *label, uint64_t value)
+{
+    roce_print(printer, label);
+    roce_print(printer, "0x");
+    roce_print_hex(printer, value, 1);
+}
+
+static void print_macs(struct roce_printer *printer, const struct roce_packet *packet)
+{
+    uint64_t source = roce_source_mac(packet);
+    uint64_t destination = roce_dest_mac(packet);
+    roce_print(printer, source ? roce_mac_text(source).text : "-");
+    roce_print(printer, " > ");
+    roce_print(printer, destination ? roce_mac_text(destination).text : "-");
+}
+
+void roce_print_endpoints(struct roce_printer *printer, const struct roce_packet *packet,
+                          const struct roce_verdict *verdict)
+{
+    if (!roce_packet_has_addresses(packet)) {
+        print_macs(printer, packet);
+        return;
+    }
+    int64_t source_qp = roce_source_qp(packet, verdict);
+    roce_print_address(printer, &packet->source);
+    if (source_qp >= 0)
+        print_number(printer, "/", (uint64_t)source_qp);
+    roce_print(printer, " > ");
+    roce_print_address(printer, &packet->destination);
+    if (packet->kind == ROCE_KIND_TRANSPORT)
+        print_number(printer, "/", packet->dest_qp);
+}
+
+static void print_syndrome(struct roce_printer *printer, const struct roce_packet *packet)
+{
+    static const char *const naks[] = {
+        [ROCE_NAK_SEQUENCE] = "sequence error",
+        [ROCE_NAK_INVALID_REQUEST] = "invalid request",
+        [ROCE_NAK_REMOTE_ACCESS] = "remote access error",
+        [ROCE_NAK_REMOTE_OPERATION] = "remote operation error",
+        [ROCE_NAK_INVALID_RD_REQUEST] = "invalid RD request",
+    };
+    unsigned kind = roce_syndrome_kind(packet->syndrome);
+    unsigned code = roce_syndrome_code(packet->syndrome);
+
+    print_number(printer, " msn ", packet->msn);
+    if (kind == ROCE_SYNDROME_RNR) {
+        roce_print(printer, ", RNR NAK: wait ");
+        roce_print(printer, roce_duration_text(roce_rnr_wait_ns(code)).text);
+    } else if (kind == ROCE_SYNDROME_NAK && code < ROCE_COUNT(naks)) {
+        roce_print(printer, ", NAK: ");
+        roce_print(printer, naks[code]);
+    } else if (kind != ROCE_SYNDROME_ACK) {
+        print_hex(printer, ", reserved syndrome ", packet->syndrome);
+    }
+}
+
+static void print_cm(struct roce_printer *printer, const struct roce_cm *cm)
+{
+    roce_print(printer, "CM ");
+    roce_print(printer, roce_cm_type_name(cm->type));
+    if (cm->qpn)
+        print_number(printer, " qp ", cm->qpn);
+    if (cm->has_psn)
+        print_number(printer, " starting psn ", cm->starting_psn);
+    if (cm->has_port)
+        print_number(printer, " port ", cm->port);
+    if (cm->type == ROCE_CM_REJ) {
+        roce_print(printer, ", ");
+        roce_print(printer, roce_cm_reject_text(cm->reason));
+    } else if (cm->type == ROCE_CM_SIDR_REP) {
+        roce_print(printer, ", ");
+        roce_print(printer, roce_cm_sidr_status_text(cm->reason));
+    }
+}
+
+static void print_transport(struct roce_printer *printer, const struct roce_packet *packet)
+{
+    const struct roce_opcode *opcode = &roce_opcodes[packet->opcode];
+    struct roce_cm cm;
+
+    if (roce_has_header(packet, ROCE_HEADER_MAD) && roce_cm_decode(packet, &cm)) {
+        print_cm(printer, &cm);
+        return;
+    }
+    roce_print(printer, roce_opcode_name(packet->opcode));
+    if (!opcode->name)
+        print_hex(printer, " opcode ", packet->opcode);
+    if (opcode->traits & ROCE_OP_CNP)
+        return;
+    print_number(printer, " psn ", packet->psn);
+    if (opcode->traits & ROCE_OP_PAYLOAD)
+        print_number(printer, " len ", packet->payload_length);
+    if (roce_has_header(packet, ROCE_HEADER_RETH) ||
+        roce_has_header(packet, ROCE_HEADER_ATOMICETH)) {
+        print_hex(printer, " va ", packet->virtual_address);
+        print_hex(printer, " rkey ", packet->rkey);
+    }
+    if (roce_has_header(packet, ROCE_HEADER_RETH))
+        print_number(printer, " total ", packet->dma_length);
+    if (packet->flags & ROCE_PACKET_ACK_REQUEST)
+        roce_print(printer, " ackreq");
+    if (roce_has_header(packet, ROCE_HEADER_AETH))
+        print_syndrome(printer, packet);
+    if (roce_has_header(packet, ROCE_HEADER_MAD))
+        roce_print(printer, ", management datagram");
+}
+
+static void print_pause(struct roce_printer *printer, const struct roce_packet *packet)
+{
+    struct roce_pause pause;
+    roce_pause_decode(packet, &pause);
+
+    roce_print(printer, roce_has_header(packet, ROCE_HEADER_PFC) ? "PFC" : "Pause");
+    for (unsigned priority = 0; priority <= ROCE_PRIORITY_ALL; priority++) {
+        if (!(pause.enabled >> priority & 1))
+            continue;
+        if (priority == ROCE_PRIORITY_ALL)
+            roce_print(printer, ", all priorities");
+        else
+            print_number(printer, ", priority ", priority);
+        if (pause.quanta[priority]) {
+            print_number(printer, " XOFF ", pause.quanta[priority]);
+            roce_print(printer, " quanta");
+        } else {
+            roce_print(printer, " XON");
+        }
+    }
+}
+
+static void print_lldp(struct roce_printer *printer, const struct roce_packet *packet)
+{
+    struct roce_dcbx dcbx;
+    roce_print(printer, "LLDP");
+    if (!roce_dcbx_decode(packet, &dcbx))
+        return;
+    roce_print(printer, " with DCBX");
+    if (dcbx.has_pfc)
+        roce_print(printer, dcbx.pfc_enabled ? ", PFC on priority" : ", PFC off");
+    for (unsigned priority = 0; dcbx.has_pfc && priority < ROCE_PRIORITIES; priority++)
+        if (dcbx.pfc_enabled >> priority & 1)
+            print_number(printer, " ", priority);
+}
+
+static void print_other(struct roce_printer *printer, const struct roce_packet *packet)
+{
+    roce_print(printer, roce_other_name(packet->other));
+    if (packet->other == ROCE_OTHER_TCP || packet->other == ROCE_OTHER_UDP) {
+        print_number(printer, " port ", packet->source_port);
+        print_number(printer, " > ", packet->dest_port);
+    }
+    print_number(printer, ", frame length ", packet->frame.wire_length);
+}
+
+static void print_defects(struct roce_printer *printer, const struct roce_packet *packet)
+{
+    if (packet->flags & ROCE_PACKET_MALFORMED) {
+        roce_print(printer, ", malformed: ");
+        roce_print(printer, roce_fault_text(packet->fault));
+    }
+    if (packet->flags & ROCE_PACKET_HEADERS_CUT)
+        roce_print(printer, ", headers cut by the capture");
+    if (packet->vcrc_status == ROCE_CRC_BAD)
+        roce_print(printer, ", bad VCRC");
+}
+
+void roce_print_summary(struct roce_printer *printer, const struct roce_packet *packet)
+{
+    static void (*const by_kind[])(struct roce_printer *, const struct roce_packet *) = {
+        [ROCE_KIND_OTHER] = print_other, [ROCE_KIND_TRANSPORT] = print_transport,
+        [ROCE_KIND_PAUSE] = print_pause, [ROCE_KIND_LLDP] = print_lldp,
+        [ROCE_KIND_TCP] = print_other,
+    };
+    by_kind[packet->kind](printer, packet);
+    print_defects(printer, packet);
+}

@@ -1,0 +1,121 @@
+#include "page.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+
+#include "report/escape.h"
+
+#define LABEL_WIDTH 13
+
+static void write_styled(struct page *page, enum roce_style style, const char *text, size_t length)
+{
+    bool styled = page->color && style != ROCE_STYLE_PLAIN;
+    if (styled)
+        roce_print_style(page->printer, style);
+    roce_print_bytes(page->printer, text, length);
+    if (styled)
+        roce_print_style(page->printer, ROCE_STYLE_PLAIN);
+}
+
+void roce_page_styled(struct page *page, enum roce_style style, const char *text)
+{
+    write_styled(page, style, text, strlen(text));
+}
+
+void roce_page_blank(struct page *page)
+{
+    roce_print_char(page->printer, '\n');
+}
+
+static ROCE_PRINTF(2, 0) void gather(struct page *page, const char *format, va_list arguments)
+{
+    size_t room = sizeof page->paragraph - page->length;
+    int length = vsnprintf(page->paragraph + page->length, room, format, arguments);
+    if (length > 0)
+        page->length += ROCE_MIN((size_t)length, room - 1);
+}
+
+#define GATHER(page, format)                                                                       \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        gather(page, format, arguments);                                                           \
+        va_end(arguments);                                                                         \
+    } while (0)
+
+void roce_page_add(struct page *page, const char *format, ...)
+{
+    GATHER(page, format);
+}
+
+void roce_page_item(struct page *page, const char *format, ...)
+{
+    if (page->length > 0 && !strchr(" (", page->paragraph[page->length - 1]))
+        roce_page_add(page, ", ");
+    GATHER(page, format);
+}
+
+void roce_page_text(struct page *page, const char *label, const char *format, ...)
+{
+    GATHER(page, format);
+    roce_page_end(page, label);
+}
+
+void roce_page_heading(struct page *page, const char *format, ...)
+{
+    if (page->started)
+        roce_page_blank(page);
+    page->started = true;
+    page->margin = 0;
+    GATHER(page, format);
+    roce_page_end_styled(page, NULL, ROCE_STYLE_HEADING);
+    page->margin = PAGE_MARGIN;
+}
+
+/* Breaks at a space, but keeps a number with its unit, and a name too long for a line is split. */
+static size_t line_length(const char *text, size_t width)
+{
+    size_t length = 0;
+    size_t last_break = 0;
+    for (size_t used = 0; text[length];) {
+        if (length > 0 && text[length] == ' ' && !isdigit((unsigned char)text[length - 1]))
+            last_break = length;
+        size_t columns;
+        size_t bytes = roce_next_character(text + length, &columns);
+        used += columns;
+        if (used > width)
+            return last_break ? last_break : length;
+        length += bytes;
+    }
+    return length;
+}
+
+void roce_page_end_styled(struct page *page, const char *label, enum roce_style style)
+{
+    if (page->length == 0)
+        return;
+    char escaped[PARAGRAPH_SIZE * ROCE_ESCAPE_GROWTH];
+    const char *text = roce_escape(escaped, sizeof escaped, page->paragraph);
+    size_t indent = page->margin + (label ? LABEL_WIDTH : 0);
+    size_t column = 0;
+    page->length = 0;
+
+    if (label && *label) {
+        roce_print_spaces(page->printer, page->margin);
+        roce_page_styled(page, ROCE_STYLE_FAINT, label);
+        column = ROCE_MIN(page->margin + strlen(label), indent);
+    }
+    for (; *text; column = 0) {
+        size_t length = line_length(text, PAGE_WIDTH - indent);
+        roce_print_spaces(page->printer, indent - column);
+        write_styled(page, style, text, length);
+        roce_print_char(page->printer, '\n');
+        text += length;
+        text += strspn(text, " ");
+    }
+}
+
+void roce_page_end(struct page *page, const char *label)
+{
+    roce_page_end_styled(page, label, ROCE_STYLE_PLAIN);
+}

@@ -1,0 +1,66 @@
+/* Small pieces of wording that the sections of the text report share. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <time.h>
+
+#include "text.h"
+
+struct phrase roce_phrase(const char *format, ...)
+{
+    struct phrase phrase;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+struct phrase roce_plural(uint64_t count, const char *noun)
+{
+    return roce_phrase("%s %s%s", roce_count_text(count).text, noun, count == 1 ? "" : "s");
+}
+
+struct phrase roce_number_text(int64_t number)
+{
+    return number < 0 ? roce_phrase("-") : roce_phrase("%" PRId64, number);
+}
+
+struct phrase roce_end_text(const struct roce_connection *connection, size_t end)
+{
+    const struct roce_end *it = &connection->ends[end];
+    bool iwarp = connection->transport == ROCE_TRANSPORT_IWARP;
+    return roce_phrase("%s/%s", roce_address_text(&it->address).text,
+                       roce_number_text(iwarp ? it->source_port : it->qpn).text);
+}
+
+struct phrase roce_date_text(int64_t ns)
+{
+    time_t seconds = (time_t)(ns / NS_PER_SECOND);
+    struct tm parts;
+    char date[32];
+    if (!gmtime_r(&seconds, &parts) || !strftime(date, sizeof date, "%F %T", &parts))
+        return roce_phrase("-");
+    return roce_phrase("%s.%06d UTC", date, (int)(ns % NS_PER_SECOND / 1000));
+}
+
+struct phrase roce_offset_text(const struct roce_report *report, int64_t ns)
+{
+    int64_t offset = ROCE_MAX(ns - report->scope.snapshot->capture.first_ns, 0);
+    return roce_phrase("+%" PRId64 ".%06d s", offset / NS_PER_SECOND,
+                       (int)(offset % NS_PER_SECOND / 1000));
+}
+
+void roce_page_finding_names(struct page *page, roce_finding_set findings)
+{
+    for (; findings; findings &= findings - 1)
+        roce_page_item(page, "%s", roce_finding_name(__builtin_ctzll(findings)).text);
+}
+
+void roce_page_left_out(struct page *page, size_t shown, size_t total)
+{
+    if (shown >= total)
+        return;
+    roce_page_add(page, "... and %s more; --top sets how many are shown.",
+                  roce_count_text(total - shown).text);
+    roce_page_end_styled(page, NULL, ROCE_STYLE_FAINT);
+}

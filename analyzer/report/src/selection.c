@@ -1,0 +1,121 @@
+#include "report/selection.h"
+
+#include "base/macros.h"
+
+bool roce_selection_narrows(const struct roce_selection *selection)
+{
+    return selection->host_count || selection->qp_count || selection->number_count;
+}
+
+static bool names_host(const struct roce_selection *selection, const struct roce_address *address)
+{
+    for (size_t i = 0; i < selection->host_count; i++)
+        if (roce_address_equal(&selection->hosts[i], address))
+            return true;
+    return selection->host_count == 0;
+}
+
+static bool names_qp(const struct roce_selection *selection, const struct roce_address *address,
+                     int64_t qpn)
+{
+    for (size_t i = 0; i < selection->qp_count; i++) {
+        const struct roce_qp_name *name = &selection->qps[i];
+        if (name->qpn == qpn && (!name->has_address || roce_address_equal(&name->address, address)))
+            return true;
+    }
+    return selection->qp_count == 0;
+}
+
+static bool names_number(const struct roce_selection *selection, uint32_t number)
+{
+    for (size_t i = 0; i < selection->number_count; i++)
+        if (selection->numbers[i] == number)
+            return true;
+    return selection->number_count == 0;
+}
+
+bool roce_selection_matches(const struct roce_selection *selection,
+                            const struct roce_connection *connection)
+{
+    const struct roce_end *a = &connection->ends[0];
+    const struct roce_end *b = &connection->ends[1];
+    return names_number(selection, connection->number) &&
+           (names_host(selection, &a->address) || names_host(selection, &b->address)) &&
+           (names_qp(selection, &a->address, a->qpn) || names_qp(selection, &b->address, b->qpn));
+}
+
+bool roce_selection_matches_packet(const struct roce_selection *selection,
+                                   const struct roce_packet *packet,
+                                   const struct roce_verdict *verdict)
+{
+    if (!names_host(selection, &packet->source) && !names_host(selection, &packet->destination))
+        return false;
+    if (packet->kind != ROCE_KIND_TRANSPORT)
+        return selection->qp_count == 0;
+    return names_qp(selection, &packet->destination, packet->dest_qp) ||
+           names_qp(selection, &packet->source, verdict->source_qp);
+}
+
+struct roce_scope roce_scope_of(const struct roce_snapshot *snapshot,
+                                const struct roce_selection *selection)
+{
+    struct roce_scope scope = {.snapshot = snapshot, .selection = selection};
+    if (!roce_selection_narrows(selection)) {
+        scope.connection_count = snapshot->connection_count;
+        scope.findings = ~(roce_finding_set)0;
+        return scope;
+    }
+    for (size_t i = 0; i < snapshot->connection_count; i++) {
+        struct roce_connection connection;
+        roce_snapshot_connection(snapshot, i, &connection);
+        if (roce_selection_matches(selection, &connection)) {
+            scope.connection_count++;
+            scope.findings |= connection.findings;
+        }
+    }
+    return scope;
+}
+
+bool roce_scope_has_finding(const struct roce_scope *scope, const struct roce_finding *finding)
+{
+    return finding->connection_count == 0 || (scope->findings & roce_finding_bit(finding->kind));
+}
+
+static bool find_connection(const struct roce_snapshot *snapshot, uint32_t number,
+                            struct roce_connection *connection)
+{
+    size_t low = 0;
+    size_t high = snapshot->connection_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        roce_snapshot_connection(snapshot, middle, connection);
+        if (connection->number == number)
+            return true;
+        if (connection->number < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
+}
+
+bool roce_scope_has_occurrence(const struct roce_scope *scope,
+                               const struct roce_occurrence *occurrence)
+{
+    if (occurrence->connection == 0 || !roce_selection_narrows(scope->selection))
+        return true;
+    struct roce_connection connection;
+    return find_connection(scope->snapshot, occurrence->connection, &connection) &&
+           roce_selection_matches(scope->selection, &connection);
+}
+
+enum roce_severity roce_scope_severity(const struct roce_scope *scope)
+{
+    enum roce_severity worst = ROCE_SEVERITY_NONE;
+    for (size_t i = 0; i < scope->snapshot->finding_count; i++) {
+        const struct roce_finding *finding = &scope->snapshot->findings[i];
+        if (roce_scope_has_finding(scope, finding))
+            worst = ROCE_MAX(worst, finding->severity);
+    }
+    return worst;
+}

@@ -1,0 +1,70 @@
+/* The sections of the text report, in the order in which they are read. */
+#ifndef ROCE_REPORT_TEXT_H
+#define ROCE_REPORT_TEXT_H
+
+#include "internal.h"
+#include "page.h"
+
+/* The rows that a list shows. */
+struct listing {
+    const struct roce_report *report;
+    const struct roce_ranking *ranking;
+};
+
+void roce_text_capture(struct page *page, const struct roce_report *report);
+void roce_text_no_rdma(struct page *page, const struct roce_report *report);
+void roce_text_selection(struct page *page, const struct roce_report *report);
+void roce_text_findings(struct page *page, const struct roce_report *report);
+void roce_text_troubled(struct page *page, const struct listing *listing);
+void roce_text_busiest(struct page *page, const struct listing *listing);
+void roce_text_time(struct page *page, const struct listing *listing);
+void roce_text_connection(struct page *page, const struct roce_report *report, size_t index);
+void roce_text_pauses(struct page *page, const struct roce_report *report);
+void roce_text_ecn(struct page *page, const struct listing *listing);
+void roce_text_dcbx(struct page *page, const struct roce_report *report);
+void roce_text_verbs(struct page *page, const struct roce_report *report);
+
+static inline size_t roce_text_top(const struct roce_report *report)
+{
+    return report->top ? report->top : ROCE_DEFAULT_TOP;
+}
+
+/* Whether an end has a breakdown of where its time went. */
+static inline bool roce_has_time(const struct roce_connection *connection, size_t end)
+{
+    return connection->ends[end].time_ns[ROCE_TIME_SENDING] >= 0 &&
+           connection->last_ns > connection->first_ns;
+}
+
+extern const char *const roce_activity_headings[ROCE_ACTIVITY_COUNT];
+extern const char *const roce_verb_headings[ROCE_VERB_COUNT];
+
+/* Room for an address and a number, or a count and its noun. */
+struct phrase {
+    char text[96];
+};
+
+struct phrase roce_phrase(const char *format, ...) ROCE_PRINTF(1, 2);
+
+/* "1 packet", "1,024 packets". */
+struct phrase roce_plural(uint64_t count, const char *noun);
+
+/* Without separators, as numbers that name things are written; "-" for ROCE_UNKNOWN. */
+struct phrase roce_number_text(int64_t number);
+
+/* "192.0.2.1/20", as --qp takes it. */
+struct phrase roce_end_text(const struct roce_connection *connection, size_t end);
+
+/* "2024-05-01 12:00:00.123456 UTC". */
+struct phrase roce_date_text(int64_t ns);
+
+/* A moment, as seconds into the capture: "+1.234567 s". */
+struct phrase roce_offset_text(const struct roce_report *report, int64_t ns);
+
+/* Adds the names of findings to the paragraph, as items. */
+void roce_page_finding_names(struct page *page, roce_finding_set findings);
+
+/* Says that a list was cut short, if it was. */
+void roce_page_left_out(struct page *page, size_t shown, size_t total);
+
+#endif

@@ -1,0 +1,281 @@
+/* What the capture is, and whether it can be trusted. */
+#include "text.h"
+
+static void write_files(struct page *page, const struct roce_report *report)
+{
+    const struct roce_inputs *inputs = &report->inputs;
+    size_t shown = ROCE_MIN(inputs->file_count, roce_text_top(report));
+
+    for (size_t i = 0; i < shown; i++) {
+        const struct roce_input_file *file = &inputs->files[i];
+        roce_page_add(page, "%s", file->name);
+        if (file->format)
+            roce_page_add(page, " (%s%s%s)", file->format, file->compression ? ", " : "",
+                          file->compression ? file->compression : "");
+        roce_page_end(page, i > 0 ? "" : inputs->file_count > 1 ? "Files" : "File");
+    }
+    if (shown < inputs->file_count)
+        roce_page_text(page, "", "and %zu more", inputs->file_count - shown);
+}
+
+static void write_interfaces(struct page *page, const struct roce_report *report)
+{
+    const struct roce_inputs *inputs = &report->inputs;
+    size_t described = 0;
+
+    for (size_t i = 0; i < inputs->interface_count; i++) {
+        const struct roce_input_interface *interface = &inputs->interfaces[i];
+        if ((!interface->name && !interface->speed) || ++described > roce_text_top(report))
+            continue;
+        roce_page_item(page, "%s",
+                       interface->name ? interface->name : roce_phrase("number %zu", i).text);
+        if (interface->speed)
+            roce_page_add(page, " at %s", roce_rate_text((int64_t)interface->speed).text);
+    }
+    if (described > roce_text_top(report))
+        roce_page_add(page, " and %zu more", described - roce_text_top(report));
+    roce_page_end(page, described > 1 ? "Interfaces" : "Interface");
+}
+
+static void write_settings(struct page *page, const struct roce_inputs *inputs)
+{
+    if (inputs->link_speed)
+        roce_page_text(page, "Link speed", "%s", roce_rate_text((int64_t)inputs->link_speed).text);
+    if (inputs->filter)
+        roce_page_text(page, "Filter", "%s", inputs->filter);
+}
+
+static void write_packets(struct page *page, const struct roce_snapshot *snapshot)
+{
+    const struct roce_capture_counts *capture = &snapshot->capture;
+    int64_t duration = roce_capture_duration(capture);
+    int64_t rate = roce_rate(capture->bytes, duration);
+
+    if (capture->packets == 0) {
+        roce_page_text(page, "Packets", "none");
+        return;
+    }
+    roce_page_text(page, "Time", "%s from %s", roce_duration_text(duration).text,
+                   roce_date_text(capture->first_ns).text);
+    roce_page_add(page, "%s (%s", roce_count_text(capture->packets).text,
+                  roce_bytes_text(capture->bytes).text);
+    if (rate >= 0)
+        roce_page_item(page, "%s", roce_rate_text(rate).text);
+    roce_page_add(page, "): ");
+    for (unsigned i = 0; i < ROCE_CARRIER_COUNT; i++)
+        if (capture->carriers[i])
+            roce_page_item(page, "%s %s", roce_count_text(capture->carriers[i]).text,
+                           roce_carrier_name(i));
+    if (snapshot->totals.pause_frames)
+        roce_page_item(page, "%s pause", roce_count_text(snapshot->totals.pause_frames).text);
+    for (unsigned i = 0; i < ROCE_OTHER_COUNT; i++)
+        if (capture->others[i])
+            roce_page_item(page, "%s %s", roce_count_text(capture->others[i]).text,
+                           roce_other_name(i));
+    roce_page_end(page, "Packets");
+
+    for (unsigned i = 0; i < ROCE_WRAPPER_COUNT; i++)
+        if (capture->wrappers >> i & 1)
+            roce_page_item(page, "%s", roce_wrapper_name(i));
+    roce_page_end(page, "Wrapped in");
+}
+
+static void write_connections(struct page *page, const struct roce_totals *totals)
+{
+    struct roce_work work = roce_counters_work(&totals->counters);
+
+    roce_page_add(page, "%s",
+                  totals->connections ? roce_count_text(totals->connections).text : "none");
+    if (work.messages)
+        roce_page_add(page, "%s completed %s (%s)", totals->connections ? ", which" : "; datagrams",
+                      roce_plural(work.messages, "message").text, roce_bytes_text(work.bytes).text);
+    roce_page_end(page, "Connections");
+    if (totals->unpaired)
+        roce_page_text(page, "",
+                       "%s unpaired, with \"-\" for one QP number: a packet names only the QP that "
+                       "it goes to, and nothing here ties it to a reverse direction. One "
+                       "connection may so be listed as two halves.",
+                       roce_count_text(totals->unpaired).text);
+    if (totals->evicted)
+        roce_page_text(page, "",
+                       "%s evicted to stay within --max-connections: counted in the totals, but "
+                       "not listed, and counted again if they resumed.",
+                       roce_count_text(totals->evicted).text);
+}
+
+static void add_count(struct page *page, uint64_t count, const char *noun)
+{
+    if (count)
+        roce_page_item(page, "%s", roce_plural(count, noun).text);
+}
+
+static void write_events(struct page *page, const struct roce_counters *counters)
+{
+    add_count(page, counters->retransmitted_packets, "resent packet");
+    add_count(page, counters->timeouts, "timeout");
+    add_count(page, counters->nak_sequence, "sequence NAK");
+    add_count(page, counters->nak_rnr, "RNR NAK");
+    add_count(page, counters->nak_fatal, "fatal NAK");
+    add_count(page, counters->out_of_order_packets, "late packet");
+    add_count(page, counters->ecn_ce, "CE mark");
+    add_count(page, counters->cnp, "CNP");
+    if (page->length == 0)
+        roce_page_add(page, "no resends, timeouts, NAKs, CE marks or CNPs");
+    roce_page_end(page, "Events");
+}
+
+static void write_checksums(struct page *page, const struct roce_report *report)
+{
+    const struct roce_totals *totals = &report->scope.snapshot->totals;
+
+    if (totals->icrc_ok)
+        roce_page_item(page, "%s good", roce_count_text(totals->icrc_ok).text);
+    if (totals->counters.icrc_bad)
+        roce_page_item(page, "%s bad", roce_count_text(totals->counters.icrc_bad).text);
+    if (totals->icrc_unchecked)
+        roce_page_item(page, "%s not checked%s", roce_count_text(totals->icrc_unchecked).text,
+                       report->inputs.icrc_skipped ? " (--no-icrc)" : "");
+    add_count(page, totals->vcrc_bad, "bad VCRC");
+    add_count(page, totals->mpa_crc_bad, "bad MPA CRC");
+    roce_page_end(page, "ICRC");
+}
+
+/* The remarks on trust: one label for all, and a verdict if there were none. */
+static void end_remark(struct page *page, size_t *remarks, enum roce_style style)
+{
+    if (page->length > 0)
+        roce_page_end_styled(page, (*remarks)++ ? "" : "Trust", style);
+}
+
+static void remark_on_inputs(struct page *page, const struct roce_inputs *inputs, size_t *remarks)
+{
+    for (size_t i = 0; i < inputs->file_count; i++) {
+        if (inputs->files[i].problem)
+            roce_page_add(page, "INCOMPLETE: %s. The report covers what came before.",
+                          inputs->files[i].problem);
+        end_remark(page, remarks, ROCE_STYLE_WARNING);
+    }
+    if (inputs->interrupted)
+        roce_page_add(page, "INCOMPLETE: interrupted. The report covers what had been read.");
+    end_remark(page, remarks, ROCE_STYLE_WARNING);
+    if (inputs->out_of_memory)
+        roce_page_add(page, "INCOMPLETE: memory ran out, so some figures are too low. Try a lower "
+                            "--max-connections.");
+    end_remark(page, remarks, ROCE_STYLE_WARNING);
+}
+
+static void remark_on_counts(struct page *page, const struct roce_capture_counts *capture,
+                             size_t *remarks)
+{
+    const struct {
+        uint64_t packets;
+        const char *fate;
+    } counts[] = {
+        {capture->dropped_packets, "dropped by the capture, by its own account."},
+        {capture->mirror_drops, "dropped by the mirror, by its ERSPAN sequence numbers."},
+        {capture->duplicate_packets, "captured twice, and counted once."},
+        {capture->truncated_packets,
+         "cut short by the capture. Sizes come from the headers, so the figures hold."},
+        {capture->malformed_packets, "malformed; `rocescope dump` says how."},
+    };
+    for (size_t i = 0; i < ROCE_COUNT(counts); i++) {
+        if (counts[i].packets)
+            roce_page_add(page, "%s %s", roce_plural(counts[i].packets, "packet").text,
+                          counts[i].fate);
+        end_remark(page, remarks, ROCE_STYLE_PLAIN);
+    }
+}
+
+static const struct {
+    enum roce_finding_kind kind;
+    const char *remark;
+} doubts[] = {
+    {ROCE_FINDING_CAPTURE_GAP, "The capture missed packets that the network delivered"},
+    {ROCE_FINDING_SEQUENCE_GAP, "Packets are missing, and nothing shows who lost them"},
+    {ROCE_FINDING_ONE_DIRECTION, "Some connections show in one direction only"},
+    {ROCE_FINDING_ICRC_REWRITTEN, "Packets were rewritten on their way into the capture"},
+};
+
+static void remark_on_findings(struct page *page, const struct roce_report *report, size_t *remarks)
+{
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
+    roce_finding_set found = 0;
+    for (size_t i = 0; i < snapshot->finding_count; i++)
+        found |= roce_finding_bit(snapshot->findings[i].kind);
+
+    for (size_t i = 0; i < ROCE_COUNT(doubts); i++) {
+        roce_finding_set bit = roce_finding_bit(doubts[i].kind);
+        if (found & bit)
+            roce_page_add(page, "%s (%s).", doubts[i].remark,
+                          roce_finding_name(doubts[i].kind).text);
+        else if (report->inputs.ignored & bit)
+            roce_page_add(page, "Not judged in full: %s is ignored.",
+                          roce_finding_name(doubts[i].kind).text);
+        end_remark(page, remarks, ROCE_STYLE_PLAIN);
+    }
+}
+
+static void write_trust(struct page *page, const struct roce_report *report)
+{
+    const struct roce_capture_counts *capture = &report->scope.snapshot->capture;
+    size_t remarks = 0;
+
+    remark_on_inputs(page, &report->inputs, &remarks);
+    remark_on_counts(page, capture, &remarks);
+    remark_on_findings(page, report, &remarks);
+    if (remarks == 0 && capture->rdma_packets > 0)
+        roce_page_add(page, "No sign that the capture dropped, cut or duplicated packets.");
+    end_remark(page, &remarks, ROCE_STYLE_GOOD);
+}
+
+void roce_text_capture(struct page *page, const struct roce_report *report)
+{
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
+
+    roce_page_heading(page, "Capture");
+    write_files(page, report);
+    write_interfaces(page, report);
+    write_settings(page, &report->inputs);
+    write_packets(page, snapshot);
+    if (snapshot->capture.rdma_packets > 0) {
+        write_connections(page, &snapshot->totals);
+        write_events(page, &snapshot->totals.counters);
+        write_checksums(page, report);
+    }
+    write_trust(page, report);
+}
+
+static void suggest_by_contents(struct page *page, const struct roce_report *report)
+{
+    static const char *const hints[ROCE_OTHER_COUNT] = {
+        [ROCE_OTHER_LINK_TYPE] = "Some frames have a link type that is not decoded, such as IPoIB, "
+                                 "which never shows RDMA. Capture Ethernet or raw InfiniBand.",
+        [ROCE_OTHER_UDP] = "If this fabric runs RoCEv2 on a UDP port other than 4791, name it "
+                           "with --udp-port.",
+        [ROCE_OTHER_FRAGMENT] = "IP fragments are not reassembled. If a mirror's tunnel is being "
+                                "fragmented, raise the MTU on its path or truncate at the mirror.",
+        [ROCE_OTHER_UNREADABLE] = "Some frames end before their kind is clear. Capture at least "
+                                  "128 bytes of each, and more inside a tunnel.",
+    };
+    if (report->inputs.filter)
+        roce_page_text(page, "Filter",
+                       "It may have removed them. Note that \"udp port 4791\" matches neither "
+                       "VLAN-tagged nor tunnelled frames.");
+    for (size_t i = 0; i < ROCE_COUNT(hints); i++)
+        if (hints[i] && report->scope.snapshot->capture.others[i])
+            roce_page_text(page, "Also", "%s", hints[i]);
+}
+
+void roce_text_no_rdma(struct page *page, const struct roce_report *report)
+{
+    if (report->scope.snapshot->capture.rdma_packets > 0)
+        return;
+    roce_page_heading(page, "No RDMA packets in this capture");
+    roce_page_text(page, "Usual cause",
+                   "RDMA bypasses the kernel: the adapter sends and receives these packets itself, "
+                   "so tcpdump on a network interface such as eth0 never sees them.");
+    roce_page_text(page, "What to do",
+                   "Capture on the RDMA device instead (tcpdump -i mlx5_0 -w rdma.pcap, or "
+                   "ibdump), or on a switch's mirror port.");
+    suggest_by_contents(page, report);
+}
