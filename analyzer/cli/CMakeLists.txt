@@ -1,0 +1,22 @@
+if(NOT TARGET roce_engine)
+  return()
+endif()
+
+add_executable(rocescope
+  dump_command.c
+  flow_set.c
+  interrupt.c
+  main.c
+  messages.c
+  options.c
+  output.c
+  paths.c
+  pipeline.c
+  progress.c
+  report_command.c
+  settings.c
+  values.c
+)
+set_target_properties(rocescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_compile_definitions(rocescope PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(rocescope PRIVATE roce_capture roce_report)

@@ -1,0 +1,23 @@
+/*
+ * The flows of the selected connections. Which halves pair, and what number a connection gets, is
+ * known only at the end of a capture, so picking out its packets takes a pass to find these first.
+ */
+#ifndef ROCE_CLI_FLOW_SET_H
+#define ROCE_CLI_FLOW_SET_H
+
+#include "settings.h"
+
+struct flow_set {
+    roce_flow *flows; /* ascending */
+    size_t count;
+};
+
+/*
+ * Reads the inputs through. The result holds for another run with the same settings. On failure,
+ * says why and leaves nothing to free.
+ */
+bool flow_set_select(struct flow_set *set, const struct settings *settings);
+bool flow_set_has(const struct flow_set *set, roce_flow flow);
+void flow_set_free(struct flow_set *set);
+
+#endif

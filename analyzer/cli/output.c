@@ -1,0 +1,76 @@
+#include "output.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "capture/output.h"
+#include "paths.h"
+
+bool terminal_is_capable(void)
+{
+    const char *term = getenv("TERM");
+    return term && *term && strcmp(term, "dumb") != 0;
+}
+
+static bool wants_color(enum color_mode mode, bool is_terminal)
+{
+    if (mode != COLOR_AUTO)
+        return mode == COLOR_ALWAYS;
+    const char *no_color = getenv("NO_COLOR");
+    return is_terminal && terminal_is_capable() && !(no_color && *no_color);
+}
+
+static bool would_overwrite_input(const struct settings *settings)
+{
+    struct stat file;
+    const char *path = settings->output_path;
+    return (path ? stat(path, &file) : fstat(STDOUT_FILENO, &file)) == 0 && S_ISREG(file.st_mode) &&
+           is_among_inputs(&file, settings->paths, settings->path_count);
+}
+
+bool output_open(struct output *output, const struct settings *settings)
+{
+    const char *path = settings->output_path;
+    if (would_overwrite_input(settings)) {
+        fail("will not write to %s: it is also an input", path ? path : "standard output");
+        return false;
+    }
+    struct roce_capture_error error;
+    output->file = roce_output_open(path ? path : "-", &error);
+    if (!output->file) {
+        fail("%s", error.message);
+        return false;
+    }
+    output->is_terminal = roce_output_is_terminal(output->file);
+    output->color = wants_color(settings->color, output->is_terminal);
+    roce_printer_to_file(&output->printer, roce_output_stream(output->file));
+    return true;
+}
+
+void output_abandon(struct output *output)
+{
+    roce_output_discard(output->file);
+}
+
+bool output_close(struct output *output)
+{
+    /* The stream knows of every failure but this one. */
+    if (!roce_printer_flush(&output->printer) && output->printer.error == ENOMEM) {
+        output_abandon(output);
+        fail("out of memory");
+        return false;
+    }
+    struct roce_capture_error error;
+    if (roce_output_commit(output->file, &error) || errno == EPIPE)
+        return true;
+    fail("%s", error.message);
+    return false;
+}
+
+enum exit_status finish_stdout(void)
+{
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
+        return STATUS_DONE;
+    return fail("cannot write standard output: %s", strerror(errno));
+}

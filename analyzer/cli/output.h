@@ -1,0 +1,27 @@
+/* Where a command's result goes: standard output, or a file that appears whole or not at all. */
+#ifndef ROCE_CLI_OUTPUT_H
+#define ROCE_CLI_OUTPUT_H
+
+#include "report/printer.h"
+#include "settings.h"
+
+struct output {
+    struct roce_output *file;
+    bool is_terminal;
+    bool color;
+    struct roce_printer printer;
+};
+
+/* Both return false after a message. A reader that has gone away is no failure. */
+bool output_open(struct output *output, const struct settings *settings);
+bool output_close(struct output *output);
+
+void output_abandon(struct output *output);
+
+/* After plain printing, such as help: STATUS_DONE, or a message and STATUS_FAILED. */
+enum exit_status finish_stdout(void);
+
+/* Whether TERM allows escape sequences. */
+bool terminal_is_capable(void);
+
+#endif

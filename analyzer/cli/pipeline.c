@@ -1,0 +1,201 @@
+#include "pipeline.h"
+
+#include <stdlib.h>
+
+#include "capture/reader.h"
+#include "interrupt.h"
+#include "paths.h"
+#include "progress.h"
+
+/* Enough for the engine to prefetch across, and few enough to stay in the first-level cache. */
+#define PACKETS_AT_ONCE 64
+
+bool pipeline_open(struct pipeline *pipeline, const struct settings *settings)
+{
+    *pipeline = (struct pipeline){.settings = settings};
+    if (settings->path_count == 0) {
+        fail("no capture file given; name one, or - for standard input");
+        return false;
+    }
+
+    struct roce_capture_error error;
+    pipeline->reader =
+        roce_reader_open(settings->paths, settings->path_count, settings->filter, &error);
+    if (!pipeline->reader) {
+        fail("%s", error.message);
+        return false;
+    }
+    pipeline->engine = roce_engine_create(&settings->engine);
+    if (!pipeline->engine) {
+        roce_reader_close(pipeline->reader);
+        fail("out of memory");
+        return false;
+    }
+    return true;
+}
+
+void pipeline_close(struct pipeline *pipeline)
+{
+    free(pipeline->inputs.files);
+    free(pipeline->inputs.interfaces);
+    roce_engine_destroy(pipeline->engine);
+    roce_reader_close(pipeline->reader);
+}
+
+/* What each interface has dropped, since the engine takes only the sum. */
+struct drop_counts {
+    uint64_t total;
+    uint64_t by_interface[ROCE_MAX_INTERFACES];
+};
+
+static void apply_interfaces(struct roce_engine *engine, const struct roce_batch *batch,
+                             struct drop_counts *drops)
+{
+    for (size_t i = 0; i < batch->changed_interface_count; i++) {
+        const struct roce_interface *interface = &batch->changed_interfaces[i];
+        if (interface->bits_per_second)
+            roce_engine_set_link_speed(engine, interface->index, interface->bits_per_second);
+        drops->total += interface->drops - drops->by_interface[interface->index];
+        drops->by_interface[interface->index] = interface->drops;
+        roce_engine_set_capture_drops(engine, drops->total);
+    }
+}
+
+static void analyse(const struct pipeline *pipeline, const struct roce_batch *batch)
+{
+    struct roce_packet packets[PACKETS_AT_ONCE];
+    for (size_t first = 0; first < batch->count; first += PACKETS_AT_ONCE) {
+        size_t count = ROCE_MIN(batch->count - first, PACKETS_AT_ONCE);
+        for (size_t i = 0; i < count; i++)
+            roce_decode(&pipeline->settings->decode, &batch->frames[first + i], &packets[i]);
+        roce_engine_feed_batch(pipeline->engine, packets, count);
+    }
+}
+
+static void analyse_with_verdicts(const struct pipeline *pipeline, const struct roce_batch *batch,
+                                  const struct pipeline_hooks *hooks)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        struct roce_packet packet;
+        struct roce_verdict verdict;
+        roce_decode(&pipeline->settings->decode, &batch->frames[i], &packet);
+        roce_engine_feed(pipeline->engine, &packet, &verdict);
+        hooks->packet(hooks->context, &packet, &verdict);
+    }
+}
+
+static void read_all(struct pipeline *pipeline, struct roce_batch *batch,
+                     const struct pipeline_hooks *hooks)
+{
+    const struct settings *settings = pipeline->settings;
+    struct progress progress = progress_start(!hooks->hide_progress);
+    struct drop_counts drops = {0};
+    uint64_t packets = 0;
+    /* An interrupt ends pipes by itself, and what they had delivered cannot be read again. */
+    bool drains = count_pipes(settings->paths, settings->path_count) == settings->path_count;
+
+    catch_interrupts(settings->paths, settings->path_count);
+    while ((drains || !was_interrupted()) && roce_reader_read(pipeline->reader, batch)) {
+        apply_interfaces(pipeline->engine, batch, &drops);
+        if (hooks->packet)
+            analyse_with_verdicts(pipeline, batch, hooks);
+        else
+            analyse(pipeline, batch);
+        packets += batch->count;
+        progress_update(&progress, batch->progress, packets);
+        if (hooks->between_batches && !hooks->between_batches(hooks->context))
+            break;
+    }
+    release_interrupts();
+    progress_clear(&progress);
+}
+
+static struct roce_input_file describe_file(const struct roce_source_info *source)
+{
+    /* An interrupt may end a pipe in the middle of a packet, which is no fault of the input. */
+    bool damaged = source->state == ROCE_SOURCE_DAMAGED && !was_interrupted();
+    return (struct roce_input_file){
+        .name = source->name,
+        .format = source->format,
+        .compression = source->compression,
+        .problem = damaged ? source->problem : NULL,
+    };
+}
+
+static struct roce_input_interface describe_interface(const struct roce_interface *interface)
+{
+    return (struct roce_input_interface){
+        .name = interface->name[0] ? interface->name : NULL,
+        .speed = interface->bits_per_second,
+        .drops =
+            interface->drops_known ? (int64_t)ROCE_MIN(interface->drops, INT64_MAX) : ROCE_UNKNOWN,
+        .snap_length = interface->snap_length,
+        .link_type = interface->link_type,
+    };
+}
+
+static bool describe_inputs(struct pipeline *pipeline)
+{
+    const struct settings *settings = pipeline->settings;
+    struct roce_inputs *inputs = &pipeline->inputs;
+
+    *inputs = (struct roce_inputs){
+        .file_count = roce_reader_source_count(pipeline->reader),
+        .interface_count = roce_reader_interface_count(pipeline->reader),
+        .filter = settings->filter,
+        .link_speed = settings->engine.link_speed,
+        .ignored = settings->engine.ignored,
+        .icrc_skipped = settings->decode.skip_crc,
+        .interrupted = was_interrupted(),
+        .out_of_memory = roce_engine_out_of_memory(pipeline->engine),
+    };
+    inputs->files = calloc(inputs->file_count + 1, sizeof *inputs->files);
+    inputs->interfaces = calloc(inputs->interface_count + 1, sizeof *inputs->interfaces);
+    if (!inputs->files || !inputs->interfaces) {
+        fail("out of memory");
+        return false;
+    }
+    for (size_t i = 0; i < inputs->file_count; i++)
+        inputs->files[i] = describe_file(roce_reader_source(pipeline->reader, i));
+    for (size_t i = 0; i < inputs->interface_count; i++)
+        inputs->interfaces[i] = describe_interface(roce_reader_interface(pipeline->reader, i));
+    return true;
+}
+
+static bool sources_were_usable(const struct roce_reader *reader)
+{
+    for (size_t i = 0; i < roce_reader_source_count(reader); i++) {
+        const struct roce_source_info *source = roce_reader_source(reader, i);
+        if (source->state == ROCE_SOURCE_UNUSABLE) {
+            fail("%s", source->problem);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
+{
+    struct roce_batch *batch = roce_batch_new();
+    if (!batch) {
+        fail("out of memory");
+        return false;
+    }
+    read_all(pipeline, batch, hooks);
+    roce_batch_free(batch);
+    roce_engine_finish(pipeline->engine);
+    return sources_were_usable(pipeline->reader) && describe_inputs(pipeline);
+}
+
+enum exit_status pipeline_conclude(const struct pipeline *pipeline)
+{
+    const struct roce_inputs *inputs = &pipeline->inputs;
+    for (size_t i = 0; i < inputs->file_count; i++)
+        if (inputs->files[i].problem)
+            warning("%s", inputs->files[i].problem);
+    if (inputs->interrupted)
+        warning("interrupted; the output covers what had been read");
+    if (inputs->out_of_memory)
+        warning("memory ran out, so the figures are incomplete; try a lower --max-connections");
+    return roce_inputs_complete(inputs) ? STATUS_DONE : STATUS_INCOMPLETE;
+}

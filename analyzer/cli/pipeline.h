@@ -1,0 +1,39 @@
+/* Runs capture files through the reader, the decoder and the engine. */
+#ifndef ROCE_CLI_PIPELINE_H
+#define ROCE_CLI_PIPELINE_H
+
+#include "report/report.h"
+#include "settings.h"
+
+struct pipeline {
+    const struct settings *settings;
+    struct roce_reader *reader;
+    struct roce_engine *engine;
+    struct roce_inputs inputs; /* once it has run */
+};
+
+/* All zeros is valid. */
+struct pipeline_hooks {
+    void *context;
+    /* Gets each packet in order. Without it the engine makes no verdicts, which is faster. */
+    void (*packet)(void *context, const struct roce_packet *packet,
+                   const struct roce_verdict *verdict);
+    /* Runs before the reader may wait for more input. False stops the run. */
+    bool (*between_batches)(void *context);
+    bool hide_progress;
+};
+
+/* Opens the settings' paths. On failure, says why and leaves nothing to close. */
+bool pipeline_open(struct pipeline *pipeline, const struct settings *settings);
+void pipeline_close(struct pipeline *pipeline);
+
+/*
+ * Reads to the end, or until SIGINT or SIGTERM, and concludes the engine's analysis. False, after
+ * a message, if there is no usable result.
+ */
+bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks);
+
+/* Warns of whatever kept the run from being complete. STATUS_DONE or STATUS_INCOMPLETE. */
+enum exit_status pipeline_conclude(const struct pipeline *pipeline);
+
+#endif

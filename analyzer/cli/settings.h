@@ -1,0 +1,33 @@
+/* The options that commands share, so that each has one spelling and one meaning. */
+#ifndef ROCE_CLI_SETTINGS_H
+#define ROCE_CLI_SETTINGS_H
+
+#include "options.h"
+#include "report/selection.h"
+
+enum color_mode {
+    COLOR_AUTO,
+    COLOR_ALWAYS,
+    COLOR_NEVER,
+};
+
+struct settings {
+    const char *const *paths; /* the operands */
+    size_t path_count;
+
+    const char *filter;
+    struct roce_decode_options decode;
+    struct roce_engine_options engine;
+    struct roce_selection selection;
+    const char *output_path; /* NULL for standard output */
+    enum color_mode color;
+};
+
+void default_settings(struct settings *settings);
+
+extern const struct option_group input_options;
+extern const struct option_group analysis_options;
+extern const struct option_group selection_options;
+extern const struct option_group output_options;
+
+#endif
