@@ -1,5 +1,8 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
+set(ROCE_EXTRA_CAPTURES ${PROJECT_SOURCE_DIR}/../shared/captures CACHE PATH
+    "Folders of captures that are not in the repository; tested if present")
+
 # roce_unit_test(NAME SOURCES file... LIBRARIES target...) adds one Criterion program.
 function(roce_unit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 TEST "" "" "SOURCES;LIBRARIES")
