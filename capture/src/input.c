@@ -128,7 +128,7 @@ static size_t decompress_some(struct roce_input *input, uint8_t *to, size_t room
 
     input->compressed_at = transfer.in;
     if (problem) {
-        fail(input, "the %s data is corrupt (%s)", input->compression, problem);
+        fail(input, "the %s data cannot be decompressed (%s)", input->compression, problem);
     } else if (transfer.out == to) {
         size_t count = read_some(input, input->compressed, COMPRESSED_BYTES);
 

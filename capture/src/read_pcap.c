@@ -77,10 +77,16 @@ static uint32_t packet_limit(const struct roce_source *source)
                     ROCE_MAX_RECORD_BYTES);
 }
 
-/* A crash or a preallocated file leaves zeros, which would otherwise read as empty packets. */
-static bool is_zero_fill(const uint8_t *record)
+/* Names what would read as an empty packet but is none; NULL for a real record. */
+static const char *false_record(const uint8_t *record)
 {
-    return (roce_le64(record) | roce_le64(record + RECORD_CAPTURED_LENGTH)) == 0;
+    if (roce_le64(record + RECORD_CAPTURED_LENGTH) != 0)
+        return NULL;
+    if (roce_le64(record) == 0) /* left by a crash, or by preallocation */
+        return "zeros stand where a packet should start";
+    if (find_variant(record))
+        return "a second pcap file starts; pass the files separately, not joined with cat";
+    return NULL;
 }
 
 /* Takes the good records that are at hand. Inlined, so that each byte order gets its own loop. */
@@ -105,7 +111,7 @@ ALWAYS_INLINE size_t walk(struct roce_source *source, struct roce_frame *frames,
         int64_t fraction = roce_load32(record + RECORD_FRACTION, big_endian);
 
         if (ROCE_UNLIKELY(captured > limit || captured > size - offset - header_bytes ||
-                          (captured == 0 && is_zero_fill(record))))
+                          (captured == 0 && false_record(record))))
             break;
         frames[count] = (struct roce_frame){
             .data = record + header_bytes,
@@ -133,9 +139,10 @@ static bool need_record(struct roce_source *source)
         return false;
     const uint8_t *record = source->input.at;
     uint32_t captured = roce_load32(record + RECORD_CAPTURED_LENGTH, source->big_endian);
+    const char *problem = false_record(record);
 
-    if (is_zero_fill(record))
-        return roce_source_damaged(source, "zeros stand where a packet should start");
+    if (problem)
+        return roce_source_damaged(source, "%s", problem);
     if (captured > packet_limit(source))
         return roce_source_damaged(source,
                                    "a packet claims %" PRIu32 " bytes, and the limit is %" PRIu32,

@@ -115,8 +115,8 @@ static bool refuse_foreign_file(struct roce_source *source)
     struct roce_input *input = &source->input;
     const char *compression = input->compression;
 
-    if (input->is_file)
-        roce_input_need(input, SNIFF_BYTES);
+    /* A pipe gets one more read, and is not waited for any longer. */
+    roce_input_need(input, input->is_file ? SNIFF_BYTES : ROCE_MAGIC_BYTES + 1);
     size_t size = ROCE_MIN(roce_input_available(input), SNIFF_BYTES);
     if (size < ROCE_MAGIC_BYTES && *input->problem)
         return roce_source_unusable(source, "%s", input->problem);
