@@ -1,0 +1,203 @@
+/* Files of many windows: how long frames live, what memory they take, and files that change. */
+#include "reading.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define PACKETS 8000 /* of about 1,000 bytes, so four windows */
+#define MIB     ((off_t)1 << 20)
+
+enum layout {
+    PCAP,
+    PCAPNG,
+    COMPRESSED,
+    LAYOUT_COUNT
+};
+
+static struct stored store_long_file(enum layout layout)
+{
+    struct file file = pcap_of(layout == PCAPNG ? 0 : PACKETS, 1000, 1, 1);
+    struct file other = {0};
+
+    if (layout == COMPRESSED)
+        put_compressed(&other, LZ4, file.data, file.size);
+    if (layout == PCAPNG) {
+        section_block(&other);
+        interface_block(&other, 1);
+        for (uint32_t i = 0; i < PACKETS; i++)
+            packet_block(&other, 0, i, i % 200 ? 500 + i % 7 : 100000);
+    }
+    struct stored stored = other.size ? store(other.data, other.size) : store(file.data, file.size);
+    free_file(&file);
+    free_file(&other);
+    return stored;
+}
+
+static size_t count_intact(const struct roce_batch *batch)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < batch->count; i++)
+        count += is_payload(batch->frames[i].data, batch->frames[i].captured_length);
+    return count;
+}
+
+Test(batches, stay_valid_while_others_are_read)
+{
+    for (enum layout layout = 0; layout < LAYOUT_COUNT; layout++) {
+        struct stored stored = store_long_file(layout);
+        struct roce_reader *reader = open_path(stored.path);
+        struct roce_batch *batches[64];
+        size_t count = 0;
+        size_t intact = 0;
+
+        do {
+            cr_assert_lt(count, ROCE_COUNT(batches));
+            batches[count] = roce_batch_new();
+        } while (roce_reader_read(reader, batches[count++]));
+        while (count--) {
+            intact += count_intact(batches[count]);
+            roce_batch_free(batches[count]);
+        }
+        cr_assert_eq(intact, PACKETS);
+        roce_reader_close(reader);
+    }
+}
+
+struct pipeline {
+    struct roce_reader *reader;
+    pthread_mutex_t lock;
+    atomic_size_t intact;
+};
+
+static void *work(void *argument)
+{
+    struct pipeline *pipeline = argument;
+    struct roce_batch *batch = roce_batch_new();
+
+    for (bool more = true; more; roce_batch_release(batch)) {
+        pthread_mutex_lock(&pipeline->lock);
+        more = roce_reader_read(pipeline->reader, batch);
+        pthread_mutex_unlock(&pipeline->lock);
+        pipeline->intact += count_intact(batch);
+    }
+    roce_batch_free(batch);
+    return NULL;
+}
+
+Test(batches, threads_need_a_lock_only_around_the_read)
+{
+    roce_reader_guard_mappings();
+    for (enum layout layout = 0; layout < LAYOUT_COUNT; layout++) {
+        struct stored stored = store_long_file(layout);
+        struct pipeline pipeline = {open_path(stored.path), PTHREAD_MUTEX_INITIALIZER, 0};
+        pthread_t threads[4];
+
+        for (size_t i = 0; i < ROCE_COUNT(threads); i++)
+            cr_assert_eq(pthread_create(&threads[i], NULL, work, &pipeline), 0);
+        for (size_t i = 0; i < ROCE_COUNT(threads); i++)
+            pthread_join(threads[i], NULL);
+        cr_assert_eq(pipeline.intact, PACKETS);
+        roce_reader_close(pipeline.reader);
+    }
+}
+
+static off_t mapped_bytes(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    char line[4352];
+    off_t bytes = 0;
+
+    while (fgets(line, sizeof line, maps)) {
+        char *dash;
+        uint64_t start = strtoull(line, &dash, 16);
+
+        if (strstr(line, "memfd:capture"))
+            bytes += (off_t)(strtoull(dash + 1, NULL, 16) - start);
+    }
+    fclose(maps);
+    return bytes;
+}
+
+Test(mapping, windows_are_released_behind_the_reader)
+{
+    struct stored stored = store_long_file(PCAP);
+    struct roce_reader *reader = open_path(stored.path);
+    struct roce_batch *batch = roce_batch_new();
+
+    while (roce_reader_read(reader, batch))
+        cr_assert(mapped_bytes() > 0 && mapped_bytes() < 5 * MIB);
+    roce_batch_free(batch);
+    roce_reader_close(reader);
+    cr_assert_eq(mapped_bytes(), 0);
+}
+
+Test(mapping, a_file_that_grows_is_followed)
+{
+    struct file file = pcap_of(PACKETS, 1000, 1, 1);
+    struct stored stored = store(file.data, 5000);
+    struct roce_reader *reader = open_path(stored.path);
+
+    write_fully(stored.fd, file.data + 5000, file.size - 5000);
+    struct reading got = read_to_end(reader);
+    assert_complete(&got, PACKETS);
+    cr_assert_eq(got.progress.total, file.size);
+    free_file(&file);
+}
+
+Test(mapping, a_file_that_shrinks_ends_as_damaged)
+{
+    static const off_t sizes[] = {0, 5000, MIB + 77, 3 * MIB, 7 * MIB};
+
+    roce_reader_guard_mappings();
+    for (size_t i = 0; i < 2 * ROCE_COUNT(sizes); i++) {
+        struct stored stored = store_long_file(i % 2 ? PCAPNG : PCAP);
+        struct roce_reader *reader = open_path(stored.path);
+        struct roce_batch *batch = roce_batch_new();
+
+        cr_assert(roce_reader_read(reader, batch));
+        cr_assert_eq(ftruncate(stored.fd, sizes[i / 2]), 0);
+        cr_assert_eq(count_intact(batch) == batch->count, sizes[i / 2] >= MIB);
+        roce_batch_free(batch);
+
+        struct reading got = read_to_end(reader);
+        cr_assert_eq(got.state, ROCE_SOURCE_DAMAGED);
+        assert_contains(got.message, "the file shrank");
+        close(stored.fd);
+    }
+}
+
+Test(mapping, pages_lost_after_the_last_read_still_count)
+{
+    struct file file = pcap_of(100, 1000, 1, 1);
+    struct stored stored = store(file.data, file.size);
+
+    free_file(&file);
+    roce_reader_guard_mappings();
+    struct roce_reader *reader = open_path(stored.path);
+    struct roce_batch *slow = roce_batch_new();
+    struct roce_batch *fast = roce_batch_new();
+
+    cr_assert(roce_reader_read(reader, slow));
+    cr_assert_not(roce_reader_read(reader, fast));
+    cr_assert_eq(ftruncate(stored.fd, 0), 0);
+    cr_assert_eq(count_intact(slow), 0);
+    cr_assert_eq(roce_reader_state(reader), ROCE_SOURCE_DAMAGED);
+    roce_batch_free(slow);
+    roce_batch_free(fast);
+    roce_reader_close(reader);
+}
+
+Test(mapping, the_guard_leaves_other_faults_alone, .signal = SIGBUS)
+{
+    const volatile uint8_t *beyond = mmap(NULL, 1, PROT_READ, MAP_SHARED, store(NULL, 0).fd, 0);
+
+    signal(SIGBUS, SIG_DFL); /* a sanitizer has its own handler */
+    roce_reader_guard_mappings();
+    cr_assert_eq(*beyond, 0);
+}
