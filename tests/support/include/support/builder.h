@@ -98,16 +98,16 @@ struct build_path {
     enum build_tunnel_kind tunnels[BUILD_MAX_TUNNELS]; /* innermost first */
     bool tunnel_ipv6;
     uint16_t tunnel_vlan;
-    uint32_t vni;
     uint16_t mirror_session;
+    uint32_t vni;
     uint32_t mirror_sequence;
 
+    uint32_t snap_length; /* none */
     uint16_t link_type;   /* Ethernet, or ROCE_LINK_INFINIBAND for that carrier */
     uint8_t trailer_size; /* bytes after the frame, as an FCS is */
-    uint32_t snap_length; /* none */
-    int64_t time_ns;      /* the last three are copied into the frame */
+    uint16_t interface;   /* the last three are copied into the frame */
+    int64_t time_ns;
     uint64_t number;
-    uint16_t interface;
 };
 
 /* The opcode decides which of the extension headers' values are used. */
