@@ -39,8 +39,9 @@ static inline bool ip_payload_holds(struct roce_packet *packet, struct span span
     return false;
 }
 
-static inline void decode_udp(const struct roce_decode_options *options, struct roce_packet *packet,
-                              struct span span, uint32_t length, enum roce_carrier carrier)
+static ALWAYS_INLINE void decode_udp(const struct roce_decode_options *options,
+                                     struct roce_packet *packet, struct span span, uint32_t length,
+                                     enum roce_carrier carrier)
 {
     if (!ip_payload_holds(packet, span, length, UDP_SIZE))
         return;
@@ -81,9 +82,10 @@ static void decode_tcp(struct roce_packet *packet, struct span span, uint32_t le
     packet->payload_length = length - header_size;
 }
 
-static inline void decode_ip_payload(const struct roce_decode_options *options,
-                                     struct roce_packet *packet, struct span span, uint32_t length,
-                                     unsigned protocol, enum roce_carrier carrier)
+static ALWAYS_INLINE void decode_ip_payload(const struct roce_decode_options *options,
+                                            struct roce_packet *packet, struct span span,
+                                            uint32_t length, unsigned protocol,
+                                            enum roce_carrier carrier)
 {
     if (ROCE_LIKELY(protocol == IPPROTO_UDP))
         decode_udp(options, packet, span, length, carrier);
@@ -119,8 +121,8 @@ static inline uint32_t ip_length(const struct roce_packet *packet, struct span s
     return stated;
 }
 
-static void decode_ipv4(const struct roce_decode_options *options, struct roce_packet *packet,
-                        struct span span)
+static ALWAYS_INLINE void decode_ipv4(const struct roce_decode_options *options,
+                                      struct roce_packet *packet, struct span span)
 {
     if (!need(packet, span, IPV4_SIZE))
         return;
@@ -215,14 +217,14 @@ static void decode_ipv6(const struct roce_decode_options *options, struct roce_p
 void roce_decode_raw_ip(const struct roce_decode_options *options, struct roce_packet *packet,
                         struct span span)
 {
-    if (span.size > 0 && span.bytes[0] >> 4 == 6)
-        decode_ipv6(options, packet, span);
-    else
-        decode_ipv4(options, packet, span);
+    bool ipv6 = span.size > 0 && span.bytes[0] >> 4 == 6;
+
+    roce_decode_ethertype(options, packet, span, ipv6 ? ETHERTYPE_IPV6 : ETHERTYPE_IPV4);
 }
 
-void roce_decode_ethertype(const struct roce_decode_options *options, struct roce_packet *packet,
-                           struct span span, unsigned type)
+static ALWAYS_INLINE void decode_ethertype(const struct roce_decode_options *options,
+                                           struct roce_packet *packet, struct span span,
+                                           unsigned type)
 {
     if (ROCE_LIKELY(type == ETHERTYPE_IPV4))
         decode_ipv4(options, packet, span);
@@ -232,14 +234,27 @@ void roce_decode_ethertype(const struct roce_decode_options *options, struct roc
         roce_decode_other_ethertype(options, packet, span, type);
 }
 
-void roce_decode_ethernet(const struct roce_decode_options *options, struct roce_packet *packet,
-                          struct span span)
+static ALWAYS_INLINE void decode_ethernet(const struct roce_decode_options *options,
+                                          struct roce_packet *packet, struct span span)
 {
     if (!need(packet, span, ETHERNET_SIZE))
         return;
     mark_header(packet, ROCE_HEADER_ETHERNET, span);
     packet->length = ETHERNET_SIZE;
-    roce_decode_ethertype(options, packet, skip(span, ETHERNET_SIZE), roce_be16(span.bytes + 12));
+    decode_ethertype(options, packet, skip(span, ETHERNET_SIZE), roce_be16(span.bytes + 12));
+}
+
+/* Other files call these two. roce_decode() has them inlined, where all offsets are constants. */
+void roce_decode_ethertype(const struct roce_decode_options *options,
+                           struct roce_packet *restrict packet, struct span span, unsigned type)
+{
+    decode_ethertype(options, packet, span, type);
+}
+
+void roce_decode_ethernet(const struct roce_decode_options *options,
+                          struct roce_packet *restrict packet, struct span span)
+{
+    decode_ethernet(options, packet, span);
 }
 
 /* In pieces, because compilers clear longer blocks with `rep stos`, which is slow to start. */
@@ -270,14 +285,14 @@ static inline void copy_frame(struct roce_frame *to, const volatile struct roce_
 }
 
 void roce_decode(const struct roce_decode_options *options, const struct roce_frame *frame,
-                 struct roce_packet *packet)
+                 struct roce_packet *restrict packet)
 {
-    struct span span = {frame->data, frame->captured_length};
-
-    copy_frame(&packet->frame, frame);
     clear_values(packet);
+    copy_frame(&packet->frame, frame);
+
+    struct span span = {packet->frame.data, packet->frame.captured_length};
     if (ROCE_LIKELY(packet->frame.link_type == ROCE_LINK_ETHERNET))
-        roce_decode_ethernet(options, packet, span);
+        decode_ethernet(options, packet, span);
     else
         roce_decode_other_link(options, packet, span);
 }

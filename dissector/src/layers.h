@@ -15,6 +15,8 @@
 /* Chains of tags and extension headers stop here, which keeps every offset within 16 bits. */
 #define MAX_CHAIN_OFFSET 16384
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* The captured bytes that are still to be decoded. */
 struct span {
     const uint8_t *bytes;

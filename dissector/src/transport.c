@@ -1,6 +1,6 @@
 /*
- * The BTH and what follows it. Opcodes alternate unpredictably, so a well-formed packet's path
- * through here does not branch on its opcode.
+ * The BTH and what follows it. Opcodes alternate unpredictably, so the path of a connection's
+ * packets through here does not branch on them.
  */
 #include "crc.h"
 #include "layers.h"
@@ -8,36 +8,43 @@
 
 #define GENERAL_SERVICES_QP 1
 
-/* The header's bytes if it is among `headers`, else zeros. */
-static inline const uint8_t *header_or_zeros(const uint8_t *bth, const struct layout *layout,
-                                             uint32_t headers, enum roce_header header)
+/* All ones if any of `wanted` is among `headers`. */
+static inline uint64_t if_any(uint32_t headers, uint32_t wanted)
 {
-    static const uint8_t zeros[RETH_SIZE];
-    const uint8_t *choices[2] = {zeros, bth + layout->offsets[header - ROCE_HEADER_BTH]};
-
-    return choices[headers >> header & 1];
+    return -(uint64_t)((headers & wanted) != 0);
 }
 
-static inline void read_extensions(struct roce_packet *restrict packet, const uint8_t *bth,
-                                   const struct layout *layout, uint32_t headers)
+/* What is absent is read from the BTH instead, which is always there, and then masked to 0. */
+static inline uint32_t word_at(const uint8_t *bth, uint32_t offset, uint64_t present)
+{
+    return roce_be32(bth + (offset & present)) & (uint32_t)present;
+}
+
+static ALWAYS_INLINE void read_extensions(struct roce_packet *restrict packet, const uint8_t *bth,
+                                          const struct layout *layout, uint32_t headers)
 {
     /* No opcode has both, so a RETH's place is also an AtomicETH's, and they begin alike. */
-    uint32_t addressing = headers | (headers >> ROCE_HEADER_ATOMICETH & 1) << ROCE_HEADER_RETH;
-    const uint8_t *target = header_or_zeros(bth, layout, addressing, ROCE_HEADER_RETH);
-    uint32_t aeth = roce_be32(header_or_zeros(bth, layout, headers, ROCE_HEADER_AETH));
-    const uint8_t *deth = header_or_zeros(bth, layout, headers, ROCE_HEADER_DETH);
+    uint64_t addressed = if_any(headers, HEADER_BIT(RETH) | HEADER_BIT(ATOMICETH));
+    uint32_t reth = layout->offsets[LAYOUT_AT(RETH)];
+    const uint8_t *target = bth + (reth & addressed);
+    uint32_t aeth =
+        word_at(bth, layout->offsets[LAYOUT_AT(AETH)], if_any(headers, HEADER_BIT(AETH)));
 
     packet->headers |= HEADER_BIT(BTH) | headers;
-    packet->virtual_address = roce_be64(target);
-    packet->rkey = roce_be32(target + 8);
-    packet->dma_length = roce_be32(target + 12) & -(headers >> ROCE_HEADER_RETH & 1);
+    packet->virtual_address = roce_be64(target) & addressed;
+    packet->rkey = roce_be32(target + 8) & (uint32_t)addressed;
+    packet->dma_length = word_at(bth, reth + 12, if_any(headers, HEADER_BIT(RETH)));
     packet->syndrome = (uint8_t)(aeth >> 24);
     packet->msn = aeth & 0xFFFFFF;
-    packet->source_qp = roce_be32(deth + 4) & 0xFFFFFF;
+    /* Datagrams are rare among connected traffic, so this branch is predictable. */
+    if (ROCE_UNLIKELY(headers & HEADER_BIT(DETH)))
+        packet->source_qp = roce_be24(bth + layout->offsets[LAYOUT_AT(DETH)] + 5);
 }
 
 static inline void read_bth(struct roce_packet *restrict packet, const uint8_t *bth)
 {
+    static const uint16_t congestion[] = {0, ROCE_PACKET_BECN, ROCE_PACKET_FECN,
+                                          ROCE_PACKET_FECN | ROCE_PACKET_BECN};
     uint32_t destination = roce_be32(bth + 4);
     uint32_t sequence = roce_be32(bth + 8);
 
@@ -46,9 +53,7 @@ static inline void read_bth(struct roce_packet *restrict packet, const uint8_t *
     packet->pad = bth[1] >> 4 & 3;
     packet->dest_qp = destination & 0xFFFFFF;
     packet->psn = sequence & 0xFFFFFF;
-    packet->flags |= (sequence >> 31) * ROCE_PACKET_ACK_REQUEST |
-                     (destination >> 31) * ROCE_PACKET_FECN |
-                     (destination >> 30 & 1) * ROCE_PACKET_BECN;
+    packet->flags |= (sequence >> 31) * ROCE_PACKET_ACK_REQUEST | congestion[destination >> 30];
 }
 
 static inline void set_offsets(struct roce_packet *restrict packet,
@@ -109,8 +114,8 @@ static inline void check_icrc(const struct roce_decode_options *options, struct 
         roce_icrc_check(packet);
 }
 
-void roce_decode_transport(const struct roce_decode_options *options, struct roce_packet *packet,
-                           struct span span, uint32_t length)
+void roce_decode_transport(const struct roce_decode_options *options,
+                           struct roce_packet *restrict packet, struct span span, uint32_t length)
 {
     if (ROCE_UNLIKELY(span.size < BTH_SIZE)) {
         if (length < BTH_SIZE)
@@ -130,14 +135,14 @@ void roce_decode_transport(const struct roce_decode_options *options, struct roc
     if (ROCE_UNLIKELY(length < overhead)) {
         decode_short(packet, span, length);
     } else {
-        uint32_t headers = layout->headers;
-        if (ROCE_UNLIKELY(span.size < headers_size)) {
-            packet->flags |= ROCE_PACKET_HEADERS_CUT;
-            headers = headers_within(layout, span.size);
-        }
         packet->payload_offset = (uint16_t)(offset + headers_size);
         packet->payload_length = (length - overhead) & layout->payload_mask;
-        read_extensions(packet, span.bytes, layout, headers);
+        if (ROCE_LIKELY(span.size >= headers_size)) {
+            read_extensions(packet, span.bytes, layout, layout->headers);
+        } else {
+            packet->flags |= ROCE_PACKET_HEADERS_CUT;
+            read_extensions(packet, span.bytes, layout, headers_within(layout, span.size));
+        }
         if (ROCE_UNLIKELY(packet->dest_qp <= GENERAL_SERVICES_QP))
             find_mad(packet);
     }

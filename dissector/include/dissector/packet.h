@@ -188,7 +188,10 @@ struct roce_decode_options {
     uint16_t extra_ports[ROCE_MAX_EXTRA_PORTS]; /* RoCEv2 UDP ports beside ROCE_UDP_PORT */
 };
 
-/* Always succeeds. The packet points into the frame's bytes and is valid as long as they are. */
+/*
+ * Always succeeds. The packet points into the frame's bytes and is valid as long as they are.
+ * `frame` must not be the packet's own.
+ */
 void roce_decode(const struct roce_decode_options *options, const struct roce_frame *frame,
                  struct roce_packet *packet);
 
