@@ -2,8 +2,11 @@
 pkg_check_modules(BENCH_ISAL REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(BENCH_PCAP REQUIRED IMPORTED_TARGET libpcap)
 
+add_library(roce_test_random INTERFACE)
+target_include_directories(roce_test_random INTERFACE include)
+
 add_executable(bench_generate generate.c traffic.c wire.c)
-target_link_libraries(bench_generate PRIVATE roce_base PkgConfig::BENCH_ISAL)
+target_link_libraries(bench_generate PRIVATE roce_base roce_test_random PkgConfig::BENCH_ISAL)
 
 add_executable(bench_baseline baseline.c)
 target_link_libraries(bench_baseline PRIVATE PkgConfig::BENCH_PCAP)

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #include "base/macros.h"
-#include "random.h"
+#include "seeded/random.h"
 
 #define PS_PER_US UINT64_C(1000000)
 

@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/macros.h"
-#include "random.h"
+#include "seeded/random.h"
 
 enum {
     ETHERNET_SIZE = 14,
