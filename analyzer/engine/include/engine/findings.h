@@ -38,6 +38,7 @@ enum roce_finding_kind {
     ROCE_FINDING_TIMEOUT,
     ROCE_FINDING_LOSS_BEFORE_TAP,
     ROCE_FINDING_LOSS_AFTER_TAP,
+    ROCE_FINDING_LOSS_UNPLACED,
     ROCE_FINDING_RNR_RECOVERED,
     ROCE_FINDING_RNR_UNRESOLVED,
     ROCE_FINDING_REORDERING,
@@ -93,7 +94,7 @@ roce_finding_set roce_finding_lookup(const char *name);
 typedef uint64_t roce_flow;
 
 #define ROCE_OCCURRENCE_FRAMES 4
-#define ROCE_DETAIL_SIZE       320
+#define ROCE_DETAIL_SIZE       480
 
 /* What something cost. */
 struct roce_cost {
@@ -121,7 +122,7 @@ struct roce_occurrence {
 
 #define ROCE_FINDING_FRAMES      12
 #define ROCE_FINDING_OCCURRENCES 16
-#define ROCE_SUMMARY_SIZE        512
+#define ROCE_SUMMARY_SIZE        800
 
 /* All occurrences of one kind. */
 struct roce_finding {

@@ -1,0 +1,67 @@
+/* Recognising a second copy of a packet, as mirrors and now and then networks make them. */
+#ifndef ENGINE_DUPLICATES_H
+#define ENGINE_DUPLICATES_H
+
+#include "half.h"
+#include "store/hash.h"
+
+/* Over a millisecond of a 400 Gb/s link. */
+#define RECENT_PACKETS 16384
+
+struct recent {
+    uint64_t fingerprint;
+    int64_t time_ns;
+    uint32_t frame;    /* the low bits */
+    uint32_t previous; /* in the same bucket: its position in the ring, plus one */
+    uint32_t scope;    /* folded */
+    uint8_t hop_limit;
+    bool copied;
+};
+
+struct duplicates {
+    uint32_t count;
+    uint32_t buckets[RECENT_PACKETS];
+    struct recent ring[RECENT_PACKETS];
+    struct sighting copies;
+    uint64_t first_original;
+    bool across_interfaces;
+};
+
+/* Of what the ICRC covers; the ICRC itself stands for the payload. */
+static inline uint64_t duplicates_fingerprint(const struct roce_packet *packet,
+                                              uint64_t address_hash)
+{
+    uint64_t order = (uint64_t)packet->psn << 40 | (uint64_t)packet->msn << 16 |
+                     (uint64_t)packet->opcode << 8 | packet->syndrome;
+    uint64_t content = (uint64_t)(packet->icrc + packet->payload_length + packet->dma_length)
+                           << 32 |
+                       (uint64_t)packet->source_port << 16 | packet->ip_id;
+
+    return hash_add(hash_add(address_hash, order), content);
+}
+
+static inline uint32_t fold_scope(uint64_t scope)
+{
+    return (uint32_t)hash_add(0, scope);
+}
+
+static inline void duplicates_remember(struct duplicates *duplicates,
+                                       const struct roce_packet *packet, uint64_t fingerprint)
+{
+    uint32_t *bucket = &duplicates->buckets[fingerprint % RECENT_PACKETS];
+
+    duplicates->ring[duplicates->count % RECENT_PACKETS] = (struct recent){
+        .fingerprint = fingerprint,
+        .time_ns = packet->frame.time_ns,
+        .frame = (uint32_t)packet->frame.number,
+        .previous = *bucket,
+        .scope = fold_scope(packet->scope),
+        .hop_limit = packet->hop_limit,
+    };
+    *bucket = ++duplicates->count;
+}
+
+/* Counts the packet and returns true if it is a copy. `half` may be NULL. */
+bool duplicates_check(struct step *step, struct half *half, uint64_t fingerprint);
+
+#endif

@@ -1,0 +1,316 @@
+#include "pair/candidates.h"
+
+#include "pair/backlog.h"
+#include "pair/ports.h"
+#include "state.h"
+#include "store/hash.h"
+
+/* However ambiguous a capture is, pairing costs no more comparisons than this. */
+#define COMPARISONS_AT_START   2000000
+#define COMPARISONS_PER_PACKET 1
+
+/* A response trails its requester's newest packet by at most this many PSN buckets. */
+#define BUCKETS_IN_FLIGHT 4
+
+/* One in this many may be an exception, and the rule still holds for a pair of hosts. */
+#define EXCEPTION_RATIO 8
+
+struct matches {
+    struct half *half; /* the last that fits */
+    struct half *doubtful_half;
+    unsigned counts[FIT_YES + 1];
+};
+
+static struct list_node **bucket_in(struct list_node **buckets, const struct hosts *hosts,
+                                    unsigned direction, uint32_t value)
+{
+    /* By slot and not by seeded hash: how long a list is decides when a search gives up. */
+    uint64_t path = hash_add(hosts->slot, (uint64_t)direction << 32);
+
+    return &buckets[(path + value) % PAIRING_BUCKETS];
+}
+
+struct list_node **port_bucket(struct roce_engine *engine, const struct hosts *hosts,
+                               unsigned direction, uint16_t port)
+{
+    return bucket_in(engine->pairing.by_port, hosts, direction, port);
+}
+
+struct list_node **psn_bucket(struct roce_engine *engine, const struct hosts *hosts,
+                              unsigned direction, uint32_t bucket)
+{
+    return bucket_in(engine->pairing.by_psn, hosts, direction,
+                     bucket & PSN_MASK >> PSN_BUCKET_BITS);
+}
+
+static bool may_compare(struct roce_engine *engine)
+{
+    struct pairing *pairing = &engine->pairing;
+
+    if (pairing->comparisons >= COMPARISONS_AT_START + pairing->extra_comparisons +
+                                    COMPARISONS_PER_PACKET * engine->capture.rdma_packets)
+        return false;
+    pairing->comparisons++;
+    return true;
+}
+
+static unsigned opposite(const struct half *half)
+{
+    return hosts_reverse(half->hosts, half->direction);
+}
+
+/* A mirror often tags one direction only, and routing may give each its own VLAN or VNI. */
+static bool scopes_agree(const struct half *a, const struct half *b)
+{
+    return a->key.scope == b->key.scope ||
+           (!half_path(a)->several_scopes && !half_path(b)->several_scopes);
+}
+
+static bool could_be_peers(const struct half *half, const struct half *other)
+{
+    return other != half && other->hosts == half->hosts && other->direction == opposite(half) &&
+           other->transport == half->transport && scopes_agree(half, other);
+}
+
+static bool contradicts(const struct half *responder, const struct half *requester)
+{
+    return responder->backlog && requester->tracker.started &&
+           backlog_fit(responder->backlog, &requester->tracker) == FIT_NO;
+}
+
+static enum fit fit_of(const struct half *half, const struct half *other)
+{
+    enum fit fit = backlog_fit(half->backlog, &other->tracker);
+
+    return fit != FIT_NO && contradicts(other, half) ? FIT_NO : fit;
+}
+
+/* The unpaired halves opposite with a source port; false if they are too many to mean anything. */
+static bool on_port(struct roce_engine *engine, const struct half *half, uint16_t port,
+                    struct half *found[FEW_HALVES], unsigned *count)
+{
+    unsigned visited = 0;
+
+    *count = 0;
+    LIST_FOR_EACH(node, *port_bucket(engine, half->hosts, opposite(half), port)) {
+        struct half *other = LIST_OWNER(node, struct half, by_port);
+
+        if (++visited > FEW_HALVES)
+            return false;
+        if (could_be_peers(half, other) && half_has_port(other) && other->source_port == port)
+            found[(*count)++] = other;
+    }
+    return true;
+}
+
+bool port_is_echoed(struct roce_engine *engine, const struct half *half)
+{
+    struct half *found[FEW_HALVES];
+    unsigned count;
+
+    return !on_port(engine, half, half->source_port, found, &count) || count > 0;
+}
+
+static bool is_consistent(const struct half *half, const struct half *other)
+{
+    return !contradicts(half, other) && !contradicts(other, half);
+}
+
+static bool ports_are_diverse(const struct half *half)
+{
+    return half_return_path(half)->port_count > 1;
+}
+
+static struct half *peer_by_both_qps(struct roce_engine *engine, const struct half *half)
+{
+    const struct hosts *hosts = half->hosts;
+    struct half *found[FEW_HALVES];
+    struct half *match = NULL;
+    unsigned count;
+    unsigned consistent = 0;
+
+    if (!on_port(engine, half, half->source_port, found, &count))
+        return NULL;
+    for (unsigned i = 0; i < count; i++) {
+        if (!is_consistent(half, found[i]))
+            continue;
+        consistent++;
+        if (port_from_both_qps(half->key.qpn, found[i]->key.qpn) != half->source_port)
+            continue;
+        if (match)
+            return NULL;
+        match = found[i];
+    }
+
+    /* One candidate in 16,384 meets the formula by luck, so it must be known to be in use. */
+    bool in_use = ports_are_diverse(half) && hosts->pairs_by_formula > hosts->pairs_against_formula;
+
+    return consistent == 1 || in_use ? match : NULL;
+}
+
+static struct half *peer_by_own_qp(struct roce_engine *engine, const struct half *half,
+                                   enum own_port_scheme scheme)
+{
+    struct half *found[FEW_HALVES];
+    struct half *match = NULL;
+    unsigned count;
+
+    if (!on_port(engine, half, port_from_own_qp(scheme, half->key.qpn), found, &count))
+        return NULL;
+    for (unsigned i = 0; i < count; i++) {
+        if (port_from_own_qp(scheme, found[i]->key.qpn) != half->source_port ||
+            !is_consistent(half, found[i]))
+            continue;
+        if (match)
+            return NULL;
+        match = found[i];
+    }
+    return match;
+}
+
+struct half *peer_by_formula(struct roce_engine *engine, const struct half *half)
+{
+    struct half *peer = half_has_port(half) ? peer_by_both_qps(engine, half) : NULL;
+
+    for (unsigned scheme = 0; !peer && half_has_port(half) && scheme < OWN_PORT_SCHEMES; scheme++)
+        peer = peer_by_own_qp(engine, half, scheme);
+    return peer;
+}
+
+static bool ports_are_symmetric(const struct half *half)
+{
+    const struct hosts *hosts = half->hosts;
+
+    return half_has_port(half) && ports_are_diverse(half) && hosts->ports_echoed >= 2 &&
+           (uint64_t)hosts->ports_not_echoed * EXCEPTION_RATIO <= hosts->ports_echoed;
+}
+
+struct half *peer_by_equal_port(struct roce_engine *engine, const struct half *half)
+{
+    const struct path *path = half_return_path(half);
+    struct half *found[FEW_HALVES];
+    struct half *match = NULL;
+    unsigned count;
+
+    /* Where QPs share a few ports, an equal one is little evidence. */
+    if (!half->backlog || !ports_are_symmetric(half) ||
+        (path->port_count <= PATH_FEW_PORTS && path->port_count < path->halves_with_port) ||
+        !on_port(engine, half, half->source_port, found, &count))
+        return NULL;
+    for (unsigned i = 0; i < count; i++) {
+        if (fit_of(half, found[i]) == FIT_NO)
+            continue;
+        if (match)
+            return NULL;
+        match = found[i];
+    }
+    return match && fit_of(half, match) >= FIT_DOUBTFUL ? match : NULL;
+}
+
+/* False once the search is known to be ambiguous. */
+static bool compare(struct roce_engine *engine, const struct half *half, struct half *other,
+                    struct matches *matches)
+{
+    if (!may_compare(engine))
+        return false;
+
+    enum fit fit = could_be_peers(half, other) ? fit_of(half, other) : FIT_NO;
+
+    matches->counts[fit]++;
+    if (fit == FIT_YES)
+        matches->half = other;
+    if (fit == FIT_DOUBTFUL)
+        matches->doubtful_half = other;
+    return matches->counts[FIT_YES] < 2 && !matches->counts[FIT_NEAR];
+}
+
+static bool compare_all(struct roce_engine *engine, const struct half *half,
+                        struct matches *matches)
+{
+    const struct path *path = half_return_path(half);
+    uint32_t bucket = backlog_newest(half->backlog)->psn >> PSN_BUCKET_BITS;
+
+    if (path->unpaired_count <= FEW_HALVES) {
+        LIST_FOR_EACH(node, path->unpaired) {
+            if (!compare(engine, half, LIST_OWNER(node, struct half, by_hosts), matches))
+                return false;
+        }
+        return true;
+    }
+    for (uint32_t i = 0; i <= BUCKETS_IN_FLIGHT + 1; i++) {
+        LIST_FOR_EACH(node, *psn_bucket(engine, half->hosts, opposite(half), bucket - 1 + i)) {
+            if (!compare(engine, half, LIST_OWNER(node, struct half, by_psn), matches))
+                return false;
+        }
+    }
+    return true;
+}
+
+struct half *only_psn_match(struct roce_engine *engine, const struct half *half)
+{
+    struct matches matches = {0};
+
+    if (!half->backlog || !compare_all(engine, half, &matches))
+        return NULL;
+    if (matches.half)
+        return matches.half;
+    return matches.counts[FIT_DOUBTFUL] == 1 ? matches.doubtful_half : NULL;
+}
+
+/* Another responder with as good a claim shows that the capture lacks one of their requesters. */
+static bool has_rival(struct roce_engine *engine, const struct half *half, const struct half *match)
+{
+    uint32_t psn = backlog_newest(half->backlog)->psn;
+
+    LIST_FOR_EACH(node, half_path(half)->unpaired) {
+        const struct half *rival = LIST_OWNER(node, struct half, by_hosts);
+
+        if (!may_compare(engine))
+            return true;
+        if (rival != half && rival->backlog && could_be_peers(rival, match) &&
+            psn_distance(psn, backlog_newest(rival->backlog)->psn) >= 0 &&
+            fit_of(rival, match) >= FIT_DOUBTFUL)
+            return true;
+    }
+    return false;
+}
+
+bool psn_match_is_safe(struct roce_engine *engine, const struct half *half,
+                       const struct half *match, bool settled)
+{
+    const struct path *path = half_return_path(half);
+    bool ports_differ =
+        half_has_port(half) && half_has_port(match) && half->source_port != match->source_port;
+
+    /* Where each QP starts at a random PSN, a match is no luck. */
+    if (path->requesters > 2 &&
+        (uint64_t)path->requesters_in_step * EXCEPTION_RATIO < path->requesters)
+        return true;
+    if (ports_differ && ports_are_symmetric(half))
+        return false;
+    if (has_rival(engine, half, match))
+        return false;
+    return settled || (!ports_differ && backlog_starts_with(half->backlog, &match->tracker));
+}
+
+struct half *peer_by_elimination(const struct half *half)
+{
+    const struct path *back = half_return_path(half);
+
+    if (half_path(half)->halves != 1 || back->halves != 1 || !back->unpaired)
+        return NULL;
+
+    struct half *other = LIST_OWNER(back->unpaired, struct half, by_hosts);
+
+    if (!could_be_peers(half, other) || !is_consistent(half, other))
+        return NULL;
+    if ((half->backlog && other->tracker.started) || (other->backlog && half->tracker.started))
+        return other;
+
+    /* Two RC halves that do not answer each other are two connections, each seen one way. */
+    if (is_reliable(half->transport))
+        return NULL;
+    return half_has_port(half) && half_has_port(other) && half->source_port != other->source_port
+               ? NULL
+               : other;
+}

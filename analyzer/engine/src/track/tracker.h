@@ -1,0 +1,151 @@
+/*
+ * The PSN tracker: one requester's PSN space, as an observer sees it.
+ *
+ *      finished            acknowledged              next
+ *   ------|--------------------|-----------------------|------
+ *         | held up by a hole  | in flight             | not yet seen
+ *
+ * A mirror may show an ACK before its request, so `acknowledged` can also run ahead of `next`.
+ */
+#ifndef ENGINE_TRACKER_H
+#define ENGINE_TRACKER_H
+
+#include "dissector/packet.h"
+#include "engine/connection.h"
+#include "store/samples.h"
+#include "track/psn.h"
+#include "track/window.h"
+
+struct half;
+struct roce_engine;
+struct step;
+
+#define MTU_MIN 256
+#define MTU_MAX 4096
+
+/* How far a mirror or a merge may shift one direction's packets against the other's. */
+#define MIRROR_SKEW_NS (2 * MILLISECONDS)
+
+/* What is known of a requester's PSNs before its first request. */
+enum tracker_hint {
+    HINT_NONE,
+    HINT_STARTING_PSN, /* CM announced `next` */
+    HINT_ACKNOWLEDGED, /* a response acknowledged all before `next` */
+};
+
+/* The sequence of opcodes and MSNs so far, for conformance.c. */
+struct grammar {
+    uint32_t write_left; /* of the RETH's length */
+    uint8_t last_opcode;
+    bool follows;     /* the next PSN directly follows last_opcode */
+    bool write_sized; /* write_left holds */
+    bool has_msn;
+    uint32_t msn;
+    uint32_t messages_at_msn;
+    uint8_t msn_lag;
+    uint8_t msn_stuck;
+};
+
+struct tracker {
+    struct window window;
+    int64_t next;
+    int64_t acknowledged;
+    int64_t finished;
+    int64_t clock_ns; /* of the last request or response */
+    int64_t busy_ns;
+
+    struct grammar grammar;
+    uint64_t bytes_in_flight;
+    uint32_t messages_begun;
+    uint32_t awaiting_reply; /* READs and atomics in the window */
+    bool started;
+    bool mid_message;
+    bool had_gap;
+    bool recovering; /* recovery.c wants to hear of progress */
+    bool held_up;    /* `finished` waits at a hole that is acknowledged */
+    bool spilled;    /* finished work waits in the trouble's spill for its ACK */
+    uint8_t window_order;
+    uint8_t hint;
+    uint32_t messages_finished;
+    uint32_t message_length; /* of the message being finished, by its RETH; 0 if unknown */
+    uint64_t message_bytes;
+    uint8_t message_verb;
+    bool message_open;
+    bool answered;
+    uint16_t largest_delivered; /* payload */
+
+    int64_t resent_until; /* an ACK below this may answer either copy, and gives no latency */
+    int64_t response_ns;
+    struct samples latency[ROCE_LATENCY_KINDS];
+    struct roce_work completed[ROCE_VERB_COUNT];
+    int64_t first;
+    int64_t paused_ns;
+    uint32_t first_signature; /* of the first request's headers */
+};
+
+/* A response, or a run of READ responses, in the form that can wait for its connection to pair. */
+struct response {
+    int64_t time_ns;
+    uint64_t frame;
+    uint32_t psn; /* of the last packet */
+    uint32_t packets;
+    uint32_t msn;
+    uint16_t payload;
+    uint8_t opcode;
+    uint8_t syndrome;
+    bool after_skip; /* earlier responses were seen, but not kept */
+};
+
+static inline unsigned traits_of(uint8_t opcode)
+{
+    return roce_opcodes[opcode].traits;
+}
+
+static inline bool is_mtu(uint32_t size)
+{
+    return size >= MTU_MIN && size <= MTU_MAX && !(size & (size - 1));
+}
+
+static inline bool is_reliable(uint8_t transport)
+{
+    return transport == ROCE_TRANSPORT_RC || transport == ROCE_TRANSPORT_XRC;
+}
+
+static inline bool response_is_nak(const struct response *response)
+{
+    return roce_syndrome_kind(response->syndrome) != ROCE_SYNDROME_ACK;
+}
+
+/* requests.c */
+void tracker_request(struct step *step, struct half *half);
+void tracker_start(struct tracker *tracker, int64_t psn);
+void tracker_set_mtu(struct half *half, uint16_t mtu);
+void tracker_set_span(struct tracker *tracker, uint32_t index, uint32_t span);
+void tracker_reach_back(struct tracker *tracker, int64_t psn);
+uint32_t request_signature(const struct roce_packet *packet);
+
+/* responses.c */
+struct response response_of(const struct roce_packet *packet);
+void tracker_response(struct step *step, struct half *requester, const struct response *response);
+
+/* The first PSN that the requester still needs a response to, by what has passed here. */
+int64_t tracker_unanswered(const struct half *half);
+
+/* completion.c */
+void tracker_finish_acknowledged(struct roce_engine *engine, struct half *half, int64_t now_ns);
+void tracker_give_up_waiting(struct roce_engine *engine, struct half *half, int64_t now_ns);
+void tracker_give_up_replies(struct roce_engine *engine, struct half *half, int64_t now_ns);
+void tracker_make_room_for_hole(struct roce_engine *engine, struct half *half);
+bool tracker_make_room(struct roce_engine *engine, struct half *half);
+void tracker_close(struct roce_engine *engine, struct half *half);
+
+static inline uint64_t sent_bytes(const struct sent *sent)
+{
+    const struct roce_opcode *opcode = &roce_opcodes[sent->opcode];
+
+    if (opcode->verb == ROCE_VERB_READ)
+        return sent->dma_length;
+    return opcode->verb == ROCE_VERB_ATOMIC ? sizeof(uint64_t) : sent->payload;
+}
+
+#endif

@@ -1,0 +1,252 @@
+#include <stdlib.h>
+
+#include "findings/rules.h"
+#include "state.h"
+#include "view/view.h"
+
+struct listed {
+    uint32_t number;
+    uint32_t slot;
+};
+
+struct roce_connection_list {
+    struct ledger ledger; /* the engine's, with the surveys added */
+    struct listed *listed;
+    struct roce_connection *copies; /* for ROCE_SNAPSHOT_COPY */
+};
+
+/* Never NULL for no items, so that NULL always means failure. */
+static void *allocate(size_t count, size_t size)
+{
+    return calloc(count ? count : 1, size);
+}
+
+static int by_number(const void *left, const void *right)
+{
+    const struct listed *a = left;
+    const struct listed *b = right;
+
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static bool list_connections(struct roce_snapshot *snapshot, const struct roce_engine *engine)
+{
+    const struct halves *halves = &engine->halves;
+    struct listed *listed = allocate(halves->connections, sizeof *listed);
+    size_t count = 0;
+    bool sorted = true;
+
+    snapshot->connections->listed = listed;
+    if (!listed)
+        return false;
+    for (uint32_t slot = 0; slot < halves->slab.slots; slot++) {
+        const struct half *half = half_at(halves, slot);
+
+        if (half && half->leads)
+            view_add_to_totals(half, &snapshot->totals);
+        if (!half_is_listed(half))
+            continue;
+        listed[count] = (struct listed){numbering_number(&halves->numbering, half->ticket), slot};
+        sorted &= !count || listed[count - 1].number < listed[count].number;
+        count++;
+    }
+    if (!sorted)
+        qsort(listed, count, sizeof *listed, by_number);
+    snapshot->connection_count = count;
+    return true;
+}
+
+static int by_source(const void *left, const void *right)
+{
+    const struct roce_pause_row *a = left;
+    const struct roce_pause_row *b = right;
+
+    if (a->source != b->source)
+        return a->source < b->source ? -1 : 1;
+    return a->priority - b->priority;
+}
+
+static bool list_link_state(struct roce_snapshot *snapshot, const struct roce_engine *engine)
+{
+    const struct slab *timers = &engine->pauses.timers;
+
+    snapshot->pauses = allocate(timers->slots, sizeof *snapshot->pauses);
+    snapshot->dcbx = allocate(engine->dcbx.count, sizeof *snapshot->dcbx);
+    if (!snapshot->pauses || !snapshot->dcbx)
+        return false;
+    for (uint32_t slot = 0; slot < timers->slots; slot++)
+        snapshot->pauses[snapshot->pause_count++] = pauses_row(engine, slab_at(timers, slot));
+    qsort(snapshot->pauses, snapshot->pause_count, sizeof *snapshot->pauses, by_source);
+    snapshot->dcbx_count = engine->dcbx.count;
+    memcpy(snapshot->dcbx, engine->dcbx.rows, snapshot->dcbx_count * sizeof *snapshot->dcbx);
+    return true;
+}
+
+/* A half can be marked for a finding that then has too little evidence to be raised. */
+static void drop_idle_marks(struct ledger *ledger)
+{
+    roce_finding_set raised = 0;
+
+    for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
+        raised |= ledger->tallies[kind] ? roce_finding_bit(kind) : 0;
+    for (uint32_t slot = 0; slot < ledger->capacity; slot++) {
+        struct mark *mark = &ledger->marks[slot];
+        enum roce_severity highest = ROCE_SEVERITY_NONE;
+
+        if (!(mark->kinds & ~raised))
+            continue;
+        mark->kinds &= raised;
+        for (roce_finding_set kinds = mark->kinds; kinds; kinds &= kinds - 1)
+            highest = ROCE_MAX(highest, ledger->tallies[__builtin_ctzll(kinds)]->finding.severity);
+        mark->severity = ROCE_MIN(mark->severity, highest);
+    }
+}
+
+static roce_finding_set kinds_at(const struct roce_connection_list *list, size_t index)
+{
+    const struct half *half = half_at(&list->ledger.engine->halves, list->listed[index].slot);
+
+    return ledger_connection_mark(&list->ledger, half).kinds;
+}
+
+/* Two passes over the connections, however many findings there are: to count, and to fill. */
+static bool attach_connections(struct roce_snapshot *snapshot)
+{
+    struct roce_finding *by_kind[ROCE_FINDING_KIND_COUNT] = {0};
+    size_t counts[ROCE_FINDING_KIND_COUNT] = {0};
+
+    for (size_t i = 0; i < snapshot->connection_count; i++) {
+        for (roce_finding_set kinds = kinds_at(snapshot->connections, i); kinds; kinds &= kinds - 1)
+            counts[__builtin_ctzll(kinds)]++;
+    }
+    for (size_t i = 0; i < snapshot->finding_count; i++) {
+        struct roce_finding *finding = &snapshot->findings[i];
+
+        finding->connections = allocate(counts[finding->kind], sizeof *finding->connections);
+        if (!finding->connections)
+            return false;
+        by_kind[finding->kind] = finding;
+    }
+    for (size_t i = 0; i < snapshot->connection_count; i++) {
+        for (roce_finding_set kinds = kinds_at(snapshot->connections, i); kinds;
+             kinds &= kinds - 1) {
+            struct roce_finding *finding = by_kind[__builtin_ctzll(kinds)];
+
+            if (finding)
+                finding->connections[finding->connection_count++] =
+                    snapshot->connections->listed[i].number;
+        }
+    }
+    return true;
+}
+
+static void add_frame(struct roce_finding *finding, uint64_t frame)
+{
+    size_t at = 0;
+
+    while (at < finding->frame_count && finding->frames[at] < frame)
+        at++;
+    if (at == ROCE_FINDING_FRAMES || (at < finding->frame_count && finding->frames[at] == frame))
+        return;
+    finding->frame_count = ROCE_MIN(finding->frame_count + 1, ROCE_FINDING_FRAMES);
+    memmove(&finding->frames[at + 1], &finding->frames[at],
+            (finding->frame_count - at - 1) * sizeof frame);
+    finding->frames[at] = frame;
+}
+
+static void complete_finding(const struct ledger *ledger, struct roce_finding *finding)
+{
+    for (size_t i = 0; i < finding->occurrence_count; i++) {
+        struct roce_occurrence *occurrence = &finding->occurrences[i];
+        uint32_t number = roce_engine_connection_number(ledger->engine, occurrence->flow);
+
+        occurrence->connection = number ? number : occurrence->connection;
+        for (unsigned j = 0; j < ROCE_OCCURRENCE_FRAMES && occurrence->frames[j]; j++)
+            add_frame(finding, occurrence->frames[j]);
+    }
+    tally_summarise(ledger->tallies[finding->kind], finding);
+}
+
+static bool list_findings(struct roce_snapshot *snapshot)
+{
+    struct ledger *ledger = &snapshot->connections->ledger;
+    size_t count = 0;
+
+    survey_everything(ledger);
+    drop_idle_marks(ledger);
+    for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
+        count += ledger->tallies[kind] != NULL;
+    snapshot->findings = allocate(count, sizeof *snapshot->findings);
+    if (!snapshot->findings || ledger->out_of_memory)
+        return false;
+    for (unsigned severity = ROCE_SEVERITY_ERROR; severity > ROCE_SEVERITY_NONE; severity--) {
+        for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++) {
+            if (ledger->tallies[kind] && ledger->tallies[kind]->finding.severity == severity)
+                snapshot->findings[snapshot->finding_count++] = ledger->tallies[kind]->finding;
+        }
+    }
+    if (!attach_connections(snapshot))
+        return false;
+    for (size_t i = 0; i < snapshot->finding_count; i++)
+        complete_finding(ledger, &snapshot->findings[i]);
+    return true;
+}
+
+static bool copy_connections(struct roce_snapshot *snapshot)
+{
+    struct roce_connection *copies = allocate(snapshot->connection_count, sizeof *copies);
+
+    for (size_t i = 0; copies && i < snapshot->connection_count; i++)
+        roce_snapshot_connection(snapshot, i, &copies[i]);
+    snapshot->connections->copies = copies;
+    return copies != NULL;
+}
+
+struct roce_snapshot *roce_snapshot_take(const struct roce_engine *engine,
+                                         enum roce_snapshot_mode mode)
+{
+    struct roce_snapshot *snapshot = calloc(1, sizeof *snapshot);
+
+    if (!snapshot)
+        return NULL;
+    snapshot->capture = engine->capture;
+    snapshot->totals = engine->totals;
+    snapshot->connections = calloc(1, sizeof *snapshot->connections);
+    if (snapshot->connections && ledger_copy(&snapshot->connections->ledger, &engine->ledger) &&
+        list_connections(snapshot, engine) && list_link_state(snapshot, engine) &&
+        list_findings(snapshot) && (mode == ROCE_SNAPSHOT_BORROW || copy_connections(snapshot)))
+        return snapshot;
+    roce_snapshot_free(snapshot);
+    return NULL;
+}
+
+void roce_snapshot_connection(const struct roce_snapshot *snapshot, size_t index,
+                              struct roce_connection *connection)
+{
+    const struct roce_connection_list *list = snapshot->connections;
+
+    if (list->copies)
+        *connection = list->copies[index];
+    else
+        view_connection(&list->ledger,
+                        half_at(&list->ledger.engine->halves, list->listed[index].slot),
+                        connection);
+}
+
+void roce_snapshot_free(struct roce_snapshot *snapshot)
+{
+    if (!snapshot)
+        return;
+    for (size_t i = 0; i < snapshot->finding_count; i++)
+        free(snapshot->findings[i].connections);
+    if (snapshot->connections) {
+        ledger_destroy(&snapshot->connections->ledger);
+        free(snapshot->connections->listed);
+        free(snapshot->connections->copies);
+    }
+    free(snapshot->connections);
+    free(snapshot->findings);
+    free(snapshot->pauses);
+    free(snapshot->dcbx);
+    free(snapshot);
+}
