@@ -1,0 +1,20 @@
+# Checks `rocescope report` against the known answers of whole folders of captures.
+set(check_reports ${CMAKE_CURRENT_SOURCE_DIR}/check-reports ${PROJECT_BINARY_DIR}/rocescope
+    --part counts --skip iwarp*)
+set(pcaps ${PROJECT_SOURCE_DIR}/pcaps)
+
+add_test(NAME captures.lab COMMAND ${check_reports} ${pcaps}/lab)
+add_test(NAME captures.congestion COMMAND ${check_reports} ${pcaps}/congestion)
+if(EXISTS ${ROCE_EXTRA_CAPTURES}/public/expected.json)
+  add_test(NAME captures.public COMMAND ${check_reports} ${ROCE_EXTRA_CAPTURES}/public)
+endif()
+
+# The same traffic in every tunnel, link type and file format.
+foreach(capture cm_rping mixed_bidirectional many_qps_drops.receiver-side)
+  set(variants ${CMAKE_CURRENT_BINARY_DIR}/${capture})
+  add_test(NAME captures.rewrap.${capture}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/rewrap ${variants} ${pcaps}/lab/${capture}.pcap)
+  add_test(NAME captures.variants.${capture} COMMAND ${check_reports} ${variants})
+  set_tests_properties(captures.rewrap.${capture} PROPERTIES FIXTURES_SETUP ${capture})
+  set_tests_properties(captures.variants.${capture} PROPERTIES FIXTURES_REQUIRED ${capture})
+endforeach()
