@@ -148,7 +148,9 @@ static struct episode *take_nak(struct roce_engine *engine, struct half *half,
                                 struct recovery *recovery)
 {
     struct pending_nak *nak = &recovery->nak;
-    struct episode *episode = episode_for(engine, half, recovery, &nak->suspect);
+    struct episode *episode = nak->for_overtaker && recovery->episode.open
+                                  ? &recovery->episode
+                                  : episode_for(engine, half, recovery, &nak->suspect);
 
     nak->waiting = false;
     if (!nak->behind_rnr && !episode->lost) {
@@ -189,6 +191,7 @@ static void on_sequence_nak(const struct step *step, struct half *half, struct r
     *nak = (struct pending_nak){
         .waiting = true,
         .behind_rnr = episode->rnr.naks && episode->suspect.psn == psn,
+        .for_overtaker = episode->suspect.reordered && psn < recovery->overtakers_end,
         .suspect = examine(step, half, psn),
         .sent_until = half->tracker.next,
         .time_ns = step->now_ns,
@@ -311,6 +314,8 @@ bool recovery_is_late(struct step *step, struct half *half, int64_t psn,
     }
     if (late && nak->waiting && nak->suspect.psn == psn)
         nak->suspect.reordered = true;
+    if (late)
+        recovery->overtakers_end = half->tracker.next;
     return late;
 }
 

@@ -34,6 +34,7 @@ struct suspect {
 struct pending_nak {
     bool waiting;
     bool behind_rnr;
+    bool for_overtaker; /* for a packet thrown away because it overtook a late one */
     struct suspect suspect;
     int64_t sent_until;
     int64_t time_ns;
@@ -87,6 +88,7 @@ struct recovery {
     struct episode episode;
     struct pending_nak nak;
     struct late_run late;
+    int64_t overtakers_end;    /* of the packets that passed before the last late one */
     bool failed;               /* a fatal NAK has ended the connection */
     uint32_t most_rnr_naks;    /* in an episode that ended well */
     uint32_t repeats_due;      /* responses that resends may still draw */
