@@ -1,0 +1,193 @@
+/* Properties of pairs and counters. */
+#include <inttypes.h>
+
+#include "properties.h"
+
+static void expect_within(struct trial *trial, const struct subject *subject, const char *what,
+                          uint64_t value, struct bounds bounds)
+{
+    const struct stream *stream = subject->stream;
+    if (value < bounds.least || value > bounds.most)
+        complain(trial, "QP %u of host %u has %" PRIu64 " %s, not %" PRIu64 " to %" PRIu64,
+                 stream->qp->number[stream->host], stream->host, value, what, bounds.least,
+                 bounds.most);
+}
+
+static void expect_total(struct trial *trial, const char *what, uint64_t value, uint64_t truth)
+{
+    if (value != truth)
+        complain(trial, "%" PRIu64 " %s, not %" PRIu64, value, what, truth);
+}
+
+/* The properties that look at a stream's connection rely on this one. */
+bool every_requester_is_listed(struct trial *trial)
+{
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        const struct subject *subject = &trial->subjects[i];
+        if (subject->evidence.requests && !subject->connection)
+            complain(trial, "the requests of QP %u of host %u are in no connection",
+                     subject->stream->qp->number[subject->stream->host], subject->stream->host);
+    }
+    return true;
+}
+
+bool no_pair_is_wrong(struct trial *trial)
+{
+    for (size_t i = 0; i < trial->snapshot->connection_count; i++) {
+        const struct roce_connection *connection = &trial->connections[i];
+        const struct roce_end *ends = connection->ends;
+        if (connection->paired_by != ROCE_PAIRED_NOT &&
+            (!qp_of(trial, &ends[0]) || qp_of(trial, &ends[0]) != qp_of(trial, &ends[1])))
+            complain(trial, "QPs %d and %d are paired by %s", ends[0].qpn, ends[1].qpn,
+                     roce_pairing_name(connection->paired_by));
+    }
+    return true;
+}
+
+bool distinct_qps_are_paired(struct trial *trial)
+{
+    if (!tap_saw_everything(trial) || !qps_are_distinct(trial->model))
+        return false;
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        const struct subject *subject = &trial->subjects[i];
+        /* A NAK may name a PSN that never passed the tap, so it need not pair anything. */
+        if (subject->evidence.responses > subject->evidence.sequence_naks &&
+            (!subject->connection || subject->connection->paired_by == ROCE_PAIRED_NOT))
+            complain(trial, "QP %u of host %u was answered, but is not paired",
+                     subject->stream->qp->number[subject->stream->host], subject->stream->host);
+    }
+    if (trial->scenario->fault->hole == HOLE_NONE)
+        expect_total(trial, "connections", trial->snapshot->totals.connections,
+                     trial->scenario->qps);
+    return true;
+}
+
+/* What the responder has carried out, of one verb. */
+static struct roce_work executed(const struct stream *stream, enum roce_verb verb)
+{
+    struct roce_work work = {0};
+    for (uint32_t i = 0; i < stream->responder.msn; i++) {
+        if (stream->messages[i].verb == verb) {
+            work.messages++;
+            work.bytes += stream->messages[i].length;
+        }
+    }
+    return work;
+}
+
+bool completed_work_is_exact(struct trial *trial)
+{
+    if (!tap_saw_everything(trial))
+        return false;
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        const struct subject *subject = &trial->subjects[i];
+        const struct requester *requester = &subject->stream->requester;
+        for (int verb = 0; verb < ROCE_VERB_COUNT && is_followed(trial, subject); verb++) {
+            struct roce_work least = requester->completed[verb];
+            /* If it gave up, the last responses may have passed the tap and never arrived. */
+            bool unsure = requester->fate != ALIVE && subject->evidence.final_responses;
+            struct roce_work most = unsure ? executed(subject->stream, verb) : least;
+            struct roce_work work = subject->end->counters.completed[verb];
+            char what[32];
+            snprintf(what, sizeof what, "%s messages", roce_verb_name(verb));
+            expect_within(trial, subject, what, work.messages,
+                          (struct bounds){least.messages, most.messages});
+            snprintf(what, sizeof what, "%s bytes", roce_verb_name(verb));
+            expect_within(trial, subject, what, work.bytes,
+                          (struct bounds){least.bytes, most.bytes});
+        }
+    }
+    return true;
+}
+
+bool work_is_never_invented(struct trial *trial)
+{
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        const struct subject *subject = &trial->subjects[i];
+        if (subject->end)
+            expect_within(trial, subject, "messages",
+                          roce_counters_work(&subject->end->counters).messages,
+                          (struct bounds){0, subject->stream->responder.msn});
+    }
+    return true;
+}
+
+bool resends_are_counted(struct trial *trial)
+{
+    if (!tap_saw_everything(trial))
+        return false;
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        const struct subject *subject = &trial->subjects[i];
+        if (is_followed(trial, subject) &&
+            (copies_are_plain(trial) || !subject->evidence.resends.most))
+            expect_within(trial, subject, "resent packets",
+                          subject->end->counters.retransmitted_packets, subject->evidence.resends);
+    }
+    return true;
+}
+
+bool timeouts_are_counted(struct trial *trial)
+{
+    if (!tap_saw_everything(trial))
+        return false;
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        const struct subject *subject = &trial->subjects[i];
+        if (is_followed(trial, subject))
+            expect_within(trial, subject, "timeouts", subject->end->counters.timeouts,
+                          subject->evidence.timeouts);
+    }
+    return true;
+}
+
+static struct evidence all_evidence(const struct trial *trial)
+{
+    struct evidence sum = {0};
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        const struct evidence *evidence = &trial->subjects[i].evidence;
+        sum.sequence_naks += evidence->sequence_naks;
+        sum.rnr_naks += evidence->rnr_naks;
+        sum.cnps += evidence->cnps;
+        sum.copies += evidence->copies;
+    }
+    return sum;
+}
+
+bool naks_and_cnps_are_counted(struct trial *trial)
+{
+    if (!tap_saw_everything(trial) || !copies_are_plain(trial))
+        return false;
+    const struct roce_counters *counters = &trial->snapshot->totals.counters;
+    struct evidence evidence = all_evidence(trial);
+    expect_total(trial, "sequence NAKs", counters->nak_sequence, evidence.sequence_naks);
+    expect_total(trial, "RNR NAKs", counters->nak_rnr, evidence.rnr_naks);
+    expect_total(trial, "CNPs", counters->cnp, evidence.cnps);
+    return true;
+}
+
+bool duplicates_are_counted(struct trial *trial)
+{
+    if (!tap_saw_everything(trial) || !copies_are_plain(trial))
+        return false;
+    expect_total(trial, "duplicates", trial->snapshot->capture.duplicate_packets,
+                 all_evidence(trial).copies);
+    return true;
+}
+
+bool time_adds_up(struct trial *trial)
+{
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        const struct subject *subject = &trial->subjects[i];
+        if (!subject->end)
+            continue;
+        uint64_t duration = subject->connection->last_ns - subject->connection->first_ns;
+        uint64_t sum = 0;
+        for (int activity = 0; activity < ROCE_ACTIVITY_COUNT; activity++) {
+            int64_t ns = subject->end->time_ns[activity];
+            if (ns < 0)
+                complain(trial, "%" PRId64 " ns %s", ns, roce_activity_name(activity));
+            sum += ns;
+        }
+        expect_within(trial, subject, "ns in all", sum, (struct bounds){duration, duration});
+    }
+    return true;
+}

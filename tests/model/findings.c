@@ -1,0 +1,195 @@
+/* Properties of the diagnosis. */
+#include "properties.h"
+
+#define KIND(name) roce_finding_bit(ROCE_FINDING_##name)
+#define ID(text)   roce_finding_lookup(text)
+
+static void forbid_from(struct trial *trial, roce_finding_set kinds, enum roce_severity severity)
+{
+    for (size_t i = 0; i < trial->snapshot->finding_count; i++) {
+        const struct roce_finding *finding = &trial->snapshot->findings[i];
+        const struct roce_finding_type *type = &roce_finding_types[finding->kind];
+        if (kinds & roce_finding_bit(finding->kind) && finding->severity >= severity)
+            complain(trial, "false %s%s%s: %s", type->id, type->cause ? ":" : "",
+                     type->cause ? type->cause : "", finding->summary);
+    }
+}
+
+static void forbid(struct trial *trial, roce_finding_set kinds)
+{
+    forbid_from(trial, kinds, ROCE_SEVERITY_INFO);
+}
+
+static void require(struct trial *trial, const struct subject *subject, const char *name)
+{
+    const struct stream *stream = subject->stream;
+    if (!(subject->connection->findings & ID(name)))
+        complain(trial, "QP %u of host %u lacks %s", stream->qp->number[stream->host], stream->host,
+                 name);
+}
+
+static bool network_is_healthy(const struct trial *trial)
+{
+    const struct fault *fault = trial->scenario->fault;
+    return !(fault->loses | fault->delays | fault->duplicates | fault->swallows) &&
+           fault->readiness == ALWAYS_READY;
+}
+
+bool healthy_runs_draw_no_warning(struct trial *trial)
+{
+    const struct scenario *scenario = trial->scenario;
+    if (!network_is_healthy(trial) || scenario->capture_drop_percent)
+        return false;
+    roce_finding_set deserved = (scenario->mirror_duplicates ? KIND(DUPLICATES) : 0) |
+                                (scenario->ports == PORTS_CONSTANT ? KIND(LOW_ENTROPY) : 0);
+    forbid_from(trial, ~deserved, ROCE_SEVERITY_WARNING);
+    return true;
+}
+
+bool the_capture_is_not_the_network(struct trial *trial)
+{
+    if (!network_is_healthy(trial))
+        return false;
+    const struct roce_counters *counters = &trial->snapshot->totals.counters;
+    forbid(trial, ID("packet-loss") | ID("timeout") | ID("retry-exceeded") | ID("reordering") |
+                      ID("protocol-violation") | KIND(UNEXPLAINED_RESEND));
+    if (counters->retransmitted_packets || counters->timeouts)
+        complain(trial, "resends are counted, though there were none");
+    return true;
+}
+
+bool a_whole_capture_is_not_blamed(struct trial *trial)
+{
+    if (!tap_saw_everything(trial))
+        return false;
+    forbid(trial, ID("capture-gap"));
+    return true;
+}
+
+bool no_rule_is_broken(struct trial *trial)
+{
+    forbid(trial, ID("protocol-violation") | ID("bad-icrc") | ID("fatal-nak"));
+    if (trial->snapshot->capture.malformed_packets)
+        complain(trial, "packets are called malformed");
+    return true;
+}
+
+bool findings_have_a_cause(struct trial *trial)
+{
+    const struct fault *fault = trial->scenario->fault;
+    if (!tap_saw_everything(trial))
+        return false;
+    unsigned timeouts = 0;
+    bool anyone_gave_up = false;
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        timeouts += trial->subjects[i].stream->requester.timeouts;
+        anyone_gave_up |= trial->subjects[i].stream->requester.fate != ALIVE;
+    }
+
+    if (!timeouts)
+        forbid(trial, ID("timeout"));
+    if (!fault->delays)
+        forbid(trial, ID("reordering"));
+    if (fault->readiness == ALWAYS_READY)
+        forbid(trial, ID("rnr-stall"));
+    if (!anyone_gave_up)
+        forbid(trial, KIND(RNR_EXHAUSTED));
+    /* A CNP that comes with a NAK is no sign of congestion, and nothing here is marked. */
+    forbid_from(trial, ID("congestion") | ID("ecn-without-cnp"), ROCE_SEVERITY_WARNING);
+    return true;
+}
+
+bool loss_is_on_the_right_side(struct trial *trial)
+{
+    const struct model *model = trial->model;
+    if (!tap_saw_everything(trial))
+        return false;
+    if (!model->lost[BEFORE_TAP])
+        forbid(trial, KIND(LOSS_BEFORE_TAP));
+    /* A packet that passed the tap in order and then fell behind draws the NAK of a lost one. */
+    if (!model->lost[AFTER_TAP] && !model->delayed[AFTER_TAP])
+        forbid(trial, KIND(LOSS_AFTER_TAP));
+    return true;
+}
+
+bool loss_is_found(struct trial *trial)
+{
+    const struct scenario *scenario = trial->scenario;
+    if (!tap_saw_everything(trial) || scenario->fault->loses != CLASS_REQUEST)
+        return false;
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        const struct subject *subject = &trial->subjects[i];
+        const struct stream *stream = subject->stream;
+        if (is_followed(trial, subject) && stream->requester.naks_obeyed)
+            require(trial, subject,
+                    scenario->faulty_side == stream->host ? "packet-loss:before-tap"
+                                                          : "packet-loss:after-tap");
+    }
+    return true;
+}
+
+bool rnr_is_found(struct trial *trial)
+{
+    const struct fault *fault = trial->scenario->fault;
+    if (!tap_saw_everything(trial) || fault->readiness == ALWAYS_READY)
+        return false;
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        const struct subject *subject = &trial->subjects[i];
+        enum fate fate = subject->stream->requester.fate;
+        if (!is_followed(trial, subject) || !subject->evidence.rnr_naks)
+            continue;
+        if (fate == RNR_RETRIES_EXCEEDED)
+            require(trial, subject, "rnr-stall:exhausted");
+        else if (fate == ALIVE)
+            require(trial, subject, "rnr-stall:recovered");
+    }
+    return true;
+}
+
+/* The cause too, where the packets leave only one. */
+static const char *death_certificate(const struct trial *trial, const struct subject *subject)
+{
+    const struct fault *fault = trial->scenario->fault;
+    struct stream *stream = subject->stream;
+    if (fault->hole == HOLE_FROM_THE_START)
+        return "retry-exceeded:never-answered";
+    if (fault->swallows == CLASS_RESPONSES && subject->evidence.final_responses > RETRY_COUNT &&
+        !needs_reply(message_at(stream, stream->requester.oldest)))
+        return "retry-exceeded:acks-lost";
+    return "retry-exceeded";
+}
+
+bool a_dead_path_is_found(struct trial *trial)
+{
+    bool any = false;
+    for (size_t i = 0; i < trial->subject_count && tap_saw_everything(trial); i++) {
+        const struct subject *subject = &trial->subjects[i];
+        /* A path that dies before the tap leaves only silence, as a finished job does. */
+        if (is_followed(trial, subject) && subject->stream->requester.fate == RETRIES_EXCEEDED &&
+            subject->evidence.final_timeouts >= RETRY_COUNT - 1) {
+            require(trial, subject, death_certificate(trial, subject));
+            any = true;
+        }
+    }
+    return any;
+}
+
+bool a_recovered_path_is_not_dead(struct trial *trial)
+{
+    /* The capture may drop the very packets that show the recovery. */
+    if (trial->scenario->capture_drop_percent)
+        return false;
+    bool all_alive = true;
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        const struct subject *subject = &trial->subjects[i];
+        const struct stream *both = subject->stream->qp->streams;
+        bool alive = both[0].requester.fate == ALIVE && both[1].requester.fate == ALIVE;
+        if (alive && subject->connection && subject->connection->findings & ID("retry-exceeded"))
+            complain(trial, "QP %u of host 0 finished its work, yet has retry-exceeded",
+                     subject->stream->qp->number[0]);
+        all_alive &= alive;
+    }
+    if (all_alive)
+        forbid(trial, ID("retry-exceeded"));
+    return true;
+}
