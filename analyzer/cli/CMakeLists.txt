@@ -1,7 +1,3 @@
-if(NOT TARGET roce_engine)
-  return()
-endif()
-
 add_executable(rocescope
   dump_command.c
   flow_set.c

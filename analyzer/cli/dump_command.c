@@ -57,7 +57,7 @@ static bool is_selected(const struct dump *dump, const struct roce_packet *packe
                         const struct roce_verdict *verdict)
 {
     if (dump->flows)
-        return flow_set_has(dump->flows, verdict->flow);
+        return flow_set_has(dump->flows, packet, verdict);
     return roce_selection_matches_packet(dump->selection, packet, verdict);
 }
 
@@ -100,7 +100,8 @@ static enum exit_status print_all(struct dump *dump, struct pipeline *pipeline)
     }
     if (!output_close(&dump->output))
         return STATUS_FAILED;
-    if (dump->printed == 0 && roce_selection_narrows(dump->selection))
+    if (dump->printed == 0 && roce_selection_narrows(dump->selection) &&
+        !pipeline->inputs.interrupted)
         warning("no packet matches the selection");
     return pipeline_conclude(pipeline);
 }

@@ -7,34 +7,53 @@
 struct collector {
     struct flow_set *set;
     const struct roce_selection *selection;
-    size_t capacity;
     bool out_of_memory;
 };
 
-static void add_flow(struct collector *collector, roce_flow flow)
+/* Leaves out 0, which means "none" for flows and frames alike. False if memory is short. */
+static bool add(struct number_set *set, uint64_t number)
 {
-    struct flow_set *set = collector->set;
-    if (set->count == collector->capacity) {
-        size_t capacity = 2 * collector->capacity + 2;
-        roce_flow *flows = reallocarray(set->flows, capacity, sizeof *flows);
-        if (!flows) {
-            collector->out_of_memory = true;
-            return;
-        }
-        set->flows = flows;
-        collector->capacity = capacity;
+    if (number == 0)
+        return true;
+    if (set->count == set->capacity) {
+        size_t capacity = 2 * set->capacity + 2;
+        uint64_t *numbers = reallocarray(set->numbers, capacity, sizeof *numbers);
+        if (!numbers)
+            return false;
+        set->numbers = numbers;
+        set->capacity = capacity;
     }
-    set->flows[set->count++] = flow;
+    set->numbers[set->count++] = number;
+    return true;
+}
+
+static int compare(const void *first, const void *second)
+{
+    uint64_t a = *(const uint64_t *)first;
+    uint64_t b = *(const uint64_t *)second;
+    return (a > b) - (a < b);
+}
+
+static void sort(struct number_set *set)
+{
+    if (set->count > 0)
+        qsort(set->numbers, set->count, sizeof *set->numbers, compare);
+}
+
+static bool has(const struct number_set *set, uint64_t number)
+{
+    return set->count > 0 && bsearch(&number, set->numbers, set->count, sizeof number, compare);
 }
 
 static void collect(void *context, const struct roce_connection *connection)
 {
     struct collector *collector = context;
+    struct flow_set *set = collector->set;
     if (!roce_selection_matches(collector->selection, connection))
         return;
-    for (size_t i = 0; i < ROCE_COUNT(connection->flows); i++)
-        if (connection->flows[i])
-            add_flow(collector, connection->flows[i]);
+    if (!add(&set->flows, connection->flows[0]) || !add(&set->flows, connection->flows[1]) ||
+        !add(&set->request_frames, connection->setup.request_frame))
+        collector->out_of_memory = true;
 }
 
 static bool collect_listed(struct collector *collector, const struct roce_engine *engine)
@@ -50,13 +69,6 @@ static bool collect_listed(struct collector *collector, const struct roce_engine
     bool collected = snapshot && !collector->out_of_memory;
     roce_snapshot_free(snapshot);
     return collected;
-}
-
-static int compare_flows(const void *first, const void *second)
-{
-    roce_flow a = *(const roce_flow *)first;
-    roce_flow b = *(const roce_flow *)second;
-    return (a > b) - (a < b);
 }
 
 bool flow_set_select(struct flow_set *set, const struct settings *settings)
@@ -75,20 +87,22 @@ bool flow_set_select(struct flow_set *set, const struct settings *settings)
                     collect_listed(&collector, pipeline.engine);
     pipeline_close(&pipeline);
 
+    sort(&set->flows);
+    sort(&set->request_frames);
     if (!selected)
         flow_set_free(set);
-    else if (set->count > 0)
-        qsort(set->flows, set->count, sizeof *set->flows, compare_flows);
     return selected;
 }
 
-bool flow_set_has(const struct flow_set *set, roce_flow flow)
+bool flow_set_has(const struct flow_set *set, const struct roce_packet *packet,
+                  const struct roce_verdict *verdict)
 {
-    return set->count > 0 && bsearch(&flow, set->flows, set->count, sizeof flow, compare_flows);
+    return has(&set->flows, verdict->flow) || has(&set->request_frames, packet->frame.number);
 }
 
 void flow_set_free(struct flow_set *set)
 {
-    free(set->flows);
+    free(set->flows.numbers);
+    free(set->request_frames.numbers);
     *set = (struct flow_set){0};
 }

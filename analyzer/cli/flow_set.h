@@ -7,9 +7,15 @@
 
 #include "settings.h"
 
-struct flow_set {
-    roce_flow *flows; /* ascending */
+struct number_set {
+    uint64_t *numbers; /* ascending */
     size_t count;
+    size_t capacity;
+};
+
+struct flow_set {
+    struct number_set flows;
+    struct number_set request_frames; /* a CM request passes before its connection has a flow */
 };
 
 /*
@@ -17,7 +23,8 @@ struct flow_set {
  * says why and leaves nothing to free.
  */
 bool flow_set_select(struct flow_set *set, const struct settings *settings);
-bool flow_set_has(const struct flow_set *set, roce_flow flow);
+bool flow_set_has(const struct flow_set *set, const struct roce_packet *packet,
+                  const struct roce_verdict *verdict);
 void flow_set_free(struct flow_set *set);
 
 #endif

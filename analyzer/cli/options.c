@@ -10,7 +10,7 @@
 
 #define MAX_OPTIONS      64
 #define FIRST_LONG_VALUE 256 /* what getopt_long() returns for options without a letter */
-#define HELP_INDENT      30
+#define HELP_INDENT      33
 #define HELP_WIDTH       100
 
 static const struct option_spec help_option = {"help", 'h', .help = "Show this help"};
@@ -129,9 +129,18 @@ bool parse_options(const struct command *command, int argc, char **argv, struct 
 
 static void print_option(const struct option_spec *spec)
 {
+    char help[512];
+    struct settings defaults;
+    default_settings(&defaults);
+    if (spec->default_text)
+        snprintf(help, sizeof help, "%s (default: %s)", spec->help,
+                 spec->default_text(&defaults).text);
+    else
+        snprintf(help, sizeof help, "%s", spec->help);
+
     int column = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
     column += printf("--%s %s", spec->name, spec->value ? spec->value : "");
-    for (const char *word = spec->help; *word; word += strspn(word, " ")) {
+    for (const char *word = help; *word; word += strspn(word, " ")) {
         int length = (int)strcspn(word, " ");
         if (column + 1 + length > HELP_WIDTH) {
             putchar('\n');

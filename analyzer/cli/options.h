@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "dissector/address.h"
 #include "messages.h"
 
 struct settings;
@@ -17,6 +18,7 @@ struct option_spec {
     /* Returns NULL, or what is wrong with the value: "expected ...". */
     const char *(*apply)(void *target, const char *value);
     bool is_list; /* `apply` is called for each of the values between commas */
+    struct roce_text (*default_text)(const struct settings *defaults); /* for the help, or NULL */
 };
 
 struct option_group {

@@ -148,6 +148,26 @@ static const char *set_max_connections(void *target, const char *value)
     return NULL;
 }
 
+static struct roce_text default_min_timeout(const struct settings *defaults)
+{
+    return roce_duration_text(defaults->engine.min_timeout_ns);
+}
+
+static struct roce_text default_pause_reaction(const struct settings *defaults)
+{
+    return roce_duration_text(defaults->engine.pause_reaction_ns);
+}
+
+static struct roce_text default_storm_time(const struct settings *defaults)
+{
+    return roce_duration_text(defaults->engine.storm_ns);
+}
+
+static struct roce_text default_max_connections(const struct settings *defaults)
+{
+    return roce_count_text(defaults->engine.max_connections);
+}
+
 const struct option_group analysis_options = {
     "Analysis",
     (const struct option_spec[]){
@@ -159,16 +179,16 @@ const struct option_group analysis_options = {
          "The priority that the fabric gives a DSCP, such as 26=3,48=6 (default: by DCBX, else "
          "DSCP / 8)",
          .apply = map_dscp, .is_list = true},
-        {"min-timeout", 0, "TIME", "The least silence before a resend that makes it a timeout",
-         .apply = set_min_timeout},
-        {"pause-reaction", 0, "TIME", "How long packets may still pass after a pause frame",
-         .apply = set_pause_reaction},
-        {"storm-time", 0, "TIME", "How long an unbroken pause must last to be a storm",
-         .apply = set_storm_time},
+        {"min-timeout", 0, "TIME", "A resend after this much silence is a timeout",
+         .apply = set_min_timeout, .default_text = default_min_timeout},
+        {"pause-reaction", 0, "TIME", "Packets may pass this long after an XOFF",
+         .apply = set_pause_reaction, .default_text = default_pause_reaction},
+        {"storm-time", 0, "TIME", "An unbroken pause this long is a storm", .apply = set_storm_time,
+         .default_text = default_storm_time},
         {"ignore", 0, "ID[:CAUSE]", "Leave out this finding, such as low-entropy",
          .apply = ignore_finding, .is_list = true},
-        {"max-connections", 0, "N", "Track at most N connections at once, and evict the oldest",
-         .apply = set_max_connections},
+        {"max-connections", 0, "N", "Track this many, then evict the oldest",
+         .apply = set_max_connections, .default_text = default_max_connections},
         {0},
     },
 };

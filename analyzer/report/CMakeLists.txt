@@ -1,7 +1,3 @@
-if(NOT TARGET roce_engine)
-  return()
-endif()
-
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_library(roce_report STATIC

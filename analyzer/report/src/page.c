@@ -5,7 +5,7 @@
 
 #include "report/escape.h"
 
-#define LABEL_WIDTH 13
+#define LABEL_WIDTH 14
 
 static void write_styled(struct page *page, enum roce_style style, const char *text, size_t length)
 {
@@ -52,6 +52,7 @@ void roce_page_item(struct page *page, const char *format, ...)
 {
     if (page->length > 0 && !strchr(" (", page->paragraph[page->length - 1]))
         roce_page_add(page, ", ");
+    page->is_list = true;
     GATHER(page, format);
 }
 
@@ -72,19 +73,31 @@ void roce_page_heading(struct page *page, const char *format, ...)
     page->margin = PAGE_MARGIN;
 }
 
-/* Breaks at a space, but keeps a number with its unit, and a name too long for a line is split. */
-static size_t line_length(const char *text, size_t width)
+/* Keeps a number with its unit ("12 ms") and with its name ("QP 17"). */
+static bool may_break_at(const char *space)
+{
+    unsigned char before = (unsigned char)space[-1];
+    return *space == ' ' && !isdigit(before) &&
+           !(isupper(before) && isdigit((unsigned char)space[1]));
+}
+
+/* A list breaks between its items if it can. A name too long for a line is split. */
+static size_t line_length(const char *text, size_t width, bool is_list)
 {
     size_t length = 0;
-    size_t last_break = 0;
+    size_t last_space = 0;
+    size_t last_comma = 0;
     for (size_t used = 0; text[length];) {
-        if (length > 0 && text[length] == ' ' && !isdigit((unsigned char)text[length - 1]))
-            last_break = length;
+        if (length > 0 && may_break_at(text + length)) {
+            last_space = length;
+            if (is_list && text[length - 1] == ',')
+                last_comma = length;
+        }
         size_t columns;
         size_t bytes = roce_next_character(text + length, &columns);
         used += columns;
         if (used > width)
-            return last_break ? last_break : length;
+            return last_comma ? last_comma : last_space ? last_space : length;
         length += bytes;
     }
     return length;
@@ -98,7 +111,9 @@ void roce_page_end_styled(struct page *page, const char *label, enum roce_style 
     const char *text = roce_escape(escaped, sizeof escaped, page->paragraph);
     size_t indent = page->margin + (label ? LABEL_WIDTH : 0);
     size_t column = 0;
+    bool is_list = page->is_list;
     page->length = 0;
+    page->is_list = false;
 
     if (label && *label) {
         roce_print_spaces(page->printer, page->margin);
@@ -106,7 +121,7 @@ void roce_page_end_styled(struct page *page, const char *label, enum roce_style 
         column = ROCE_MIN(page->margin + strlen(label), indent);
     }
     for (; *text; column = 0) {
-        size_t length = line_length(text, PAGE_WIDTH - indent);
+        size_t length = line_length(text, PAGE_WIDTH - indent, is_list);
         roce_print_spaces(page->printer, indent - column);
         write_styled(page, style, text, length);
         roce_print_char(page->printer, '\n');

@@ -15,6 +15,7 @@ struct page {
     bool started;
     size_t margin;
     size_t length;
+    bool is_list;
     char paragraph[PARAGRAPH_SIZE];
 };
 

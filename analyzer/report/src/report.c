@@ -8,6 +8,14 @@ bool roce_inputs_complete(const struct roce_inputs *inputs)
     return !inputs->interrupted && !inputs->out_of_memory;
 }
 
+bool roce_has_untimed_pauses(const struct roce_snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->pause_count; i++)
+        if (snapshot->pauses[i].xoff > 0 && snapshot->pauses[i].paused_ns < 0)
+            return true;
+    return false;
+}
+
 bool roce_rank_scope(const struct roce_scope *scope, size_t limit,
                      struct roce_ranking_request *requests, size_t count)
 {

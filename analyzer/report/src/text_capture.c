@@ -175,7 +175,7 @@ static void remark_on_counts(struct page *page, const struct roce_capture_counts
         {capture->mirror_drops, "dropped by the mirror, by its ERSPAN sequence numbers."},
         {capture->duplicate_packets, "captured twice, and counted once."},
         {capture->truncated_packets,
-         "cut short by the capture. Sizes come from the headers, so the figures hold."},
+         "cut short by the capture. Sizes are taken from their headers."},
         {capture->malformed_packets, "malformed; `rocescope dump` says how."},
     };
     for (size_t i = 0; i < ROCE_COUNT(counts); i++) {
@@ -250,6 +250,7 @@ static void suggest_by_contents(struct page *page, const struct roce_report *rep
     static const char *const hints[ROCE_OTHER_COUNT] = {
         [ROCE_OTHER_LINK_TYPE] = "Some frames have a link type that is not decoded, such as IPoIB, "
                                  "which never shows RDMA. Capture Ethernet or raw InfiniBand.",
+        [ROCE_OTHER_TCP] = "TCP is not searched for iWARP.",
         [ROCE_OTHER_UDP] = "If this fabric runs RoCEv2 on a UDP port other than 4791, name it "
                            "with --udp-port.",
         [ROCE_OTHER_FRAGMENT] = "IP fragments are not reassembled. If a mirror's tunnel is being "

@@ -29,20 +29,18 @@ static void pause_rows(struct table *table, const void *context)
 
 static void explain_pauses(struct page *page, const struct roce_snapshot *snapshot)
 {
-    bool untimed = false;
     bool undirected = false;
-    for (size_t i = 0; i < snapshot->pause_count; i++) {
-        untimed |= snapshot->pauses[i].paused_ns < 0;
+    for (size_t i = 0; i < snapshot->pause_count; i++)
         undirected |= !snapshot->pauses[i].direction_known && snapshot->pauses[i].xoff > 0;
-    }
-    roce_page_add(page, "The sender is short of buffer: XOFF asks its neighbour to stop, and XON "
-                        "lets it resume.");
+
+    roce_page_add(
+        page,
+        "With XOFF, a port that is short of buffer stops its neighbour; XON lets that resume.");
     roce_page_end_styled(page, NULL, ROCE_STYLE_FAINT);
-    if (untimed)
-        roce_page_text(page, NULL,
-                       "A quantum is the time of 512 bits, and the capture does not state the "
-                       "link's speed. Give it, as in --link-speed 100G, to turn quanta into time "
-                       "and to detect storms.");
+    if (roce_has_untimed_pauses(snapshot))
+        roce_page_text(
+            page, NULL,
+            "A quantum is the time of 512 bits on the link; --link-speed turns quanta into time.");
     if (undirected && snapshot->capture.rdma_packets > 0)
         roce_page_text(page, NULL,
                        "Where no data frame carries a sender's MAC address, as with a switch port, "

@@ -49,6 +49,7 @@ static void add_frames(struct page *page, const uint64_t *frames, size_t limit)
 }
 
 static void write_occurrence(struct page *page, const struct roce_report *report,
+                             const struct roce_finding *finding,
                              const struct roce_occurrence *occurrence, const char *label)
 {
     if (occurrence->time_ns >= 0)
@@ -59,10 +60,14 @@ static void write_occurrence(struct page *page, const struct roce_report *report
         roce_page_item(page, occurrence->frames[1] ? "frames " : "frame ");
         add_frames(page, occurrence->frames, ROCE_OCCURRENCE_FRAMES);
     }
-    if (page->length > 0 && occurrence->detail[0])
-        roce_page_add(page, ": ");
-    roce_page_add(page, "%s", occurrence->detail);
     roce_page_end(page, label);
+
+    bool said_already =
+        finding->occurrence_total == 1 && strstr(finding->summary, occurrence->detail);
+    page->margin += PAGE_MARGIN;
+    if (!said_already)
+        roce_page_text(page, "", "%s", occurrence->detail);
+    page->margin -= PAGE_MARGIN;
 }
 
 /* Returns how many were shown. */
@@ -71,13 +76,14 @@ static size_t write_occurrences(struct page *page, const struct roce_report *rep
 {
     bool in_full =
         roce_selection_narrows(report->scope.selection) && report->scope.connection_count == 1;
-    size_t limit = report->top ? report->top : in_full ? SIZE_MAX : OCCURRENCES_SHOWN;
+    size_t usual = finding->severity == ROCE_SEVERITY_INFO ? 1 : OCCURRENCES_SHOWN;
+    size_t limit = report->top ? report->top : in_full ? SIZE_MAX : usual;
     size_t shown = 0;
 
     for (size_t i = 0; i < finding->occurrence_count && shown < limit; i++) {
         if (!roce_scope_has_occurrence(&report->scope, &finding->occurrences[i]))
             continue;
-        write_occurrence(page, report, &finding->occurrences[i], shown++ ? "" : "Where");
+        write_occurrence(page, report, finding, &finding->occurrences[i], shown++ ? "" : "Where");
     }
     if (shown > 0 && shown < finding->occurrence_total)
         roce_page_text(page, "", "... and %s more in the capture, the last at %s.",
@@ -86,13 +92,16 @@ static size_t write_occurrences(struct page *page, const struct roce_report *rep
     return shown;
 }
 
-static void write_evidence(struct page *page, const struct roce_finding *finding)
+static void write_frames(struct page *page, const struct roce_finding *finding)
 {
     add_frames(page, finding->frames, finding->frame_count);
     if (finding->frame_count == ROCE_FINDING_FRAMES)
         roce_page_item(page, "...");
     roce_page_end(page, "Frames");
+}
 
+static void write_connection_numbers(struct page *page, const struct roce_finding *finding)
+{
     size_t shown = ROCE_MIN(finding->connection_count, CONNECTION_NUMBERS_SHOWN);
     for (size_t i = 0; i < shown; i++)
         roce_page_item(page, "%" PRIu32, finding->connections[i]);
@@ -125,8 +134,11 @@ static void write_finding(struct page *page, const struct roce_report *report,
     page->margin += PAGE_MARGIN;
     roce_page_text(page, NULL, "%s", finding->summary);
     size_t shown = write_occurrences(page, report, finding);
-    if (shown == 0 || shown < finding->occurrence_total || finding->connection_count > shown)
-        write_evidence(page, finding);
+    bool shown_all = shown > 0 && shown == finding->occurrence_total;
+    if (!shown_all)
+        write_frames(page, finding);
+    if (!shown_all || !finding->occurrences[0].connection || finding->connection_count > shown)
+        write_connection_numbers(page, finding);
     if (type->status)
         roce_page_text(page, "In the logs", "Work completion status %d, %s, at the requester.",
                        type->status, type->status_name);
@@ -152,6 +164,26 @@ static void write_heading(struct page *page, const size_t *counts)
     roce_page_heading(page, "Findings%s", tally.text);
 }
 
+/* Claims no more than was looked at. */
+static void write_all_clear(struct page *page, const struct roce_report *report, bool has_notes)
+{
+    const struct roce_scope *scope = &report->scope;
+    bool narrows = roce_selection_narrows(scope->selection);
+
+    if (narrows && scope->connection_count == 0) {
+        roce_page_text(page, NULL, "There is no connection to judge.");
+    } else if (roce_has_untimed_pauses(scope->snapshot)) {
+        roce_page_add(page, "There are pauses, and whether they did harm cannot be judged without "
+                            "the link's speed. Run again with it, as in --link-speed 100G.");
+        roce_page_end_styled(page, NULL, ROCE_STYLE_WARNING);
+    } else {
+        roce_page_add(page, "Nothing %s was found%s%s.", has_notes ? "serious" : "wrong",
+                      narrows ? " in the selection" : "",
+                      report->inputs.ignored ? ", with some checks ignored" : "");
+        roce_page_end_styled(page, NULL, ROCE_STYLE_GOOD);
+    }
+}
+
 void roce_text_findings(struct page *page, const struct roce_report *report)
 {
     const struct roce_scope *scope = &report->scope;
@@ -168,10 +200,8 @@ void roce_text_findings(struct page *page, const struct roce_report *report)
             elsewhere |= roce_finding_bit(snapshot->findings[i].kind);
     }
     write_heading(page, counts);
-    if (roce_scope_severity(scope) < ROCE_SEVERITY_WARNING) {
-        roce_page_add(page, "Nothing wrong was found%s.", elsewhere ? " in the selection" : "");
-        roce_page_end_styled(page, NULL, ROCE_STYLE_GOOD);
-    }
+    if (roce_scope_severity(scope) < ROCE_SEVERITY_WARNING)
+        write_all_clear(page, report, counts[ROCE_SEVERITY_INFO] > 0);
     roce_page_finding_names(page, elsewhere);
     roce_page_end(page, "Not selected");
     roce_page_finding_names(page, report->inputs.ignored);

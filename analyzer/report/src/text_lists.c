@@ -29,21 +29,18 @@ static void number_cell(struct table *table, const struct roce_connection *conne
                      shown ? roce_number_text(connection->number).text : "");
 }
 
-/* Kinds are numbered worst first, apart from those that never rise above a note. */
-static const char *worst_finding(const struct roce_connection *connection)
+static const char *worst_finding(const struct roce_snapshot *snapshot,
+                                 const struct roce_connection *connection)
 {
-    for (roce_finding_set rest = connection->findings; rest; rest &= rest - 1) {
-        const struct roce_finding_type *type = &roce_finding_types[__builtin_ctzll(rest)];
-        if (type->severity >= connection->severity)
-            return type->id;
-    }
+    for (size_t i = 0; i < snapshot->finding_count; i++)
+        if (connection->findings & roce_finding_bit(snapshot->findings[i].kind))
+            return roce_finding_types[snapshot->findings[i].kind].id;
     return "";
 }
 
 static void troubled_row(struct table *table, const struct listing *listing,
                          const struct roce_connection *connection, size_t end)
 {
-    (void)listing;
     const struct roce_counters *counters = &connection->ends[end].counters;
     number_cell(table, connection, end == 0);
     roce_cell(table, roce_end_text(connection, end).text);
@@ -55,7 +52,7 @@ static void troubled_row(struct table *table, const struct listing *listing,
     count_cell(table, counters->unseen_packets);
     count_cell(table, counters->icrc_bad);
     roce_cell_styled(table, roce_severity_style(connection->severity),
-                     end == 0 ? worst_finding(connection) : "");
+                     end == 0 ? worst_finding(listing->report->scope.snapshot, connection) : "");
 }
 
 static void troubled_rows(struct table *table, const void *listing)

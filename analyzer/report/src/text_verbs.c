@@ -27,8 +27,26 @@ static void verb_rows(struct table *table, const void *context)
     }
 }
 
+static void opcode_rows(struct table *table, const void *context)
+{
+    const struct listing *listing = context;
+    const struct roce_totals *totals = &listing->report->scope.snapshot->totals;
+    uint64_t all = 0;
+    for (size_t opcode = 0; opcode < ROCE_COUNT(totals->opcodes); opcode++)
+        all += totals->opcodes[opcode];
+
+    for (size_t i = 0; i < listing->ranking->count; i++) {
+        uint8_t opcode = (uint8_t)listing->ranking->ranks[i].index;
+        struct phrase unnamed = roce_phrase("%s (0x%02x)", roce_opcode_name(opcode), opcode);
+        roce_cell(table, roce_opcodes[opcode].name ? roce_opcodes[opcode].name : unnamed.text);
+        roce_cell(table, roce_count_text(totals->opcodes[opcode]).text);
+        roce_cell(table, roce_share_text(totals->opcodes[opcode], all).text);
+    }
+}
+
 static void write_opcodes(struct page *page, const struct roce_report *report)
 {
+    static const struct column columns[] = {{"Opcode", COLUMN_LEFT}, {"Packets", 0}, {"Share", 0}};
     const struct roce_totals *totals = &report->scope.snapshot->totals;
     struct roce_ranking ranking;
     if (!roce_ranking_init(&ranking,
@@ -41,17 +59,12 @@ static void write_opcodes(struct page *page, const struct roce_report *report)
             roce_ranking_offer(&ranking, totals->opcodes[opcode], opcode);
     roce_ranking_sort(&ranking);
 
-    for (size_t i = 0; i < ranking.count; i++) {
-        uint8_t opcode = (uint8_t)ranking.ranks[i].index;
-        roce_page_item(page, "%s %s", roce_count_text(ranking.ranks[i].score).text,
-                       roce_opcode_name(opcode));
-        if (!roce_opcodes[opcode].name)
-            roce_page_add(page, " (0x%02x)", opcode);
+    if (ranking.count > 0) {
+        roce_page_blank(page);
+        roce_table(page, columns, ROCE_COUNT(columns), opcode_rows,
+                   &(struct listing){report, &ranking});
     }
-    if (ranking.count < ranking.offered)
-        roce_page_item(page, "and %s",
-                       roce_plural(ranking.offered - ranking.count, "rarer opcode").text);
-    roce_page_end(page, "Packets");
+    roce_page_left_out(page, ranking.count, ranking.offered);
     roce_ranking_free(&ranking);
 }
 

@@ -41,6 +41,9 @@ struct roce_inputs {
 
 bool roce_inputs_complete(const struct roce_inputs *inputs);
 
+/* Whether there are pauses whose length is unknown for want of a link speed. */
+bool roce_has_untimed_pauses(const struct roce_snapshot *snapshot);
+
 /* Only `scope` is required. */
 struct roce_report {
     struct roce_scope scope;
