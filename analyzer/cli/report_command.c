@@ -83,7 +83,7 @@ static bool write_report(struct output *output, const struct pipeline *pipeline,
     if (roce_selection_narrows(selection) && report.scope.connection_count == 0)
         warning("no connection matches the selection");
     if (options->fail_on != ROCE_SEVERITY_NONE && roce_has_untimed_pauses(snapshot))
-        warning("--fail-on cannot judge the pauses in this capture without --link-speed");
+        warning("--fail-on cannot judge these pauses in full without --link-speed");
     return options->fail_on != ROCE_SEVERITY_NONE &&
            roce_scope_severity(&report.scope) >= options->fail_on;
 }

@@ -123,8 +123,9 @@ class Content(ProgramTest):
     def test_storm(self):
         self.assertRegex(self.text("--link-speed", "100G", STORM), r"ERROR .*\[pfc-storm\]")
 
-    def test_no_all_clear_for_a_storm_that_cannot_be_timed(self):
-        verdict = unwrapped(" ".join(section(self.text(STORM), "Findings")[:2]))
+    def test_no_all_clear_for_pauses_that_cannot_be_timed(self):
+        path = self.file(frames.pcap([frames.pfc(3, 65535), frames.pfc(3, 0)]))
+        verdict = unwrapped(" ".join(section(self.text(path), "Findings")[:2]))
         self.assertRegex(verdict, "cannot be judged .* --link-speed")
 
     def test_ecn(self):
