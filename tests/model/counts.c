@@ -177,7 +177,9 @@ bool time_adds_up(struct trial *trial)
 {
     for (size_t i = 0; i < trial->subject_count; i++) {
         const struct subject *subject = &trial->subjects[i];
-        if (!subject->end)
+        /* Without its responses, nothing says when a requester had work under way. */
+        if (!subject->end || (subject->connection->paired_by == ROCE_PAIRED_NOT &&
+                              subject->end->time_ns[0] == ROCE_UNKNOWN))
             continue;
         uint64_t duration = subject->connection->last_ns - subject->connection->first_ns;
         uint64_t sum = 0;

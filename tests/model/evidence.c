@@ -6,8 +6,11 @@ struct observer {
     const struct scenario *scenario;
     struct stream *stream;
     struct evidence evidence;
-    uint32_t highest; /* the end of the furthest request */
+    uint32_t highest;  /* the end of the furthest request */
+    uint32_t answered; /* the end of the furthest ACK or reply */
     int64_t last_ns;
+    bool refused; /* by an RNR NAK, since the last resend of the refused packet */
+    uint32_t refused_psn;
     bool seen[MAX_PSNS];
     bool named_by_nak[MAX_PSNS];
 };
@@ -28,10 +31,15 @@ static void observe_request(struct observer *observer, const struct packet *pack
 
     /* The timer also runs out while newer messages flow, and then no silence gives it away. */
     bool after_silence = time_ns - observer->last_ns > observer->scenario->timeout_ns / 2;
-    if (packet->timeout && proven && after_silence) {
+    /* An RNR NAK that is lost after the tap leaves what looks like a longer wait than it asked. */
+    if (packet->timeout && proven && after_silence && !observer->refused) {
         evidence->timeouts.least++;
         evidence->final_timeouts += packet->psn == observer->stream->requester.oldest;
     }
+    if (packet->timeout || !packet->resend)
+        evidence->ends_ignoring_responses = packet->timeout && packet->psn < observer->answered;
+    if (packet->psn == observer->refused_psn)
+        observer->refused = false;
     evidence->requests++;
     observer->seen[packet->psn] = true;
     observer->highest = ROCE_MAX(observer->highest, request_end(observer->stream, packet->psn));
@@ -46,8 +54,14 @@ static void observe_response(struct observer *observer, const struct packet *pac
     evidence->rnr_naks += packet->type == PACKET_RNR_NAK;
     if (packet->type == PACKET_SEQUENCE_NAK)
         observer->named_by_nak[packet->psn] = true;
-    if (packet->type == PACKET_ACK || packet->type == PACKET_REPLY)
+    if (packet->type == PACKET_RNR_NAK) {
+        observer->refused = true;
+        observer->refused_psn = packet->psn;
+    }
+    if (packet->type == PACKET_ACK || packet->type == PACKET_REPLY) {
         evidence->final_responses += packet->psn >= stuck_at;
+        observer->answered = ROCE_MAX(observer->answered, packet->psn + 1);
+    }
 }
 
 struct evidence gather_evidence(const struct model *model, struct stream *stream)

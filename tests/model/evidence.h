@@ -22,6 +22,7 @@ struct evidence {
     struct bounds timeouts;
     unsigned final_timeouts;  /* that resent the PSN at which the requester was stuck in the end */
     unsigned final_responses; /* that would have got it further */
+    bool ends_ignoring_responses; /* its last timeout resent what had been answered at the tap */
 };
 
 struct evidence gather_evidence(const struct model *model, struct stream *stream);

@@ -35,10 +35,17 @@ static bool network_is_healthy(const struct trial *trial)
            fault->readiness == ALWAYS_READY;
 }
 
+/* A mirror's late copy of a packet that the capture missed looks like a late packet. */
+static bool copies_may_stand_alone(const struct trial *trial)
+{
+    return trial->scenario->mirror_duplicates && !tap_saw_everything(trial);
+}
+
 bool healthy_runs_draw_no_warning(struct trial *trial)
 {
     const struct scenario *scenario = trial->scenario;
-    if (!network_is_healthy(trial) || scenario->capture_drop_percent)
+    if (!network_is_healthy(trial) || scenario->capture_drop_percent ||
+        copies_may_stand_alone(trial))
         return false;
     roce_finding_set deserved = (scenario->mirror_duplicates ? KIND(DUPLICATES) : 0) |
                                 (scenario->ports == PORTS_CONSTANT ? KIND(LOW_ENTROPY) : 0);
@@ -51,8 +58,11 @@ bool the_capture_is_not_the_network(struct trial *trial)
     if (!network_is_healthy(trial))
         return false;
     const struct roce_counters *counters = &trial->snapshot->totals.counters;
-    forbid(trial, ID("packet-loss") | ID("timeout") | ID("retry-exceeded") | ID("reordering") |
-                      ID("protocol-violation") | KIND(UNEXPLAINED_RESEND));
+    forbid(trial,
+           ID("packet-loss") | ID("timeout") | ID("retry-exceeded") | ID("protocol-violation"));
+    if (copies_may_stand_alone(trial))
+        return true;
+    forbid(trial, ID("reordering") | KIND(UNEXPLAINED_RESEND));
     if (counters->retransmitted_packets || counters->timeouts)
         complain(trial, "resends are counted, though there were none");
     return true;
@@ -138,8 +148,9 @@ bool rnr_is_found(struct trial *trial)
         enum fate fate = subject->stream->requester.fate;
         if (!is_followed(trial, subject) || !subject->evidence.rnr_naks)
             continue;
+        /* Only silence tells a requester that gave up from one that retries without limit. */
         if (fate == RNR_RETRIES_EXCEEDED)
-            require(trial, subject, "rnr-stall:exhausted");
+            require(trial, subject, trial->scenario->lingers ? "rnr-stall:exhausted" : "rnr-stall");
         else if (fate == ALIVE)
             require(trial, subject, "rnr-stall:recovered");
     }
@@ -174,6 +185,21 @@ bool a_dead_path_is_found(struct trial *trial)
     return any;
 }
 
+/*
+ * If responses passed the tap all along and the resends just stop, then either the last responses
+ * arrived, or the retries ran out. The packets are the same.
+ */
+static bool visibly_finished(const struct trial *trial, const struct qp *qp)
+{
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        const struct subject *subject = &trial->subjects[i];
+        if (subject->stream->qp == qp &&
+            (subject->stream->requester.fate != ALIVE || subject->evidence.ends_ignoring_responses))
+            return false;
+    }
+    return true;
+}
+
 bool a_recovered_path_is_not_dead(struct trial *trial)
 {
     /* The capture may drop the very packets that show the recovery. */
@@ -182,8 +208,7 @@ bool a_recovered_path_is_not_dead(struct trial *trial)
     bool all_alive = true;
     for (size_t i = 0; i < trial->subject_count; i++) {
         const struct subject *subject = &trial->subjects[i];
-        const struct stream *both = subject->stream->qp->streams;
-        bool alive = both[0].requester.fate == ALIVE && both[1].requester.fate == ALIVE;
+        bool alive = visibly_finished(trial, subject->stream->qp);
         if (alive && subject->connection && subject->connection->findings & ID("retry-exceeded"))
             complain(trial, "QP %u of host 0 finished its work, yet has retry-exceeded",
                      subject->stream->qp->number[0]);

@@ -6,6 +6,7 @@
 
 #define NS_PER_SECOND INT64_C(1000000000)
 #define START_NS      (1700000000 * NS_PER_SECOND)
+#define LINGER_NS     (10 * NS_PER_SECOND)
 #define CUT_LENGTH    128
 #define PSN_MASK      0xFFFFFF
 
@@ -70,8 +71,24 @@ static struct build_transport describe(const struct scenario *scenario, const st
     return transport;
 }
 
+size_t frame_count(const struct model *model)
+{
+    return model->captured.count + model->scenario.lingers;
+}
+
+/* Shows that the capture was still running, and so that the requesters had really stopped. */
+static struct roce_frame closing_frame(const struct model *model, uint8_t *buffer)
+{
+    const uint16_t experimental_type = 0x88B5;
+    struct build_path path = {.time_ns = START_NS + model->now_ns + LINGER_NS,
+                              .number = frame_count(model)};
+    return build_ethernet(buffer, &path, experimental_type, NULL, 46);
+}
+
 struct roce_frame captured_frame(const struct model *model, size_t index, uint8_t *buffer)
 {
+    if (index == model->captured.count)
+        return closing_frame(model, buffer);
     const struct event *event = &model->captured.items[index];
     const struct packet *packet = &event->packet;
     unsigned sender = sender_of(packet);
@@ -95,7 +112,7 @@ void write_capture(const struct model *model, const char *path)
     pcap_dumper_t *dumper = format ? pcap_dump_open(format, path) : NULL;
     if (!dumper)
         err(EXIT_FAILURE, "%s", path);
-    for (size_t i = 0; i < model->captured.count; i++) {
+    for (size_t i = 0; i < frame_count(model); i++) {
         uint8_t buffer[BUILD_BUFFER_SIZE];
         struct roce_frame frame = captured_frame(model, i, buffer);
         struct pcap_pkthdr header = {

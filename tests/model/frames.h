@@ -8,7 +8,9 @@
 /* Host 0 is 192.0.2.1, and host 1 is 192.0.2.2. */
 struct roce_address host_address(unsigned host);
 
-/* Builds a captured packet in a buffer of BUILD_BUFFER_SIZE bytes. */
+size_t frame_count(const struct model *model);
+
+/* Builds a frame of the capture in a buffer of BUILD_BUFFER_SIZE bytes. */
 struct roce_frame captured_frame(const struct model *model, size_t index, uint8_t *buffer);
 
 /* Ends the program if the file cannot be written. */

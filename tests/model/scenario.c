@@ -86,6 +86,7 @@ static void draw_capture(struct scenario *scenario, uint64_t *random)
     scenario->capture_drop_percent = one_in(random, 4) ? 1 + random_below(random, 20) : 0;
     scenario->mirror_duplicates = one_in(random, 7);
     scenario->starts_mid_flow = one_in(random, 6);
+    scenario->lingers = scenario->seed % 4 < 2;
     scenario->cut = one_in(random, 3);
     scenario->batched = one_in(random, 2);
 }
@@ -118,8 +119,8 @@ void scenario_print(const struct scenario *s, FILE *to)
             s->mtu, s->constant_ip_id ? "constant" : "varying");
     fprintf(to, "    sides of %" PRId64 " and %" PRId64 " ns; timeout %" PRId64 " ns; ",
             s->side_ns[0], s->side_ns[1], s->timeout_ns);
-    fprintf(to, "capture drops %u%%%s%s%s%s\n", s->capture_drop_percent,
+    fprintf(to, "capture drops %u%%%s%s%s%s%s\n", s->capture_drop_percent,
             s->mirror_duplicates ? ", duplicates" : "",
-            s->starts_mid_flow ? ", starts mid-flow" : "", s->cut ? ", cuts" : "",
-            s->batched ? "; fed in batches" : "");
+            s->starts_mid_flow ? ", starts mid-flow" : "", s->lingers ? ", lingers" : "",
+            s->cut ? ", cuts" : "", s->batched ? "; fed in batches" : "");
 }

@@ -102,6 +102,7 @@ struct scenario {
     unsigned capture_drop_percent;
     bool mirror_duplicates;
     bool starts_mid_flow;
+    bool lingers; /* goes on long after the last RDMA packet */
     bool cut;
     bool batched; /* how the engine is fed */
 };

@@ -2,6 +2,7 @@
  * Runs the engine on the captures of thousands of seeded runs of the model.
  *
  *   ROCE_MODEL_RUNS=N     tries the seeds from 1 to N
+ *   ROCE_MODEL_LIST=1     prints one line for every failure, beside the shortest few
  *   ROCE_MODEL_SEED=N     tries only this seed, and writes its capture to model-N.pcap
  */
 #include <criterion/criterion.h>
@@ -90,8 +91,13 @@ static void try_seed(uint64_t seed, const char *pcap_path, struct tally *tallies
     for (size_t i = 0; i < ROCE_COUNT(properties); i++) {
         trial.complaint[0] = '\0';
         tallies[i].judged += properties[i].holds(&trial);
-        if (trial.complaint[0])
-            note_failure(&tallies[i], &trial);
+        if (!trial.complaint[0])
+            continue;
+        note_failure(&tallies[i], &trial);
+        if (getenv("ROCE_MODEL_LIST"))
+            fprintf(stderr, "%s\t%" PRIu64 "\t%zu\t%s\t%s\t%s\n", properties[i].name, seed,
+                    trial.model->captured.count, scenario.style->name, scenario.fault->name,
+                    trial.complaint);
     }
     trial_free(&trial);
 }

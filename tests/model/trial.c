@@ -21,8 +21,8 @@ static void feed(struct roce_engine *engine, const struct model *model)
     uint8_t buffers[BATCH_SIZE][BUILD_BUFFER_SIZE];
     struct roce_packet packets[BATCH_SIZE];
 
-    for (size_t done = 0; done < model->captured.count; done += BATCH_SIZE) {
-        size_t count = ROCE_MIN(BATCH_SIZE, model->captured.count - done);
+    for (size_t done = 0; done < frame_count(model); done += BATCH_SIZE) {
+        size_t count = ROCE_MIN(BATCH_SIZE, frame_count(model) - done);
         for (size_t i = 0; i < count; i++) {
             struct roce_frame frame = captured_frame(model, done + i, buffers[i]);
             struct roce_verdict verdict;
