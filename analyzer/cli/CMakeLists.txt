@@ -1,3 +1,5 @@
+find_package(Threads REQUIRED)
+
 add_executable(rocescope
   dump_command.c
   flow_set.c
@@ -9,10 +11,11 @@ add_executable(rocescope
   paths.c
   pipeline.c
   progress.c
+  read_ahead.c
   report_command.c
   settings.c
   values.c
 )
 set_target_properties(rocescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(rocescope PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(rocescope PRIVATE roce_capture roce_report)
+target_link_libraries(rocescope PRIVATE Threads::Threads roce_capture roce_report)

@@ -6,9 +6,7 @@
 #include "interrupt.h"
 #include "paths.h"
 #include "progress.h"
-
-/* Enough for the engine to prefetch across, and few enough to stay in the first-level cache. */
-#define PACKETS_AT_ONCE 64
+#include "read_ahead.h"
 
 bool pipeline_open(struct pipeline *pipeline, const struct settings *settings)
 {
@@ -61,30 +59,29 @@ static void apply_interfaces(struct roce_engine *engine, const struct roce_batch
     }
 }
 
-static void analyse(const struct pipeline *pipeline, const struct roce_batch *batch)
+static void analyse(struct roce_engine *engine, const struct decoded_batch *batch,
+                    const struct pipeline_hooks *hooks)
 {
-    struct roce_packet packets[PACKETS_AT_ONCE];
-    for (size_t first = 0; first < batch->count; first += PACKETS_AT_ONCE) {
-        size_t count = ROCE_MIN(batch->count - first, PACKETS_AT_ONCE);
-        for (size_t i = 0; i < count; i++)
-            roce_decode(&pipeline->settings->decode, &batch->frames[first + i], &packets[i]);
-        roce_engine_feed_batch(pipeline->engine, packets, count);
+    if (!hooks->packet) {
+        roce_engine_feed_prepared(engine, batch->packets, batch->prepared, batch->source->count);
+        return;
     }
-}
-
-static void analyse_with_verdicts(const struct pipeline *pipeline, const struct roce_batch *batch,
-                                  const struct pipeline_hooks *hooks)
-{
-    for (size_t i = 0; i < batch->count; i++) {
-        struct roce_packet packet;
+    for (size_t i = 0; i < batch->source->count; i++) {
         struct roce_verdict verdict;
-        roce_decode(&pipeline->settings->decode, &batch->frames[i], &packet);
-        roce_engine_feed(pipeline->engine, &packet, &verdict);
-        hooks->packet(hooks->context, &packet, &verdict);
+        roce_engine_feed(engine, &batch->packets[i], &verdict);
+        hooks->packet(hooks->context, &batch->packets[i], &verdict);
     }
 }
 
-static void read_all(struct pipeline *pipeline, struct roce_batch *batch,
+/* A thread that waits on a quiet pipe could not be stopped, so only the caller's reads pipes. */
+static unsigned thread_count(const struct settings *settings)
+{
+    if (count_pipes(settings->paths, settings->path_count))
+        return 1;
+    return settings->threads ? settings->threads : default_thread_count();
+}
+
+static void read_all(struct pipeline *pipeline, struct read_ahead *ahead,
                      const struct pipeline_hooks *hooks)
 {
     const struct settings *settings = pipeline->settings;
@@ -95,14 +92,14 @@ static void read_all(struct pipeline *pipeline, struct roce_batch *batch,
     bool drains = count_pipes(settings->paths, settings->path_count) == settings->path_count;
 
     catch_interrupts(settings->paths, settings->path_count);
-    while ((drains || !was_interrupted()) && roce_reader_read(pipeline->reader, batch)) {
-        apply_interfaces(pipeline->engine, batch, &drops);
-        if (hooks->packet)
-            analyse_with_verdicts(pipeline, batch, hooks);
-        else
-            analyse(pipeline, batch);
-        packets += batch->count;
-        progress_update(&progress, batch->progress, packets);
+    while (drains || !was_interrupted()) {
+        const struct decoded_batch *batch = read_ahead_next(ahead);
+        if (!batch)
+            break;
+        apply_interfaces(pipeline->engine, batch->source, &drops);
+        analyse(pipeline->engine, batch, hooks);
+        packets += batch->source->count;
+        progress_update(&progress, batch->source->progress, packets);
         if (hooks->between_batches && !hooks->between_batches(hooks->context))
             break;
     }
@@ -176,13 +173,15 @@ static bool sources_were_usable(const struct roce_reader *reader)
 
 bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
 {
-    struct roce_batch *batch = roce_batch_new();
-    if (!batch) {
+    const struct settings *settings = pipeline->settings;
+    struct read_ahead *ahead = read_ahead_start(pipeline->reader, &settings->decode,
+                                                pipeline->engine, thread_count(settings));
+    if (!ahead) {
         fail("out of memory");
         return false;
     }
-    read_all(pipeline, batch, hooks);
-    roce_batch_free(batch);
+    read_all(pipeline, ahead, hooks);
+    read_ahead_stop(ahead);
     roce_engine_finish(pipeline->engine);
     return sources_were_usable(pipeline->reader) && describe_inputs(pipeline);
 }

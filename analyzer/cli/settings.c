@@ -4,6 +4,7 @@
 #include <sys/random.h>
 #include <time.h>
 
+#include "read_ahead.h"
 #include "values.h"
 
 #define TEXT_OF(number)   #number
@@ -56,6 +57,15 @@ static const char *skip_icrc(void *target, const char *value)
     return NULL;
 }
 
+static const char *set_threads(void *target, const char *value)
+{
+    uint64_t count;
+    if (!parse_number(value, 1, MAX_THREADS, &count))
+        return "expected a number from 1 to 64";
+    ((struct settings *)target)->threads = (unsigned)count;
+    return NULL;
+}
+
 const struct option_group input_options = {
     "Input",
     (const struct option_spec[]){
@@ -64,6 +74,9 @@ const struct option_group input_options = {
         {"udp-port", 0, "PORT", "Also take this UDP port for RoCEv2, beside 4791",
          .apply = add_udp_port, .is_list = true},
         {"no-icrc", 0, NULL, "Do not verify checksums", .apply = skip_icrc},
+        {"threads", 0, "N",
+         "Read and decode on N threads; the output is the same (default: by the cores at hand)",
+         .apply = set_threads},
         {0},
     },
 };

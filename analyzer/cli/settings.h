@@ -16,6 +16,7 @@ struct settings {
     size_t path_count;
 
     const char *filter;
+    unsigned threads; /* 0 if not given */
     struct roce_decode_options decode;
     struct roce_engine_options engine;
     struct roce_selection selection;

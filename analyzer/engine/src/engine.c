@@ -3,6 +3,8 @@
 
 #include "state.h"
 
+#define PREPARED_AT_ONCE 256
+
 #define DEFAULT_MAX_CONNECTIONS 1000000
 
 /* Half of the shortest ACK timeout that is of any use, 2^8 units. */
@@ -76,7 +78,7 @@ static inline void count_frame(struct roce_engine *engine, const struct roce_pac
 }
 
 static inline void feed(struct roce_engine *engine, const struct roce_packet *packet,
-                        struct roce_verdict *verdict)
+                        const struct roce_prepared *prepared, struct roce_verdict *verdict)
 {
     struct roce_capture_counts *capture = &engine->capture;
     struct step step = {.engine = engine,
@@ -94,7 +96,7 @@ static inline void feed(struct roce_engine *engine, const struct roce_packet *pa
         capture->rdma_packets++;
         capture->carriers[packet->carrier]++;
         capture->truncated_packets += (packet->flags & ROCE_PACKET_CUT) != 0;
-        transport_feed(&step);
+        transport_feed(&step, prepared);
     } else if (packet->kind == ROCE_KIND_PAUSE) {
         pauses_feed(&step);
     } else {
@@ -119,16 +121,32 @@ void roce_engine_feed(struct roce_engine *engine, const struct roce_packet *pack
         .pause_ns = ROCE_UNKNOWN,
     };
 
+    struct roce_prepared prepared;
+
     if (verdict)
         *verdict = nothing_known;
-    feed(engine, packet, verdict);
+    roce_engine_prepare(engine, packet, &prepared, 1);
+    feed(engine, packet, &prepared, verdict);
+}
+
+void roce_engine_feed_prepared(struct roce_engine *engine, const struct roce_packet *packets,
+                               const struct roce_prepared *prepared, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        feed(engine, &packets[i], &prepared[i], NULL);
 }
 
 void roce_engine_feed_batch(struct roce_engine *engine, const struct roce_packet *packets,
                             size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        feed(engine, &packets[i], NULL);
+    struct roce_prepared prepared[PREPARED_AT_ONCE];
+
+    for (size_t first = 0; first < count; first += PREPARED_AT_ONCE) {
+        size_t part = ROCE_MIN(count - first, PREPARED_AT_ONCE);
+
+        roce_engine_prepare(engine, packets + first, prepared, part);
+        roce_engine_feed_prepared(engine, packets + first, prepared, part);
+    }
 }
 
 void roce_engine_set_link_speed(struct roce_engine *engine, uint16_t interface, uint64_t speed)

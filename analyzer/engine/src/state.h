@@ -88,7 +88,7 @@ static inline void tracker_tick(struct step *step, struct half *requester,
 struct half_key key_of(const struct roce_packet *packet);
 uint64_t address_hash(const struct roce_engine *engine, const struct half_key *key);
 uint32_t half_hash(const struct half_key *key, uint64_t address_hash);
-void transport_feed(struct step *step);
+void transport_feed(struct step *step, const struct roce_prepared *prepared);
 
 /* Runs a packet that is known to be no duplicate through its half. */
 void transport_track(struct step *step, struct half *half);

@@ -358,14 +358,25 @@ static void fill_verdict(const struct step *step, const struct half *half)
     verdict->priority = dcbx_priority(&step->engine->dcbx, step->packet);
 }
 
-static inline struct half *feed(struct step *step)
+void roce_engine_prepare(const struct roce_engine *engine, const struct roce_packet *packets,
+                         struct roce_prepared *prepared, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct half_key key = key_of(&packets[i]);
+        uint64_t hash = address_hash(engine, &key);
+
+        prepared[i].hash = half_hash(&key, hash);
+        prepared[i].fingerprint = duplicates_fingerprint(&packets[i], hash);
+    }
+}
+
+static inline struct half *feed(struct step *step, const struct roce_prepared *prepared)
 {
     struct roce_engine *engine = step->engine;
     const struct roce_packet *packet = step->packet;
     struct half_key key = key_of(packet);
-    uint64_t hash = address_hash(engine, &key);
-    struct half *half = half_find(&engine->halves, &key, half_hash(&key, hash));
-    uint64_t fingerprint = duplicates_fingerprint(packet, hash);
+    struct half *half = half_find(&engine->halves, &key, prepared->hash);
+    uint64_t fingerprint = prepared->fingerprint;
     bool in_sequence = is_in_sequence(step, half);
 
     if (ROCE_UNLIKELY(!in_sequence) && duplicates_check(step, half, fingerprint))
@@ -383,12 +394,12 @@ static inline struct half *feed(struct step *step)
     return half;
 }
 
-void transport_feed(struct step *step)
+void transport_feed(struct step *step, const struct roce_prepared *prepared)
 {
     struct half *half;
 
     step->traits = traits_of(step->packet->opcode);
-    half = feed(step);
+    half = feed(step, prepared);
     if (step->verdict)
         fill_verdict(step, half);
 }

@@ -113,6 +113,18 @@ void roce_engine_feed(struct roce_engine *engine, const struct roce_packet *pack
 void roce_engine_feed_batch(struct roce_engine *engine, const struct roce_packet *packets,
                             size_t count);
 
+/* The part of feeding a packet that needs no state. */
+struct roce_prepared {
+    uint64_t fingerprint;
+    uint32_t hash;
+};
+
+/* Any thread may call this at any time, which leaves the engine's own thread less to do. */
+void roce_engine_prepare(const struct roce_engine *engine, const struct roce_packet *packets,
+                         struct roce_prepared *prepared, size_t count);
+void roce_engine_feed_prepared(struct roce_engine *engine, const struct roce_packet *packets,
+                               const struct roce_prepared *prepared, size_t count);
+
 /* An interface's speed in bits a second, for the packets that follow. */
 void roce_engine_set_link_speed(struct roce_engine *engine, uint16_t interface, uint64_t speed);
 
