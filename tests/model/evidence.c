@@ -40,7 +40,8 @@ static void observe_request(struct observer *observer, const struct packet *pack
         evidence->ends_ignoring_responses = packet->timeout && packet->psn < observer->answered;
     if (packet->psn == observer->refused_psn)
         observer->refused = false;
-    evidence->requests++;
+    if (evidence->requests++ == 0)
+        evidence->first_psn_missed = packet->psn > 0;
     observer->seen[packet->psn] = true;
     observer->highest = ROCE_MAX(observer->highest, request_end(observer->stream, packet->psn));
 }

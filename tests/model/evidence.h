@@ -13,6 +13,7 @@ struct bounds {
 /* About one stream. */
 struct evidence {
     unsigned requests;
+    bool first_psn_missed; /* the first request captured is a later one */
     unsigned responses;
     unsigned sequence_naks;
     unsigned rnr_naks;

@@ -130,7 +130,9 @@ bool loss_is_found(struct trial *trial)
     for (size_t i = 0; i < trial->subject_count; i++) {
         const struct subject *subject = &trial->subjects[i];
         const struct stream *stream = subject->stream;
-        if (is_followed(trial, subject) && stream->requester.naks_obeyed)
+        /* A missing first PSN may just as well have passed before the capture began. */
+        if (is_followed(trial, subject) && stream->requester.naks_obeyed &&
+            !subject->evidence.first_psn_missed)
             require(trial, subject,
                     scenario->faulty_side == stream->host ? "packet-loss:before-tap"
                                                           : "packet-loss:after-tap");
