@@ -11,7 +11,7 @@
 
 #define FIRST_DELAY_MS 500 /* quick runs show nothing */
 #define PERIOD_MS      100
-#define BAR_WIDTH      24
+#define BAR_WIDTH      20
 #define ERASE_LINE     "\r\033[K"
 
 static int64_t now_ms(void)
@@ -45,10 +45,10 @@ void progress_update(struct progress *progress, struct roce_progress bytes, uint
     if (bytes.total > 0) {
         int percent = (int)(ROCE_MIN(bytes.done, bytes.total) * 100 / bytes.total);
         snprintf(bar, sizeof bar, "[%-*.*s] %3d%%  ", BAR_WIDTH, percent * BAR_WIDTH / 100,
-                 "########################", percent);
+                 "####################", percent);
     }
     char line[192];
-    snprintf(line, sizeof line, "%s%s, %s packets  (Ctrl-C stops here)", bar,
+    snprintf(line, sizeof line, "%s%s, %s packets (Ctrl-C stops)", bar,
              roce_bytes_text(bytes.done).text, roce_count_text(packets).text);
     fprintf(stderr, ERASE_LINE "%.*s", usable_columns(), line);
     progress->shown = true;

@@ -94,7 +94,7 @@ static void write_connections(struct page *page, const struct roce_totals *total
         roce_page_text(page, "",
                        "%s unpaired, with \"-\" for one QP number: a packet names only the QP that "
                        "it goes to, and nothing here ties it to a reverse direction. One "
-                       "connection may so be listed as two halves.",
+                       "connection may thus be listed as two halves.",
                        roce_count_text(totals->unpaired).text);
     if (totals->evicted)
         roce_page_text(page, "",

@@ -40,17 +40,20 @@ Test(ranking, keeps_the_best_in_order_with_ties_by_index)
 
 Test(ranking, trouble_is_severity_then_time_lost_then_events)
 {
-    struct roce_connection worst_first[] = {
-        {.severity = ROCE_SEVERITY_ERROR},
-        {.severity = ROCE_SEVERITY_WARNING, .ends[1].time_ns[ROCE_TIME_RNR] = ROCE_TIME_MAX},
-        {.severity = ROCE_SEVERITY_WARNING, .ends[0].time_ns[ROCE_TIME_RECOVERING] = 1000},
-        {.severity = ROCE_SEVERITY_WARNING, .ends[0].counters.retransmitted_packets = UINT32_MAX},
-        {.severity = ROCE_SEVERITY_WARNING},
-        {.severity = ROCE_SEVERITY_INFO, .ends[0].counters.cnp = 9},
+    const struct roce_connection *worst_first[] = {
+        &(struct roce_connection){.severity = ROCE_SEVERITY_ERROR},
+        &(struct roce_connection){.severity = ROCE_SEVERITY_WARNING,
+                                  .ends[1].time_ns[ROCE_TIME_RNR] = ROCE_TIME_MAX},
+        &(struct roce_connection){.severity = ROCE_SEVERITY_WARNING,
+                                  .ends[0].time_ns[ROCE_TIME_RECOVERING] = 1000},
+        &(struct roce_connection){.severity = ROCE_SEVERITY_WARNING,
+                                  .ends[0].counters.retransmitted_packets = UINT32_MAX},
+        &(struct roce_connection){.severity = ROCE_SEVERITY_WARNING},
+        &(struct roce_connection){.severity = ROCE_SEVERITY_INFO, .ends[0].counters.cnp = 9},
     };
     uint64_t previous = UINT64_MAX;
     for (size_t i = 0; i < ROCE_COUNT(worst_first); i++) {
-        uint64_t score = roce_order_score(&roce_order_trouble, &worst_first[i]);
+        uint64_t score = roce_order_score(&roce_order_trouble, worst_first[i]);
         cr_assert_lt(score, previous, "connection %zu", i);
         previous = score;
     }
