@@ -138,6 +138,11 @@ class Input(ProgramTest):
             totals = self.json(*options, path)["totals"]
             self.assertEqual((totals["icrc_ok"], totals["icrc_unchecked"]), expected)
 
+    def test_threads_do_not_change_the_output(self):
+        for name in ("report", "dump"):
+            self.assertEqual(self.run_program(name, "--threads", "1", MANY),
+                             self.run_program(name, "--threads", "3", MANY))
+
     def test_interface_speed_and_drops_reach_the_engine(self):
         report = self.json(self.file(frames.pcapng([frames.pfc(3, 1000)], b"tap0", 10**10, 7)))
         self.assertEqual(report["pause"][0]["paused_ns"], 51_200)
