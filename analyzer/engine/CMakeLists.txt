@@ -27,6 +27,7 @@ add_library(roce_engine STATIC
   src/pair/pairing.c
   src/pair/reuse.c
   src/pair/setup.c
+  src/steady.c
   src/store/numbering.c
   src/store/samples.c
   src/store/slab.c

@@ -3,8 +3,6 @@
 
 #include "state.h"
 
-#define PREPARED_AT_ONCE 256
-
 #define DEFAULT_MAX_CONNECTIONS 1000000
 
 /* Half of the shortest ACK timeout that is of any use, 2^8 units. */
@@ -60,25 +58,8 @@ void roce_engine_destroy(struct roce_engine *engine)
     free(engine);
 }
 
-static inline void count_frame(struct roce_engine *engine, const struct roce_packet *packet)
-{
-    struct roce_capture_counts *capture = &engine->capture;
-    int64_t time_ns = packet->frame.time_ns;
-
-    if (ROCE_UNLIKELY(packet->flags & ROCE_PACKET_MIRROR_SEQUENCE))
-        mirror_observe(engine, packet);
-    engine->now_ns = time_ns;
-    engine->last_frame = packet->frame.number;
-    if (ROCE_UNLIKELY(time_ns < capture->first_ns || !capture->packets))
-        capture->first_ns = time_ns;
-    capture->last_ns = ROCE_MAX(capture->last_ns, time_ns);
-    capture->packets++;
-    capture->bytes += packet->frame.wire_length;
-    capture->wrappers |= packet->wrappers;
-}
-
-static inline void feed(struct roce_engine *engine, const struct roce_packet *packet,
-                        const struct roce_prepared *prepared, struct roce_verdict *verdict)
+void engine_feed(struct roce_engine *engine, const struct roce_packet *packet,
+                 const struct roce_prepared *prepared, struct roce_verdict *verdict)
 {
     struct roce_capture_counts *capture = &engine->capture;
     struct step step = {.engine = engine,
@@ -87,15 +68,13 @@ static inline void feed(struct roce_engine *engine, const struct roce_packet *pa
                         .now_ns = packet->frame.time_ns,
                         .frame = packet->frame.number};
 
-    count_frame(engine, packet);
+    engine_count_frame(engine, packet);
     if (ROCE_UNLIKELY(packet->flags & ROCE_PACKET_MALFORMED)) {
         capture->malformed_packets++;
         step.flags |= ROCE_VERDICT_MALFORMED;
     }
     if (ROCE_LIKELY(packet->kind == ROCE_KIND_TRANSPORT)) {
-        capture->rdma_packets++;
-        capture->carriers[packet->carrier]++;
-        capture->truncated_packets += (packet->flags & ROCE_PACKET_CUT) != 0;
+        engine_count_rdma(engine, packet);
         transport_feed(&step, prepared);
     } else if (packet->kind == ROCE_KIND_PAUSE) {
         pauses_feed(&step);
@@ -126,27 +105,7 @@ void roce_engine_feed(struct roce_engine *engine, const struct roce_packet *pack
     if (verdict)
         *verdict = nothing_known;
     roce_engine_prepare(engine, packet, &prepared, 1);
-    feed(engine, packet, &prepared, verdict);
-}
-
-void roce_engine_feed_prepared(struct roce_engine *engine, const struct roce_packet *packets,
-                               const struct roce_prepared *prepared, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        feed(engine, &packets[i], &prepared[i], NULL);
-}
-
-void roce_engine_feed_batch(struct roce_engine *engine, const struct roce_packet *packets,
-                            size_t count)
-{
-    struct roce_prepared prepared[PREPARED_AT_ONCE];
-
-    for (size_t first = 0; first < count; first += PREPARED_AT_ONCE) {
-        size_t part = ROCE_MIN(count - first, PREPARED_AT_ONCE);
-
-        roce_engine_prepare(engine, packets + first, prepared, part);
-        roce_engine_feed_prepared(engine, packets + first, prepared, part);
-    }
+    engine_feed(engine, packet, &prepared, verdict);
 }
 
 void roce_engine_set_link_speed(struct roce_engine *engine, uint16_t interface, uint64_t speed)

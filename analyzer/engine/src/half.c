@@ -111,6 +111,7 @@ static void take_out_of_table(struct roce_engine *engine, struct half *half)
     if (!half || half->replaced)
         return;
     half->replaced = true;
+    half->habit = 0;
     pairing_forget(half);
     table_remove(&engine->halves.table, half->hash, half->slot);
 }

@@ -98,8 +98,8 @@ struct half {
     uint64_t wire_bytes;
     uint64_t payload_bytes;
     int64_t last_ns;
-    struct hosts *hosts;
     struct trouble *trouble;
+    uint32_t habit;        /* see steady.h */
     uint32_t response_psn; /* of the last response sent */
     uint16_t mtu;
     uint8_t qos_flags; /* the packet flags that say which of the next two hold */
@@ -107,22 +107,24 @@ struct half {
     uint8_t pcp;
     uint8_t priority;
     uint8_t carrier;
-    uint8_t direction; /* in `hosts` */
+    bool steady;
     bool has_responded;
     bool has_data; /* the QoS values are from a request or a payload, not just an ACK */
     bool has_good_icrc;
     bool mtu_from_cm;
     bool restarting; /* it or its peer has a trouble.restart */
 
-    struct tracker tracker;
+    _Alignas(64) struct tracker tracker;
 
+    struct hosts *hosts;
     uint32_t serial; /* 0 in a free slot */
     uint32_t slot;
     uint32_t ticket; /* see numbering.h; 0 while it is no connection */
     uint32_t hash;
     uint64_t first_frame;
     int64_t first_ns;
-    uint64_t copies; /* duplicates of its packets */
+    uint64_t copies;   /* duplicates of its packets */
+    uint8_t direction; /* in `hosts` */
     uint8_t paired_by;
     bool leads;    /* it sent its connection's first packet */
     bool replaced; /* out of the table: a later connection has its QP number */
@@ -176,6 +178,30 @@ static inline bool half_has_port(const struct half *half)
 static inline bool half_is_listed(const struct half *half)
 {
     return half && half->ticket && half->leads;
+}
+
+/* An ID that moves on by less than this between two packets of a QP is a counter's. */
+#define ID_STEP_MAX  8192
+#define ID_RISES_MAX 8
+
+static inline void half_follow_ip_id(struct half *half, uint16_t id)
+{
+    uint16_t rise = (uint16_t)(id - half->ip_id);
+    bool counts_up = rise != 0 && rise < ID_STEP_MAX;
+
+    /* One stray, such as a late packet or a wrap during silence, does not undo the rest. */
+    half->id_rises = counts_up ? ROCE_MIN(half->id_rises + 1, ID_RISES_MAX)
+                               : (uint8_t)(half->id_rises - (half->id_rises != 0));
+    half->id_repeats = rise == 0;
+    half->ip_id = id;
+}
+
+static inline void half_count_packet(struct half *half, const struct roce_packet *packet)
+{
+    half->packets++;
+    half->wire_bytes += packet->length;
+    half->payload_bytes += packet->payload_length;
+    half->last_ns = ROCE_MAX(half->last_ns, packet->frame.time_ns);
 }
 
 struct half *half_of_flow(const struct halves *halves, roce_flow flow);

@@ -76,13 +76,39 @@ static inline void tracker_tick(struct step *step, struct half *requester,
                                 const struct half *sender)
 {
     struct tracker *tracker = &requester->tracker;
-    bool busy = tracker->window.count || tracker->mid_message;
 
     if (ROCE_UNLIKELY(pauses_since(&step->engine->pauses, sender->priority, tracker->clock_ns)))
-        pauses_hold_up(step, requester, sender, busy);
-    add_time(&tracker->busy_ns, busy ? elapsed(tracker->clock_ns, step->now_ns) : 0);
-    tracker->clock_ns = step->now_ns;
+        pauses_hold_up(step, requester, sender, tracker_is_busy(tracker));
+    tracker_advance_clock(tracker, step->now_ns);
 }
+
+static inline void engine_count_frame(struct roce_engine *engine, const struct roce_packet *packet)
+{
+    struct roce_capture_counts *capture = &engine->capture;
+    int64_t time_ns = packet->frame.time_ns;
+
+    if (ROCE_UNLIKELY(packet->flags & ROCE_PACKET_MIRROR_SEQUENCE))
+        mirror_observe(engine, packet);
+    engine->now_ns = time_ns;
+    engine->last_frame = packet->frame.number;
+    if (ROCE_UNLIKELY(time_ns < capture->first_ns || !capture->packets))
+        capture->first_ns = time_ns;
+    capture->last_ns = ROCE_MAX(capture->last_ns, time_ns);
+    capture->packets++;
+    capture->bytes += packet->frame.wire_length;
+    capture->wrappers |= packet->wrappers;
+}
+
+static inline void engine_count_rdma(struct roce_engine *engine, const struct roce_packet *packet)
+{
+    engine->capture.rdma_packets++;
+    engine->capture.carriers[packet->carrier]++;
+    engine->capture.truncated_packets += (packet->flags & ROCE_PACKET_CUT) != 0;
+}
+
+/* engine.c: the general path, for any packet. */
+void engine_feed(struct roce_engine *engine, const struct roce_packet *packet,
+                 const struct roce_prepared *prepared, struct roce_verdict *verdict);
 
 /* transport.c */
 struct half_key key_of(const struct roce_packet *packet);

@@ -3,14 +3,10 @@
 #include "fabric/ecn.h"
 #include "findings/conformance.h"
 #include "pair/reuse.h"
-#include "state.h"
+#include "steady.h"
 #include "store/hash.h"
 
 #define MANAGEMENT_QPS 2
-
-/* An ID that moves on by less than this between two packets of a QP is a counter's. */
-#define ID_STEP_MAX  8192
-#define ID_RISES_MAX 8
 
 /* Diagnosing takes a dozen CRCs, and a sender makes the same mistake every time. */
 #define ICRC_DIAGNOSES 16
@@ -164,18 +160,6 @@ static void on_first_packet(struct step *step, struct half *half)
         pairing_enter(step->engine, half);
 }
 
-static inline void follow_ip_id(struct half *half, uint16_t id)
-{
-    uint16_t rise = (uint16_t)(id - half->ip_id);
-    bool counts_up = rise != 0 && rise < ID_STEP_MAX;
-
-    /* One stray, such as a late packet or a wrap during silence, does not undo the rest. */
-    half->id_rises = counts_up ? ROCE_MIN(half->id_rises + 1, ID_RISES_MAX)
-                               : (uint8_t)(half->id_rises - (half->id_rises != 0));
-    half->id_repeats = rise == 0;
-    half->ip_id = id;
-}
-
 /* ACKs often travel in a class of their own, so they speak for a half only until data does. */
 static inline void follow_qos(const struct step *step, struct half *half)
 {
@@ -185,6 +169,7 @@ static inline void follow_qos(const struct step *step, struct half *half)
     if (!data && half->has_data)
         return;
     half->has_data = data;
+    half->habit = data ? habit_of(packet) : 0;
     half->qos_flags = packet->flags & (ROCE_PACKET_TAGGED | ROCE_PACKET_HAS_CLASS);
     half->traffic_class = packet->traffic_class;
     half->pcp = packet->pcp;
@@ -269,9 +254,7 @@ void transport_track(struct step *step, struct half *half)
 {
     const struct roce_packet *packet = step->packet;
 
-    half->packets++;
-    half->wire_bytes += packet->length;
-    half->last_ns = ROCE_MAX(half->last_ns, step->now_ns);
+    half_count_packet(half, packet);
     if (ROCE_UNLIKELY(packet->icrc_status == ROCE_CRC_BAD))
         half_trouble(step->engine, half)->icrc_bad++;
     if (ROCE_UNLIKELY(ecn_is_marked(packet)))
@@ -280,11 +263,10 @@ void transport_track(struct step *step, struct half *half)
         ecn_notification(step, half);
         return;
     }
-    half->payload_bytes += packet->payload_length;
     if (ROCE_UNLIKELY(!half->carrier))
         on_first_packet(step, half);
     else
-        follow_ip_id(half, packet->ip_id);
+        half_follow_ip_id(half, packet->ip_id);
     if (ROCE_UNLIKELY(half->source_port != packet->source_port) && !half->port_varies)
         half->port_varies = half_path(half)->sprays = true;
     follow_qos(step, half);
@@ -296,6 +278,9 @@ void transport_track(struct step *step, struct half *half)
         on_request(step, half);
     else
         on_response(step, half);
+    steady_review(half);
+    if (half->peer)
+        steady_review(half->peer);
 }
 
 /* The usual case: the packet takes its half one step further, so it is no copy or newcomer. */
@@ -365,6 +350,7 @@ void roce_engine_prepare(const struct roce_engine *engine, const struct roce_pac
         struct half_key key = key_of(&packets[i]);
         uint64_t hash = address_hash(engine, &key);
 
+        prepared[i].habit = habit_of(&packets[i]);
         prepared[i].hash = half_hash(&key, hash);
         prepared[i].fingerprint = duplicates_fingerprint(&packets[i], hash);
     }

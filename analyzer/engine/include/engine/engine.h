@@ -117,6 +117,7 @@ void roce_engine_feed_batch(struct roce_engine *engine, const struct roce_packet
 struct roce_prepared {
     uint64_t fingerprint;
     uint32_t hash;
+    uint32_t habit;
 };
 
 /* Any thread may call this at any time, which leaves the engine's own thread less to do. */

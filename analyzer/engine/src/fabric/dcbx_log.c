@@ -22,6 +22,13 @@ static struct roce_dcbx_row *row_of(struct dcbx_log *log, uint64_t source)
     return log->count < DCBX_PARTNERS ? &log->rows[log->count++] : NULL;
 }
 
+/* Sends each half's next packet down the general path, which looks its priority up again. */
+static void forget_habits(const struct halves *halves)
+{
+    for (uint32_t slot = 0; slot < halves->slab.slots; slot++)
+        ((struct half *)slab_at(&halves->slab, slot))->habit = 0;
+}
+
 void dcbx_feed(struct step *step)
 {
     struct dcbx_log *log = &step->engine->dcbx;
@@ -34,6 +41,7 @@ void dcbx_feed(struct step *step)
         return;
 
     struct roce_dcbx_row *row = row_of(log, announced.source);
+    bool changed = false;
 
     if (row)
         *row = announced;
@@ -41,7 +49,11 @@ void dcbx_feed(struct step *step)
         const struct roce_dcbx_application *entry = &announced.dcbx.applications[i];
 
         if (entry->selector == ROCE_DCBX_DSCP && entry->value < ROCE_DSCP_COUNT &&
-            step->engine->options.dscp_priority[entry->value] < 0)
+            step->engine->options.dscp_priority[entry->value] < 0) {
+            changed |= log->priority_of_dscp[entry->value] != entry->priority;
             log->priority_of_dscp[entry->value] = entry->priority;
+        }
     }
+    if (changed)
+        forget_habits(&step->engine->halves);
 }

@@ -4,8 +4,6 @@
 
 #include "state.h"
 
-#define PAYLOAD_ALIGNMENT 4
-
 /* Works out which rule a request broke, and raises it. */
 void conformance_explain(struct step *step, const struct half *half);
 
@@ -69,9 +67,7 @@ static inline void conformance_request(struct step *step, struct half *half)
     if (ROCE_UNLIKELY(!legal) && !step->damaged)
         conformance_explain(step, half);
     grammar->follows = !step->damaged;
-    grammar->write_sized = sized && legal;
-    grammar->write_left = due - size;
-    grammar->last_opcode = packet->opcode;
+    grammar_advance(grammar, packet, due, sized && legal);
 }
 
 /* For each ACK that acknowledges something new. */

@@ -142,6 +142,29 @@ static void finish_spilled(struct half *half)
     tracker->grammar.has_msn = false;
 }
 
+/* Most packets are in the middle of a message, and only add their bytes to it. */
+static inline void finish_middles(struct tracker *tracker)
+{
+    struct window window = tracker->window;
+    int64_t finished = tracker->finished;
+    int64_t end = ROCE_MIN(tracker->acknowledged, finished + window.count);
+    uint64_t bytes = 0;
+
+    for (; finished < end; finished++) {
+        const struct sent *sent = window_at(&window, 0);
+
+        if (sent->psn != finished || (traits_of(sent->opcode) & (ROCE_OP_FIRST | ROCE_OP_LAST)) ||
+            sent->payload > tracker->largest_delivered)
+            break;
+        bytes += sent->payload;
+        window_pop(&window);
+    }
+    tracker->window = window;
+    tracker->finished = finished;
+    tracker->message_bytes += bytes;
+    tracker->bytes_in_flight -= bytes;
+}
+
 /* Finishes what it can. True if a hole in the acknowledged PSNs stops it. */
 static inline bool finish_up_to_hole(struct half *half)
 {
@@ -159,6 +182,8 @@ static inline bool finish_up_to_hole(struct half *half)
             break;
         tracker->largest_delivered = ROCE_MAX(tracker->largest_delivered, sent->payload);
         finish_oldest(tracker, tracker->completed);
+        if (tracker->message_open)
+            finish_middles(tracker);
     }
     return false;
 }

@@ -500,7 +500,7 @@ void recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t
         note_asked_again(trouble->holes, psn);
 
     /* Its ACK passed here and the window is empty, but the requester was still waiting. */
-    if (!tracker->window.count && !tracker->mid_message)
+    if (!tracker_is_busy(tracker))
         add_time(&tracker->busy_ns, elapsed(tracker->clock_ns, step->now_ns));
 }
 

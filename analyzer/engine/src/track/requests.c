@@ -2,6 +2,7 @@
 #include "findings/conformance.h"
 #include "state.h"
 #include "store/hash.h"
+#include "track/record.h"
 
 /* A first request further than this from the hinted PSN shows that the hint was about another. */
 #define HINT_REACH 4096
@@ -111,17 +112,7 @@ static inline void record(const struct step *step, struct half *half, struct sen
     bool unsized = (packet->flags & ROCE_PACKET_HEADERS_CUT) &&
                    roce_opcodes[packet->opcode].verb == ROCE_VERB_READ;
 
-    sent->psn = psn;
-    sent->time_ns = step->now_ns;
-    sent->frame = step->frame;
-    sent->address = packet->virtual_address;
-    sent->rkey = packet->rkey;
-    sent->dma_length = packet->dma_length;
-    sent->span = span_of(half, packet->opcode, packet->dma_length);
-    sent->message = message;
-    sent->payload = (uint16_t)packet->payload_length;
-    sent->ip_id = packet->ip_id;
-    sent->opcode = packet->opcode;
+    record_packet(sent, packet, psn, span_of(half, packet->opcode, packet->dma_length), message);
     sent->flags = (step->damaged ? SENT_DAMAGED : 0) | (unsized ? SENT_UNSIZED : 0);
     half->tracker.awaiting_reply += (step->traits & ROCE_OP_NEEDS_REPLY) != 0;
     half->tracker.bytes_in_flight += sent_bytes(sent);

@@ -10,6 +10,7 @@
 #ifndef ENGINE_TRACKER_H
 #define ENGINE_TRACKER_H
 
+#include "clock.h"
 #include "dissector/packet.h"
 #include "engine/connection.h"
 #include "store/samples.h"
@@ -20,8 +21,9 @@ struct half;
 struct roce_engine;
 struct step;
 
-#define MTU_MIN 256
-#define MTU_MAX 4096
+#define PAYLOAD_ALIGNMENT 4
+#define MTU_MIN           256
+#define MTU_MAX           4096
 
 /* How far a mirror or a merge may shift one direction's packets against the other's. */
 #define MIRROR_SKEW_NS (2 * MILLISECONDS)
@@ -114,6 +116,26 @@ static inline bool is_reliable(uint8_t transport)
 static inline bool response_is_nak(const struct response *response)
 {
     return roce_syndrome_kind(response->syndrome) != ROCE_SYNDROME_ACK;
+}
+
+/* `due` is how many of a WRITE's bytes were to come with this packet and after, if `sized`. */
+static inline void grammar_advance(struct grammar *grammar, const struct roce_packet *packet,
+                                   uint32_t due, bool sized)
+{
+    grammar->write_sized = sized;
+    grammar->write_left = due - packet->payload_length;
+    grammar->last_opcode = packet->opcode;
+}
+
+static inline bool tracker_is_busy(const struct tracker *tracker)
+{
+    return (tracker->window.count | tracker->mid_message) != 0;
+}
+
+static inline void tracker_advance_clock(struct tracker *tracker, int64_t now_ns)
+{
+    add_time(&tracker->busy_ns, elapsed(tracker->clock_ns, now_ns) * tracker_is_busy(tracker));
+    tracker->clock_ns = now_ns;
 }
 
 /* requests.c */

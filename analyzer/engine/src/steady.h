@@ -1,0 +1,40 @@
+/*
+ * Nearly every packet is the next payload of a connection with nothing the matter. steady.c takes
+ * those by a short cut that leaves exactly the state that the general path would.
+ */
+#ifndef ENGINE_STEADY_H
+#define ENGINE_STEADY_H
+
+#include "fabric/ecn.h"
+#include "state.h"
+
+#define UNSTEADY_FLAGS (ROCE_PACKET_MALFORMED | ROCE_PACKET_HEADERS_CUT | ROCE_PACKET_FECN)
+
+/* What stays the same from one payload of a half to the next; 0 if the packet needs a closer look.
+ */
+static inline uint32_t habit_of(const struct roce_packet *packet)
+{
+    const struct roce_opcode *opcode = &roce_opcodes[packet->opcode];
+    uint32_t tagged = (packet->flags & ROCE_PACKET_TAGGED) != 0;
+
+    if (packet->kind != ROCE_KIND_TRANSPORT || opcode->transport != ROCE_TRANSPORT_RC ||
+        (opcode->traits & (ROCE_OP_PAYLOAD | ROCE_OP_NEEDS_REPLY)) != ROCE_OP_PAYLOAD ||
+        (packet->flags & UNSTEADY_FLAGS) || ecn_is_marked(packet) ||
+        packet->icrc_status == ROCE_CRC_BAD || packet->vcrc_status == ROCE_CRC_BAD ||
+        (packet->payload_length + packet->pad) % PAYLOAD_ALIGNMENT)
+        return 0;
+    return (uint32_t)packet->source_port << 16 | (uint32_t)packet->traffic_class << 8 |
+           (packet->pcp & 0xFu) << 4 | tagged << 3 | packet->carrier;
+}
+
+/* To be called for both halves whenever the general path has had a packet of either. */
+static inline void steady_review(struct half *half)
+{
+    const struct tracker *tracker = &half->tracker;
+
+    half->steady = half->peer && half->mtu && !half->mtu_from_cm && !half->restarting &&
+                   tracker->started && tracker->grammar.follows && !tracker->held_up &&
+                   !tracker->spilled && tracker->acknowledged <= tracker->next;
+}
+
+#endif

@@ -1,0 +1,25 @@
+/* What is kept of a request packet. */
+#ifndef ENGINE_RECORD_H
+#define ENGINE_RECORD_H
+
+#include "dissector/packet.h"
+#include "track/window.h"
+
+static inline void record_packet(struct sent *sent, const struct roce_packet *packet, int64_t psn,
+                                 uint32_t span, uint32_t message)
+{
+    sent->psn = psn;
+    sent->time_ns = packet->frame.time_ns;
+    sent->frame = packet->frame.number;
+    sent->address = packet->virtual_address;
+    sent->rkey = packet->rkey;
+    sent->dma_length = packet->dma_length;
+    sent->span = span;
+    sent->message = message;
+    sent->payload = (uint16_t)packet->payload_length;
+    sent->ip_id = packet->ip_id;
+    sent->opcode = packet->opcode;
+    sent->flags = 0;
+}
+
+#endif
