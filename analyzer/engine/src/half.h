@@ -73,6 +73,7 @@ struct trouble {
     struct sighting unseen;     /* acknowledged, so the capture missed them */
     struct sighting unresolved; /* with nothing to say who lost them */
 
+    int64_t disturbed_ns; /* when it last sent a NAK or a resend */
     struct recovery recovery;
     struct holes *holes;
     int64_t held_until; /* what was acknowledged when the tracker began to be held up */

@@ -35,7 +35,8 @@ struct path {
     bool seen;
     bool several_scopes;
     bool good_icrc;
-    bool sprays; /* some QP varies its source port */
+    bool answers_untracked; /* it carries responses of RD or DC */
+    bool sprays;            /* some QP varies its source port */
     uint16_t interface;
     uint64_t scope;
     uint64_t source_mac;

@@ -133,7 +133,7 @@ static inline bool take_reply(const struct roce_engine *engine, struct half *hal
 
     if (psn_on_wire(psn) != packet->psn || psn_on_wire(half->response_psn + 1) != packet->psn ||
         read->flags || psn < read->psn || psn + 1 >= sent_end(read) ||
-        (psn == read->psn) != ((traits & ROCE_OP_FIRST) != 0) || now_ns < tracker->clock_ns ||
+        (psn == read->psn && !(traits & ROCE_OP_FIRST)) || now_ns < tracker->clock_ns ||
         pauses_since(&engine->pauses, half->priority, tracker->clock_ns))
         return false;
     tracker_advance_clock(tracker, now_ns);

@@ -49,6 +49,19 @@ void step_relate(struct step *step, const struct half *sender, enum roce_relatio
     }
 }
 
+/* RD's opcodes are also Mellanox DC's, whose QP numbers and PSNs follow other rules. */
+static bool is_trackable(const struct step *step)
+{
+    const struct roce_packet *packet = step->packet;
+    uint8_t transport = roce_opcodes[packet->opcode].transport;
+
+    if (packet->flags & ROCE_PACKET_MALFORMED)
+        return false;
+    if (step->traits & ROCE_OP_CNP)
+        return true;
+    return transport != ROCE_TRANSPORT_NONE && transport != ROCE_TRANSPORT_RD;
+}
+
 static struct path *path_of(const struct step *step, const struct half *half)
 {
     const struct roce_packet *packet = step->packet;
@@ -92,6 +105,8 @@ static inline void check_crcs(struct step *step, struct half *half)
     step->flags |= bad ? ROCE_VERDICT_BAD_ICRC : 0;
     if (path && bad)
         note_bad_icrc(step, path);
+    if (path && !is_trackable(step) && (step->traits & ROCE_OP_RESPONSE))
+        path->answers_untracked = true;
     if (path && good)
         path->good_icrc = true;
     if (half && good)
@@ -118,19 +133,6 @@ static bool is_management(const struct roce_packet *packet)
     return roce_opcodes[packet->opcode].transport == ROCE_TRANSPORT_UD &&
            (packet->dest_qp < MANAGEMENT_QPS ||
             (roce_has_header(packet, ROCE_HEADER_DETH) && packet->source_qp < MANAGEMENT_QPS));
-}
-
-/* RD's opcodes are also Mellanox DC's, whose QP numbers and PSNs follow other rules. */
-static bool is_trackable(const struct step *step)
-{
-    const struct roce_packet *packet = step->packet;
-    uint8_t transport = roce_opcodes[packet->opcode].transport;
-
-    if (packet->flags & ROCE_PACKET_MALFORMED)
-        return false;
-    if (step->traits & ROCE_OP_CNP)
-        return true;
-    return transport != ROCE_TRANSPORT_NONE && transport != ROCE_TRANSPORT_RD;
 }
 
 struct half *transport_open(struct step *step, const struct half_key *key)
@@ -216,6 +218,7 @@ static bool count_nak(struct step *step, struct half *half)
     unsigned kind = roce_syndrome_kind(step->packet->syndrome);
     unsigned code = roce_syndrome_code(step->packet->syndrome);
 
+    trouble->disturbed_ns = step->now_ns;
     if (kind == ROCE_SYNDROME_RNR) {
         step->flags |= ROCE_VERDICT_NAK_RNR;
         trouble->nak_rnr_sent++;

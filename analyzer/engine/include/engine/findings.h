@@ -74,12 +74,12 @@ static inline roce_finding_set roce_finding_bit(enum roce_finding_kind kind)
 
 struct roce_finding_type {
     const char *id;
-    const char *cause;           /* or NULL */
-    enum roce_severity severity; /* the highest; a mild case is ROCE_SEVERITY_INFO */
-    const char *title;           /* a few words */
+    const char *cause; /* or NULL */
+    const char *title; /* a few words */
     const char *advice;
-    const char *counters; /* the mlx5 counters that should agree, or NULL */
-    int status;           /* the work completion status that the requester sees, or 0 */
+    const char *counters;        /* the mlx5 counters that should agree, or NULL */
+    enum roce_severity severity; /* the highest; a mild case is ROCE_SEVERITY_INFO */
+    int status;                  /* the work completion status that the requester sees, or 0 */
     const char *status_name;
 };
 

@@ -8,6 +8,9 @@
 /* Without: about the time to cross a switch, and less than any round trip that draws a resend. */
 #define LIKELY_COPY_NS (5 * MICROSECONDS)
 
+/* How long the repeats that a NAK or a resend sets off can go on. */
+#define AFTERMATH_NS MILLISECONDS
+
 /* A bucket is this long only if one packet is repeated over and over in other VLANs. */
 #define LONGEST_SEARCH 16
 
@@ -50,31 +53,26 @@ static bool id_is_proof(const struct roce_packet *packet, const struct half *hal
     return half && half->carrier ? !half->id_repeats : packet->ip_id != 0;
 }
 
-/* Whether the protocol has a reason to send these same bytes again. */
-static bool is_explained(const struct step *step, const struct half *half, uint64_t original)
+static bool was_disturbed(const struct half *half, int64_t now_ns)
 {
-    if (step->traits & ROCE_OP_CNP)
-        return !step->engine->duplicates.copies.count;
-    if (step->traits & ROCE_OP_REQUEST)
-        return half_troubles(half)->recovery.last_cause_frame > original;
-    if (!half || !half->peer || !half->peer->trouble ||
-        roce_syndrome_kind(step->packet->syndrome) != ROCE_SYNDROME_ACK)
-        return false;
+    int64_t disturbed_ns = half_troubles(half)->disturbed_ns;
 
-    struct recovery *recovery = &half->peer->trouble->recovery;
-
-    if (step->traits & ROCE_OP_REPLY)
-        return recovery->last_resend_frame > original;
-    if (!recovery->repeats_due)
-        return false;
-    recovery->repeats_due--;
-    return true;
+    return disturbed_ns && elapsed(disturbed_ns, now_ns) < AFTERMATH_NS;
 }
 
-/* On a path where copies are the rule, the first repeat of any packet is one. */
-static bool copies_are_usual(const struct half *half)
+/* CNPs are all alike, and after a NAK or a resend both ends repeat themselves. */
+static bool is_explained(const struct step *step, const struct half *half)
 {
-    return half && half->packets && half->copies * 2 >= half->packets;
+    return (step->traits & ROCE_OP_CNP) || was_disturbed(half, step->now_ns) ||
+           (half && was_disturbed(half->peer, step->now_ns));
+}
+
+/* Where copies are the rule, the first repeat of any packet is one. */
+static bool copies_are_usual(const struct roce_engine *engine, const struct half *half)
+{
+    if (half && half->packets)
+        return half->copies * 2 >= half->packets;
+    return engine->capture.duplicate_packets * 4 >= engine->capture.rdma_packets;
 }
 
 bool duplicates_check(struct step *step, struct half *half, uint64_t fingerprint)
@@ -91,8 +89,8 @@ bool duplicates_check(struct step *step, struct half *half, uint64_t fingerprint
 
     if (id_is_proof(packet, half) ? delay > PROVEN_COPY_NS : delay > LIKELY_COPY_NS)
         return false;
-    if (!id_is_proof(packet, half) && (recent->copied || !copies_are_usual(half)) &&
-        is_explained(step, half, original))
+    if (!id_is_proof(packet, half) && (recent->copied || !copies_are_usual(engine, half)) &&
+        is_explained(step, half))
         return false;
 
     recent->copied = true;

@@ -72,6 +72,7 @@ void conformance_explain(struct step *step, const struct half *half)
 void conformance_reply(struct step *step, const struct half *requester, const struct sent *request,
                        int64_t psn, const struct response *reply)
 {
+    const struct tracker *tracker = &requester->tracker;
     const struct half *responder = requester->peer;
     unsigned traits = traits_of(reply->opcode);
     bool is_last = psn + 1 == sent_end(request);
@@ -86,14 +87,16 @@ void conformance_reply(struct step *step, const struct half *requester, const st
     uint64_t before = (uint64_t)(psn - request->psn) * requester->mtu;
     uint64_t due = request->dma_length - ROCE_MIN(before, request->dma_length);
 
-    /* A resumed READ is answered from First again, or from Middle, as the stack likes. */
-    if (request->psn >= requester->tracker.resent_until &&
-        (psn == request->psn) != ((traits & ROCE_OP_FIRST) != 0)) {
+    /* A resumed READ is answered from First again or from Middle, and the capture may lack either
+     * request. */
+    bool is_original =
+        !tracker->had_gap && request->psn > tracker->first && request->psn >= tracker->resent_until;
+
+    if (is_original && psn == request->psn && !(traits & ROCE_OP_FIRST)) {
         claim_violation(&claim, ROCE_FINDING_OPCODE_ORDER, step, responder);
         claim_add_frame(&claim, request->frame);
-        LEDGER_RAISE(&step->engine->ledger, &claim,
-                     "%s at PSN %u answers a READ that begins at PSN %u.",
-                     roce_opcode_name(reply->opcode), reply->psn, psn_on_wire(request->psn));
+        LEDGER_RAISE(&step->engine->ledger, &claim, "%s at PSN %u begins the answer to a READ.",
+                     roce_opcode_name(reply->opcode), reply->psn);
     } else if (is_last != ((traits & ROCE_OP_LAST) != 0) || (is_last && reply->payload != due)) {
         claim_violation(&claim, ROCE_FINDING_RETH_LENGTH, step, responder);
         claim_add_frame(&claim, request->frame);

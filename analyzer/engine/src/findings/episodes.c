@@ -62,7 +62,8 @@ static struct phrase loss_text(const struct episode *episode)
                       "not get it",
                       psn);
     default:
-        return phrase("the responder missed PSN %u, whose first copy is outside the capture", psn);
+        return phrase("PSN %u was asked for again, and the capture does not show where it was lost",
+                      psn);
     }
 }
 
@@ -102,10 +103,10 @@ static void judge_reordering(struct ledger *ledger, const struct half *half,
 static const char *timeout_reason(const struct half *half, const struct episode *episode)
 {
     static const char *const reasons[] = {
-        [COPY_UNKNOWN] = "its first copy is outside the capture",
+        [COPY_UNKNOWN] = "the capture does not show what was lost",
         [COPY_MISSING] = "it had not reached the capture point",
         [COPY_DAMAGED] = "it had passed here with a bad ICRC",
-        [COPY_PASSED] = "it had passed here, but no answer to it had",
+        [COPY_PASSED] = "it passed here, and no answer came back",
         [COPY_ANSWERED] = "its answer had passed here, so that was lost or delayed further on",
         [COPY_REPLY_MISSING] = "its response had not reached the capture point",
     };

@@ -10,7 +10,10 @@ static enum roce_finding_kind cause_of(const struct hosts *hosts, unsigned direc
         return ROCE_FINDING_ICRC_MISCOMPUTED;
     if (path->good_icrc)
         return ROCE_FINDING_ICRC_CORRUPTED;
-    return hosts->acknowledged ? ROCE_FINDING_ICRC_REWRITTEN : ROCE_FINDING_ICRC_UNEXPLAINED;
+    return hosts->acknowledged || hosts->paths[0].answers_untracked ||
+                   hosts->paths[1].answers_untracked
+               ? ROCE_FINDING_ICRC_REWRITTEN
+               : ROCE_FINDING_ICRC_UNEXPLAINED;
 }
 
 static struct phrase reason_text(enum roce_finding_kind kind, const struct icrc_failures *icrc)

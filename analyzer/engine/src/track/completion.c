@@ -13,6 +13,8 @@
 #define UNPAIRED_MAX_ORDER     12
 #define HISTORY_MIN_ORDER      6
 
+#define MAX_READS_IN_FLIGHT 255 /* CM has one byte for it */
+
 static bool keeps_history(const struct roce_engine *engine)
 {
     return engine->options.listener.link != NULL;
@@ -239,8 +241,8 @@ void tracker_give_up_waiting(struct roce_engine *engine, struct half *half, int6
 }
 
 /*
- * A requester that gets a later message's response, but not a reply before it, asks again at
- * once. If it has had the time to and sends something new instead, it did get that reply.
+ * A requester that lacks a reply asks again: at once, or on its timer if it places out of order,
+ * and in that case its queue soon fills. One that just goes on and on did get the reply.
  */
 void tracker_give_up_replies(struct roce_engine *engine, struct half *half, int64_t now_ns)
 {
@@ -251,7 +253,9 @@ void tracker_give_up_replies(struct roce_engine *engine, struct half *half, int6
         const struct hole *hole = missing_reply(half, oldest);
 
         if (!hole || !hole->passed_ns || hole->asked_again ||
-            elapsed(hole->passed_ns, now_ns) < recovery_reaction_ns(engine, half))
+            elapsed(hole->passed_ns, now_ns) < (tracker->awaiting_reply > MAX_READS_IN_FLIGHT
+                                                    ? recovery_reaction_ns(engine, half)
+                                                    : LONGEST_USUAL_TIMEOUT_NS))
             return;
         skip_replies(engine, half, sent_end(oldest), true);
         tracker_finish_acknowledged(engine, half, now_ns);
@@ -379,6 +383,11 @@ void tracker_close(struct roce_engine *engine, struct half *half)
 
     while (finish_up_to_hole(half)) {
         bool delivered = reply_was_delivered(engine, half);
+
+        /* The capture ended between an ACK and the requests that the mirror put behind it. */
+        if (!tracker->window.count &&
+            elapsed(half_troubles(half)->held_ns, engine->now_ns) < MIRROR_SKEW_NS)
+            break;
 
         if (!at_request_hole(tracker) && !delivered &&
             waits_for_resend(half, tracker_unanswered(half)))

@@ -18,6 +18,7 @@ static inline void record_packet(struct sent *sent, const struct roce_packet *pa
     sent->message = message;
     sent->payload = (uint16_t)packet->payload_length;
     sent->ip_id = packet->ip_id;
+    sent->round = 0;
     sent->opcode = packet->opcode;
     sent->flags = 0;
 }

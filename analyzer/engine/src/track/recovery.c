@@ -56,6 +56,23 @@ static bool capture_began_during(const struct step *step, const struct half *hal
            2 * elapsed(half->first_ns, step->now_ns);
 }
 
+/* After going back, the responder has thrown the first copy away, and it is the resend that counts.
+ */
+static void examine_resend(const struct half *half, const struct sent *sent,
+                           struct suspect *suspect)
+{
+    const struct recovery *recovery = &half_troubles(half)->recovery;
+    bool skipped = recovery->episode.open && suspect->psn < recovery->episode.resend_next;
+
+    if (sent->round == recovery->round) {
+        suspect->reordered = false;
+        return;
+    }
+    /* Beyond the last resend, a lost tail of the go-back looks just like selective repeat. */
+    suspect->copy = skipped ? COPY_MISSING : COPY_UNKNOWN;
+    suspect->missing = skipped;
+}
+
 static void examine_request(const struct step *step, const struct half *half,
                             struct suspect *suspect)
 {
@@ -66,6 +83,8 @@ static void examine_request(const struct step *step, const struct half *half,
     if (sent) {
         suspect->copy = sent->flags & SENT_DAMAGED ? COPY_DAMAGED : COPY_PASSED;
         suspect->reordered = sent->flags & SENT_LATE;
+        if (suspect->psn < tracker->resent_until)
+            examine_resend(half, sent, suspect);
         suspect->payload = roce_opcodes[sent->opcode].verb == ROCE_VERB_READ
                                ? (uint16_t)ROCE_MIN(sent->dma_length, half->mtu)
                                : sent->payload;
@@ -95,9 +114,16 @@ static struct suspect examine(const struct step *step, const struct half *half, 
         suspect.missing = (uint64_t)(hole->end - psn);
         suspect.time_ns = hole->time_ns;
         suspect.frame = hole->frame;
-    } else if (psn < half->tracker.acknowledged && suspect.copy != COPY_UNKNOWN) {
-        suspect.copy = COPY_ANSWERED;
-        suspect.reordered = false;
+    } else if (psn < half->tracker.acknowledged) {
+        const struct recovery *recovery = &half_troubles(half)->recovery;
+
+        /* What was answered twice may have lost either answer, on either side. */
+        suspect.answered = true;
+        suspect.copy = psn < ROCE_MAX(half->tracker.first, half->tracker.resent_until)
+                           ? COPY_UNKNOWN
+                           : COPY_ANSWERED;
+        suspect.reordered =
+            psn >= recovery->late_reply && psn < recovery->late_reply_overtakers_end;
     }
     return suspect;
 }
@@ -138,7 +164,7 @@ static struct episode *episode_for(struct roce_engine *engine, struct half *half
     if (episode->open && (suspect->psn <= episode->suspect.psn || stuck))
         return episode;
     close_episode(engine, half, recovery, false);
-    episode->open = episode->only_refills = true;
+    episode->open = true;
     episode->suspect = *suspect;
     half->tracker.recovering = half->trouble != NULL;
     return episode;
@@ -224,7 +250,6 @@ void recovery_nak(struct step *step, struct half *half, int64_t psn,
     struct recovery *recovery = &half_trouble(step->engine, half)->recovery;
     unsigned code = roce_syndrome_code(response->syndrome);
 
-    recovery->last_cause_frame = step->frame;
     if (roce_syndrome_kind(response->syndrome) == ROCE_SYNDROME_RNR) {
         on_rnr_nak(step, half, recovery, psn, code);
     } else if (code == ROCE_NAK_SEQUENCE) {
@@ -235,13 +260,29 @@ void recovery_nak(struct step *step, struct half *half, int64_t psn,
     }
 }
 
-void recovery_progress(struct half *half, int64_t now_ns)
+static void unexplained_was_timeout(struct trouble *trouble)
+{
+    struct episode *episode = &trouble->recovery.episode;
+
+    episode->unexplained--;
+    episode->timeouts++;
+    trouble->timeouts++;
+    add_time(&episode->silence_ns, episode->last_wait_ns);
+}
+
+void recovery_progress(const struct roce_engine *engine, struct half *half, int64_t now_ns)
 {
     struct recovery *recovery = &half->trouble->recovery;
     struct episode *episode = &recovery->episode;
     struct pending_nak *nak = &recovery->nak;
     int64_t unanswered = tracker_unanswered(half);
 
+    /* Only now is it clear that the capture has both directions, and that no NAK came. */
+    if (episode->unexplained && episode->blind &&
+        episode->last_wait_ns >=
+            silence_threshold(engine, half, usual_latency(half), SILENCE_LATENCIES))
+        unexplained_was_timeout(half->trouble);
+    episode->blind = false;
     if (episode->open && !episode->recovered_ns && unanswered > episode->suspect.psn)
         episode->recovered_ns = now_ns;
     if (nak->waiting && !nak->passed_ns && half->tracker.acknowledged > nak->suspect.psn) {
@@ -340,20 +381,47 @@ static void late_run_was_resent(struct trouble *trouble, const struct tracker *t
     *run = (struct late_run){0};
 }
 
-/* What filled the hole after a NAK was taken for the resend, but here that comes. */
-static void refills_were_late(const struct step *step, struct trouble *trouble)
+/*
+ * The missing packet passes a second time, though nothing has asked for it again. So one of the two
+ * was its original, which was late and not lost.
+ */
+static bool is_surplus_copy(const struct recovery *recovery, int64_t psn)
 {
-    struct recovery *recovery = &trouble->recovery;
+    const struct episode *episode = &recovery->episode;
+
+    return episode->lost && episode->suspect.copy == COPY_MISSING && episode->suspect.psn == psn &&
+           episode->suspect_passes == 1 && !episode->timeouts && !episode->rnr.naks &&
+           !(recovery->nak.waiting && recovery->nak.suspect.psn == psn);
+}
+
+static void count_as_late(const struct step *step, struct trouble *trouble, struct episode *episode)
+{
+    sighting_add(&trouble->late, 1, step->frame, step->now_ns);
+    trouble->late_in_episodes++;
+    episode->suspect.reordered = true;
+}
+
+void recovery_earlier_reply(struct step *step, struct half *half, int64_t psn, bool fills_hole)
+{
+    struct recovery *recovery = &half->trouble->recovery;
     struct episode *episode = &recovery->episode;
 
-    sighting_add(&trouble->late, episode->resent_packets, episode->first_resend_frame,
-                 step->now_ns);
-    trouble->late_in_episodes += episode->resent_packets;
-    count_resends(trouble, -(int64_t)episode->resent_packets, -(int64_t)episode->resent_bytes);
-    episode->suspect.reordered = true;
-    episode->first_resend_frame = 0;
-    if (recovery->nak.waiting && recovery->nak.suspect.psn < episode->sent_until)
-        recovery->nak.waiting = false;
+    if (episode->implied && episode->suspect.copy == COPY_REPLY_MISSING &&
+        episode->suspect.psn == psn && ++episode->suspect_passes > episode->rounds &&
+        !episode->suspect.reordered)
+        count_as_late(step, half_trouble(step->engine, half->peer), episode);
+    if (fills_hole && psn >= half->tracker.resent_until) {
+        step->flags |= ROCE_VERDICT_OUT_OF_ORDER;
+        sighting_add(&half_trouble(step->engine, half->peer)->late, 1, step->frame, step->now_ns);
+        recovery->late_reply = psn;
+        recovery->late_reply_overtakers_end = half->tracker.acknowledged;
+    }
+}
+
+/* Whether a prompt resend with no NAK of its own is a loose end of the open episode. */
+static bool belongs_to_episode(const struct episode *episode, int64_t psn)
+{
+    return episode->rounds && psn >= episode->suspect.psn && psn < episode->sent_until;
 }
 
 static enum round_cause cause_of_round(const struct step *step, const struct recovery *recovery,
@@ -364,7 +432,8 @@ static enum round_cause cause_of_round(const struct step *step, const struct rec
     if (recovery->nak.waiting)
         return ROUND_NAK;
     if (suspect->copy == COPY_REPLY_MISSING ||
-        (!silent && suspect->copy == COPY_ANSWERED && (step->traits & ROCE_OP_NEEDS_REPLY)))
+        (!silent && suspect->answered && (step->traits & ROCE_OP_NEEDS_REPLY) &&
+         !belongs_to_episode(&recovery->episode, suspect->psn)))
         return ROUND_IMPLIED_NAK;
     return ROUND_NO_NAK;
 }
@@ -376,23 +445,13 @@ static void count_timeout(struct step *step, const struct half *half, struct tro
 
     /* A wait that was too short to judge, followed by a like one, was the same timer. */
     if (episode->unexplained && episode->last_wait_ns >= wait_ns / 4 &&
-        episode->last_wait_ns >= step->engine->options.min_timeout_ns) {
-        episode->unexplained--;
-        episode->timeouts++;
-        trouble->timeouts++;
-        add_time(&episode->silence_ns, episode->last_wait_ns);
-    }
+        episode->last_wait_ns >= step->engine->options.min_timeout_ns)
+        unexplained_was_timeout(trouble);
     step->flags |= ROCE_VERDICT_TIMEOUT;
     trouble->timeouts++;
     episode->timeouts++;
     episode->answered_timeouts += tracker_unanswered(half) > episode->suspect.psn;
     add_time(&episode->silence_ns, wait_ns);
-}
-
-/* Whether a prompt resend with no NAK of its own is a loose end of the open episode. */
-static bool belongs_to_episode(const struct episode *episode, int64_t psn)
-{
-    return episode->rounds && psn >= episode->suspect.psn && psn < episode->sent_until;
 }
 
 static void begin_round(struct step *step, struct half *half, struct trouble *trouble, int64_t psn,
@@ -422,6 +481,7 @@ static void begin_round(struct step *step, struct half *half, struct trouble *tr
         if (silent || !half->peer || !belongs_to_episode(episode, psn)) {
             episode_for(step->engine, half, recovery, &suspect);
             episode->unexplained += !silent;
+            episode->blind = !half->peer;
         }
         if (!silent)
             late_run_was_resent(trouble, &half->tracker, psn);
@@ -431,7 +491,9 @@ static void begin_round(struct step *step, struct half *half, struct trouble *tr
     episode->rounds++;
     episode->last_wait_ns = wait_ns;
     episode->round_ns = step->now_ns;
-    episode->round_frame = recovery->last_cause_frame = step->frame;
+    episode->round_frame = step->frame;
+
+    recovery->round++;
 }
 
 static bool continues_round(const struct half *half, const struct recovery *recovery, int64_t psn,
@@ -471,7 +533,8 @@ void recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t
     struct trouble *trouble = half_trouble(step->engine, half);
     struct recovery *recovery = &trouble->recovery;
     struct episode *episode = &recovery->episode;
-    bool is_read = roce_opcodes[packet->opcode].verb == ROCE_VERB_READ;
+    uint32_t bytes = roce_opcodes[packet->opcode].verb == ROCE_VERB_READ ? packet->dma_length
+                                                                         : packet->payload_length;
 
     drop_stale_nak(step, half, recovery, psn);
 
@@ -479,23 +542,23 @@ void recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t
     bool silent = wait_ns >= step->engine->options.min_timeout_ns &&
                   is_silence(step, half, recovery, wait_ns);
 
-    if (!silent && !refill && episode->lost && episode->only_refills && episode->rounds &&
-        psn == episode->suspect.psn && !episode->rnr.waiting && half->id_rises < ID_RISES_TRUSTED &&
-        !(recovery->nak.waiting && recovery->nak.suspect.psn == psn))
-        refills_were_late(step, trouble);
+    if (!silent && !refill && is_surplus_copy(recovery, psn)) {
+        count_as_late(step, trouble, episode);
+        count_resends(trouble, -1, -(int64_t)bytes);
+    }
     if (!continues_round(half, recovery, psn, silent))
         begin_round(step, half, trouble, psn, wait_ns, silent);
 
     step->flags |= ROCE_VERDICT_RETRANSMISSION;
-    count_resends(trouble, 1, is_read ? packet->dma_length : packet->payload_length);
+    count_resends(trouble, 1, bytes);
     if (!episode->first_resend_frame)
         episode->first_resend_frame = step->frame;
-    episode->only_refills &= refill;
+    episode->suspect_passes += episode->suspect.copy == COPY_MISSING && psn == episode->suspect.psn;
+
     episode->resend_next = psn + span;
     episode->sent_until = tracker->resent_until = tracker->next;
     episode->last_ns = step->now_ns;
-    recovery->last_resend_frame = step->frame;
-    recovery->repeats_due = episode->round_frame == step->frame ? 1 : recovery->repeats_due + 1;
+    trouble->disturbed_ns = step->now_ns;
     if (step->traits & ROCE_OP_NEEDS_REPLY)
         note_asked_again(trouble->holes, psn);
 

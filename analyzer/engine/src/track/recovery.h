@@ -10,9 +10,9 @@
 /* An ACK timeout of 2^20 units, as NCCL sets it. */
 #define LONGEST_USUAL_TIMEOUT_NS (INT64_C(4096) << 20)
 
-/* What the capture shows of the first copy of the packet that an episode is about. */
+/* What the capture shows of the copy that was lost, of the packet that an episode is about. */
 enum first_copy {
-    COPY_UNKNOWN, /* it would have passed before the capture began */
+    COPY_UNKNOWN, /* it passed before the capture began, or it is not clear which copy counts */
     COPY_MISSING,
     COPY_DAMAGED,
     COPY_PASSED,
@@ -27,6 +27,7 @@ struct suspect {
     int64_t time_ns;  /* of the copy, or of the packet that showed it missing */
     uint64_t frame;
     uint16_t payload;
+    bool answered;
     bool reordered; /* it got there without being sent again */
 };
 
@@ -55,10 +56,12 @@ struct episode {
     bool open;
     bool lost; /* by a NAK, or an implied one */
     bool implied;
-    bool only_refills; /* no packet has been seen twice, so these may be late originals */
+    bool blind; /* the last round came before the half had a peer */
+
     struct suspect suspect;
     struct rnr_waits rnr;
     uint32_t rounds;
+    uint32_t suspect_passes; /* of a packet that was missing */
     uint32_t timeouts;
     uint32_t answered_timeouts; /* though the answer had passed here */
     uint32_t unexplained;
@@ -88,12 +91,12 @@ struct recovery {
     struct episode episode;
     struct pending_nak nak;
     struct late_run late;
-    int64_t overtakers_end;    /* of the packets that passed before the last late one */
-    bool failed;               /* a fatal NAK has ended the connection */
-    uint32_t most_rnr_naks;    /* in an episode that ended well */
-    uint32_t repeats_due;      /* responses that resends may still draw */
-    uint64_t last_cause_frame; /* a NAK, or the start of a round */
-    uint64_t last_resend_frame;
+    int64_t overtakers_end; /* of the packets that passed before the last late one */
+    bool failed;            /* a fatal NAK has ended the connection */
+    uint32_t most_rnr_naks; /* in an episode that ended well */
+    uint16_t round;         /* counts them, and wraps */
+    int64_t late_reply;     /* the last reply that came late, and what had overtaken it */
+    int64_t late_reply_overtakers_end;
     int64_t accounted_until_ns;
     int64_t recovering_ns;
     int64_t rnr_ns;
@@ -107,7 +110,9 @@ bool recovery_is_late(struct step *step, struct half *half, int64_t psn,
 void recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t span, bool refill);
 void recovery_nak(struct step *step, struct half *half, int64_t psn,
                   const struct response *response);
-void recovery_progress(struct half *half, int64_t now_ns);
+/* A reply below the acknowledged PSN: one that fills a hole, or one that has passed before. */
+void recovery_earlier_reply(struct step *step, struct half *half, int64_t psn, bool fills_hole);
+void recovery_progress(const struct roce_engine *engine, struct half *half, int64_t now_ns);
 
 /* The longest that a requester is taken to need to react to what has passed here. */
 int64_t recovery_reaction_ns(const struct roce_engine *engine, const struct half *half);

@@ -10,7 +10,8 @@
 void tracker_start(struct tracker *tracker, int64_t psn)
 {
     tracker->started = true;
-    tracker->first = tracker->finished = tracker->acknowledged = tracker->next = psn;
+    tracker->first = tracker->lowest = tracker->finished = tracker->acknowledged = tracker->next =
+        psn;
     tracker->resent_until = INT64_MIN;
 }
 
@@ -43,10 +44,10 @@ static void start(const struct step *step, struct half *half)
 /* A capture that starts mid-flow may see a PSN from before its first, while that is in flight. */
 void tracker_reach_back(struct tracker *tracker, int64_t psn)
 {
-    if (psn >= tracker->finished || tracker->acknowledged > tracker->first || tracker->spilled)
+    if (psn >= tracker->lowest || tracker->acknowledged > tracker->lowest ||
+        tracker->finished > tracker->lowest)
         return;
-    tracker->finished = psn;
-    tracker->acknowledged = ROCE_MIN(tracker->acknowledged, psn);
+    tracker->lowest = tracker->finished = tracker->acknowledged = psn;
 }
 
 static uint32_t packets_for(uint32_t length, unsigned mtu)
@@ -147,6 +148,7 @@ static void on_ahead(struct step *step, struct half *half, int64_t psn)
         uint32_t last = tracker->window.count - 1;
 
         tracker_set_span(tracker, last, (uint32_t)(psn - window_at(&tracker->window, last)->psn));
+        tracker->grammar.follows = false; /* it is only likely */
         return;
     }
     step->flags |= ROCE_VERDICT_GAP;
@@ -188,6 +190,7 @@ static void fill_hole(struct step *step, struct half *half, int64_t psn, uint32_
 
     record(step, half, sent, psn, message);
     sent->flags |= late ? SENT_LATE : SENT_REFILL;
+    sent->round = half_troubles(half)->recovery.round;
     if (index + 1 < window->count)
         tracker_set_span(tracker, index, span);
 }
@@ -213,6 +216,8 @@ static void on_resend(struct step *step, struct half *half, int64_t psn, uint32_
         tracker_set_span(tracker, window_after(&tracker->window, psn) - 1, span);
         unfinished->flags |= SENT_REFILL;
     }
+    if (unfinished)
+        unfinished->round = half_troubles(half)->recovery.round;
 }
 
 static void on_behind(struct step *step, struct half *half, int64_t psn)

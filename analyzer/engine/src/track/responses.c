@@ -152,15 +152,16 @@ static void size_read(struct half *half, int64_t psn, const struct response *res
 
 static void on_earlier_reply(struct step *step, struct half *half, int64_t psn)
 {
-    if (!holes_within(holes_of(half), psn, psn + 1)) {
-        step->flags |= psn >= half->tracker.first ? ROCE_VERDICT_REPEATED_RESPONSE : 0;
-        return;
+    bool fills_hole = holes_within(holes_of(half), psn, psn + 1);
+
+    if (fills_hole) {
+        tracker_make_room_for_hole(step->engine, half);
+        holes_fill(holes_of(half), psn);
+    } else if (psn >= half->tracker.first) {
+        step->flags |= ROCE_VERDICT_REPEATED_RESPONSE;
     }
-    tracker_make_room_for_hole(step->engine, half);
-    if (holes_fill(holes_of(half), psn) && psn >= half->tracker.resent_until) {
-        step->flags |= ROCE_VERDICT_OUT_OF_ORDER;
-        sighting_add(&half_trouble(step->engine, half->peer)->late, 1, step->frame, step->now_ns);
-    }
+    if (half->trouble)
+        recovery_earlier_reply(step, half, psn, fills_hole);
 }
 
 static void on_reply(struct step *step, struct half *half, int64_t psn,
@@ -250,7 +251,7 @@ void tracker_response(struct step *step, struct half *requester, const struct re
 
     tracker_finish_acknowledged(step->engine, requester, step->now_ns);
     if (ROCE_UNLIKELY(tracker->recovering))
-        recovery_progress(requester, step->now_ns);
+        recovery_progress(step->engine, requester, step->now_ns);
     if (is_ack && psn >= acknowledged)
         conformance_msn(step, requester, response);
     if (step->verdict) {

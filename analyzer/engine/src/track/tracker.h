@@ -81,6 +81,7 @@ struct tracker {
     struct samples latency[ROCE_LATENCY_KINDS];
     struct roce_work completed[ROCE_VERB_COUNT];
     int64_t first;
+    int64_t lowest; /* below `first` after a resend from before the capture */
     int64_t paused_ns;
     uint32_t first_signature; /* of the first request's headers */
 };

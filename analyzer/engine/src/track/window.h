@@ -30,6 +30,7 @@ struct sent {
     uint32_t message;
     uint16_t payload;
     uint16_t ip_id;
+    uint16_t round; /* of resends, in which it last passed */
     uint8_t opcode;
     uint8_t flags;
 };
