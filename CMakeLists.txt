@@ -15,6 +15,7 @@ add_subdirectory(capture)
 add_subdirectory(analyzer/engine)
 add_subdirectory(analyzer/report)
 add_subdirectory(analyzer/cli)
+add_subdirectory(plugin)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -1,0 +1,43 @@
+pkg_check_modules(WIRESHARK IMPORTED_TARGET wireshark>=4.0)
+if(NOT WIRESHARK_FOUND)
+  message(NOTICE "Skipping the Wireshark plugin: it needs the headers of Wireshark 4.0 or later "
+                 "(on Debian: libwireshark-dev, libwiretap-dev and libglib2.0-dev)")
+  return()
+endif()
+
+add_library(roce_plugin MODULE
+  src/analysis_tree.c
+  src/dissect.c
+  src/finding_tree.c
+  src/findings.c
+  src/flags.c
+  src/frame.c
+  src/header_tree.c
+  src/plugin.c
+  src/preferences.c
+  src/registry.c
+  src/report.c
+  src/response_times.c
+  src/session.c
+  src/statistics.c
+  # A link speed is written here as it is on the command line.
+  ${PROJECT_SOURCE_DIR}/analyzer/cli/values.c
+)
+set_target_properties(roce_plugin PROPERTIES OUTPUT_NAME rocescope PREFIX "")
+target_include_directories(roce_plugin PRIVATE ${PROJECT_SOURCE_DIR}/analyzer)
+target_compile_definitions(roce_plugin PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(roce_plugin PRIVATE roce_report PkgConfig::WIRESHARK)
+
+# The one difference between versions that src/compat.h cannot find out by itself.
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::WIRESHARK)
+set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
+string(MAKE_C_IDENTIFIER "FILTER_USER_DATA_IN_${WIRESHARK_VERSION}" has_user_data)
+check_c_source_compiles([[
+  #include <epan/packet.h>
+  #include <epan/conversation_filter.h>
+  int main(void) { register_conversation_filter("", "", NULL, NULL, NULL); }
+]] ${has_user_data})
+if(${has_user_data})
+  target_compile_definitions(roce_plugin PRIVATE HAVE_FILTER_USER_DATA)
+endif()

@@ -1,0 +1,134 @@
+#include "dissect.h"
+
+#include "findings.h"
+#include "flags.h"
+#include "frame.h"
+#include "registry.h"
+#include "report/packet.h"
+#include "trees.h"
+
+static int tap;
+static int root_subtree;
+static int builtin_protocol;
+
+static void tag_info_column(const struct visit *visit)
+{
+    const struct finding *finding = findings_worst(visit->record);
+    uint32_t flags = visit->record->verdict.flags;
+    wmem_strbuf_t *tags = wmem_strbuf_new(visit->pinfo->pool, "");
+
+    if (finding)
+        wmem_strbuf_append_printf(tags, "[%s] ", roce_finding_types[finding->kind].id);
+    FOR_EACH_FLAG(bit, flags)
+        wmem_strbuf_append_printf(tags, "[%s] ", flag_words(bit).tag);
+    col_prepend_fstr(visit->pinfo->cinfo, COL_INFO, "%s", wmem_strbuf_get_str(tags));
+}
+
+/* Wireshark cannot open every tunnel, and leaves the columns to the outer packet then. */
+static bool only_we_decoded(const struct visit *visit)
+{
+    return visit->packet.kind == ROCE_KIND_TRANSPORT && visit->packet.tunnel_depth > 0 &&
+           !wmem_list_find(visit->pinfo->layers, GINT_TO_POINTER(builtin_protocol));
+}
+
+static void describe_in_columns(const struct visit *visit)
+{
+    static struct roce_printer printer;
+    char text[ITEM_LABEL_LENGTH];
+
+    roce_printer_to_string(&printer, text, sizeof text);
+    roce_print_endpoints(&printer, &visit->packet, visit->record ? &visit->record->verdict : NULL);
+    roce_print_char(&printer, ' ');
+    roce_print_summary(&printer, &visit->packet);
+    roce_printer_flush(&printer);
+    col_set_str(visit->pinfo->cinfo, COL_PROTOCOL, "RoCE");
+    col_add_str(visit->pinfo->cinfo, COL_INFO, text);
+}
+
+static proto_tree *add_root(proto_tree *tree, const struct visit *visit)
+{
+    const struct roce_packet *packet = &visit->packet;
+    int start = packet->kind == ROCE_KIND_TRANSPORT ? packet->offsets[ROCE_HEADER_BTH] : 0;
+    int length = MAX((int)packet->captured_end - start, 0);
+
+    return proto_item_add_subtree(
+        proto_tree_add_item(tree, proto_roce, visit->tvb, start, length, ENC_NA), root_subtree);
+}
+
+static void show(proto_tree *tree, const struct visit *visit)
+{
+    const struct record *record = visit->record;
+    bool has_expert_items = record && (record->verdict.flags || record->findings);
+    bool is_wanted = proto_field_is_referenced(tree, proto_roce);
+
+    if (visit->pinfo->cinfo && only_we_decoded(visit))
+        describe_in_columns(visit);
+    if (visit->pinfo->cinfo && has_expert_items)
+        tag_info_column(visit);
+    if (!is_wanted && !has_expert_items)
+        return;
+
+    proto_tree *root = add_root(tree, visit);
+
+    if (is_wanted)
+        header_tree_add(root, visit);
+    if (record) {
+        analysis_tree_add(root, visit);
+        finding_tree_add(root, visit);
+    }
+}
+
+static int dissect(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data G_GNUC_UNUSED)
+{
+    struct roce_frame frame;
+    struct visit visit;
+
+    if (!frame_from_wireshark(tvb, pinfo, &frame))
+        return 0;
+    roce_decode(&session_preferences()->decode, &frame, &visit.packet);
+    visit.tvb = tvb;
+    visit.pinfo = pinfo;
+    visit.record = session_visit(pinfo, &visit.packet);
+    if (!visit.record && !packet_is_of_interest(&visit.packet))
+        return 0;
+    show(tree, &visit);
+    if (have_tap_listener(tap))
+        tap_queue_packet(tap, pinfo, wmem_memdup(pinfo->pool, &visit, sizeof visit));
+    return (int)frame.captured_length;
+}
+
+static uint32_t connection_of(packet_info *pinfo)
+{
+    const struct record *record = session_record_of(pinfo);
+
+    return record ? session_connection(record) : 0;
+}
+
+static filter_bool has_connection(FILTER_PARAMETERS)
+{
+    return connection_of(pinfo) != 0;
+}
+
+static char *connection_filter(FILTER_PARAMETERS)
+{
+    return g_strdup_printf("%s.connection == %u", proto_get_protocol_filter_name(proto_roce),
+                           connection_of(pinfo));
+}
+
+const char *dissect_tap_name(void)
+{
+    return proto_get_protocol_filter_name(proto_roce);
+}
+
+void dissect_register(void)
+{
+    const char *name = proto_get_protocol_filter_name(proto_roce);
+
+    root_subtree = registry_subtree();
+    builtin_protocol = proto_get_id_by_filter_name("infiniband");
+    tap = register_tap(dissect_tap_name());
+    register_postdissector(create_dissector_handle(dissect, proto_roce));
+    register_conversation_filter(name, "RDMA connection", has_connection,
+                                 connection_filter FILTER_USER_DATA);
+    add_conversation_filter_protocol(name);
+}

@@ -1,0 +1,275 @@
+#include "session.h"
+
+#include <epan/plugin_if.h>
+#include <epan/proto_data.h>
+#include <wsutil/report_message.h>
+
+#include "findings.h"
+#include "registry.h"
+
+/* A READ may have a million responses. Beyond this many links, only the newest is kept. */
+#define MAX_FORWARD_LINKS 64
+
+/* What is allocated here is in Wireshark's file scope, but for the engine. */
+static struct {
+    struct preferences preferences;
+    struct roce_engine *engine;
+    wmem_array_t *records; /* of pointers, some NULL, from first_serial on */
+    uint32_t first_serial;
+    uint32_t last_serial;
+    struct record *last;    /* of the frame that was fed last, or NULL */
+    struct record *spare;   /* left over from a frame that needed none */
+    wmem_map_t *source_qps; /* by flow; filled as they are asked for */
+    bool saw_good_icrc;
+    bool concluded;
+} session;
+
+static struct record **slot_of(uint64_t serial)
+{
+    uint64_t index = serial - session.first_serial;
+
+    if (!session.records || index >= wmem_array_get_count(session.records))
+        return NULL;
+    return wmem_array_index(session.records, (unsigned)index);
+}
+
+struct record *session_record(uint64_t serial)
+{
+    struct record **slot = slot_of(serial);
+
+    return slot ? *slot : NULL;
+}
+
+struct record *session_first_record(void)
+{
+    for (uint64_t serial = session.first_serial; slot_of(serial); serial++) {
+        if (session_frame_number(serial))
+            return session_record(serial);
+    }
+    return NULL;
+}
+
+const struct record *session_record_of(packet_info *pinfo)
+{
+    return session.engine ? p_get_proto_data(wmem_file_scope(), pinfo, proto_roce, 0) : NULL;
+}
+
+uint32_t session_frame_number(uint64_t serial)
+{
+    const struct record *record = session_record(serial);
+
+    return record ? record->number : 0;
+}
+
+static void link_forward(struct record *earlier, const struct roce_link *link)
+{
+    struct forward_link **end = &earlier->links;
+
+    for (unsigned count = 1; *end && count < MAX_FORWARD_LINKS; count++) {
+        if ((*end)->serial == link->frame && (*end)->relation == link->relation)
+            return;
+        end = &(*end)->next;
+    }
+    if (!*end)
+        *end = wmem_new(wmem_file_scope(), struct forward_link);
+    **end = (struct forward_link){.serial = (uint32_t)link->frame, .relation = link->relation};
+}
+
+/* The engine relates a response to a request's first copy, but it concerns the last one too. */
+static struct record *last_resend(const struct record *original, uint64_t before)
+{
+    uint32_t serial = 0;
+
+    for (const struct forward_link *link = original->links; link; link = link->next) {
+        if (link->relation == ROCE_RELATION_RESENDS && link->serial < before)
+            serial = link->serial;
+    }
+    return session_record(serial);
+}
+
+static bool is_response(enum roce_relation relation)
+{
+    return relation == ROCE_RELATION_ACKNOWLEDGES || relation == ROCE_RELATION_ANSWERS ||
+           relation == ROCE_RELATION_REFUSES;
+}
+
+static void on_link(void *context G_GNUC_UNUSED, const struct roce_link *link)
+{
+    struct record *later = session_record(link->frame);
+    struct record *earlier = session_record(link->earlier_frame);
+
+    if (!later || !earlier || later == earlier)
+        return;
+
+    struct record *resend = is_response(link->relation) ? last_resend(earlier, link->frame) : NULL;
+
+    link_forward(earlier, link);
+    if (resend)
+        link_forward(resend, link);
+    later->verdict.relation = link->relation;
+    later->verdict.related_frame = link->earlier_frame;
+    later->verdict.latency_ns = link->latency_ns;
+    if (link->relation == ROCE_RELATION_ANSWERS)
+        later->verdict.message = earlier->verdict.message;
+}
+
+static void on_occurrence(void *context G_GNUC_UNUSED, const struct roce_occurrence *occurrence)
+{
+    findings_attach(occurrence, session.concluded ? 0 : session.last_serial);
+}
+
+static void begin(void)
+{
+    struct roce_engine_options options;
+
+    session.preferences = preferences_read();
+    if (!session.preferences.analyze)
+        return;
+    roce_engine_default_options(&options);
+    options.link_speed = session.preferences.link_speed;
+    options.max_connections = UINT32_MAX; /* any frame may be shown again */
+    options.hash_seed = (uint64_t)g_random_int() << 32 | g_random_int();
+    options.listener = (struct roce_listener){.occurrence = on_occurrence, .link = on_link};
+    session.engine = roce_engine_create(&options);
+    session.records = wmem_array_new(wmem_file_scope(), sizeof(struct record *));
+    session.source_qps = wmem_map_new(wmem_file_scope(), g_int64_hash, g_int64_equal);
+}
+
+static void end(void)
+{
+    roce_engine_destroy(session.engine);
+    memset(&session, 0, sizeof session);
+}
+
+/* The GUI also announces the end of a pass when it filters a capture that is still running. */
+static bool more_may_come(void)
+{
+    ws_info_t *info = NULL;
+
+    plugin_if_get_ws_info(&info);
+    return info && info->ws_info_supported && info->cf_state == FILE_READ_IN_PROGRESS;
+}
+
+void session_conclude(void)
+{
+    if (!session.engine || session.concluded || more_may_come())
+        return;
+    session.concluded = true;
+    roce_engine_finish(session.engine);
+
+    struct roce_snapshot *snapshot = roce_snapshot_take(session.engine, ROCE_SNAPSHOT_BORROW);
+
+    if (snapshot)
+        findings_attach_rest(snapshot);
+    if (!snapshot || roce_engine_out_of_memory(session.engine))
+        report_failure(PROTOCOL_NAME ": memory ran out, so the analysis is incomplete.");
+    roce_snapshot_free(snapshot);
+}
+
+void session_register(void)
+{
+    register_init_routine(begin);
+    register_postseq_cleanup_routine(session_conclude);
+    register_cleanup_routine(end);
+}
+
+/* The record is in place before the engine is fed, for the listener to find. */
+static struct record *open_record(uint32_t number)
+{
+    static struct record *const none = NULL;
+    struct record *record =
+        session.spare ? session.spare : wmem_new(wmem_file_scope(), struct record);
+
+    if (session.last && session.last->number >= number)
+        session.last->number = 0;
+    session.last = session.spare = NULL;
+    session.last_serial = MAX(session.last_serial + 1, number);
+    if (!session.first_serial)
+        session.first_serial = session.last_serial;
+    while (!slot_of(session.last_serial))
+        wmem_array_append_one(session.records, none);
+    *record = (struct record){.serial = session.last_serial, .number = number};
+    *slot_of(record->serial) = record;
+    return record;
+}
+
+bool packet_is_of_interest(const struct roce_packet *packet)
+{
+    return packet->carrier != ROCE_CARRIER_NONE || packet->kind == ROCE_KIND_PAUSE ||
+           packet->kind == ROCE_KIND_LLDP;
+}
+
+static const struct record *feed(packet_info *pinfo, struct roce_packet *packet)
+{
+    struct record *record = open_record(pinfo->num);
+
+    session.concluded = false;
+    packet->frame.number = record->serial;
+    roce_engine_feed(session.engine, packet, &record->verdict);
+    if (!packet_is_of_interest(packet) && !record->verdict.flow && !record->findings) {
+        *slot_of(record->serial) = NULL;
+        session.spare = record;
+        return NULL;
+    }
+    record->verb =
+        packet->kind == ROCE_KIND_TRANSPORT ? roce_opcodes[packet->opcode].verb : ROCE_VERB_NONE;
+    record->after_good_icrc = session.saw_good_icrc;
+    session.saw_good_icrc |= packet->icrc_status == ROCE_CRC_OK;
+    session.last = record;
+    p_add_proto_data(wmem_file_scope(), pinfo, proto_roce, 0, record);
+    return record;
+}
+
+const struct record *session_visit(packet_info *pinfo, struct roce_packet *packet)
+{
+    if (!session.engine)
+        return NULL;
+    return PINFO_FD_VISITED(pinfo) ? session_record_of(pinfo) : feed(pinfo, packet);
+}
+
+uint32_t session_connection(const struct record *record)
+{
+    return roce_engine_connection_number(session.engine, record->verdict.flow);
+}
+
+static int32_t ask_source_qp(roce_flow flow)
+{
+    struct roce_connection connection;
+
+    if (!roce_engine_connection(session.engine, flow, &connection))
+        return ROCE_UNKNOWN;
+    return connection.ends[connection.flows[0] != flow].qpn;
+}
+
+/* Packets from before the halves were paired have none in their verdicts. */
+int32_t session_source_qp(const struct record *record)
+{
+    const roce_flow *flow = &record->verdict.flow;
+
+    if (record->verdict.source_qp != ROCE_UNKNOWN || !*flow || !session.concluded)
+        return record->verdict.source_qp;
+
+    int32_t *qp = wmem_map_lookup(session.source_qps, flow);
+
+    if (!qp) {
+        qp = wmem_new(wmem_file_scope(), int32_t);
+        *qp = ask_source_qp(*flow);
+        wmem_map_insert(session.source_qps, flow, qp);
+    }
+    return *qp;
+}
+
+bool session_is_concluded(void)
+{
+    return session.concluded;
+}
+
+const struct preferences *session_preferences(void)
+{
+    return &session.preferences;
+}
+
+const struct roce_engine *session_engine(void)
+{
+    return session.engine;
+}

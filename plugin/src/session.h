@@ -1,0 +1,64 @@
+/*
+ * The open capture: one engine, fed on the first pass, and a record of what it said about each
+ * frame, for Wireshark to show whenever it comes back to that frame.
+ *
+ * The engine knows frames by serial numbers. They are Wireshark's frame numbers, except under a
+ * read filter, where Wireshark gives the number of a frame that it drops to the next one.
+ */
+#ifndef ROCE_PLUGIN_SESSION_H
+#define ROCE_PLUGIN_SESSION_H
+
+#include "compat.h"
+#include "engine/snapshot.h"
+#include "preferences.h"
+
+/* To a later frame that relates to this one. */
+struct forward_link {
+    struct forward_link *next;
+    uint32_t serial;
+    enum roce_relation relation;
+};
+
+struct record {
+    struct roce_verdict verdict; /* with the relation and latency that were learnt later */
+    struct forward_link *links;  /* oldest first */
+    wmem_list_t *findings;       /* each struct finding that cites the frame, or NULL */
+    uint32_t serial;
+    uint32_t number; /* Wireshark's; 0 if a read filter dropped the frame */
+    uint8_t verb;    /* enum roce_verb */
+    bool after_good_icrc;
+};
+
+void session_register(void);
+
+/* As they were when the capture was opened. */
+const struct preferences *session_preferences(void);
+
+/* Feeds the engine if the frame is new. NULL with the analysis off, and for other traffic. */
+const struct record *session_visit(packet_info *pinfo, struct roce_packet *packet);
+
+/* Whether a frame without a record has anything to show. */
+bool packet_is_of_interest(const struct roce_packet *packet);
+
+/* All three may return NULL. */
+const struct record *session_record_of(packet_info *pinfo);
+struct record *session_record(uint64_t serial);
+struct record *session_first_record(void);
+
+/* Wireshark's number for the frame, or 0 if it has none. */
+uint32_t session_frame_number(uint64_t serial);
+
+/* As it stands, or 0. Final once the session is concluded. */
+uint32_t session_connection(const struct record *record);
+
+/* Or ROCE_UNKNOWN. */
+int32_t session_source_qp(const struct record *record);
+
+/* Ends the analysis and attaches the remaining findings, unless more packets may come. */
+void session_conclude(void);
+bool session_is_concluded(void);
+
+/* NULL without a capture, or with the analysis off. */
+const struct roce_engine *session_engine(void);
+
+#endif

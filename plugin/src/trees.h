@@ -1,0 +1,17 @@
+/* The three parts of a frame's tree. `tree` may be NULL, as expert items are raised without one. */
+#ifndef ROCE_PLUGIN_TREES_H
+#define ROCE_PLUGIN_TREES_H
+
+#include "dissect.h"
+
+void header_tree_register(void);
+void header_tree_add(proto_tree *tree, const struct visit *visit);
+
+/* These need the visit's record. */
+void analysis_tree_register(void);
+void analysis_tree_add(proto_tree *tree, const struct visit *visit);
+
+void finding_tree_register(void);
+void finding_tree_add(proto_tree *tree, const struct visit *visit);
+
+#endif
