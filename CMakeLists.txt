@@ -14,6 +14,7 @@ add_subdirectory(dissector)
 add_subdirectory(capture)
 add_subdirectory(analyzer/engine)
 add_subdirectory(analyzer/report)
+add_subdirectory(analyzer/live)
 add_subdirectory(analyzer/cli)
 add_subdirectory(plugin)
 

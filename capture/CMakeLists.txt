@@ -4,6 +4,8 @@ add_library(roce_capture STATIC
   src/batch.c
   src/chunk.c
   src/decompress.c
+  src/device.c
+  src/fanout.c
   src/filter.c
   src/foreign.c
   src/guard.c
@@ -15,6 +17,8 @@ add_library(roce_capture STATIC
   src/read_pcapng.c
   src/reader.c
   src/source.c
+  src/tap.c
+  src/tap_open.c
   src/timestamp.c
   src/writer.c
 )

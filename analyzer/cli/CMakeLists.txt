@@ -4,12 +4,15 @@ add_executable(rocescope
   dump_command.c
   flow_set.c
   interrupt.c
+  live_options.c
+  live_session.c
   main.c
   messages.c
   options.c
   output.c
   paths.c
   pipeline.c
+  privileges.c
   progress.c
   read_ahead.c
   report_command.c
@@ -18,4 +21,4 @@ add_executable(rocescope
 )
 set_target_properties(rocescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(rocescope PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(rocescope PRIVATE Threads::Threads roce_capture roce_report)
+target_link_libraries(rocescope PRIVATE Threads::Threads roce_capture roce_live roce_report)

@@ -16,11 +16,20 @@ struct live_settings {
 /* -i, -r, --speed, --buffer, --snaplen and so on. Goes with input_options and analysis_options. */
 extern const struct option_group capture_options;
 
+/* For `apply`: "64M", "1.5GiB" or plain bytes, in powers of 1024. */
+bool parse_size(const char *text, uint64_t least, uint64_t most, uint64_t *bytes);
+
+/* For `apply`: what parse_duration() takes, or plain seconds. */
+bool parse_seconds(const char *text, int64_t *ns);
+
 /*
  * Opens what the settings name, which must outlive the session. Returns NULL, with `status` set,
  * after a message, or after listing the interfaces because none was named.
  */
 struct roce_session *open_session(const struct settings *settings, enum exit_status *status);
+
+/* Reading files takes no privileges, so then the user stays who they are unless told otherwise. */
+bool session_drops_privileges(const struct settings *settings);
 
 /* Gives up privileges and starts the session. False after a message. */
 bool start_session(struct roce_session *session, const struct settings *settings);

@@ -2,6 +2,7 @@
 #ifndef ROCE_CLI_SETTINGS_H
 #define ROCE_CLI_SETTINGS_H
 
+#include "live_options.h"
 #include "options.h"
 #include "report/selection.h"
 
@@ -22,6 +23,7 @@ struct settings {
     struct roce_selection selection;
     const char *output_path; /* NULL for standard output */
     enum color_mode color;
+    struct live_settings live;
 };
 
 void default_settings(struct settings *settings);

@@ -33,6 +33,7 @@ struct roce_session_options {
     const char *filter;
     size_t recent_bytes;         /* memory for the most recent frames; 0 keeps none */
     uint32_t recent_snap_length; /* of those that show no trouble; 0 keeps them whole */
+    size_t pinned_bytes; /* more memory, in which the frames around trouble stay for longer */
     struct roce_decode_options decode;
     struct roce_engine_options engine; /* its listener runs on a session's thread, with the lock */
 };
@@ -88,7 +89,12 @@ struct roce_view {
     struct roce_session_status status;
     struct roce_snapshot *snapshot;
     struct roce_inputs inputs;
+    /* How much of each finding's count was in events. The rest is under way, or has no episodes. */
+    uint64_t ended[ROCE_FINDING_KIND_COUNT][ROCE_SEVERITY_ERROR + 1];
 };
+
+/* An interface as reports describe it. The result points into `interface`. */
+struct roce_input_interface roce_describe_interface(const struct roce_interface *interface);
 
 enum roce_view_depth {
     ROCE_VIEW_SUMMARY, /* the snapshot lists no connections, which is much faster */
@@ -132,6 +138,9 @@ struct roce_recent_query {
     uint64_t first_frame; /* by number */
     uint64_t last_frame;
     size_t limit; /* only the newest so many */
+    /* A further test, or NULL. It runs with the lock. */
+    bool (*wanted)(const void *context, const struct roce_recorded_frame *frame);
+    const void *context;
 };
 
 /* Takes the lock in short turns. NULL if memory is short. */
@@ -145,5 +154,8 @@ void roce_recording_free(struct roce_recording *recording);
  */
 bool roce_recording_save(const struct roce_recording *recording, const char *path,
                          const char *comment, struct roce_capture_error *error);
+
+/* The same to a stream, which stays the caller's. Sets errno on failure. */
+bool roce_recording_write(const struct roce_recording *recording, FILE *file, const char *comment);
 
 #endif

@@ -1,0 +1,79 @@
+/* What the parts of a session share. */
+#ifndef ROCE_LIVE_STATE_H
+#define ROCE_LIVE_STATE_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/time.h"
+#include "live/session.h"
+#include "recent.h"
+
+#define TICK_NS ROCE_SECOND
+
+/* Where frames come from. `stop` returns once the threads have ended. */
+struct source_type {
+    bool (*open)(struct roce_session *session, struct roce_capture_error *error);
+    bool (*start)(struct roce_session *session, struct roce_capture_error *error);
+    void (*stop)(struct roce_session *session);
+    void (*close)(struct roce_session *session);
+};
+
+extern const struct source_type roce_file_source;
+extern const struct source_type roce_interface_source;
+
+/* What a reset takes off an interface's counts. */
+struct drop_base {
+    uint64_t drops;
+    uint64_t kernel_drops;
+    uint64_t interface_drops;
+};
+
+struct roce_session {
+    struct roce_session_options options;
+    const struct source_type *type;
+    void *source;
+    int news_fd;
+    atomic_bool stopping;
+
+    /* Whoever waits for `lock` holds `turnstile`, so that a busy feeder cannot keep retaking it. */
+    pthread_mutex_t turnstile;
+    pthread_mutex_t lock;
+
+    /* All below is under the lock. */
+    struct roce_engine *engine;
+    enum roce_session_state state;
+    uint32_t resets;
+    int64_t now_ns;
+    uint64_t packets;
+    struct roce_progress progress;
+    struct roce_input_file *files; /* one for each path */
+    bool cut_short;                /* the files were not read to their end */
+
+    size_t interface_count;
+    struct roce_live_interface interfaces[ROCE_MAX_INTERFACES];
+    struct drop_base drop_bases[ROCE_MAX_INTERFACES];
+
+    struct recent recent;
+    uint64_t event_count;
+    uint64_t first_event; /* since the last reset */
+    struct roce_occurrence events[ROCE_SESSION_EVENTS];
+    uint64_t ended[ROCE_FINDING_KIND_COUNT][ROCE_SEVERITY_ERROR + 1];
+};
+
+/* These need the lock. */
+void roce_session_feed(struct roce_session *session, const struct roce_packet *packets,
+                       size_t count);
+void roce_session_tell_interfaces(struct roce_session *session);
+void roce_session_conclude(struct roce_session *session);
+struct roce_live_interface roce_session_interface(const struct roce_session *session, size_t index);
+
+/* An engine that reports to the session, or NULL. */
+struct roce_engine *roce_session_new_engine(struct roce_session *session);
+
+/* Both return false and fill `error` on failure. */
+bool roce_session_spawn(pthread_t *thread, void *(*run)(void *), void *argument,
+                        struct roce_capture_error *error);
+bool roce_session_refuse(struct roce_capture_error *error, int error_number);
+
+#endif

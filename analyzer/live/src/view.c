@@ -1,0 +1,144 @@
+/* Copies of a session's results. */
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+#include "state.h"
+
+/* A view with what its inputs point to. */
+struct view {
+    struct roce_view public;
+    char *filter;
+    struct roce_input_interface interfaces[ROCE_LIVE_MAX_INTERFACES];
+    struct roce_input_file files[];
+};
+
+static void describe(const struct roce_session *session, struct roce_session_status *status)
+{
+    *status = (struct roce_session_status){
+        .state = session->state,
+        .is_live = session->type == &roce_interface_source,
+        .resets = session->resets,
+        .now_ns = session->now_ns,
+        .packets = session->packets,
+        .progress = session->progress,
+        .interface_count = ROCE_MIN(session->interface_count, ROCE_LIVE_MAX_INTERFACES),
+        .out_of_memory = roce_engine_out_of_memory(session->engine),
+    };
+    for (size_t i = 0; i < status->interface_count; i++)
+        status->interfaces[i] = roce_session_interface(session, i);
+    for (size_t i = 0; i < session->interface_count; i++)
+        status->drops += session->interfaces[i].interface.drops - session->drop_bases[i].drops;
+    for (size_t i = 0; i < session->options.path_count && !status->problem[0]; i++)
+        if (session->files[i].problem)
+            snprintf(status->problem, sizeof status->problem, "%s", session->files[i].problem);
+}
+
+void roce_session_status(struct roce_session *session, struct roce_session_status *status)
+{
+    eventfd_t news;
+    eventfd_read(session->news_fd, &news);
+    roce_session_lock(session);
+    describe(session, status);
+    roce_session_unlock(session);
+}
+
+static char *copy_text(const char *text, bool *failed)
+{
+    char *copy = text ? strdup(text) : NULL;
+    *failed |= text && !copy;
+    return copy;
+}
+
+static bool describe_inputs(const struct roce_session *session, struct view *view)
+{
+    const struct roce_session_options *options = &session->options;
+    const struct roce_session_status *status = &view->public.status;
+    bool failed = false;
+
+    view->filter = copy_text(options->filter, &failed);
+    view->public.inputs = (struct roce_inputs){
+        .file_count = options->path_count,
+        .files = view->files,
+        .interface_count = status->interface_count,
+        .interfaces = view->interfaces,
+        .filter = view->filter,
+        .link_speed = options->engine.link_speed,
+        .ignored = options->engine.ignored,
+        .icrc_skipped = options->decode.skip_crc,
+        .interrupted = session->cut_short,
+        .out_of_memory = status->out_of_memory,
+    };
+    for (size_t i = 0; i < options->path_count; i++) {
+        view->files[i] = session->files[i];
+        view->files[i].name = copy_text(session->files[i].name, &failed);
+        view->files[i].problem = copy_text(session->files[i].problem, &failed);
+    }
+    for (size_t i = 0; i < status->interface_count; i++)
+        view->interfaces[i] = roce_describe_interface(&status->interfaces[i].interface);
+    return !failed;
+}
+
+struct roce_input_interface roce_describe_interface(const struct roce_interface *interface)
+{
+    return (struct roce_input_interface){
+        .name = interface->name[0] ? interface->name : NULL,
+        .speed = interface->bits_per_second,
+        .drops =
+            interface->drops_known ? (int64_t)ROCE_MIN(interface->drops, INT64_MAX) : ROCE_UNKNOWN,
+        .snap_length = interface->snap_length,
+        .link_type = interface->link_type,
+    };
+}
+
+struct roce_view *roce_session_view(struct roce_session *session, enum roce_view_depth depth)
+{
+    struct view *view = calloc(1, sizeof *view + session->options.path_count * sizeof *view->files);
+    if (!view)
+        return NULL;
+
+    struct roce_view *result = &view->public;
+    bool is_summary = depth == ROCE_VIEW_SUMMARY;
+    const struct roce_engine *engine = roce_session_lock(session);
+    describe(session, &result->status);
+    bool described = describe_inputs(session, view);
+    memcpy(result->ended, session->ended, sizeof result->ended);
+    result->snapshot =
+        roce_snapshot_take(engine, is_summary ? ROCE_SNAPSHOT_BORROW : ROCE_SNAPSHOT_COPY);
+    roce_session_unlock(session);
+
+    if (!described || !result->snapshot) {
+        roce_view_free(result);
+        return NULL;
+    }
+    /* Only the connections of a borrowed snapshot lead back to the engine. */
+    if (is_summary)
+        result->snapshot->connection_count = 0;
+    return result;
+}
+
+void roce_view_free(struct roce_view *view)
+{
+    if (!view)
+        return;
+    for (size_t i = 0; i < view->inputs.file_count; i++) {
+        free((char *)view->inputs.files[i].name);
+        free((char *)view->inputs.files[i].problem);
+    }
+    free(((struct view *)view)->filter);
+    roce_snapshot_free(view->snapshot);
+    free(view);
+}
+
+size_t roce_session_events(struct roce_session *session, uint64_t *cursor,
+                           struct roce_occurrence *events, size_t limit)
+{
+    size_t count = 0;
+    roce_session_lock(session);
+    *cursor = ROCE_MAX(*cursor, session->first_event);
+    if (session->event_count - *cursor > ROCE_SESSION_EVENTS)
+        *cursor = session->event_count - ROCE_SESSION_EVENTS;
+    while (count < limit && *cursor < session->event_count)
+        events[count++] = session->events[(*cursor)++ % ROCE_SESSION_EVENTS];
+    roce_session_unlock(session);
+    return count;
+}
