@@ -205,6 +205,11 @@ static inline void half_count_packet(struct half *half, const struct roce_packet
     half->last_ns = ROCE_MAX(half->last_ns, packet->frame.time_ns);
 }
 
+static inline void half_disturb(const struct half *half, struct trouble *trouble, int64_t now_ns)
+{
+    trouble->disturbed_ns = half->hosts->disturbed_ns = now_ns;
+}
+
 struct half *half_of_flow(const struct halves *halves, roce_flow flow);
 struct half *half_lookup(const struct roce_engine *engine, const struct half_key *key);
 

@@ -25,6 +25,7 @@ struct path {
     struct list_node *unpaired;
     uint32_t unpaired_count;
     uint32_t unpaired_responders;
+    uint32_t unpaired_requesters;
     uint32_t halves; /* of connections, ever */
     uint32_t halves_with_port;
     uint32_t requesters;
@@ -51,6 +52,7 @@ struct path {
 struct hosts {
     struct roce_address addresses[2]; /* ascending; paths[n] is what addresses[n] sends */
     struct path paths[2];
+    int64_t disturbed_ns; /* the last NAK or resend */
     uint32_t slot;
     uint32_t hash;
     uint32_t references;

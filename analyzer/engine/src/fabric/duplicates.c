@@ -53,18 +53,20 @@ static bool id_is_proof(const struct roce_packet *packet, const struct half *hal
     return half && half->carrier ? !half->id_repeats : packet->ip_id != 0;
 }
 
-static bool was_disturbed(const struct half *half, int64_t now_ns)
+static int64_t last_disturbance(const struct half *half)
 {
-    int64_t disturbed_ns = half_troubles(half)->disturbed_ns;
-
-    return disturbed_ns && elapsed(disturbed_ns, now_ns) < AFTERMATH_NS;
+    if (!half->peer)
+        return half->hosts->disturbed_ns;
+    return ROCE_MAX(half_troubles(half)->disturbed_ns, half_troubles(half->peer)->disturbed_ns);
 }
 
 /* CNPs are all alike, and after a NAK or a resend both ends repeat themselves. */
 static bool is_explained(const struct step *step, const struct half *half)
 {
-    return (step->traits & ROCE_OP_CNP) || was_disturbed(half, step->now_ns) ||
-           (half && was_disturbed(half->peer, step->now_ns));
+    int64_t disturbed_ns = half ? last_disturbance(half) : 0;
+
+    return (step->traits & ROCE_OP_CNP) ||
+           (disturbed_ns && elapsed(disturbed_ns, step->now_ns) < AFTERMATH_NS);
 }
 
 /* Where copies are the rule, the first repeat of any packet is one. */

@@ -44,10 +44,28 @@ static uint32_t messages_through(const struct sent *sent)
     return sent->message - !(traits_of(sent->opcode) & ROCE_OP_LAST);
 }
 
+/* A READ's last response carries what is left of its length, whatever the MTU. */
+static bool reply_suits(const struct response *reply, const struct sent *sent)
+{
+    bool is_read = roce_opcodes[sent->opcode].verb == ROCE_VERB_READ;
+
+    if (!(traits_of(sent->opcode) & ROCE_OP_NEEDS_REPLY))
+        return false;
+    if (roce_opcodes[reply->opcode].verb != ROCE_VERB_READ)
+        return !is_read;
+    if (!is_read)
+        return !reply->payload;
+    if (sent->flags & SENT_UNSIZED)
+        return true;
+    if (traits_of(reply->opcode) & ROCE_OP_LAST)
+        return reply->payload <= sent->dma_length &&
+               (sent->dma_length - reply->payload) % MTU_MIN == 0;
+    return reply->payload < sent->dma_length;
+}
+
 static bool contradicts(const struct response *response, const struct sent *sent)
 {
-    if ((traits_of(response->opcode) & ROCE_OP_REPLY) &&
-        !(traits_of(sent->opcode) & ROCE_OP_NEEDS_REPLY))
+    if ((traits_of(response->opcode) & ROCE_OP_REPLY) && !reply_suits(response, sent))
         return true;
     return !response_is_nak(response) && !(sent->flags & SENT_REFILL) &&
            elapsed(response->time_ns, sent->time_ns) > MIRROR_SKEW_NS;

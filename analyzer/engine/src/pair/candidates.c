@@ -257,11 +257,21 @@ struct half *only_psn_match(struct roce_engine *engine, const struct half *half)
     return matches.counts[FIT_DOUBTFUL] == 1 ? matches.doubtful_half : NULL;
 }
 
-/* Another responder with as good a claim shows that the capture lacks one of their requesters. */
+/* QPs that start from one PSN, usually 0, stay close to each other. */
+static bool psns_may_coincide(const struct half *half)
+{
+    return half_return_path(half)->requesters_in_step ||
+           backlog_newest(half->backlog)->psn < 1u << PSN_BUCKET_BITS;
+}
+
+/* More responders than requesters, or one with as good a claim, show that a requester is unseen. */
 static bool has_rival(struct roce_engine *engine, const struct half *half, const struct half *match)
 {
     uint32_t psn = backlog_newest(half->backlog)->psn;
 
+    if (half_path(half)->unpaired_responders > half_return_path(half)->unpaired_requesters &&
+        psns_may_coincide(half))
+        return true;
     LIST_FOR_EACH(node, half_path(half)->unpaired) {
         const struct half *rival = LIST_OWNER(node, struct half, by_hosts);
 

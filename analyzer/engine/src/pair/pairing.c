@@ -33,6 +33,7 @@ void pairing_forget(struct half *half)
 {
     half_path(half)->unpaired_count -= half->by_hosts.link != NULL;
     half_path(half)->unpaired_responders -= half->backlog != NULL;
+    half_path(half)->unpaired_requesters -= half->by_psn.link != NULL;
     list_remove(&half->by_hosts);
     list_remove(&half->by_port);
     list_remove(&half->by_psn);
@@ -56,6 +57,7 @@ void pairing_follow_request(struct roce_engine *engine, struct half *half, uint3
     if (half->by_psn.link && half->psn_bucket == bucket)
         return;
     half->psn_bucket = bucket;
+    half_path(half)->unpaired_requesters += !half->by_psn.link;
     list_push(psn_bucket(engine, half->hosts, half->direction, bucket), &half->by_psn);
 }
 
@@ -163,12 +165,48 @@ static void try_requester(struct roce_engine *engine, struct half *half)
     }
 }
 
+static const struct response *last_nak(const struct backlog *backlog)
+{
+    for (uint32_t i = backlog ? backlog->count : 0; i-- > 0;) {
+        if (response_is_nak(&backlog->items[i]))
+            return &backlog->items[i];
+    }
+    return NULL;
+}
+
+/* A NAK for the very PSN that a requester goes back to explains that, even if it pairs nothing. */
+static void borrow_nak(const struct step *step, struct half *half)
+{
+    const struct recovery *recovery = &half_troubles(half)->recovery;
+    const struct response *best = NULL;
+    unsigned visited = 0;
+
+    LIST_FOR_EACH(node, half_return_path(half)->unpaired) {
+        const struct response *nak = last_nak(LIST_OWNER(node, struct half, by_hosts)->backlog);
+
+        if (++visited > FEW_HALVES)
+            break;
+        if (nak && nak->psn == step->packet->psn && !response_is_fatal(nak) &&
+            nak->frame > recovery->episode.round_frame && (!best || nak->frame > best->frame))
+            best = nak;
+    }
+    if (best) {
+        struct step past = {.engine = step->engine, .now_ns = best->time_ns, .frame = best->frame};
+        int64_t psn = psn_unwrap(half->tracker.next, best->psn);
+
+        tracker_reach_back(&half->tracker, psn);
+        recovery_nak(&past, half, psn, best);
+    }
+}
+
 void pairing_hurry(struct step *step, struct half *half)
 {
     if (half->backlog)
         try_responder(step->engine, NULL, half, true);
     if (!half->peer)
         try_requester(step->engine, half);
+    if (!half->peer && (step->traits & ROCE_OP_REQUEST))
+        borrow_nak(step, half);
 }
 
 bool pairing_has_newcomer_for(struct roce_engine *engine, const struct half *half,
@@ -227,8 +265,7 @@ static void judge_orphans(struct roce_engine *engine, const struct half *half)
     for (uint32_t i = 0; half->backlog && i < half->backlog->count; i++) {
         const struct response *response = &half->backlog->items[i];
 
-        if (roce_syndrome_kind(response->syndrome) == ROCE_SYNDROME_NAK &&
-            roce_syndrome_code(response->syndrome) != ROCE_NAK_SEQUENCE) {
+        if (response_is_fatal(response)) {
             judge_fatal_nak(&engine->ledger, NULL, half, response);
             return;
         }

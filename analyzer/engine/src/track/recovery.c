@@ -26,12 +26,19 @@ enum round_cause {
     ROUND_NO_NAK,
 };
 
-static int64_t usual_latency(const struct half *half)
+static int64_t mean_latency(const struct half *half)
 {
     const struct samples *latency = half->tracker.latency;
 
     return samples_mean(
         &latency[latency[ROCE_LATENCY_ACK].count ? ROCE_LATENCY_ACK : ROCE_LATENCY_READ]);
+}
+
+/* Where both ends make requests, both shares of the round trip are known. */
+static int64_t usual_latency(const struct half *half)
+{
+    return ROCE_MIN(mean_latency(half), ELAPSED_MAX) +
+           (half->peer ? ROCE_MIN(mean_latency(half->peer), ELAPSED_MAX) : 0);
 }
 
 static int64_t silence_threshold(const struct roce_engine *engine, const struct half *half,
@@ -64,10 +71,9 @@ static void examine_resend(const struct half *half, const struct sent *sent,
     const struct recovery *recovery = &half_troubles(half)->recovery;
     bool skipped = recovery->episode.open && suspect->psn < recovery->episode.resend_next;
 
-    if (sent->round == recovery->round) {
-        suspect->reordered = false;
+    if (sent->round == recovery->round)
         return;
-    }
+    suspect->reordered = false;
     /* Beyond the last resend, a lost tail of the go-back looks just like selective repeat. */
     suspect->copy = skipped ? COPY_MISSING : COPY_UNKNOWN;
     suspect->missing = skipped;
@@ -105,7 +111,8 @@ static void examine_request(const struct step *step, const struct half *half,
 
 static struct suspect examine(const struct step *step, const struct half *half, int64_t psn)
 {
-    struct suspect suspect = {.psn = psn, .time_ns = half->tracker.clock_ns};
+    struct suspect suspect = {
+        .psn = psn, .fresh = psn >= half->tracker.resent_until, .time_ns = half->tracker.clock_ns};
     const struct hole *hole = holes_within(half_troubles(half)->holes, psn, psn + 1);
 
     examine_request(step, half, &suspect);
@@ -250,6 +257,9 @@ void recovery_nak(struct step *step, struct half *half, int64_t psn,
     struct recovery *recovery = &half_trouble(step->engine, half)->recovery;
     unsigned code = roce_syndrome_code(response->syndrome);
 
+    /* It waited for its connection to pair, and the resend that it asked for has passed since. */
+    if (step->frame < recovery->episode.round_frame && !response_is_fatal(response))
+        return;
     if (roce_syndrome_kind(response->syndrome) == ROCE_SYNDROME_RNR) {
         on_rnr_nak(step, half, recovery, psn, code);
     } else if (code == ROCE_NAK_SEQUENCE) {
@@ -390,8 +400,8 @@ static bool is_surplus_copy(const struct recovery *recovery, int64_t psn)
     const struct episode *episode = &recovery->episode;
 
     return episode->lost && episode->suspect.copy == COPY_MISSING && episode->suspect.psn == psn &&
-           episode->suspect_passes == 1 && !episode->timeouts && !episode->rnr.naks &&
-           !(recovery->nak.waiting && recovery->nak.suspect.psn == psn);
+           episode->suspect.fresh && episode->suspect_passes == 1 && !episode->timeouts &&
+           !episode->rnr.naks && !(recovery->nak.waiting && recovery->nak.suspect.psn == psn);
 }
 
 static void count_as_late(const struct step *step, struct trouble *trouble, struct episode *episode)
@@ -407,8 +417,8 @@ void recovery_earlier_reply(struct step *step, struct half *half, int64_t psn, b
     struct episode *episode = &recovery->episode;
 
     if (episode->implied && episode->suspect.copy == COPY_REPLY_MISSING &&
-        episode->suspect.psn == psn && ++episode->suspect_passes > episode->rounds &&
-        !episode->suspect.reordered)
+        episode->suspect.psn == psn && episode->suspect.fresh &&
+        ++episode->suspect_passes > episode->rounds && !episode->suspect.reordered)
         count_as_late(step, half_trouble(step->engine, half->peer), episode);
     if (fills_hole && psn >= half->tracker.resent_until) {
         step->flags |= ROCE_VERDICT_OUT_OF_ORDER;
@@ -492,6 +502,7 @@ static void begin_round(struct step *step, struct half *half, struct trouble *tr
     episode->last_wait_ns = wait_ns;
     episode->round_ns = step->now_ns;
     episode->round_frame = step->frame;
+    episode->round_start = psn;
 
     recovery->round++;
 }
@@ -506,6 +517,17 @@ static bool continues_round(const struct half *half, const struct recovery *reco
         (episode->rnr.waiting && episode->suspect.psn >= psn))
         return false;
     return !silent || (psn == episode->resend_next && half->peer && tracker_unanswered(half) < psn);
+}
+
+/* A resend that the others of its round have overtaken. */
+static bool is_straggler(const struct half *half, const struct recovery *recovery, int64_t psn)
+{
+    const struct episode *episode = &recovery->episode;
+    const struct sent *sent = window_find(&half->tracker.window, psn);
+
+    return episode->rounds && psn > episode->round_start && psn < episode->resend_next && sent &&
+           sent->round != recovery->round && !episode->rnr.waiting && !recovery->nak.waiting &&
+           !(traits_of(sent->opcode) & ROCE_OP_NEEDS_REPLY);
 }
 
 static void note_asked_again(struct holes *holes, int64_t psn)
@@ -526,7 +548,7 @@ static void drop_stale_nak(struct step *step, struct half *half, struct recovery
         take_nak(step->engine, half, recovery);
 }
 
-void recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t span, bool refill)
+bool recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t span, bool refill)
 {
     const struct roce_packet *packet = step->packet;
     struct tracker *tracker = &half->tracker;
@@ -546,7 +568,11 @@ void recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t
         count_as_late(step, trouble, episode);
         count_resends(trouble, -1, -(int64_t)bytes);
     }
-    if (!continues_round(half, recovery, psn, silent))
+    bool straggler = !silent && is_straggler(half, recovery, psn);
+
+    if (straggler)
+        recovery->overtakers_end = episode->resend_next;
+    else if (!continues_round(half, recovery, psn, silent))
         begin_round(step, half, trouble, psn, wait_ns, silent);
 
     step->flags |= ROCE_VERDICT_RETRANSMISSION;
@@ -555,16 +581,18 @@ void recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t
         episode->first_resend_frame = step->frame;
     episode->suspect_passes += episode->suspect.copy == COPY_MISSING && psn == episode->suspect.psn;
 
-    episode->resend_next = psn + span;
+    if (!straggler)
+        episode->resend_next = psn + span;
     episode->sent_until = tracker->resent_until = tracker->next;
     episode->last_ns = step->now_ns;
-    trouble->disturbed_ns = step->now_ns;
+    half_disturb(half, trouble, step->now_ns);
     if (step->traits & ROCE_OP_NEEDS_REPLY)
         note_asked_again(trouble->holes, psn);
 
     /* Its ACK passed here and the window is empty, but the requester was still waiting. */
     if (!tracker_is_busy(tracker))
         add_time(&tracker->busy_ns, elapsed(tracker->clock_ns, step->now_ns));
+    return straggler;
 }
 
 void recovery_conclude(struct roce_engine *engine, struct half *half)

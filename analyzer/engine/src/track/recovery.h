@@ -27,6 +27,7 @@ struct suspect {
     int64_t time_ns;  /* of the copy, or of the packet that showed it missing */
     uint64_t frame;
     uint16_t payload;
+    bool fresh; /* it had not been sent again before */
     bool answered;
     bool reordered; /* it got there without being sent again */
 };
@@ -73,6 +74,7 @@ struct episode {
     int64_t last_ns;      /* of the last resend or NAK */
     int64_t recovered_ns; /* or 0 */
     int64_t sent_until;   /* the tracker's `next` at the last resend */
+    int64_t round_start;
     int64_t resend_next;
     uint64_t nak_frame;
     uint64_t first_resend_frame;
@@ -106,8 +108,9 @@ struct recovery {
 bool recovery_is_late(struct step *step, struct half *half, int64_t psn,
                       const struct sent *following);
 
-/* Call before a refill enters the window. `span` is the PSNs that the packet uses. */
-void recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t span, bool refill);
+/* Call before a refill enters the window. `span` is the PSNs that the packet uses. Returns whether
+ * it was overtaken by later resends. */
+bool recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t span, bool refill);
 void recovery_nak(struct step *step, struct half *half, int64_t psn,
                   const struct response *response);
 /* A reply below the acknowledged PSN: one that fills a hole, or one that has passed before. */

@@ -200,7 +200,7 @@ static void on_resend(struct step *step, struct half *half, int64_t psn, uint32_
     struct tracker *tracker = &half->tracker;
     struct sent *unfinished = window_find(&tracker->window, psn);
 
-    recovery_resend(step, half, psn, span, false);
+    bool straggler = recovery_resend(step, half, psn, span, false);
     if (step_wants_links(step)) {
         const struct sent *original = window_recall(&tracker->window, psn);
 
@@ -216,8 +216,22 @@ static void on_resend(struct step *step, struct half *half, int64_t psn, uint32_
         tracker_set_span(tracker, window_after(&tracker->window, psn) - 1, span);
         unfinished->flags |= SENT_REFILL;
     }
-    if (unfinished)
+    if (unfinished) {
         unfinished->round = half_troubles(half)->recovery.round;
+        unfinished->flags =
+            (uint8_t)((unfinished->flags & ~SENT_LATE) | (straggler ? SENT_LATE : 0));
+    }
+}
+
+/* In a capture's first moments, an earlier PSN may be a late packet or a copy, as well as a resend.
+ */
+static bool may_be_from_before(const struct step *step, const struct half *half, int64_t psn)
+{
+    const struct recovery *recovery = &half_troubles(half)->recovery;
+
+    return psn < half->tracker.first && !recovery->nak.waiting && !recovery->episode.open &&
+           elapsed(step->engine->capture.first_ns, step->now_ns) <
+               step->engine->options.min_timeout_ns;
 }
 
 static void on_behind(struct step *step, struct half *half, int64_t psn)
@@ -229,10 +243,10 @@ static void on_behind(struct step *step, struct half *half, int64_t psn)
         tracker_reach_back(tracker, psn);
     if (psn >= tracker->finished && !window_find(&tracker->window, psn))
         fill_hole(step, half, psn, span);
-    else if (is_reliable(half->transport))
-        on_resend(step, half, psn, span);
-    else
+    else if (!is_reliable(half->transport))
         count_late(step, half);
+    else if (!may_be_from_before(step, half, psn))
+        on_resend(step, half, psn, span);
 }
 
 void tracker_request(struct step *step, struct half *half)

@@ -119,6 +119,12 @@ static inline bool response_is_nak(const struct response *response)
     return roce_syndrome_kind(response->syndrome) != ROCE_SYNDROME_ACK;
 }
 
+static inline bool response_is_fatal(const struct response *response)
+{
+    return roce_syndrome_kind(response->syndrome) == ROCE_SYNDROME_NAK &&
+           roce_syndrome_code(response->syndrome) != ROCE_NAK_SEQUENCE;
+}
+
 /* `due` is how many of a WRITE's bytes were to come with this packet and after, if `sized`. */
 static inline void grammar_advance(struct grammar *grammar, const struct roce_packet *packet,
                                    uint32_t due, bool sized)

@@ -14,7 +14,7 @@
 
 enum sent_flag {
     SENT_DAMAGED = 1 << 0, /* with a bad ICRC, so the responder will drop it */
-    SENT_LATE = 1 << 1,    /* an original that filled a hole */
+    SENT_LATE = 1 << 1,    /* it passed after later ones */
     SENT_REFILL = 1 << 2,  /* a resend that filled a hole */
     SENT_UNSIZED = 1 << 3, /* a READ whose RETH the capture cut off */
 };
