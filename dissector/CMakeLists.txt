@@ -10,9 +10,14 @@ add_library(roce_dissector STATIC
   src/fields/text.c
   src/fields/value_names.c
   src/fields/walk.c
+  src/fields/walk_iwarp.c
   src/icrc.c
   src/icrc_mistakes.c
   src/infiniband.c
+  src/iwarp/mpa.c
+  src/iwarp/rdmap.c
+  src/iwarp/segment.c
+  src/iwarp/terminate.c
   src/link.c
   src/names.c
   src/opcode.c

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "capture/reader.h"
+#include "dissector/iwarp.h"
 #include "interrupt.h"
 #include "paths.h"
 #include "progress.h"
@@ -67,9 +68,11 @@ static void analyse(struct roce_engine *engine, const struct decoded_batch *batc
         return;
     }
     for (size_t i = 0; i < batch->source->count; i++) {
+        struct roce_packet packet = batch->packets[i];
         struct roce_verdict verdict;
-        roce_engine_feed(engine, &batch->packets[i], &verdict);
-        hooks->packet(hooks->context, &batch->packets[i], &verdict);
+        roce_engine_feed(engine, &packet, &verdict);
+        roce_iwarp_apply(&packet, &verdict.framing);
+        hooks->packet(hooks->context, &packet, &verdict);
     }
 }
 

@@ -22,6 +22,13 @@ add_library(roce_engine STATIC
   src/findings/types.c
   src/half.c
   src/hosts.c
+  src/iwarp/connection.c
+  src/iwarp/findings.c
+  src/iwarp/framing.c
+  src/iwarp/handshake.c
+  src/iwarp/messages.c
+  src/iwarp/search.c
+  src/iwarp/sequence.c
   src/pair/backlog.c
   src/pair/candidates.c
   src/pair/pairing.c

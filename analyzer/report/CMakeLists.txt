@@ -8,6 +8,7 @@ add_library(roce_report STATIC
   src/json_report.c
   src/packet_dump.c
   src/packet_fields.c
+  src/packet_iwarp.c
   src/packet_summary.c
   src/page.c
   src/phrases.c

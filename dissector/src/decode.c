@@ -64,7 +64,8 @@ static ALWAYS_INLINE void decode_udp(const struct roce_decode_options *options,
     }
 }
 
-static void decode_tcp(struct roce_packet *packet, struct span span, uint32_t length)
+static void decode_tcp(const struct roce_decode_options *options, struct roce_packet *packet,
+                       struct span span, uint32_t length)
 {
     if (!ip_payload_holds(packet, span, length, TCP_SIZE))
         return;
@@ -78,6 +79,7 @@ static void decode_tcp(struct roce_packet *packet, struct span span, uint32_t le
     }
     packet->kind = ROCE_KIND_TCP;
     packet->other = ROCE_OTHER_TCP;
+    packet->flags |= options->skip_crc * ROCE_PACKET_SKIP_CRC;
     packet->payload_offset = (uint16_t)(offset_of(packet, span) + header_size);
     packet->payload_length = length - header_size;
 }
@@ -92,7 +94,7 @@ static ALWAYS_INLINE void decode_ip_payload(const struct roce_decode_options *op
     else if (protocol == IPPROTO_GRE)
         roce_decode_gre(options, packet, span);
     else if (protocol == IPPROTO_TCP)
-        decode_tcp(packet, span, length);
+        decode_tcp(options, packet, span, length);
     else if (protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6)
         packet->other = ROCE_OTHER_ICMP;
     else

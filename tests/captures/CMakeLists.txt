@@ -1,6 +1,6 @@
 # Checks `rocescope report` against the known answers of whole folders of captures.
 set(check_reports ${CMAKE_CURRENT_SOURCE_DIR}/check-reports ${PROJECT_BINARY_DIR}/rocescope
-    --skip iwarp*)
+   )
 set(pcaps ${PROJECT_SOURCE_DIR}/pcaps)
 
 add_test(NAME captures.lab COMMAND ${check_reports} ${pcaps}/lab)

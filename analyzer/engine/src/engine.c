@@ -78,6 +78,10 @@ void engine_feed(struct roce_engine *engine, const struct roce_packet *packet,
         transport_feed(&step, prepared);
     } else if (packet->kind == ROCE_KIND_PAUSE) {
         pauses_feed(&step);
+    } else if (packet->kind == ROCE_KIND_TCP && iwarp_feed(&step)) {
+        capture->rdma_packets++;
+        capture->carriers[ROCE_CARRIER_IWARP]++;
+        capture->truncated_packets += (packet->flags & ROCE_PACKET_CUT) != 0;
     } else {
         capture->others[packet->other]++;
         if (packet->kind == ROCE_KIND_LLDP)
@@ -123,6 +127,8 @@ static void advance_half(struct roce_engine *engine, struct half *half, int64_t 
 {
     if (!half->peer)
         pairing_retry_if_quiet(engine, half, now_ns);
+    if (half->stream)
+        iwarp_advance(engine, half, now_ns);
     if (half->tracker.held_up)
         tracker_give_up_waiting(engine, half, now_ns);
     if (half->trouble)

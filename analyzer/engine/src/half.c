@@ -120,6 +120,8 @@ void half_conclude(struct roce_engine *engine, struct half *half)
 {
     if (half->replaced)
         return;
+    if (half->stream)
+        iwarp_conclude(engine, half);
     if (!half->peer)
         pairing_last_chance(engine, half);
     tracker_close(engine, half);
@@ -144,6 +146,8 @@ static void release_parts(struct roce_engine *engine, struct half *half)
         free(half->trouble->holes);
         free(half->trouble);
     }
+    if (half->stream)
+        iwarp_release(engine, half);
     free(half->setup);
 }
 

@@ -131,6 +131,7 @@ struct half {
     bool replaced; /* out of the table: a later connection has its QP number */
     uint16_t psn_bucket;
     struct setup *setup;
+    struct stream *stream; /* iWARP only */
     struct backlog *backlog;
     struct list_node by_hosts; /* these three only while unpaired */
     struct list_node by_port;

@@ -10,6 +10,7 @@
 #include "fabric/pauses.h"
 #include "findings/ledger.h"
 #include "half.h"
+#include "iwarp/iwarp.h"
 #include "pair/pairing.h"
 #include "pair/setup.h"
 
@@ -31,6 +32,7 @@ struct roce_engine {
     struct dcbx_log dcbx;
     struct pauses pauses;
     struct ledger ledger;
+    struct iwarp iwarp;
     struct trouble scrap;
 };
 

@@ -47,6 +47,23 @@ static inline int64_t roce_source_qp(const struct roce_packet *packet,
     return verdict && packet->kind == ROCE_KIND_TRANSPORT ? verdict->source_qp : ROCE_UNKNOWN;
 }
 
+ROCE_ALWAYS_INLINE void print_number(struct roce_printer *printer, const char *label,
+                                     uint64_t value)
+{
+    roce_print(printer, label);
+    roce_print_uint(printer, value);
+}
+
+ROCE_ALWAYS_INLINE void print_hex(struct roce_printer *printer, const char *label, uint64_t value)
+{
+    roce_print(printer, label);
+    roce_print(printer, "0x");
+    roce_print_hex(printer, value, 1);
+}
+
+/* The summary of a segment that roce_iwarp_apply() has made iWARP. */
+void roce_print_iwarp(struct roce_printer *printer, const struct roce_packet *packet);
+
 void roce_json_connection(struct roce_printer *printer, const struct roce_connection *connection);
 void roce_json_counters(struct roce_printer *printer, const struct roce_counters *counters);
 void roce_json_finding(struct roce_printer *printer, const struct roce_scope *scope,

@@ -1,4 +1,5 @@
 /* A packet with its verdict, as `rocescope dump` prints it. */
+#include "dissector/iwarp.h"
 #include "internal.h"
 #include "report/json.h"
 #include "report/packet.h"
@@ -30,7 +31,8 @@ bool roce_verdict_has_text(const struct roce_verdict *verdict)
 
 enum roce_severity roce_verdict_severity(const struct roce_verdict *verdict)
 {
-    const uint32_t errors = ROCE_VERDICT_NAK_FATAL | ROCE_VERDICT_MALFORMED;
+    const uint32_t errors =
+        ROCE_VERDICT_NAK_FATAL | ROCE_VERDICT_MALFORMED | ROCE_VERDICT_TERMINATE;
     const uint32_t notes = ROCE_VERDICT_DUPLICATE | ROCE_VERDICT_CE | ROCE_VERDICT_CNP |
                            ROCE_VERDICT_REPEATED_RESPONSE | ROCE_VERDICT_NEW_CONNECTION;
     if (verdict->flags & errors)
@@ -167,6 +169,14 @@ static void write_transport(struct roce_printer *printer, const struct roce_pack
     roce_json_name(printer, "icrc", checksums[packet->icrc_status]);
 }
 
+static void write_iwarp(struct roce_printer *printer, const struct roce_packet *packet)
+{
+    roce_json_name(printer, "carrier", roce_carrier_name(packet->carrier));
+    roce_json_uint(printer, "source_port", packet->source_port);
+    roce_json_uint(printer, "dest_port", packet->dest_port);
+    roce_json_uint(printer, "payload_bytes", packet->payload_length);
+}
+
 void roce_dump_json(struct roce_printer *printer, const struct roce_dump_style *style,
                     const struct roce_packet *packet, const struct roce_verdict *verdict)
 {
@@ -182,11 +192,14 @@ void roce_dump_json(struct roce_printer *printer, const struct roce_dump_style *
     roce_json_uint(printer, "interface", packet->frame.interface);
     roce_json_uint(printer, "length", packet->frame.wire_length);
     roce_json_uint(printer, "captured_length", packet->frame.captured_length);
-    roce_json_name(printer, "kind", kinds[packet->kind]);
+    roce_json_name(printer, "kind",
+                   kinds[roce_is_iwarp(packet) ? ROCE_KIND_TRANSPORT : packet->kind]);
     roce_json_address(printer, "source", addressed ? &packet->source : NULL);
     roce_json_address(printer, "destination", addressed ? &packet->destination : NULL);
     if (packet->kind == ROCE_KIND_TRANSPORT)
         write_transport(printer, packet, verdict);
+    else if (roce_is_iwarp(packet))
+        write_iwarp(printer, packet);
 
     roce_json_raw(printer, "summary", "\"");
     roce_print_summary(printer, packet);

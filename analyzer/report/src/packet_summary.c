@@ -1,22 +1,9 @@
 /* What a packet is, in one line of the program's own ASCII. */
 #include "dissector/cm.h"
 #include "dissector/dcbx.h"
+#include "dissector/iwarp.h"
 #include "internal.h"
 #include "report/packet.h"
-
-ROCE_ALWAYS_INLINE void print_number(struct roce_printer *printer, const char *label,
-                                     uint64_t value)
-{
-    roce_print(printer, label);
-    roce_print_uint(printer, value);
-}
-
-ROCE_ALWAYS_INLINE void print_hex(struct roce_printer *printer, const char *label, uint64_t value)
-{
-    roce_print(printer, label);
-    roce_print(printer, "0x");
-    roce_print_hex(printer, value, 1);
-}
 
 static void print_macs(struct roce_printer *printer, const struct roce_packet *packet)
 {
@@ -38,10 +25,14 @@ void roce_print_endpoints(struct roce_printer *printer, const struct roce_packet
     roce_print_address(printer, &packet->source);
     if (source_qp >= 0)
         print_number(printer, "/", (uint64_t)source_qp);
+    else if (roce_is_iwarp(packet))
+        print_number(printer, "/", packet->source_port);
     roce_print(printer, " > ");
     roce_print_address(printer, &packet->destination);
     if (packet->kind == ROCE_KIND_TRANSPORT)
         print_number(printer, "/", packet->dest_qp);
+    else if (roce_is_iwarp(packet))
+        print_number(printer, "/", packet->dest_port);
 }
 
 static void print_syndrome(struct roce_printer *printer, const struct roce_packet *packet)
@@ -184,6 +175,6 @@ void roce_print_summary(struct roce_printer *printer, const struct roce_packet *
         [ROCE_KIND_PAUSE] = print_pause, [ROCE_KIND_LLDP] = print_lldp,
         [ROCE_KIND_TCP] = print_other,
     };
-    by_kind[packet->kind](printer, packet);
+    (roce_is_iwarp(packet) ? roce_print_iwarp : by_kind[packet->kind])(printer, packet);
     print_defects(printer, packet);
 }

@@ -74,7 +74,7 @@ struct roce_field_visitor {
 
 /*
  * Visits each group of the packet in wire order, and after each group its fields. Takes any
- * packet. Fields that the capture cut off are left out.
+ * packet. Fields that the capture cut off are left out. iWARP shows after roce_iwarp_apply().
  */
 void roce_walk_fields(const struct roce_packet *packet, const struct roce_field_visitor *visitor);
 

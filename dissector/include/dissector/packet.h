@@ -109,6 +109,7 @@ enum roce_packet_flag {
     ROCE_PACKET_ACK_REQUEST = 1 << 6,
     ROCE_PACKET_FECN = 1 << 7,
     ROCE_PACKET_BECN = 1 << 8,
+    ROCE_PACKET_SKIP_CRC = 1 << 9, /* TCP only: the options ask that no MPA CRC be checked */
 };
 
 enum roce_fault {
@@ -123,6 +124,23 @@ enum roce_fault {
     ROCE_FAULT_NO_BTH,
     ROCE_FAULT_SHORT_FOR_OPCODE,
     ROCE_FAULT_COUNT,
+};
+
+enum roce_framing_flag {
+    ROCE_FRAMING_IWARP = 1 << 0, /* the segment carries iWARP; without this, all is zero */
+    ROCE_FRAMING_SETUP = 1 << 1, /* it opens with a set-up frame */
+    ROCE_FRAMING_MARKERS = 1 << 2,
+    ROCE_FRAMING_CRC = 1 << 3,
+    ROCE_FRAMING_UNFRAMED = 1 << 4, /* nothing is known of the bytes before `start` */
+};
+
+/* Where a TCP segment stands in an iWARP stream: all that is needed to decode it by itself. */
+struct roce_framing {
+    uint32_t start; /* of the first FPDU that begins in its data; the data's length if none does */
+    uint16_t phase; /* how far its first byte is past a marker */
+    uint8_t flags;
+    uint8_t header_rest; /* how many of its first bytes end a header that began earlier */
+    uint8_t rest_crc;    /* enum roce_crc, of an FPDU that began earlier and ends here */
 };
 
 /* Values are 0 where the packet has none. `offsets` holds only for the bits set in `headers`. */
@@ -179,6 +197,7 @@ struct roce_packet {
     uint8_t tunnel_depth;
 
     uint16_t offsets[ROCE_HEADER_COUNT];
+    struct roce_framing framing; /* only after roce_iwarp_apply() has set the carrier */
 };
 
 /* All zeros is the default. */

@@ -1,8 +1,10 @@
-/* The field table: its groups here, their rows in the three lists. */
+/* The field table: its groups here, their rows in the lists. */
 #include "base/macros.h"
+#include "dissector/fpdu.h"
 #include "rows.h"
 
 #include "flow_control.def"
+#include "iwarp.def"
 #include "management.def"
 #include "transport.def"
 
@@ -59,6 +61,20 @@ const struct roce_group roce_groups[GROUP_COUNT] = {
     [GROUP_DCBX_PFC] = {GROUP("dcbx.pfc", "DCBX PFC configuration", dcbx_pfc)},
     [GROUP_APPLICATION] = {GROUP("dcbx.app", "DCBX application priority", application),
                            .repeats = true},
+    [GROUP_MPA_SETUP] = {GROUP("mpa.setup", "MPA set-up frame", mpa_setup)},
+    [GROUP_MPA_ENHANCED] = {GROUP("mpa.enhanced", "MPA enhanced set-up", mpa_enhanced)},
+    [GROUP_MPA_REST] = {GROUP("mpa.rest", "Rest of an earlier FPDU", mpa_rest)},
+    [GROUP_MPA] = {GROUP("mpa", "Framed protocol data unit (MPA)", mpa), .repeats = true},
+    [GROUP_DDP] = {GROUP("ddp", "Direct data placement (DDP)", ddp), .repeats = true},
+    [GROUP_RDMAP] = {GROUP("rdmap", "RDMA protocol (RDMAP)", rdmap), .repeats = true},
+    [GROUP_RDMAP_READ] = {GROUP("rdmap.read", "RDMAP Read Request", rdmap_read), .repeats = true},
+    [GROUP_RDMAP_ATOMIC] = {GROUP("rdmap.atomic", "RDMAP Atomic Request", rdmap_atomic),
+                            .repeats = true},
+    [GROUP_RDMAP_ATOMIC_RESPONSE] = {GROUP("rdmap.atomic_response", "RDMAP Atomic Response",
+                                           rdmap_atomic_response),
+                                     .repeats = true},
+    [GROUP_RDMAP_TERMINATE] = {GROUP("rdmap.terminate", "RDMAP Terminate", rdmap_terminate),
+                               .repeats = true},
 };
 
 const size_t roce_group_count = GROUP_COUNT;

@@ -21,11 +21,67 @@ enum group {
     GROUP_ETS_RECOMMENDATION,
     GROUP_DCBX_PFC,
     GROUP_APPLICATION,
+    GROUP_MPA_SETUP,
+    GROUP_MPA_ENHANCED,
+    GROUP_MPA_REST,
+    GROUP_MPA,
+    GROUP_DDP,
+    GROUP_RDMAP,
+    GROUP_RDMAP_READ,
+    GROUP_RDMAP_ATOMIC,
+    GROUP_RDMAP_ATOMIC_RESPONSE,
+    GROUP_RDMAP_TERMINATE,
     GROUP_COUNT,
 };
 
 #define HEADER_GROUP(header) (GROUP_HEADERS + (header))
 #define CM_GROUP(type)       (GROUP_CM_MESSAGES - ROCE_CM_REQ + (type))
+
+/* The rows of iwarp.def that its walk fills in or leaves out, by their places in their groups. */
+enum {
+    SETUP_KIND,
+    SETUP_PRIVATE = 7
+};
+enum {
+    REST_LENGTH,
+    REST_UNFRAMED,
+    REST_CRC_STATUS
+};
+enum {
+    MPA_INVALID = 1,
+    MPA_CONTINUES,
+    MPA_MARKERS,
+    MPA_BAD_MARKER,
+    MPA_CRC,
+    MPA_CRC_STATUS,
+    MPA_CRC_EXPECTED
+};
+enum {
+    DDP_STAG = 3,
+    DDP_TAGGED_OFFSET,
+    DDP_QUEUE,
+    DDP_MSN,
+    DDP_MESSAGE_OFFSET
+};
+enum {
+    RDMAP_INVALIDATE = 2,
+    RDMAP_IMMEDIATE,
+    RDMAP_DATA_LENGTH,
+    RDMAP_DATA
+};
+enum {
+    TERMINATE_TYPE = 1,
+    TERMINATE_CODE,
+    TERMINATE_LENGTH = 6,
+    TERMINATE_OPCODE,
+    TERMINATE_STAG,
+    TERMINATE_HEADERS
+};
+
+/* The number in the `size` bytes that a field touches. */
+uint64_t roce_field_bits(const struct roce_field *field, const uint8_t *bytes, uint32_t size);
+
+void roce_walk_iwarp(const struct roce_packet *packet, const struct roce_field_visitor *visitor);
 
 typedef const char *value_namer(unsigned value);
 
@@ -35,7 +91,7 @@ value_namer roce_name_carrier, roce_name_ecn, roce_name_lrh_next, roce_name_opco
     roce_name_rnr_timer, roce_name_nak, roce_name_crc_status, roce_name_mad_class,
     roce_name_mad_method, roce_name_cm_type, roce_name_cm_transport, roce_name_cm_subject,
     roce_name_cm_timeout, roce_name_ack_timeout, roce_name_rnr_retry, roce_name_mtu,
-    roce_name_ets_algorithm, roce_name_selector;
+    roce_name_ets_algorithm, roce_name_selector, roce_name_rdmap_opcode, roce_name_rdmap_atomic;
 
 /* NULL if the attribute has no name. */
 const char *roce_name_mad_attribute(unsigned mad_class, unsigned attribute);

@@ -1,6 +1,7 @@
 /* The names of fields' values. */
 #include "cm_message.h"
 #include "dissector/dcbx.h"
+#include "dissector/fpdu.h"
 #include "names.h"
 #include "table.h"
 
@@ -305,6 +306,18 @@ const char *roce_name_selector(unsigned value)
         [ROCE_DCBX_ANY_PORT] = "any port",
         [ROCE_DCBX_DSCP] = "DSCP",
     };
+
+    return NAME_IN(names, value, NULL);
+}
+
+const char *roce_name_rdmap_opcode(unsigned value)
+{
+    return value < ROCE_RDMAP_OPCODES ? roce_rdmap_name(value) : NULL;
+}
+
+const char *roce_name_rdmap_atomic(unsigned value)
+{
+    static const char *const names[] = {[0] = "fetch and add", [2] = "compare and swap"};
 
     return NAME_IN(names, value, NULL);
 }

@@ -15,7 +15,7 @@ struct walk {
 };
 
 /* A field of more than 56 bits starts on a byte, so the bytes of any number fit in 64 bits. */
-static uint64_t read_bits(const struct roce_field *field, const uint8_t *bytes, uint32_t size)
+uint64_t roce_field_bits(const struct roce_field *field, const uint8_t *bytes, uint32_t size)
 {
     uint64_t number = 0;
 
@@ -38,7 +38,7 @@ static bool read_field(const struct roce_packet *packet, const struct roce_group
     value->offset += start;
     value->length = end - start;
     if (field->type <= ROCE_FIELD_MAC)
-        value->number = read_bits(field, packet->frame.data + value->offset, value->length);
+        value->number = roce_field_bits(field, packet->frame.data + value->offset, value->length);
     return true;
 }
 
@@ -174,4 +174,6 @@ void roce_walk_fields(const struct roce_packet *packet, const struct roce_field_
         visit_transport(&walk);
     else if (packet->kind == ROCE_KIND_LLDP)
         visit_dcbx(&walk);
+    else if (packet->carrier == ROCE_CARRIER_IWARP)
+        roce_walk_iwarp(packet, visitor);
 }

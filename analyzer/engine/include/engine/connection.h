@@ -58,11 +58,14 @@ struct roce_end {
     int64_t rate_after_cnp;
 };
 
-/* From the CM exchange. */
+/* From the CM exchange, or on iWARP from MPA's. */
 struct roce_setup {
     bool seen;
     bool disconnected;
     int8_t retry_count;
+    uint8_t mpa_revision;
+    bool mpa_crc; /* these two may be known without the set-up */
+    bool mpa_markers;
     int32_t port;
     int64_t ack_timeout_ns;
     uint64_t request_frame;

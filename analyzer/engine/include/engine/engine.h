@@ -14,7 +14,7 @@ enum roce_verdict_flag {
     ROCE_VERDICT_DUPLICATE = 1 << 0,
     ROCE_VERDICT_RETRANSMISSION = 1 << 1,
     ROCE_VERDICT_TIMEOUT = 1 << 2, /* the first resend after silence */
-    ROCE_VERDICT_GAP = 1 << 3,     /* `gap` PSNs are missing before this packet */
+    ROCE_VERDICT_GAP = 1 << 3,     /* `gap` PSNs, or TCP bytes, are missing before it */
     ROCE_VERDICT_OUT_OF_ORDER = 1 << 4,
     ROCE_VERDICT_NAK_SEQUENCE = 1 << 5,
     ROCE_VERDICT_NAK_RNR = 1 << 6,
@@ -27,8 +27,10 @@ enum roce_verdict_flag {
     ROCE_VERDICT_REPEATED_RESPONSE = 1 << 13, /* acknowledges or answers nothing new */
     ROCE_VERDICT_DURING_PAUSE = 1 << 14,      /* sent well after its priority was paused */
     ROCE_VERDICT_NEW_CONNECTION = 1 << 15,    /* on a QP number that an earlier one used */
+    ROCE_VERDICT_BAD_MPA_CRC = 1 << 16,
+    ROCE_VERDICT_TERMINATE = 1 << 17,
 };
-#define ROCE_VERDICT_FLAG_COUNT 16
+#define ROCE_VERDICT_FLAG_COUNT 18
 
 /* The name of the flag 1 << bit, such as "retransmission". */
 const char *roce_verdict_flag_name(unsigned bit);
@@ -59,6 +61,7 @@ struct roce_verdict {
     int64_t pause_ns;        /* the longest that a pause frame asks for */
     enum roce_relation relation;
     uint64_t related_frame;
+    struct roce_framing framing; /* for roce_iwarp_apply() */
 };
 
 struct roce_link {

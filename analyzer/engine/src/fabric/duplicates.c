@@ -48,7 +48,7 @@ static struct recent *find(struct duplicates *duplicates, const struct roce_pack
 
 static bool id_is_proof(const struct roce_packet *packet, const struct half *half)
 {
-    if (packet->carrier != ROCE_CARRIER_ROCEV2_IPV4)
+    if (packet->carrier != ROCE_CARRIER_ROCEV2_IPV4 && packet->kind != ROCE_KIND_TCP)
         return false;
     return half && half->carrier ? !half->id_repeats : packet->ip_id != 0;
 }

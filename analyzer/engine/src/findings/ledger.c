@@ -195,7 +195,9 @@ static struct phrase end_name(const struct roce_address *address, const struct h
 {
     struct roce_text text = roce_address_text(address);
 
-    return towards ? phrase("%s QP %u", text.text, towards->key.qpn) : phrase("%s", text.text);
+    if (!towards)
+        return phrase("%s", text.text);
+    return phrase("%s %s %u", text.text, towards->stream ? "port" : "QP", towards->key.qpn);
 }
 
 /* Opens the sentence with whose traffic it is about. */

@@ -67,11 +67,18 @@ static const struct wording wordings[ROCE_FINDING_KIND_COUNT] = {
                                    false},
     [ROCE_FINDING_CAPTURE_GAP] = {"PSNs that arrived but were missed by the capture", NULL, NULL,
                                   false},
-    [ROCE_FINDING_ONE_DIRECTION] = {"RC QPs seen in one direction only",
+    [ROCE_FINDING_ONE_DIRECTION] = {"connections seen in one direction only",
                                     "packets whose fate is unknown", NULL, false},
     [ROCE_FINDING_ICRC_REWRITTEN] = {"bad ICRCs on packets that were acknowledged", NULL, NULL,
                                      true},
     [ROCE_FINDING_LOW_ENTROPY] = {"QPs on few source ports", NULL, NULL, true},
+    [ROCE_FINDING_TERMINATE] = DEATHS("Terminate messages"),
+    [ROCE_FINDING_BAD_MPA_CRC] = {"FPDUs with a bad CRC", NULL, NULL, true},
+    [ROCE_FINDING_MPA_FRAMING] = VIOLATIONS("wrongly framed FPDUs"),
+    [ROCE_FINDING_TCP_RETRANSMISSION] = {"TCP retransmissions", "lost before the capture point",
+                                         "spent recovering", false},
+    [ROCE_FINDING_STREAM_GAP] = {"bytes of iWARP that are missing or could not be followed", NULL,
+                                 NULL, false},
 };
 
 struct leader {

@@ -40,6 +40,8 @@ void survey_half(struct ledger *ledger, const struct half *half)
         survey_congestion(ledger, half);
     if (trouble || !half->peer)
         survey_visibility(ledger, half);
+    if (half->stream)
+        iwarp_survey(ledger, half);
     if (pauses_storm_silenced(ledger->engine, half))
         ledger_mark(ledger, half, ROCE_FINDING_PFC_STORM, ROCE_SEVERITY_ERROR);
     mark_entropy(ledger, half);

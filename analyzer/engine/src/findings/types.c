@@ -319,6 +319,35 @@ const struct roce_finding_type roce_finding_types[ROCE_FINDING_KIND_COUNT] = {
          "label or UDP source port (recent Linux drivers do), or have the switches hash on the QP "
          "number.",
          NULL, INFO, 0, NULL},
+    [ROCE_FINDING_TERMINATE] =
+        {"terminate", NULL, "An iWARP connection was terminated",
+         "For an RDMAP or DDP error, compare the refused STag, offset and length (dump -v) with "
+         "what the Terminate's sender registered, and check that it had a large enough receive "
+         "posted. For an MPA error, look for corruption on the path.",
+         NULL, ERROR, 0, NULL},
+    [ROCE_FINDING_BAD_MPA_CRC] =
+        {"bad-mpa-crc", NULL, "Bad MPA CRC",
+         "A receiver that gets such an FPDU ends the connection. If a few are bad, check the FCS "
+         "and FEC counters on the path. If all are, check the sender: the CRC is CRC-32C over the "
+         "FPDU with its markers and pad, stored least significant byte first.",
+         NULL, WARNING, 0, NULL},
+    [ROCE_FINDING_MPA_FRAMING] =
+        {"protocol-violation", "mpa-framing", "Invalid MPA framing",
+         "Check the sender's FPDU lengths, its pad to a multiple of 4 bytes, and that it puts a "
+         "marker at every 512th byte exactly if the receiver asked for markers.",
+         NULL, WARNING, 0, NULL},
+    [ROCE_FINDING_TCP_RETRANSMISSION] =
+        {"tcp-retransmission", NULL, "TCP retransmissions under iWARP",
+         "Every message behind a lost segment waits for it. Look for discards and FCS errors on "
+         "the switch ports, and for incast towards the receiver.",
+         "the TCP retransmission counter of the sending adapter (rdma statistic show); for "
+         "software iWARP, TcpRetransSegs (nstat)",
+         WARNING, 0, NULL},
+    [ROCE_FINDING_STREAM_GAP] =
+        {"capture-gap", "iwarp-stream", "An iWARP stream could not be followed throughout",
+         "Counts here are too low. FPDU headers may lie anywhere in a segment, so capture iWARP "
+         "in full (-s 0), with a large capture buffer and a mirror port that does not drop.",
+         NULL, WARNING, 0, NULL},
 };
 
 const char *roce_severity_name(enum roce_severity severity)

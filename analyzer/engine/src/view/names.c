@@ -34,6 +34,7 @@ const char *roce_verdict_flag_name(unsigned bit)
         "bad_icrc",     "malformed",
         "violation",    "repeated_response",
         "during_pause", "new_connection",
+        "bad_mpa_crc",  "terminate",
     };
 
     return names[bit];

@@ -32,6 +32,8 @@ static struct roce_counters counters_of(const struct half *sent, const struct ha
         counters.wire_bytes = sent->wire_bytes;
         counters.payload_bytes = sent->payload_bytes;
         memcpy(counters.completed, sent->tracker.completed, sizeof counters.completed);
+        if (sent->stream)
+            counters.ecn_ce = iwarp_ce_marks(sent);
     }
     return counters;
 }
@@ -88,7 +90,7 @@ static void divide_time(const struct half *half, int64_t duration, int64_t *time
 static void view_sender(const struct half *sent, struct roce_end *end)
 {
     static const struct samples none;
-    bool seen = sent && sent->carrier;
+    bool seen = sent && sent->carrier && sent->packets;
     bool has_class = seen && (sent->qos_flags & ROCE_PACKET_HAS_CLASS);
 
     end->source_port = seen && half_has_port(sent) ? sent->source_port : ROCE_UNKNOWN;
@@ -162,6 +164,8 @@ void view_connection(const struct ledger *ledger, const struct half *half,
 
     view_end(half, peer, duration, &connection->ends[0]);
     view_end(peer, half, duration, &connection->ends[1]);
+    if (half->stream)
+        iwarp_view(half, connection);
 }
 
 uint32_t roce_engine_connection_number(const struct roce_engine *engine, roce_flow flow)

@@ -1,0 +1,215 @@
+/* From FPDUs to completed messages. */
+#include <stdlib.h>
+
+#include "iwarp/stream.h"
+
+#define FIRST_REQUESTS 4
+
+/* An FPDU, and the chunk in which it ends. */
+struct arrival {
+    struct step *step;
+    struct half *half;
+    const struct roce_fpdu *fpdu;
+    const struct chunk *chunk;
+};
+
+static void complete(struct half *requester, enum roce_verb verb, uint64_t bytes)
+{
+    requester->tracker.completed[verb].messages++;
+    requester->tracker.completed[verb].bytes += bytes;
+}
+
+static bool is_current(const struct arrival *arrival)
+{
+    return arrival->chunk->frame == arrival->step->frame && !arrival->chunk->is_hole;
+}
+
+/* Returns the bytes so far. Those in FPDUs that the capture lacks show in the offsets. */
+static uint64_t extend(struct transfer *transfer, const struct arrival *arrival)
+{
+    const struct roce_fpdu *fpdu = arrival->fpdu;
+    uint64_t missed = fpdu->offset - transfer->next_offset;
+
+    if (transfer->open && transfer->stag == fpdu->stag &&
+        missed <= arrival->half->stream->framer.skipped)
+        transfer->bytes += missed;
+    else if (!transfer->open || arrival->half->stream->framer.skipped)
+        transfer->bytes = 0;
+    transfer->bytes += fpdu->data_length;
+    transfer->open = !fpdu->last;
+    transfer->stag = fpdu->stag;
+    transfer->next_offset = fpdu->offset + fpdu->data_length;
+    return transfer->bytes;
+}
+
+static void on_write(const struct arrival *arrival)
+{
+    uint64_t bytes = extend(&arrival->half->stream->messages.write, arrival);
+
+    if (arrival->fpdu->last)
+        complete(arrival->half, ROCE_VERB_WRITE, bytes);
+}
+
+static void on_send(const struct arrival *arrival)
+{
+    const struct roce_fpdu *fpdu = arrival->fpdu;
+
+    if (fpdu->last)
+        complete(arrival->half, ROCE_VERB_SEND, fpdu->offset + fpdu->data_length);
+}
+
+static struct request *request_at(const struct messages *messages, uint32_t index)
+{
+    return &messages->requests[(messages->first_request + index) % messages->request_capacity];
+}
+
+static void drop_requests(struct messages *messages, uint32_t count)
+{
+    messages->first_request = (messages->first_request + count) % messages->request_capacity;
+    messages->request_count -= count;
+}
+
+static bool make_room(struct messages *messages)
+{
+    if (messages->request_count == STREAM_READS)
+        drop_requests(messages, 1);
+    if (messages->request_count < messages->request_capacity)
+        return true;
+
+    uint32_t capacity = ROCE_MAX(2 * messages->request_capacity, FIRST_REQUESTS);
+    struct request *requests = calloc(capacity, sizeof *requests);
+
+    if (!requests)
+        return false;
+    for (uint32_t i = 0; i < messages->request_count; i++)
+        requests[i] = *request_at(messages, i);
+    free(messages->requests);
+    messages->requests = requests;
+    messages->request_capacity = capacity;
+    messages->first_request = 0;
+    return true;
+}
+
+static void on_request(const struct arrival *arrival)
+{
+    const struct roce_fpdu *fpdu = arrival->fpdu;
+    struct messages *messages = &arrival->half->stream->messages;
+    uint8_t verb = roce_rdmap_types[fpdu->opcode].verb;
+
+    if (!fpdu->has_rdmap_header || !engine_check(arrival->step->engine, make_room(messages)))
+        return;
+    *request_at(messages, messages->request_count++) = (struct request){
+        .frame = arrival->chunk->frame,
+        .time_ns = arrival->chunk->time_ns,
+        .sink_offset = fpdu->sink_offset,
+        .key = verb == ROCE_VERB_READ ? fpdu->sink_stag : fpdu->request_id,
+        .source_stag = fpdu->source_stag,
+        .size = fpdu->read_size,
+        .verb = verb,
+    };
+}
+
+static bool answers(const struct roce_fpdu *fpdu, const struct request *request)
+{
+    uint64_t end = fpdu->offset + fpdu->data_length - request->sink_offset;
+
+    if (request->verb != roce_rdmap_types[fpdu->opcode].verb)
+        return false;
+    if (request->verb == ROCE_VERB_ATOMIC)
+        return request->key == fpdu->request_id;
+    return request->key == fpdu->stag &&
+           (fpdu->last ? end == request->size : end && end <= request->size);
+}
+
+/* Responses come in the order of their requests, so those before the one answered are over. */
+static const struct request *find_request(struct messages *messages, const struct roce_fpdu *fpdu)
+{
+    for (uint32_t i = 0; i < messages->request_count; i++) {
+        if (answers(fpdu, request_at(messages, i))) {
+            drop_requests(messages, i);
+            return request_at(messages, 0);
+        }
+    }
+    return NULL;
+}
+
+static int64_t sample(const struct arrival *arrival, const struct request *request)
+{
+    struct samples *samples = &arrival->half->peer->tracker.latency[ROCE_LATENCY_READ];
+    int64_t latency = elapsed(request->time_ns, arrival->chunk->time_ns);
+
+    if (arrival->chunk->is_hole || arrival->chunk->time_ns < request->time_ns)
+        return ROCE_UNKNOWN;
+    engine_check(arrival->step->engine, samples_add(samples, latency));
+    return latency;
+}
+
+static void on_response(const struct arrival *arrival)
+{
+    const struct roce_fpdu *fpdu = arrival->fpdu;
+    struct half *requester = arrival->half->peer;
+    struct messages *asked = &requester->stream->messages;
+    enum roce_verb verb = roce_rdmap_types[fpdu->opcode].verb;
+    uint64_t bytes = verb == ROCE_VERB_READ
+                         ? extend(&arrival->half->stream->messages.response, arrival)
+                         : sizeof(uint64_t);
+
+    if (asked->skips_response) {
+        asked->skips_response = false;
+        if (!bytes)
+            return;
+    }
+
+    const struct request *request = find_request(asked, fpdu);
+    int64_t latency = request && fpdu->last ? sample(arrival, request) : ROCE_UNKNOWN;
+
+    if (request && is_current(arrival))
+        step_relate(arrival->step, arrival->half, ROCE_RELATION_ANSWERS, request->frame, latency);
+    if (!fpdu->last)
+        return;
+    complete(requester, verb, request && verb == ROCE_VERB_READ ? request->size : bytes);
+    if (request)
+        drop_requests(asked, 1);
+}
+
+static void on_terminate(const struct arrival *arrival)
+{
+    if (is_current(arrival))
+        arrival->step->flags |= ROCE_VERDICT_TERMINATE;
+    judge_terminate(&arrival->step->engine->ledger, arrival->half, arrival->fpdu, arrival->chunk);
+}
+
+static bool is_ready_signal(struct messages *messages, const struct roce_fpdu *fpdu)
+{
+    bool expected = messages->signals_ready;
+
+    messages->signals_ready = false;
+    if (!expected || fpdu->data_length || fpdu->read_size || fpdu->opcode > ROCE_RDMAP_SEND)
+        return false;
+    messages->skips_response = fpdu->opcode == ROCE_RDMAP_READ_REQUEST;
+    return true;
+}
+
+void messages_feed(struct step *step, struct half *half, const struct roce_fpdu *fpdu,
+                   const struct chunk *chunk, bool damaged)
+{
+    /* Immediate Data is how iWARP ends a WRITE with immediate, and is no message of its own. */
+    static void (*const handlers[ROCE_RDMAP_OPCODES])(const struct arrival *) = {
+        [ROCE_RDMAP_WRITE] = on_write,
+        [ROCE_RDMAP_READ_REQUEST] = on_request,
+        [ROCE_RDMAP_READ_RESPONSE] = on_response,
+        [ROCE_RDMAP_SEND] = on_send,
+        [ROCE_RDMAP_SEND_INVALIDATE] = on_send,
+        [ROCE_RDMAP_SEND_SOLICITED] = on_send,
+        [ROCE_RDMAP_SEND_SOLICITED_INVALIDATE] = on_send,
+        [ROCE_RDMAP_TERMINATE] = on_terminate,
+        [ROCE_RDMAP_ATOMIC_REQUEST] = on_request,
+        [ROCE_RDMAP_ATOMIC_RESPONSE] = on_response,
+    };
+
+    /* The damage may be in the header, and must not conjure up a message. */
+    if (damaged && !roce_fpdu_is_regular(&half->stream->framer.reading.reader, fpdu))
+        return;
+    if (handlers[fpdu->opcode] && !is_ready_signal(&half->stream->messages, fpdu))
+        handlers[fpdu->opcode](&(struct arrival){step, half, fpdu, chunk});
+}

@@ -1,0 +1,387 @@
+/* Putting a stream's TCP segments in order, and telling resends from late ones and capture gaps. */
+#include <stdlib.h>
+
+#include "iwarp/stream.h"
+
+/* Without ACKs to go by, a hole is waited for through several of TCP's timeouts. */
+#define HOLE_PATIENCE_NS (10 * SECONDS)
+
+/* A segment is late, not resent, if it is no further behind and nothing has asked for it. */
+#define LATE_NS (3 * MILLISECONDS)
+
+/* Resends that no ACK concludes are reported after this much silence. */
+#define RESENDS_QUIET_NS SECONDS
+
+/* TCP's largest window. A segment further from the stream than this is not of it. */
+#define WINDOW_MAX (1 << 30)
+
+/* Makes the limits bound the length of the list, and so the time to search it. */
+#define HELD_OVERHEAD 256
+
+void order_start(struct order *order, uint32_t sequence)
+{
+    order->started = true;
+    order->first = order->next = order->highest = sequence;
+}
+
+void order_finish(struct order *order, uint32_t sequence)
+{
+    order->has_end = true;
+    order->end = sequence;
+}
+
+static uint32_t end_of(const struct chunk *chunk)
+{
+    return chunk->sequence + chunk->length;
+}
+
+static struct chunk pop_held(struct roce_engine *engine, struct order *order, struct held **held)
+{
+    *held = order->held;
+    order->held = (*held)->next;
+    if (!order->held)
+        order->last_held = NULL;
+    order->held_bytes -= (*held)->chunk.captured + HELD_OVERHEAD;
+    engine->iwarp.held_bytes -= (*held)->chunk.captured + HELD_OVERHEAD;
+    return (*held)->chunk;
+}
+
+void order_release(struct roce_engine *engine, struct order *order)
+{
+    for (struct held *held; order->held; free(held))
+        pop_held(engine, order, &held);
+}
+
+/* Hands on the part of a chunk that is new. It must not begin after `next`. */
+static struct roce_framing deliver(struct step *step, struct half *half, struct chunk chunk)
+{
+    struct order *order = &half->stream->order;
+    uint32_t old = order->next - chunk.sequence;
+
+    if (old >= chunk.length)
+        return (struct roce_framing){0};
+    order->next = end_of(&chunk);
+    if (sequence_distance(order->highest, order->next) > 0)
+        order->highest = order->next;
+    return framer_feed(step, half, chunk_after(chunk, old));
+}
+
+/* What waited for a resend reaches the application only with it, at `not_before_ns`. */
+static void deliver_held(struct step *step, struct half *half, int64_t not_before_ns)
+{
+    struct order *order = &half->stream->order;
+
+    while (order->held && sequence_distance(order->next, order->held->chunk.sequence) <= 0) {
+        struct held *held;
+        struct chunk chunk = pop_held(step->engine, order, &held);
+
+        chunk.time_ns = ROCE_MAX(chunk.time_ns, not_before_ns);
+        deliver(step, half, chunk);
+        free(held);
+    }
+}
+
+static void skip_to(struct step *step, struct half *half, uint32_t sequence, uint64_t frame,
+                    int64_t time_ns)
+{
+    struct order *order = &half->stream->order;
+    struct chunk hole = {.sequence = order->next,
+                         .length = sequence - order->next,
+                         .is_hole = true,
+                         .time_ns = time_ns,
+                         .frame = frame};
+
+    sighting_add(&half->stream->missing, hole.length, frame, time_ns);
+    deliver(step, half, hole);
+    order->asked_again = false;
+    deliver_held(step, half, 0);
+}
+
+static void skip_hole(struct step *step, struct half *half)
+{
+    const struct chunk *first = &half->stream->order.held->chunk;
+
+    skip_to(step, half, first->sequence, first->frame, first->time_ns);
+}
+
+/* A FIN takes a sequence number, and the capture may lack the FIN, so one is allowed for. */
+static bool is_passed(const struct order *order)
+{
+    return order->has_ack &&
+           sequence_distance(order->next, order->acknowledged) > (order->held ? 0 : 1);
+}
+
+/* Gives up the bytes that the receiver has, and the capture has not. */
+static void skip_acknowledged(struct step *step, struct half *half)
+{
+    struct order *order = &half->stream->order;
+
+    while (order->held && sequence_distance(order->held->chunk.sequence, order->acknowledged) >= 0)
+        skip_hole(step, half);
+}
+
+static void skip_if_overdue(struct step *step, struct half *half)
+{
+    struct order *order = &half->stream->order;
+
+    if (is_passed(order) && elapsed(order->passed_ns, step->now_ns) >= MIRROR_SKEW_NS)
+        skip_acknowledged(step, half);
+    while (order->held && !order->asked_again &&
+           elapsed(order->held->chunk.time_ns, step->now_ns) >= HOLE_PATIENCE_NS)
+        skip_hole(step, half);
+}
+
+/* The link after which a chunk belongs. */
+static struct held **place_of(struct order *order, const struct chunk *chunk, bool *seen)
+{
+    struct held **link = &order->held;
+
+    if (order->last_held &&
+        sequence_distance(end_of(&order->last_held->chunk), chunk->sequence) >= 0)
+        return &order->last_held->next;
+    for (; *link && sequence_distance((*link)->chunk.sequence, chunk->sequence) >= 0;
+         link = &(*link)->next)
+        *seen |= sequence_distance(end_of(chunk), end_of(&(*link)->chunk)) >= 0;
+    return link;
+}
+
+static bool is_held(struct order *order, const struct chunk *chunk)
+{
+    bool seen = false;
+
+    place_of(order, chunk, &seen);
+    return seen;
+}
+
+/* False if there is no room. */
+static bool hold(struct roce_engine *engine, struct order *order, const struct chunk *chunk)
+{
+    uint32_t cost = chunk->captured + HELD_OVERHEAD;
+    bool seen = false;
+    struct held **link = place_of(order, chunk, &seen);
+
+    if (seen)
+        return true;
+    if (order->held_bytes + cost > STREAM_HELD_LIMIT ||
+        engine->iwarp.held_bytes + cost > TOTAL_HELD_LIMIT)
+        return false;
+
+    struct held *held = malloc(sizeof *held + chunk->captured);
+
+    if (!engine_check(engine, held))
+        return false;
+    *held = (struct held){*link, *chunk};
+    if (chunk->captured)
+        held->chunk.bytes = memcpy(held->bytes, chunk->bytes, chunk->captured);
+    *link = held;
+    if (!held->next)
+        order->last_held = held;
+    order->held_bytes += cost;
+    engine->iwarp.held_bytes += cost;
+    return true;
+}
+
+/* Returns with the chunk held, or else with nothing missing before it. */
+static bool hold_or_skip(struct step *step, struct half *half, const struct chunk *chunk)
+{
+    struct order *order = &half->stream->order;
+
+    while (sequence_distance(order->next, chunk->sequence) > 0) {
+        if (hold(step->engine, order, chunk))
+            return true;
+        if (order->held && sequence_distance(order->held->chunk.sequence, chunk->sequence) > 0)
+            skip_hole(step, half);
+        else
+            skip_to(step, half, chunk->sequence, chunk->frame, chunk->time_ns);
+    }
+    return false;
+}
+
+static const struct recent_segment *find_recent(const struct order *order, uint32_t sequence)
+{
+    for (uint32_t i = 0; i < STREAM_RECENT; i++) {
+        if (order->recent[i].frame && order->recent[i].sequence == sequence)
+            return &order->recent[i];
+    }
+    return NULL;
+}
+
+struct roce_framing order_recall(const struct stream *stream, const struct roce_packet *packet,
+                                 uint32_t sequence)
+{
+    const struct recent_segment *original = find_recent(&stream->order, sequence);
+    struct roce_framing framing =
+        original ? original->framing : framer_guess(stream, packet, sequence);
+
+    /* A resend may be cut differently, and what lies beyond its original is not known. */
+    if (original && packet->payload_length > original->length && framing.start >= original->length)
+        return framer_guess(stream, packet, sequence);
+    framing.start = ROCE_MIN(framing.start, packet->payload_length);
+    framing.rest_crc = ROCE_CRC_ABSENT;
+    return framing;
+}
+
+static void close_resends(struct roce_engine *engine, struct half *half)
+{
+    if (!half->stream->order.resends.segments)
+        return;
+    judge_resends(&engine->ledger, half);
+    half->stream->order.resends = (struct resends){0};
+}
+
+static void count_resend(struct step *step, struct half *half, const struct chunk *chunk, bool seen)
+{
+    struct order *order = &half->stream->order;
+    struct resends *resends = &order->resends;
+    struct trouble *trouble = half_trouble(step->engine, half);
+    const struct recent_segment *original = seen ? find_recent(order, chunk->sequence) : NULL;
+    const struct chunk *gap = !seen && order->held ? &order->held->chunk : NULL;
+
+    step->flags |= ROCE_VERDICT_RETRANSMISSION;
+    if (original)
+        step_relate(step, half, ROCE_RELATION_RESENDS, original->frame, ROCE_UNKNOWN);
+    trouble->retransmitted_packets++;
+    trouble->retransmitted_bytes += chunk->length;
+    if (!resends->segments) {
+        resends->frame = chunk->frame;
+        resends->until = order->highest;
+        resends->original_frame = original ? original->frame : gap ? gap->frame : 0;
+        resends->start_ns = original ? original->time_ns : gap ? gap->time_ns : chunk->time_ns;
+        resends->start_ns = ROCE_MAX(resends->start_ns, order->recovered_ns);
+    }
+    resends->segments++;
+    resends->bytes += chunk->length;
+    resends->unseen += !seen;
+    resends->last_ns = order->recovered_ns = chunk->time_ns;
+}
+
+/* Of a segment that fills a hole: whether it was sent before those that passed ahead of it. */
+static bool is_late(const struct step *step, const struct half *half)
+{
+    const struct order *order = &half->stream->order;
+    int16_t id_distance = (int16_t)(step->packet->ip_id - order->highest_id);
+
+    if (id_distance && !half->id_repeats)
+        return id_distance < 0;
+    return !order->asked_again &&
+           (!order->held || elapsed(order->held->chunk.time_ns, step->now_ns) < LATE_NS);
+}
+
+static void classify(struct step *step, struct half *half, const struct chunk *chunk)
+{
+    struct order *order = &half->stream->order;
+    int32_t ahead = sequence_distance(order->highest, chunk->sequence);
+
+    if (ahead > 0) {
+        step->flags |= ROCE_VERDICT_GAP;
+        if (step->verdict)
+            step->verdict->gap = (uint32_t)ahead;
+        order->asked_again &= order->held != NULL;
+    }
+    if (ahead >= 0)
+        return;
+
+    bool behind = sequence_distance(order->next, chunk->sequence) < 0;
+    bool before_capture = order->next - order->first < WINDOW_MAX &&
+                          sequence_distance(order->first, chunk->sequence) < 0;
+    bool seen = behind ? !before_capture : is_held(order, chunk);
+    bool acknowledged =
+        order->has_ack && sequence_distance(end_of(chunk), order->acknowledged) >= 0;
+
+    if (!seen && acknowledged)
+        return; /* only the mirror was late */
+    if (seen || !is_late(step, half)) {
+        count_resend(step, half, chunk, seen);
+    } else {
+        step->flags |= ROCE_VERDICT_OUT_OF_ORDER;
+        sighting_add(&half_trouble(step->engine, half)->late, 1, chunk->frame, chunk->time_ns);
+    }
+}
+
+static void deliver_now(struct step *step, struct half *half, const struct chunk *chunk,
+                        struct roce_framing *framing)
+{
+    struct stream *stream = half->stream;
+    bool is_next = chunk->sequence == stream->order.next;
+
+    if (is_next && !stream->framer.settled)
+        framer_learn(&stream->framer, step->packet, chunk->sequence);
+
+    struct roce_framing found = deliver(step, half, *chunk);
+
+    if (is_next)
+        *framing = found;
+    deliver_held(step, half, step->flags & ROCE_VERDICT_RETRANSMISSION ? chunk->time_ns : 0);
+}
+
+void order_segment(struct step *step, struct half *half, const struct chunk *chunk)
+{
+    struct order *order = &half->stream->order;
+    struct roce_framing framing = {0};
+
+    if (!order->started)
+        order_start(order, chunk->sequence);
+    if (order->held && chunk->sequence != order->next)
+        skip_if_overdue(step, half);
+    if (chunk->sequence != order->next)
+        framing = order_recall(half->stream, step->packet, chunk->sequence);
+    classify(step, half, chunk);
+    if (sequence_distance(order->highest, end_of(chunk)) > 0) {
+        order->highest = end_of(chunk);
+        order->highest_id = step->packet->ip_id;
+    }
+    if (!hold_or_skip(step, half, chunk))
+        deliver_now(step, half, chunk, &framing);
+    if (!(step->flags & ROCE_VERDICT_RETRANSMISSION))
+        order->recent[order->recent_count++ % STREAM_RECENT] = (struct recent_segment){
+            chunk->sequence, chunk->length, framing, chunk->frame, chunk->time_ns};
+    if (step->verdict)
+        step->verdict->framing = framing;
+}
+
+void order_acknowledge(struct step *step, struct half *half, uint32_t sequence, bool with_data)
+{
+    struct order *order = &half->stream->order;
+
+    if (!order->started || (order->has_ack && sequence_distance(order->acknowledged, sequence) < 0))
+        return;
+    if (!is_passed(order)) {
+        order->passed_ns = step->now_ns;
+        order->passed_frame = step->frame;
+    }
+    order->has_ack = true;
+    order->acknowledged = sequence;
+    order->asked_again = order->held && sequence == order->next;
+    if (sequence_distance(order->resends.until, sequence) >= 0)
+        close_resends(step->engine, half);
+
+    /* Data may answer what waits behind the hole, so that cannot wait any longer. */
+    if (order->held && with_data)
+        skip_acknowledged(step, half);
+    else if (order->held)
+        skip_if_overdue(step, half);
+}
+
+void order_advance(struct step *step, struct half *half)
+{
+    skip_if_overdue(step, half);
+    if (elapsed(half->stream->order.resends.last_ns, step->now_ns) >= RESENDS_QUIET_NS)
+        close_resends(step->engine, half);
+}
+
+void order_conclude(struct step *step, struct half *half)
+{
+    struct order *order = &half->stream->order;
+
+    while (order->held)
+        skip_hole(step, half);
+    /* An ACK in the capture's last moments may have come just ahead of its data. */
+    if (is_passed(order) && half->packets &&
+        (order->has_end || elapsed(order->passed_ns, step->now_ns) >= MIRROR_SKEW_NS)) {
+        uint32_t end = order->has_end ? order->end : order->acknowledged;
+
+        if (sequence_distance(order->next, end) > 0)
+            skip_to(step, half, end, order->passed_frame, order->passed_ns);
+    }
+    close_resends(step->engine, half);
+}
