@@ -1,21 +1,34 @@
 /* rocescope report */
 #include "output.h"
 #include "pipeline.h"
+#include "report/series.h"
 #include "values.h"
 
-struct format {
-    const char *name;
-    void (*write)(struct roce_printer *printer, const struct roce_report *report);
-};
+static void write_text(struct roce_printer *printer, const struct roce_report *report,
+                       const struct roce_series *series)
+{
+    (void)series;
+    roce_report_text(printer, report);
+}
 
-static const struct format formats[] = {
-    {"text", roce_report_text},
-    {"json", roce_report_json},
+static void write_json(struct roce_printer *printer, const struct roce_report *report,
+                       const struct roce_series *series)
+{
+    (void)series;
+    roce_report_json(printer, report);
+}
+
+static const struct roce_writer formats[] = {
+    {"text", ROCE_SERIES_NONE, write_text},
+    {"json", ROCE_SERIES_NONE, write_json},
+    {"csv", ROCE_SERIES_NONE, NULL}, /* each table has its own writer */
+    {"html", ROCE_SERIES_PACKETS, roce_report_html},
 };
 
 struct report_options {
     size_t format;
-    struct roce_order order; /* without a name unless given */
+    const struct roce_writer *table; /* NULL unless given */
+    struct roce_order order;         /* without a name unless given */
     size_t top;
     enum roce_severity fail_on;
 };
@@ -28,6 +41,20 @@ static const char *format_at(size_t index)
 static const char *set_format(void *target, const char *value)
 {
     return choose(format_at, value, &((struct report_options *)target)->format);
+}
+
+static const char *table_at(size_t index)
+{
+    const struct roce_writer *table = roce_csv_table_at(index);
+    return table ? table->name : NULL;
+}
+
+static const char *set_table(void *target, const char *value)
+{
+    size_t index;
+    const char *problem = choose(table_at, value, &index);
+    ((struct report_options *)target)->table = roce_csv_table_at(index);
+    return problem;
 }
 
 static const char *order_at(size_t index)
@@ -67,10 +94,31 @@ static const char *set_fail_on(void *target, const char *value)
     return problem;
 }
 
-/* Returns whether a finding reaches --fail-on. */
-static bool write_report(struct output *output, const struct pipeline *pipeline,
-                         const struct roce_snapshot *snapshot, const struct report_options *options)
+struct job {
+    struct report_options options;
+    const struct roce_writer *writer;
+    struct roce_series *series; /* NULL unless the writer needs any */
+    struct pipeline pipeline;
+};
+
+static void add_to_series(void *context, const struct roce_packet *packet,
+                          const struct roce_verdict *verdict)
 {
+    struct job *job = context;
+    roce_series_add(job->series, job->pipeline.engine, packet, verdict);
+}
+
+static void note_occurrence(void *series, const struct roce_occurrence *occurrence)
+{
+    roce_series_note(series, occurrence);
+}
+
+/* Returns whether a finding reaches --fail-on. */
+static bool write_report(struct output *output, const struct job *job,
+                         const struct roce_snapshot *snapshot)
+{
+    const struct pipeline *pipeline = &job->pipeline;
+    const struct report_options *options = &job->options;
     const struct roce_selection *selection = &pipeline->settings->selection;
     struct roce_report report = {
         .scope = roce_scope_of(snapshot, selection),
@@ -79,7 +127,9 @@ static bool write_report(struct output *output, const struct pipeline *pipeline,
         .top = options->top,
         .color = output->color,
     };
-    formats[options->format].write(&output->printer, &report);
+    if (job->series)
+        roce_series_finish(job->series, pipeline->engine, &report.scope);
+    job->writer->write(&output->printer, &report, job->series);
     if (roce_selection_narrows(selection) && report.scope.connection_count == 0)
         warning("no connection matches the selection");
     if (options->fail_on != ROCE_SEVERITY_NONE && roce_has_untimed_pauses(snapshot))
@@ -88,12 +138,18 @@ static bool write_report(struct output *output, const struct pipeline *pipeline,
            roce_scope_severity(&report.scope) >= options->fail_on;
 }
 
-static enum exit_status analyse(struct pipeline *pipeline, const struct report_options *options)
+static enum exit_status analyse(struct job *job)
 {
+    struct pipeline *pipeline = &job->pipeline;
+    struct pipeline_hooks hooks = {.context = job, .packet = job->series ? add_to_series : NULL};
     struct output output;
     if (!output_open(&output, pipeline->settings))
         return STATUS_FAILED;
-    if (!pipeline_run(pipeline, &(struct pipeline_hooks){0})) {
+    if (output.is_terminal && job->writer->write == roce_report_html) {
+        output_abandon(&output);
+        return fail("will not write a page of HTML to a terminal; add -o report.html");
+    }
+    if (!pipeline_run(pipeline, &hooks)) {
         output_abandon(&output);
         return STATUS_FAILED;
     }
@@ -102,7 +158,7 @@ static enum exit_status analyse(struct pipeline *pipeline, const struct report_o
         output_abandon(&output);
         return fail("out of memory");
     }
-    bool failing = write_report(&output, pipeline, snapshot, options);
+    bool failing = write_report(&output, job, snapshot);
     roce_snapshot_free(snapshot);
     if (!output_close(&output))
         return STATUS_FAILED;
@@ -114,16 +170,30 @@ static enum exit_status analyse(struct pipeline *pipeline, const struct report_o
 static enum exit_status run(int argc, char **argv)
 {
     struct settings settings;
-    struct report_options options = {0};
+    struct job job = {0};
     enum exit_status status;
-    if (!parse_options(&report_command, argc, argv, &settings, &options, &status))
+    if (!parse_options(&report_command, argc, argv, &settings, &job.options, &status))
         return status;
 
-    struct pipeline pipeline;
-    if (!pipeline_open(&pipeline, &settings))
-        return STATUS_FAILED;
-    status = analyse(&pipeline, &options);
-    pipeline_close(&pipeline);
+    job.writer = &formats[job.options.format];
+    if (!job.writer->write)
+        job.writer = job.options.table ? job.options.table : roce_csv_table_at(0);
+    else if (job.options.table)
+        return fail("--table needs --format csv");
+    if (job.writer->needs != ROCE_SERIES_NONE) {
+        job.series = roce_series_create(job.writer->needs, &settings.selection);
+        if (!job.series)
+            return fail("out of memory");
+        settings.engine.listener =
+            (struct roce_listener){job.series, .occurrence = note_occurrence};
+    }
+
+    status = STATUS_FAILED;
+    if (pipeline_open(&job.pipeline, &settings)) {
+        status = analyse(&job);
+        pipeline_close(&job.pipeline);
+    }
+    roce_series_destroy(job.series);
     return status;
 }
 
@@ -142,11 +212,15 @@ const struct command report_command = {
                 "  rocescope report --qp 192.0.2.1/0x14 capture.pcap\n"
                 "  rocescope report --sort timeouts --top 20 capture.pcap\n"
                 "  rocescope report --fail-on warning --ignore low-entropy capture.pcap\n"
+                "  rocescope report --format html -o report.html capture.pcap\n"
+                "  rocescope report --format csv --table timeline capture.pcap\n"
                 "  tcpdump -i mlx5_0 -U -w - | rocescope report --format json -o report.json -\n",
     .options =
         (const struct option_spec[]){
-            {"format", 0, "FORMAT", "text (default) or json", .apply = set_format},
-            {"top", 0, "N|all", "Rows in each list (default: 10 in text, all in JSON)",
+            {"format", 0, "FORMAT", "text (default), json, csv or html", .apply = set_format},
+            {"table", 0, "TABLE", "For CSV: connections (default), findings, pause or timeline",
+             .apply = set_table},
+            {"top", 0, "N|all", "Rows in each list (default: 10 in text, all in JSON and CSV)",
              .apply = set_top},
             {"sort", 0, "KEY",
              "Order connections by bytes (default), goodput, messages, latency, duration, "

@@ -1,7 +1,12 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_library(roce_report STATIC
+  src/csv.c
+  src/csv_tables.c
   src/escape.c
+  src/html/html_matrix.c
+  src/html/html_report.c
+  src/html/html_series.c
   src/json.c
   src/json_connection.c
   src/json_findings.c
@@ -16,6 +21,12 @@ add_library(roce_report STATIC
   src/ranking.c
   src/report.c
   src/selection.c
+  src/series/featured.c
+  src/series/pause_log.c
+  src/series/series.c
+  src/series/timeline.c
+  src/series/trace.c
+  src/series/tracer.c
   src/style.c
   src/table.c
   src/text_capture.c
@@ -26,5 +37,24 @@ add_library(roce_report STATIC
   src/text_report.c
   src/text_verbs.c
 )
-target_include_directories(roce_report PUBLIC include)
+target_include_directories(roce_report PUBLIC include PRIVATE src)
+target_compile_definitions(roce_report PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(roce_report PUBLIC roce_engine PRIVATE PkgConfig::JANSSON)
+
+# The HTML report carries its page and the plotting library, which is taken from the system.
+find_file(ROCE_DYGRAPHS_SCRIPT dygraph.min.js PATHS /usr/share/javascript/dygraphs
+          DOC "dygraphs 2, as in Debian's libjs-dygraphs")
+find_file(ROCE_DYGRAPHS_NOTICE NAMES copyright PATHS /usr/share/doc/libjs-dygraphs NO_DEFAULT_PATH
+          DOC "The licence notice of dygraphs")
+if(NOT ROCE_DYGRAPHS_SCRIPT OR NOT ROCE_DYGRAPHS_NOTICE)
+  message(FATAL_ERROR "dygraphs was not found. Install libjs-dygraphs, or set ROCE_DYGRAPHS_SCRIPT "
+                      "to its dygraph.min.js and ROCE_DYGRAPHS_NOTICE to its licence.")
+endif()
+
+include(Embed)
+roce_embed(roce_report roce_page_html page/page.html)
+roce_embed(roce_report roce_page_style page/style.css)
+roce_embed(roce_report roce_page_script page/text.js page/data.js page/plot.js page/timeline.js
+           page/sequence.js page/connection.js page/tables.js page/sections.js page/main.js)
+roce_embed(roce_report roce_page_library ${ROCE_DYGRAPHS_SCRIPT})
+roce_embed(roce_report roce_page_notice ${ROCE_DYGRAPHS_NOTICE})

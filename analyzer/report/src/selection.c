@@ -81,14 +81,15 @@ bool roce_scope_has_finding(const struct roce_scope *scope, const struct roce_fi
     return finding->connection_count == 0 || (scope->findings & roce_finding_bit(finding->kind));
 }
 
-static bool find_connection(const struct roce_snapshot *snapshot, uint32_t number,
-                            struct roce_connection *connection)
+bool roce_find_connection(const struct roce_snapshot *snapshot, uint32_t number, size_t *index,
+                          struct roce_connection *connection)
 {
     size_t low = 0;
     size_t high = snapshot->connection_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         roce_snapshot_connection(snapshot, middle, connection);
+        *index = middle;
         if (connection->number == number)
             return true;
         if (connection->number < number)
@@ -105,7 +106,8 @@ bool roce_scope_has_occurrence(const struct roce_scope *scope,
     if (occurrence->connection == 0 || !roce_selection_narrows(scope->selection))
         return true;
     struct roce_connection connection;
-    return find_connection(scope->snapshot, occurrence->connection, &connection) &&
+    size_t index;
+    return roce_find_connection(scope->snapshot, occurrence->connection, &index, &connection) &&
            roce_selection_matches(scope->selection, &connection);
 }
 

@@ -31,6 +31,10 @@ bool roce_selection_matches_packet(const struct roce_selection *selection,
                                    const struct roce_packet *packet,
                                    const struct roce_verdict *verdict);
 
+/* By its number. False if the snapshot does not list it. */
+bool roce_find_connection(const struct roce_snapshot *snapshot, uint32_t number, size_t *index,
+                          struct roce_connection *connection);
+
 /* What a selection leaves of one snapshot. */
 struct roce_scope {
     const struct roce_snapshot *snapshot;

@@ -1,0 +1,130 @@
+// One requester's PSNs over time, in the manner of tcptrace.
+
+const PSN_SPACE = 2 ** 24;
+const ALL_PRIORITIES = 8;
+
+// Later ones are drawn on top.
+const POINT_STYLES = {
+  ack: {name: 'Acknowledged', shape: 'line', colour: 'green'},
+  reply: {name: 'Reply', shape: 'dot', colour: 'green'},
+  sent: {name: 'Sent', shape: 'dot', colour: 'blue'},
+  marked: CONGESTION_STYLES[0],
+  cnp: CONGESTION_STYLES[1],
+  late: {name: 'Late', shape: 'diamond', colour: 'amber', hollow: true},
+  ...Object.fromEntries(['resent', 'nak', 'rnr', 'timeout', 'fatal', 'damaged'].map(
+    (kind, i) => [kind, TROUBLE_STYLES[i]])),
+};
+
+// Gives each point a `value`: its PSN, counted from the requester's first without wrapping.
+function unwrap(points, firstPsn) {
+  const distance = (from, to, back) => ((to - from + back + PSN_SPACE) % PSN_SPACE) - back;
+  let previous = null;
+  for (const point of points.filter((it) => it.kind !== 'cnp')) {
+    // Where a graph begins late, its first point may be most of the way round.
+    point.value = previous ? previous.value + distance(previous.psn, point.psn, PSN_SPACE / 2)
+      : distance(firstPsn ?? point.psn, point.psn, PSN_SPACE / 256);
+    previous = point;
+  }
+}
+
+// Whatever a response names, all that came before has arrived.
+function acknowledgedSteps(points) {
+  let highest = -Infinity;
+  return points.filter((it) => it.kind === 'ack' || it.kind === 'reply')
+    .map(({time, value}) => ({time, value: highest = Math.max(highest, value)}));
+}
+
+function valuesInView(points, steps) {
+  const [from, to] = view.range;
+  const values = points.filter((it) => it.time >= from && it.time <= to).map((it) => it.value);
+  const before = steps.filter((it) => it.time < from).at(-1);
+  if (before) values.push(before.value);
+  if (!values.length) return [0, 1];
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const margin = Math.max((most - least) * 0.07, 1.5);
+  return [least - margin, most + margin];
+}
+
+function drawSteps(pen, x, y, steps, end) {
+  pen.beginPath();
+  steps.forEach((step, i) => {
+    pen.lineTo(x(step.time), y(step.value));
+    pen.lineTo(x(steps[i + 1]?.time ?? end), y(step.value));
+  });
+  pen.strokeStyle = colour('green');
+  pen.lineWidth = 1.4;
+  pen.stroke();
+}
+
+function drawPauses(pen, x, area, pauses) {
+  pen.fillStyle = colour(PAUSE_STYLE.colour);
+  pen.globalAlpha = 0.22;
+  pen.beginPath();
+  for (const {start, length} of pauses) {
+    pen.rect(x(start), area.y, Math.max(x(start + length) - x(start), 0.5), area.h);
+  }
+  pen.fill();
+  pen.globalAlpha = 1;
+}
+
+// Those of its priority. Without a link speed, only the moments of the XOFF frames are known.
+function pausesOf(end) {
+  const priorities = [end.priority, ALL_PRIORITIES];
+  if (!whole.untimed_pauses) return stretches.filter((it) => priorities.includes(it.priority));
+  return priorities.flatMap((it) => (timeline.columns[`xoff_${PRIORITIES[it]}`] ?? []).flatMap(
+    (count, i) => (count ? [{start: timeline.starts[i], length: timeline.width}] : [])));
+}
+
+function sequenceContent(connection, requester, points) {
+  const [end, peer] = [connection.ends[requester], connection.ends[1 - requester]];
+  unwrap(points, end.first_psn);
+  const numbered = points.filter((it) => isKnown(it.value));
+  const steps = acknowledgedSteps(points);
+  const pauses = pausesOf(end);
+  const groups = Object.entries(POINT_STYLES).map(([kind, style]) => ({
+    kind, style, members: points.filter((it) => (kind === 'marked' ? it.isMarked : it.kind === kind)),
+  })).filter((group) => group.members.length);
+  const isInView = (point) => point.time >= view.range[0] && point.time <= view.range[1];
+  const pauseName = whole.untimed_pauses ? 'XOFF' : 'Paused';
+
+  return {
+    title: `PSNs of ${endText(end)} → ${endText(peer)}`,
+    height: 280,
+    styles: [...groups.map((group) => group.style),
+      ...(pauses.length ? [{...PAUSE_STYLE, name: pauseName}] : [])],
+    label: (value) => (value < 0 ? countText(value) : `+${countText(value)}`),
+    prepare: () => valuesInView(numbered, steps),
+    draw(pen, x, y, area) {
+      drawPauses(pen, x, area, pauses);
+      drawSteps(pen, x, y, steps, points.at(-1).time);
+      for (const {style, members} of groups.filter((group) => group.kind !== 'ack')) {
+        drawMarks(pen, style, members.filter(isInView).map(
+          (it) => [x(it.time), isKnown(it.value) ? y(it.value) : area.y + area.h - 5]));
+      }
+    },
+    describe(time, near) {
+      // Trouble wins over a healthy point that is only a little nearer.
+      const reach = (it) => near(it.time, it.value) - (['sent', 'ack', 'reply'].includes(it.kind) ? 0 : 4);
+      const close = near ? numbered.filter((it) => isInView(it) && reach(it) < 24) : [];
+      const [point] = close.sort((a, b) => reach(a) - reach(b));
+      return point ? `Frame ${point.frame}, ${offsetText(point.time)}: ` +
+        `${POINT_STYLES[point.kind].name}, PSN ${point.psn}` : '';
+    },
+  };
+}
+
+// What of the connection is not on its graphs, as sentences.
+function thinningText(connection, graph, points) {
+  const offered = sum(Object.values(graph.offered));
+  const missed = bothEnds(connection, 'packets') - offered;
+  const thinned = Object.entries(graph.offered).flatMap(([kind, count]) => {
+    const drawn = points.filter((it) => it.kind === kind).length;
+    return drawn < count ? [`${POINT_STYLES[kind].name}: ${countText(drawn)} of ${countText(count)}`] : [];
+  });
+  return [
+    thinned.length && `Thinned to fit (${thinned.join('; ')}). Every other kind is drawn in full.`,
+    missed > 0 && `${plural(missed, 'packet')} of this connection, of any kind, are not drawn: ` +
+      `the graph begins with frame ${points[0].frame}. --connection ${connection.id} follows it ` +
+      'from its start.',
+  ].filter(Boolean).join(' ');
+}

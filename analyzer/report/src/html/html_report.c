@@ -1,0 +1,252 @@
+/* Fills the page's template: the JSON report, cut to size, and the series beside it. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "html/html.h"
+#include "internal.h"
+
+#define REPORT_ROWS         200 /* connections, beside the featured ones, unless --top is given */
+#define LIST_ROWS           200 /* of files, interfaces, pauses and DCBX */
+#define FINDING_CONNECTIONS 100
+
+/*
+ * No graph is begun once the data is this long. That leaves room under 5 MB for the last graph and
+ * the rest of the page.
+ */
+#define DATA_BUDGET 4300000
+
+/* Where what is printed becomes the content of an element. */
+struct element {
+    struct roce_printer *page;
+    bool is_script;
+    size_t length;
+    struct roce_printer printer;
+};
+
+/* In JSON, "<" occurs only in strings. Without it nothing can end the element or open a comment. */
+static ssize_t write_escaped(void *cookie, const char *bytes, size_t length)
+{
+    struct element *element = cookie;
+    for (size_t i = 0; i < length; i++) {
+        const char *escape = NULL;
+        if (bytes[i] == '<')
+            escape = element->is_script ? "\\u003c" : "&lt;";
+        else if (bytes[i] == '&' && !element->is_script)
+            escape = "&amp;";
+        size_t size = escape ? strlen(escape) : 1;
+        roce_print_bytes(element->page, escape ? escape : &bytes[i], size);
+        element->length += size;
+    }
+    return (ssize_t)length;
+}
+
+static size_t length_so_far(const struct element *element)
+{
+    return element->length + element->printer.used;
+}
+
+static int most_xoff_first(const void *first, const void *second)
+{
+    const struct roce_pause_row *a = first;
+    const struct roce_pause_row *b = second;
+    if (a->xoff != b->xoff)
+        return a->xoff < b->xoff ? 1 : -1;
+    if (a->source != b->source)
+        return a->source < b->source ? -1 : 1;
+    return a->priority - b->priority;
+}
+
+/* Every list that can grow with the capture is cut, and write_totals() has its true length. */
+static void write_short_report(struct roce_printer *printer, const struct roce_report *whole)
+{
+    struct roce_report report = *whole;
+    struct roce_snapshot snapshot = *whole->scope.snapshot;
+    struct roce_finding *findings = calloc(snapshot.finding_count + 1, sizeof *findings);
+    struct roce_pause_row *pauses = calloc(snapshot.pause_count + 1, sizeof *pauses);
+
+    if (findings && pauses) {
+        size_t kept = 0;
+        for (size_t i = 0; i < snapshot.finding_count; i++) {
+            findings[kept] = snapshot.findings[i];
+            findings[kept].connection_count =
+                ROCE_MIN(findings[kept].connection_count, FINDING_CONNECTIONS);
+            kept += roce_scope_has_finding(&whole->scope, &snapshot.findings[i]);
+        }
+        for (size_t i = 0; i < snapshot.pause_count; i++)
+            pauses[i] = snapshot.pauses[i];
+        qsort(pauses, snapshot.pause_count, sizeof *pauses, most_xoff_first);
+        snapshot.findings = findings;
+        snapshot.finding_count = kept;
+        snapshot.pauses = pauses;
+        snapshot.pause_count = ROCE_MIN(snapshot.pause_count, LIST_ROWS);
+        snapshot.dcbx_count = ROCE_MIN(snapshot.dcbx_count, LIST_ROWS);
+        report.scope.snapshot = &snapshot;
+        report.inputs.file_count = ROCE_MIN(report.inputs.file_count, LIST_ROWS);
+        report.inputs.interface_count = ROCE_MIN(report.inputs.interface_count, LIST_ROWS);
+        report.top = report.top ? report.top : REPORT_ROWS;
+        roce_json_raw(printer, "report", "");
+        roce_report_json(printer, &report);
+        roce_print_char(printer, ',');
+    } else {
+        printer->error = ENOMEM;
+    }
+    free(findings);
+    free(pauses);
+}
+
+static void write_totals(struct roce_printer *printer, const struct roce_report *report)
+{
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
+
+    roce_json_object(printer, "whole");
+    roce_json_bool(printer, "complete", roce_inputs_complete(&report->inputs));
+    roce_json_bool(printer, "narrowed", roce_selection_narrows(report->scope.selection));
+    roce_json_bool(printer, "untimed_pauses", roce_has_untimed_pauses(snapshot));
+    roce_json_uint(printer, "files", report->inputs.file_count);
+    roce_json_uint(printer, "interfaces", report->inputs.interface_count);
+    roce_json_uint(printer, "pause", snapshot->pause_count);
+    roce_json_uint(printer, "dcbx", snapshot->dcbx_count);
+    roce_json_uint(printer, "connections", snapshot->connection_count);
+    roce_json_uint(printer, "selected", report->scope.connection_count);
+    roce_json_array(printer, "finding_connections");
+    for (size_t i = 0; i < snapshot->finding_count; i++)
+        if (roce_scope_has_finding(&report->scope, &snapshot->findings[i]))
+            roce_json_uint(printer, NULL, snapshot->findings[i].connection_count);
+    roce_json_end_array(printer);
+    roce_json_array(printer, "ignored");
+    for (roce_finding_set left = report->inputs.ignored; left; left &= left - 1)
+        roce_json_name(printer, NULL, roce_finding_name(__builtin_ctzll(left)).text);
+    roce_json_end_array(printer);
+    roce_json_end_object(printer);
+}
+
+static void write_metrics(struct roce_printer *printer)
+{
+    roce_json_array(printer, "metrics");
+    for (size_t i = 0; i < roce_metric_count; i++) {
+        roce_json_object(printer, NULL);
+        roce_json_name(printer, "key", roce_metrics[i].key);
+        roce_json_string(printer, "heading", roce_metrics[i].heading);
+        roce_json_string(printer, "meaning", roce_metrics[i].meaning);
+        roce_json_end_object(printer);
+    }
+    roce_json_end_array(printer);
+}
+
+static void write_featured(struct element *element, const struct roce_report *report,
+                           const struct roce_series *series)
+{
+    struct roce_printer *printer = &element->printer;
+    const struct featured *end = series->featured + series->featured_count;
+    size_t budget = DATA_BUDGET + (report->top > REPORT_ROWS ? length_so_far(element) : 0);
+    struct roce_connection connection;
+
+    roce_json_array(printer, "featured");
+    for (const struct featured *it = series->featured; it < end; it++) {
+        roce_snapshot_connection(report->scope.snapshot, it->index, &connection);
+        roce_json_connection(printer, &connection);
+    }
+    roce_json_end_array(printer);
+
+    roce_json_array(printer, "graphs");
+    for (const struct featured *it = series->featured; it < end; it++) {
+        if (!it->trace || length_so_far(element) > budget)
+            continue;
+        roce_snapshot_connection(report->scope.snapshot, it->index, &connection);
+        roce_html_graph(printer, series, &connection, it->trace);
+    }
+    roce_json_end_array(printer);
+}
+
+static void write_data(struct element *element, const struct roce_report *report,
+                       const struct roce_series *series)
+{
+    struct roce_printer *printer = &element->printer;
+
+    roce_json_object(printer, NULL);
+    roce_json_name(printer, "version", ROCE_VERSION);
+    write_short_report(printer, report);
+    write_totals(printer, report);
+    write_metrics(printer);
+    roce_html_timeline(printer, &series->timeline);
+    roce_html_pauses(printer, &series->pauses, roce_html_origin(&series->timeline));
+    roce_html_matrix(printer, &report->scope);
+    write_featured(element, report, series);
+    roce_json_end_object(printer);
+    roce_json_end_line(printer);
+}
+
+/* For viewers that run no script, as many ticket systems' previews. */
+static void write_text(struct element *element, const struct roce_report *report,
+                       const struct roce_series *series)
+{
+    struct roce_report plain = {report->scope, report->inputs, .order = report->order};
+    (void)series;
+    roce_report_text(&element->printer, &plain);
+}
+
+static void write_notice(struct element *element, const struct roce_report *report,
+                         const struct roce_series *series)
+{
+    (void)report;
+    (void)series;
+    roce_print(&element->printer, roce_page_notice);
+}
+
+static const struct slot {
+    const char *name;
+    const char *verbatim;
+    void (*write)(struct element *, const struct roce_report *, const struct roce_series *);
+    bool is_script;
+} slots[] = {
+    {"{{style}}", .verbatim = roce_page_style},
+    {"{{library}}", .verbatim = roce_page_library},
+    {"{{script}}", .verbatim = roce_page_script},
+    {"{{notice}}", .write = write_notice},
+    {"{{text}}", .write = write_text},
+    {"{{data}}", .write = write_data, .is_script = true},
+};
+
+static void fill(struct roce_printer *page, const struct slot *slot,
+                 const struct roce_report *report, const struct roce_series *series)
+{
+    if (slot->verbatim) {
+        roce_print(page, slot->verbatim);
+        return;
+    }
+    struct element element = {.page = page, .is_script = slot->is_script};
+    FILE *file = fopencookie(&element, "w", (cookie_io_functions_t){.write = write_escaped});
+    if (!file) {
+        page->error = ENOMEM;
+        return;
+    }
+    setvbuf(file, NULL, _IONBF, 0);
+    roce_printer_to_file(&element.printer, file);
+    slot->write(&element, report, series);
+    if (!roce_printer_flush(&element.printer))
+        page->error = element.printer.error;
+    fclose(file);
+}
+
+static const struct slot *slot_at(const char *text)
+{
+    for (const struct slot *slot = slots; slot < slots + ROCE_COUNT(slots); slot++)
+        if (strncmp(text, slot->name, strlen(slot->name)) == 0)
+            return slot;
+    return NULL;
+}
+
+void roce_report_html(struct roce_printer *printer, const struct roce_report *report,
+                      const struct roce_series *series)
+{
+    if (series->out_of_memory)
+        printer->error = ENOMEM;
+    for (const char *text = roce_page_html; *text && !printer->error;) {
+        const struct slot *slot = slot_at(text);
+        if (slot)
+            fill(printer, slot, report, series);
+        else
+            roce_print_char(printer, *text);
+        text += slot ? strlen(slot->name) : 1;
+    }
+}

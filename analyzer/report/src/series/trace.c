@@ -1,0 +1,139 @@
+#include "series/trace.h"
+
+#include "base/macros.h"
+#include "series/timeline.h"
+
+#define TOP_RANK      63 /* of the first of its kind */
+#define CONTEXT_LIMIT (TRACE_POINTS / 3)
+
+const char *roce_point_kind_name(enum point_kind kind)
+{
+    static const char *const names[POINT_KINDS] = {
+        [POINT_SENT] = "sent",     [POINT_ACK] = "ack",         [POINT_REPLY] = "reply",
+        [POINT_CNP] = "cnp",       [POINT_LATE] = "late",       [POINT_DAMAGED] = "damaged",
+        [POINT_RESENT] = "resent", [POINT_TIMEOUT] = "timeout", [POINT_NAK] = "nak",
+        [POINT_RNR] = "rnr",       [POINT_FATAL] = "fatal",
+    };
+    return names[kind];
+}
+
+static enum point_kind kind_of(uint32_t flags, unsigned traits)
+{
+    static const struct {
+        uint32_t flag;
+        enum point_kind kind;
+    } by_verdict[] = {
+        {ROCE_VERDICT_CNP, POINT_CNP},          {ROCE_VERDICT_NAK_FATAL, POINT_FATAL},
+        {ROCE_VERDICT_NAK_RNR, POINT_RNR},      {ROCE_VERDICT_NAK_SEQUENCE, POINT_NAK},
+        {ROCE_VERDICT_TIMEOUT, POINT_TIMEOUT},  {ROCE_VERDICT_RETRANSMISSION, POINT_RESENT},
+        {ROCE_VERDICT_BAD_ICRC, POINT_DAMAGED}, {ROCE_VERDICT_OUT_OF_ORDER, POINT_LATE},
+    };
+    for (size_t i = 0; flags && i < ROCE_COUNT(by_verdict); i++)
+        if (flags & by_verdict[i].flag)
+            return by_verdict[i].kind;
+    if (traits & ROCE_OP_REPLY)
+        return POINT_REPLY;
+    return traits & ROCE_OP_RESPONSE ? POINT_ACK : POINT_SENT;
+}
+
+bool roce_point_of(const struct roce_packet *packet, const struct roce_verdict *verdict,
+                   struct point *point)
+{
+    if (packet->kind != ROCE_KIND_TRANSPORT || !verdict->flow || is_management_packet(packet))
+        return false;
+    unsigned traits = roce_opcodes[packet->opcode].traits;
+    *point = (struct point){
+        .time_ns = packet->frame.time_ns,
+        .frame = packet->frame.number,
+        .psn = packet->psn,
+        .kind = (uint8_t)kind_of(verdict->flags, traits),
+        .is_response = (traits & (ROCE_OP_RESPONSE | ROCE_OP_CNP)) != 0,
+        .is_marked = (verdict->flags & ROCE_VERDICT_CE) != 0,
+    };
+    /* Without its AETH, an Acknowledge could as well be a NAK. */
+    return point->kind != POINT_ACK || !(packet->flags & ROCE_PACKET_HEADERS_CUT);
+}
+
+static enum tier tier_to_thin(const struct trace *trace)
+{
+    enum tier tier =
+        trace->held[TIER_CONTEXT] > trace->held[TIER_HEALTHY] ? TIER_CONTEXT : TIER_HEALTHY;
+    while (trace->held[tier] == 0)
+        tier++;
+    return tier;
+}
+
+/* Drops every other point of the tier, or all, once only the first of each kind is left. */
+static void thin(struct trace *trace, enum tier tier)
+{
+    size_t kept = 0;
+
+    trace->least_rank[tier]++;
+    /* Trouble has had to go, so nothing of less weight may take its place. */
+    for (enum tier lower = 0; tier > TIER_CONTEXT && lower < tier; lower++)
+        trace->least_rank[lower] = TOP_RANK + 1;
+    for (size_t i = 0; i < trace->count; i++) {
+        const struct point *point = &trace->points[i];
+        if (point->rank >= trace->least_rank[point->tier])
+            trace->points[kept++] = *point;
+        else
+            trace->held[point->tier]--;
+    }
+    trace->count = kept;
+}
+
+static void keep(struct trace *trace, struct point point, enum tier tier, bool is_last)
+{
+    if (tier == TIER_CONTEXT && trace->context_total++ >= CONTEXT_LIMIT)
+        tier = TIER_HEALTHY;
+
+    uint64_t ordinal = trace->ordinals[tier][point.side][point.kind]++;
+    point.tier = (uint8_t)tier;
+    point.rank = ordinal && !is_last ? (uint8_t)__builtin_ctzll(ordinal) : TOP_RANK;
+    while (trace->count == TRACE_POINTS && point.rank >= trace->least_rank[tier]) {
+        enum tier victim = tier_to_thin(trace);
+        thin(trace, victim > TIER_CONTEXT && victim > tier ? tier : victim);
+    }
+    if (point.rank >= trace->least_rank[tier]) {
+        trace->points[trace->count++] = point;
+        trace->held[tier]++;
+    }
+}
+
+static void release_waiting(struct trace *trace, enum tier tier, bool is_last)
+{
+    keep(trace, trace->waiting[trace->first_waiting], tier, is_last);
+    trace->first_waiting = (trace->first_waiting + 1) % TRACE_CONTEXT;
+    trace->waiting_count--;
+}
+
+static enum tier tier_of_trouble(enum point_kind kind)
+{
+    if (kind > POINT_RESENT)
+        return TIER_ALARM;
+    return kind == POINT_RESENT ? TIER_RESENT : TIER_ODD;
+}
+
+void roce_trace_add(struct trace *trace, const struct point *point)
+{
+    trace->offered[point->kind]++;
+    if (point_is_trouble(point)) {
+        while (trace->waiting_count > 0)
+            release_waiting(trace, TIER_CONTEXT, false);
+        keep(trace, *point, tier_of_trouble(point->kind), false);
+        trace->context_left = TRACE_CONTEXT;
+    } else if (trace->context_left > 0) {
+        trace->context_left--;
+        keep(trace, *point, TIER_CONTEXT, false);
+    } else {
+        if (trace->waiting_count == TRACE_CONTEXT)
+            release_waiting(trace, TIER_HEALTHY, false);
+        trace->waiting[(trace->first_waiting + trace->waiting_count++) % TRACE_CONTEXT] = *point;
+    }
+}
+
+void roce_trace_finish(struct trace *trace)
+{
+    while (trace->waiting_count > 0)
+        release_waiting(trace, TIER_HEALTHY, trace->waiting_count == 1);
+}
