@@ -17,8 +17,9 @@ add_executable(rocescope
   read_ahead.c
   report_command.c
   settings.c
+  top_command.c
   values.c
 )
 set_target_properties(rocescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(rocescope PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(rocescope PRIVATE Threads::Threads roce_capture roce_live roce_report)
+target_link_libraries(rocescope PRIVATE Threads::Threads roce_capture roce_live roce_report roce_tui)

@@ -9,6 +9,7 @@
 static const struct command *const commands[] = {
     &report_command,
     &dump_command,
+    &top_command,
 };
 
 static void print_usage(FILE *to)

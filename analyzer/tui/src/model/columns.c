@@ -1,0 +1,153 @@
+#include "model/columns.h"
+
+#include <stdio.h>
+
+#include "report/ranking.h"
+
+#define IN_GROUPS (1U << GROUP_HOST | 1U << GROUP_PAIR)
+
+static struct roce_text transport_text(int64_t transport)
+{
+    struct roce_text result;
+    snprintf(result.text, sizeof result.text, "%s", roce_transport_name(transport));
+    return result;
+}
+
+const struct column table_columns[COLUMN_COUNT] = {
+    [COLUMN_NUMBER] = {"#", "Number, as in the report", plain_number, 2, 1, ALIGN_RIGHT,
+                       .hidden = IN_GROUPS, .ascending = true},
+    [COLUMN_END_A] = {"End A", "Address/QP of the end that sent first", NULL, 7, 0, ALIGN_TAIL,
+                      .ascending = true},
+    [COLUMN_END_B] = {"End B", "Address/QP of its peer", NULL, 7, 0, ALIGN_TAIL,
+                      .hidden = 1U << GROUP_HOST, .ascending = true},
+    [COLUMN_MEMBERS] = {"Conns", "Connections in the group", short_count, 5, 1, ALIGN_RIGHT,
+                        .hidden = 1U << GROUP_NONE},
+    [COLUMN_TYPE] = {"Type", "RC, UC, UD, XRC or iWARP", transport_text, 5, 8, ALIGN_LEFT,
+                     .hidden = IN_GROUPS, .ascending = true},
+    [COLUMN_PRIORITY] = {"Prio", "Priority of end A's packets", plain_number, 4, 14, ALIGN_RIGHT,
+                         .hidden = IN_GROUPS, .ascending = true},
+    [COLUMN_RATE] = {"Traffic", "Bits a second, with headers and resends", roce_rate_text, 9, 7,
+                     ALIGN_RIGHT},
+    [COLUMN_GOODPUT] = {"Goodput", "Bits a second of completed messages", roce_rate_text, 9, 3,
+                        ALIGN_RIGHT},
+    [COLUMN_PACKET_RATE] = {"Pkts/s", "Packets a second", short_count, 6, 15, ALIGN_RIGHT},
+    [COLUMN_PACKETS] = {"Packets", "Packets sent", short_count, 7, 12, ALIGN_RIGHT},
+    [COLUMN_BYTES] = {"Bytes", "Bytes sent, with headers", short_bytes, 8, 13, ALIGN_RIGHT},
+    [COLUMN_MESSAGES] = {"Msgs", "Messages completed", short_count, 5, 17, ALIGN_RIGHT},
+    [COLUMN_RESENT] = {"Resent", "Request packets sent again", short_count, 6, 4, ALIGN_RIGHT},
+    [COLUMN_TIMEOUTS] = {"Timeouts", "Resends that began after silence", short_count, 8, 10,
+                         ALIGN_RIGHT},
+    [COLUMN_NAKS] = {"NAKs", "Sequence NAKs", short_count, 5, 5, ALIGN_RIGHT},
+    [COLUMN_RNR] = {"RNR", "Receiver-not-ready NAKs", short_count, 5, 11, ALIGN_RIGHT},
+    [COLUMN_MARKS] = {"CE", "Packets marked congestion experienced", short_count, 5, 16,
+                      ALIGN_RIGHT},
+    [COLUMN_CNPS] = {"CNPs", "Congestion notifications", short_count, 5, 9, ALIGN_RIGHT},
+    [COLUMN_P99] = {"p99", "99th percentile of the round trip", roce_duration_text, 8, 6,
+                    ALIGN_RIGHT, MERGE_MOST},
+    [COLUMN_IDLE] = {"Idle", "Time since the last packet", roce_duration_text, 8, 18, ALIGN_RIGHT,
+                     MERGE_LEAST},
+    [COLUMN_FINDINGS] = {"Findings", "The worst first, then by the time lost", NULL, 12, 2,
+                         ALIGN_LEFT, MERGE_MOST},
+};
+
+bool column_applies(enum column_id column, enum grouping grouping)
+{
+    return !(table_columns[column].hidden >> grouping & 1);
+}
+
+const char *column_heading(enum column_id column, enum grouping grouping)
+{
+    if (grouping != GROUP_NONE && column == COLUMN_END_A)
+        return "Host";
+    if (grouping != GROUP_NONE && column == COLUMN_END_B)
+        return "Peer";
+    return table_columns[column].heading;
+}
+
+/* Kinds are in order of rank, and the causes of one id are neighbours. */
+static struct words finding_ids(roce_finding_set findings)
+{
+    struct words words = {""};
+    const char *last = "";
+    for (; findings; findings &= findings - 1) {
+        const char *id = roce_finding_types[__builtin_ctzll(findings)].id;
+        if (strcmp(id, last) != 0)
+            words_add(&words, "%s", id);
+        last = id;
+    }
+    return words;
+}
+
+struct words column_words(enum column_id column, const struct row *row)
+{
+    if (table_columns[column].text)
+        return words_of("%s", table_columns[column].text(row->values[column]).text);
+    if (column == COLUMN_FINDINGS)
+        return finding_ids(row->findings);
+
+    const struct roce_address *address = &row->addresses[column - COLUMN_END_A];
+    return row->flow ? end_words(address, (int32_t)row->values[column])
+                     : words_of("%s", roce_address_text(address).text);
+}
+
+static int64_t merged(enum merge merge, int64_t a, int64_t b)
+{
+    if (a < 0 || b < 0 || merge == MERGE_MOST)
+        return ROCE_MAX(a, b);
+    return merge == MERGE_LEAST ? ROCE_MIN(a, b) : a + ROCE_MIN(b, INT64_MAX - a);
+}
+
+void row_from_connection(struct row *row, const struct roce_connection *connection, int64_t now_ns)
+{
+    const struct roce_end *ends = connection->ends;
+    struct roce_counters both = roce_connection_counters(connection);
+    int64_t duration = connection->last_ns - connection->first_ns;
+    int64_t packet_bits = roce_rate(both.packets, duration);
+    uint64_t trouble = roce_order_score(&roce_order_trouble, connection) >> 1;
+
+    *row = (struct row){
+        .flow = connection->flows[0],
+        .addresses = {ends[0].address, ends[1].address},
+        .findings = connection->findings,
+        .severity = connection->severity,
+        .values =
+            {
+                [COLUMN_NUMBER] = connection->number,
+                [COLUMN_END_A] = end_number(connection, 0),
+                [COLUMN_END_B] = end_number(connection, 1),
+                [COLUMN_MEMBERS] = 1,
+                [COLUMN_TYPE] = connection->transport,
+                [COLUMN_PRIORITY] = ends[0].priority,
+                [COLUMN_RATE] = roce_rate(both.wire_bytes, duration),
+                [COLUMN_GOODPUT] = merged(MERGE_SUM, ends[0].goodput, ends[1].goodput),
+                [COLUMN_PACKET_RATE] = packet_bits < 0 ? ROCE_UNKNOWN : packet_bits / 8,
+                [COLUMN_PACKETS] = (int64_t)both.packets,
+                [COLUMN_BYTES] = (int64_t)both.wire_bytes,
+                [COLUMN_MESSAGES] = (int64_t)roce_counters_work(&both).messages,
+                [COLUMN_RESENT] = (int64_t)both.retransmitted_packets,
+                [COLUMN_TIMEOUTS] = (int64_t)both.timeouts,
+                [COLUMN_NAKS] = (int64_t)both.nak_sequence,
+                [COLUMN_RNR] = (int64_t)both.nak_rnr,
+                [COLUMN_MARKS] = (int64_t)both.ecn_ce,
+                [COLUMN_CNPS] = (int64_t)both.cnp,
+                [COLUMN_P99] = roce_connection_p99(connection),
+                [COLUMN_IDLE] = ROCE_MAX(now_ns - connection->last_ns, 0),
+                [COLUMN_FINDINGS] = (int64_t)(trouble ? trouble : connection->severity),
+            },
+    };
+}
+
+void row_merge(struct row *group, const struct row *member)
+{
+    for (unsigned column = 0; column < COLUMN_COUNT; column++)
+        group->values[column] =
+            merged(table_columns[column].merge, group->values[column], member->values[column]);
+    group->findings |= member->findings;
+    group->severity = ROCE_MAX(group->severity, member->severity);
+}
+
+bool row_is_same(const struct row *a, const struct row *b)
+{
+    return a->flow == b->flow &&
+           (a->flow || memcmp(a->addresses, b->addresses, sizeof a->addresses) == 0);
+}

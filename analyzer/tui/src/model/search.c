@@ -1,0 +1,105 @@
+#include "model/search.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define ADDRESS_CHARACTERS "0123456789abcdefABCDEF.:li"
+
+static bool read_number(const char *text, int64_t *number)
+{
+    char *end;
+    if (!isdigit((unsigned char)*text))
+        return false;
+    *number = strtoll(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+    return !*end;
+}
+
+/* The whole name of a severity or transport means that alone: "error" is in findings' names too. */
+static void find_names(struct term *term)
+{
+    for (unsigned severity = ROCE_SEVERITY_INFO; severity <= ROCE_SEVERITY_ERROR; severity++)
+        if (strcasecmp(term->text, roce_severity_name(severity)) == 0)
+            term->severities |= 1U << severity;
+    for (unsigned transport = ROCE_TRANSPORT_RC; transport < ROCE_TRANSPORT_COUNT; transport++)
+        if (strcasecmp(term->text, roce_transport_name(transport)) == 0)
+            term->transports |= 1U << transport;
+    if (term->severities || term->transports)
+        return;
+    for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
+        if (strcasestr(finding_words(kind).text, term->text))
+            term->findings |= roce_finding_bit(kind);
+    term->may_be_address = !term->text[strspn(term->text, ADDRESS_CHARACTERS)];
+}
+
+static enum term_kind read_term(struct term *term, char *word)
+{
+    char *slash = strrchr(word, '/');
+
+    if (*word == '#' && read_number(word + 1, &term->number))
+        return TERM_CONNECTION;
+    if (read_number(word, &term->number))
+        return TERM_QP;
+    if (slash && (!slash[1] || read_number(slash + 1, &term->number))) {
+        *slash = '\0';
+        if (roce_address_parse(word, &term->address))
+            return slash[1] ? TERM_END : TERM_HOST;
+        if (slash == word && slash[1])
+            return TERM_QP;
+        *slash = '/';
+    }
+    if (roce_address_parse(word, &term->address))
+        return TERM_HOST;
+    term->text = word;
+    find_names(term);
+    return TERM_TEXT;
+}
+
+void search_parse(struct search *search, const char *text)
+{
+    char *rest;
+
+    snprintf(search->words, sizeof search->words, "%s", text);
+    search->count = 0;
+    for (char *word = strtok_r(search->words, " ", &rest); word;
+         word = strtok_r(NULL, " ", &rest)) {
+        struct term term = {.negated = *word == '!'};
+        word += term.negated;
+        /* A sign that is still waiting for its word selects everything. */
+        if (!*word || strcmp(word, "#") == 0)
+            continue;
+        term.kind = read_term(&term, word);
+        search->terms[search->count++] = term;
+    }
+}
+
+static bool matches_end(const struct term *term, const struct row *row, size_t end)
+{
+    bool has_number = row->values[COLUMN_END_A + end] == term->number;
+
+    if (term->kind == TERM_QP)
+        return has_number;
+    if (term->kind == TERM_TEXT)
+        return term->may_be_address &&
+               strcasestr(roce_address_text(&row->addresses[end]).text, term->text);
+    return roce_address_equal(&row->addresses[end], &term->address) &&
+           (term->kind == TERM_HOST || has_number);
+}
+
+static bool matches_term(const struct term *term, const struct row *row)
+{
+    if (term->kind == TERM_CONNECTION)
+        return row->values[COLUMN_NUMBER] == term->number;
+    return term->findings & row->findings || term->severities >> row->severity & 1 ||
+           term->transports >> row->values[COLUMN_TYPE] & 1 || matches_end(term, row, 0) ||
+           matches_end(term, row, 1);
+}
+
+bool search_matches(const struct search *search, const struct row *row)
+{
+    for (const struct term *term = search->terms; term < search->terms + search->count; term++)
+        if (matches_term(term, row) == term->negated)
+            return false;
+    return true;
+}

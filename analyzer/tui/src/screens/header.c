@@ -1,0 +1,151 @@
+/* What is always at the top: the source and its state, the meters, and the tabs. */
+#include "app.h"
+
+#define ROWS_FOR_METERS 10 /* a lower terminal gives its rows to the screen itself */
+
+static struct words source_words(const struct app *app)
+{
+    const struct roce_session_status *status = app->status;
+    struct words words = {""};
+
+    for (size_t i = 0; i < app->options->path_count; i++) {
+        const char *path = app->options->paths[i];
+        const char *slash = strrchr(path, '/');
+        words_add(&words, "%s",
+                  strcmp(path, "-") == 0 ? "standard input"
+                  : slash                ? slash + 1
+                                         : path);
+    }
+    for (size_t i = 0; status->is_live && i < status->interface_count; i++) {
+        const struct roce_interface *interface = &status->interfaces[i].interface;
+        if (interface->bits_per_second)
+            words_add(&words, "%s (%s)", interface->name,
+                      roce_rate_text((int64_t)interface->bits_per_second).text);
+        else
+            words_add(&words, "%s", interface->name);
+    }
+    return words;
+}
+
+static struct words state_words(const struct app *app)
+{
+    const struct roce_session_status *status = app->status;
+    const struct roce_capture_counts *capture = &shown_snapshot(app)->capture;
+    struct words packets = count_words(status->packets, "packet");
+
+    if (app->wishes.frozen)
+        return words_of(
+            "FROZEN, %s since",
+            count_words(status->packets - ROCE_MIN(capture->packets, status->packets), "packet")
+                .text);
+    if (status->state == ROCE_SESSION_ENDED)
+        return words_of("ended: %s in %s", packets.text,
+                        roce_duration_text(capture->last_ns - capture->first_ns).text);
+    if (status->is_live)
+        return words_of("live: %s, %s", packets.text, app_moment(app, status->now_ns, 0).text);
+    if (!app->whole)
+        return words_of("replay at %gx: %s s", app->options->speed,
+                        app_moment(app, status->now_ns, 3).text);
+    if (status->progress.total)
+        return words_of("reading: %s",
+                        roce_share_text(status->progress.done, status->progress.total).text);
+    return words_of("reading: %s", packets.text);
+}
+
+static void draw_title(const struct app *app, struct area area)
+{
+    struct words state = words_of(" %s ", state_words(app).text);
+    struct area right =
+        take_right(&area, ROCE_MIN(text_width(area, state.text), area.width * 2 / 3));
+
+    draw_text(right, 0, 0, app->wishes.frozen ? INK_NOTICE : INK_PLAIN, state.text);
+    int x = draw_text(area, 1, 0, INK_STRONG, "rocescope top");
+    draw_text(area, x + 2, 0, INK_LABEL, source_words(app).text);
+}
+
+/* What makes the figures incomplete. It comes from the newest status, even in a frozen view. */
+static struct words problem_words(const struct roce_session_status *status)
+{
+    struct words words = {""};
+    uint64_t kernel = 0;
+    uint64_t adapter = 0;
+
+    for (size_t i = 0; status->is_live && i < status->interface_count; i++) {
+        const struct roce_live_interface *it = &status->interfaces[i];
+        kernel += it->kernel_drops;
+        adapter += it->interface_drops;
+        if (it->state != ROCE_LINK_UP)
+            words_add(&words, "%s %s", it->interface.name,
+                      it->state == ROCE_LINK_DOWN ? "is down" : "has vanished");
+        if (*it->problem)
+            words_add(&words, "%s", it->problem);
+    }
+    if (kernel || adapter)
+        words_add(&words, "capture drops: %s in the kernel, %s at the interface",
+                  roce_count_text(kernel).text, roce_count_text(adapter).text);
+    if (status->out_of_memory)
+        words_add(&words, "out of memory: the figures are incomplete");
+    return words;
+}
+
+static void draw_problems(const struct roce_session_status *status, struct area *area)
+{
+    struct words words = problem_words(status);
+    const char *const lines[] = {words.text, status->problem};
+
+    for (size_t i = 0; i < ROCE_COUNT(lines); i++) {
+        struct area row = take_top(area, *lines[i] != '\0');
+        draw_fill(row, INK_ALERT);
+        draw_cell(row, 1, 0, row.width - 1, i ? ALIGN_TAIL : ALIGN_LEFT, INK_ALERT, lines[i]);
+    }
+}
+
+static void draw_tally(const struct roce_snapshot *snapshot, struct area area)
+{
+    static const char *const nouns[] = {
+        [ROCE_SEVERITY_INFO] = "note",
+        [ROCE_SEVERITY_WARNING] = "warning",
+        [ROCE_SEVERITY_ERROR] = "error",
+    };
+    size_t counts[ROCE_COUNT(nouns)] = {0};
+
+    for (size_t i = 0; i < snapshot->finding_count; i++)
+        counts[snapshot->findings[i].severity]++;
+    if (snapshot->finding_count == 0 && snapshot->capture.rdma_packets > 0)
+        draw_cell(area, 0, 0, area.width - 1, ALIGN_RIGHT, INK_GOOD, "nothing wrong");
+
+    /* From the right, the worst first, for as long as there is room. */
+    for (unsigned severity = ROCE_SEVERITY_ERROR; severity >= ROCE_SEVERITY_INFO; severity--) {
+        struct words words = words_of(" %s ", count_words(counts[severity], nouns[severity]).text);
+        int width = text_width(area, words.text);
+        if (counts[severity] && width <= area.width)
+            draw_text(take_right(&area, width), 0, 0, severity_ink(severity), words.text);
+    }
+}
+
+static void draw_tabs(const struct app *app, struct area area)
+{
+    int x = 0;
+
+    for (size_t i = 0; i < TAB_COUNT; i++) {
+        struct words title = words_of("%zu %s", i + 1, tabs[i]->title);
+        if (tabs[i] == &connections_screen)
+            title = words_of("%s (%s)", title.text,
+                             roce_count_text(app->listing->sample->row_count).text);
+        x = draw_format(area, x, 0, tabs[i] == app->stack[0] ? INK_SELECTED : INK_PLAIN, " %s ",
+                        title.text);
+    }
+    take_left(&area, x);
+    draw_tally(shown_snapshot(app), area);
+}
+
+void draw_header(struct app *app, struct area *area)
+{
+    bool has_room = area->height >= ROWS_FOR_METERS;
+
+    draw_title(app, take_top(area, 1));
+    if (has_room)
+        draw_meters(app, area);
+    draw_problems(app->status, area);
+    draw_tabs(app, take_top(area, area->height > 2));
+}

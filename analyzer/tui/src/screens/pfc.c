@@ -1,0 +1,233 @@
+/* Pauses by sender and priority, and beside them the other answer to congestion: ECN. */
+#include "app.h"
+#include "draw/charts.h"
+
+#define SIDE_BY_SIDE  160
+#define ECN_WIDTH     72
+#define ECN_HEIGHT    8
+#define CHART_HEIGHT  18
+#define DETAILED_FROM 110
+
+static double overall_share(const struct roce_pause_row *row)
+{
+    return row->paused_ns < 0 ? -1 : (double)row->paused_ns / (double)ROCE_MAX(row->observed_ns, 1);
+}
+
+/* Paused time where the link's speed is known, else XOFF frames. Negative without a history. */
+static int series_of(const struct app *app, const struct roce_pause_row *row)
+{
+    int lane = history_lane(app->history, row->source, row->priority);
+    return lane < 0 ? lane : lane + (row->paused_ns < 0 ? SERIES_LANE_XOFF : SERIES_LANE_PAUSED);
+}
+
+static double current_share(const struct app *app, const struct roce_pause_row *row)
+{
+    int series = series_of(app, row);
+    if (app->whole || row->paused_ns < 0 || series < 0)
+        return overall_share(row);
+    return history_latest(app->history, (unsigned)series);
+}
+
+static struct words priority_words(unsigned priority)
+{
+    return priority == ROCE_PRIORITY_ALL ? words_of("all") : words_of("%u", priority);
+}
+
+enum {
+    SENDER,
+    PRIORITY,
+    SHARE,
+    BAR,
+    XOFF,
+    XON,
+    LONGEST,
+    IGNORED,
+    STRIP,
+    PAUSE_COLUMNS,
+};
+
+static const struct {
+    const char *heading;
+    int width;
+    int wide_width;
+    enum align align;
+} pause_columns[PAUSE_COLUMNS] = {
+    [SENDER] = {"Sender", 17, 17, ALIGN_LEFT},
+    [PRIORITY] = {"Prio", 4, 4, ALIGN_RIGHT},
+    [SHARE] = {"Paused", 6, 6, ALIGN_RIGHT},
+    [BAR] = {"", 12, 20, ALIGN_LEFT},
+    [XOFF] = {"XOFF", 5, 5, ALIGN_RIGHT},
+    [XON] = {"XON", 0, 5, ALIGN_RIGHT},
+    [LONGEST] = {"Longest", 8, 8, ALIGN_RIGHT},
+    [IGNORED] = {"Ignored", 0, 7, ALIGN_RIGHT},
+    [STRIP] = {"History", CHART_MAX_WIDTH, CHART_MAX_WIDTH, ALIGN_LEFT},
+};
+
+static void split_row(struct area row, struct area *cells)
+{
+    bool is_wide = row.width >= DETAILED_FROM;
+
+    take_right(&row, 1);
+    for (size_t i = 0; i < PAUSE_COLUMNS; i++) {
+        int width = is_wide ? pause_columns[i].wide_width : pause_columns[i].width;
+        take_left(&row, width > 0);
+        cells[i] = take_left(&row, width);
+    }
+}
+
+static void put(const struct area *cells, size_t column, enum ink ink, const char *text)
+{
+    draw_cell(cells[column], 0, 0, cells[column].width, pause_columns[column].align, ink, text);
+}
+
+static void draw_gauge(struct area area, enum ink ink, double share)
+{
+    draw_text(take_left(&area, 1), 0, 0, INK_FAINT, "[");
+    draw_text(take_right(&area, 1), 0, 0, INK_FAINT, "]");
+    draw_bar(area, ink, share);
+}
+
+static void draw_pause_row(const struct app *app, struct area area,
+                           const struct roce_pause_row *row, bool is_selected)
+{
+    double share = current_share(app, row);
+    enum ink ink = share >= 0.5 ? INK_ERROR : INK_WARNING;
+    int series = series_of(app, row);
+    struct area cells[PAUSE_COLUMNS];
+
+    split_row(area, cells);
+    put(cells, SENDER, INK_PLAIN, roce_mac_text(row->source).text);
+    put(cells, PRIORITY, INK_PLAIN, priority_words(row->priority).text);
+    put(cells, SHARE, share > 0 ? ink : INK_FAINT, percentage(share).text);
+    put(cells, XOFF, INK_PLAIN, short_count((int64_t)row->xoff).text);
+    put(cells, XON, INK_PLAIN, short_count((int64_t)row->xon).text);
+    put(cells, LONGEST, INK_PLAIN, roce_duration_text(row->longest_ns).text);
+    put(cells, IGNORED, row->ignored_packets ? INK_WARNING : INK_FAINT,
+        short_count(row->direction_known ? (int64_t)row->ignored_packets : ROCE_UNKNOWN).text);
+    if (share >= 0)
+        draw_gauge(cells[BAR], ink, share);
+    else
+        put(cells, BAR, INK_FAINT, "no speed");
+    if (series >= 0)
+        draw_history(app, cells[STRIP], (unsigned)series, INK_WARNING);
+    /* The highlight stops short of the bars, which would lose their meaning in it. */
+    if (is_selected)
+        draw_highlight(take_left(&area, cells[SHARE].x - area.x), 0, INK_SELECTED);
+}
+
+static void draw_lane_chart(const struct app *app, struct area area,
+                            const struct roce_pause_row *row)
+{
+    int series = series_of(app, row);
+    struct words title = words_of("%s, priority %s", roce_mac_text(row->source).text,
+                                  priority_words(row->priority).text);
+
+    if (series < 0 || area.height < 4)
+        return;
+    if (row->paused_ns >= 0)
+        title =
+            words_of("%s: paused for %s, %s of all time", title.text,
+                     roce_duration_text(row->paused_ns).text, percentage(overall_share(row)).text);
+    else
+        title = words_of("%s: XOFF frames", title.text);
+    draw_rule(take_top(&area, 1), INK_STRONG, title.text);
+
+    struct area scale = take_left(&area, 9);
+    take_right(&area, 1);
+    draw_history_axis(app, take_bottom(&area, 1));
+    draw_history(app, area, (unsigned)series, INK_WARNING);
+    draw_cell(scale, 0, 0, scale.width - 1, ALIGN_RIGHT, INK_FAINT,
+              row->paused_ns >= 0
+                  ? "100%"
+                  : per_second(history_peak(app, area.width, (unsigned)series)).text);
+    draw_cell(scale, 0, area.height - 1, scale.width - 1, ALIGN_RIGHT, INK_FAINT, "0");
+}
+
+static void refind_lane(struct pfc_state *state, const struct roce_snapshot *snapshot)
+{
+    for (size_t i = 0; state->follows && i < snapshot->pause_count; i++)
+        if (snapshot->pauses[i].source == state->selected.source &&
+            snapshot->pauses[i].priority == state->selected.priority)
+            state->cursor.at = i;
+}
+
+static void draw_pauses(struct app *app, struct area area)
+{
+    const struct roce_snapshot *snapshot = shown_snapshot(app);
+    struct cursor *cursor = &app->pfc.cursor;
+    struct area heading = take_top(&area, 1);
+    struct area cells[PAUSE_COLUMNS];
+
+    draw_fill(heading, INK_HEADING);
+    split_row(heading, cells);
+    for (size_t i = 0; i < PAUSE_COLUMNS; i++)
+        put(cells, i, INK_HEADING, pause_columns[i].heading);
+    if (snapshot->pause_count == 0) {
+        draw_remark(area, "No PFC frames visible. That does not prove that there were none: "
+                          "adapters and most mirror ports keep them out of captures. The switch's "
+                          "counters, or ethtool -S, can tell.");
+        return;
+    }
+    refind_lane(&app->pfc, snapshot);
+    int height = (int)ROCE_MIN(snapshot->pause_count, (size_t)area.height);
+    struct area list = take_top(
+        &area, area.height > 3 * ECN_HEIGHT ? ROCE_MIN(height, area.height * 2 / 3) : height);
+    int rows = cursor_fit(cursor, snapshot->pause_count, list.height);
+    for (int y = 0; y < rows; y++) {
+        size_t index = cursor->top + (size_t)y;
+        draw_pause_row(app, area_row(list, y), &snapshot->pauses[index], index == cursor->at);
+    }
+    draw_scrollbar(list, cursor->top, cursor->page, cursor->count);
+
+    const struct roce_pause_row *selected = &snapshot->pauses[cursor->at];
+    if (selected->paused_ns < 0)
+        draw_text(take_top(&area, 1), 1, 0, INK_INFO,
+                  "The link's speed is unknown; --link-speed 100G would turn quanta into time.");
+    take_top(&area, area.height > CHART_HEIGHT);
+    draw_lane_chart(app, take_top(&area, CHART_HEIGHT), selected);
+}
+
+static void draw_pfc(struct app *app, struct area area)
+{
+    if (area.width >= SIDE_BY_SIDE) {
+        draw_ecn(app, take_right(&area, ECN_WIDTH));
+        take_right(&area, 1);
+    } else {
+        draw_ecn(app, take_bottom(&area, ROCE_MIN(ecn_height(app), area.height / 2)));
+    }
+    draw_pauses(app, area);
+}
+
+static void move_selection(struct app *app, enum motion motion)
+{
+    const struct roce_snapshot *snapshot = shown_snapshot(app);
+    struct pfc_state *state = &app->pfc;
+
+    cursor_move(&state->cursor, motion);
+    state->follows = state->cursor.at < snapshot->pause_count;
+    if (state->follows)
+        state->selected = (struct lane){snapshot->pauses[state->cursor.at].source,
+                                        snapshot->pauses[state->cursor.at].priority};
+}
+
+static void show_congested(struct app *app, int key)
+{
+    (void)key;
+    table_show_filtered(app, "");
+    table_sort_by(app, COLUMN_CNPS);
+}
+
+const struct screen pfc_screen = {
+    "PFC",
+    draw_pfc,
+    move_selection,
+    (const struct binding[]){
+        {{'c'},
+         "c",
+         "By CNPs",
+         "List the connections, those with most CNPs first",
+         show_congested,
+         1},
+        {{0}, NULL, NULL, NULL, NULL, 0},
+    },
+};

@@ -1,0 +1,161 @@
+/* Draws the connection table, with as many columns as there is room for. */
+#include "app.h"
+
+#define MARK_WIDTH 2
+#define GAP        1
+#define WIDE       160 /* from here on, the findings get room for more than one name */
+
+struct layout {
+    int widths[COLUMN_COUNT]; /* 0 if left out */
+};
+
+static void measure_ends(struct table_state *table, const struct listing *listing, int rows)
+{
+    if (table->measured != listing->query.grouping)
+        table->end_width = 0;
+    table->measured = listing->query.grouping;
+    for (int y = 0; y < rows; y++) {
+        const struct row *row = listing->rows[table->cursor.top + (size_t)y].row;
+        for (enum column_id column = COLUMN_END_A; column <= COLUMN_END_B; column++)
+            table->end_width =
+                ROCE_MAX(table->end_width, (int)strlen(column_words(column, row).text));
+    }
+}
+
+static int wanted_width(const struct app *app, enum column_id column, int room)
+{
+    int width = table_columns[column].width;
+
+    if (column == COLUMN_END_A || column == COLUMN_END_B)
+        return ROCE_MAX(width, ROCE_MIN(app->table.end_width, room / 4));
+    if (column == COLUMN_FINDINGS && room >= WIDE)
+        return 2 * width;
+    const struct sample *sample = app->listing->sample;
+    if (column == COLUMN_NUMBER && sample->row_count > 0) {
+        int64_t highest = sample->rows[sample->row_count - 1].values[COLUMN_NUMBER];
+        return ROCE_MAX(width, (int)strlen(plain_number(highest).text));
+    }
+    return width;
+}
+
+/* The column that sorts is always among them. The findings take what is left over. */
+static struct layout lay_out(const struct app *app, int width)
+{
+    const struct query *query = &app->listing->query;
+    struct layout layout = {{0}};
+    int room = width - MARK_WIDTH;
+
+    for (int rank = 0; rank < COLUMN_COUNT; rank++) {
+        for (enum column_id column = 0; column < COLUMN_COUNT; column++) {
+            int own_rank = column == query->sort ? 0 : table_columns[column].rank;
+            int wanted = wanted_width(app, column, width);
+            if (own_rank != rank || !column_applies(column, query->grouping) ||
+                (rank > 0 && wanted + GAP > room))
+                continue;
+            layout.widths[column] = wanted;
+            room -= wanted + GAP;
+        }
+    }
+    if (layout.widths[COLUMN_FINDINGS] && room > 0)
+        layout.widths[COLUMN_FINDINGS] += room;
+    return layout;
+}
+
+/* The arrow takes the gap after a number's heading, so headings stay over their digits. */
+static void draw_headings(struct area area, const struct layout *layout, const struct query *query)
+{
+    int x = MARK_WIDTH;
+
+    draw_fill(area, INK_HEADING);
+    for (enum column_id column = 0; column < COLUMN_COUNT; column++) {
+        int width = layout->widths[column];
+        if (width == 0)
+            continue;
+        bool sorts = column == query->sort;
+        const char *arrow = !sorts ? " " : query->ascending ? area.glyphs->up : area.glyphs->down;
+        draw_cell(area, x, 0, width + GAP, table_columns[column].align,
+                  sorts ? INK_SELECTED : INK_HEADING,
+                  words_of("%s%s", column_heading(column, query->grouping), arrow).text);
+        x += width + GAP;
+    }
+}
+
+static void draw_row(struct area area, const struct layout *layout, const struct row *row)
+{
+    enum ink health = severity_ink(row->severity);
+    int x = MARK_WIDTH;
+
+    draw_text(area, 0, 0, health, severity_mark(row->severity));
+    for (enum column_id column = 0; column < COLUMN_COUNT; column++) {
+        const struct column *it = &table_columns[column];
+        if (layout->widths[column] == 0)
+            continue;
+        bool is_nothing = it->align == ALIGN_RIGHT && row->values[column] <= 0;
+        bool is_colored = row->severity >= ROCE_SEVERITY_WARNING || column == COLUMN_FINDINGS;
+        enum ink ink = is_nothing ? INK_FAINT : is_colored ? health : INK_PLAIN;
+        x = draw_cell(area, x, 0, layout->widths[column], it->align, ink,
+                      column_words(column, row).text) +
+            GAP;
+    }
+}
+
+static void draw_query(const struct listing *listing, struct area area)
+{
+    static const char *const nouns[] = {[GROUP_HOST] = "host", [GROUP_PAIR] = "host pair"};
+    const struct query *query = &listing->query;
+    int x = 1;
+
+    if (query->grouping != GROUP_NONE) {
+        x = draw_text(area, x, 0, INK_LABEL, "Grouped: ");
+        x = draw_format(area, x, 0, INK_PLAIN, "%s   ",
+                        count_words(listing->count, nouns[query->grouping]).text);
+    }
+    if (*query->filter) {
+        x = draw_text(area, x, 0, INK_LABEL, "Filter: ");
+        x = draw_text(area, x, 0, INK_STRONG, query->filter);
+        draw_format(area, x, 0, INK_PLAIN, " (%s of %s)", roce_count_text(listing->matches).text,
+                    count_words(listing->sample->row_count, "connection").text);
+    }
+}
+
+static void explain_emptiness(const struct app *app, struct area area)
+{
+    const struct roce_capture_counts *capture = &shown_snapshot(app)->capture;
+    struct words others = {""};
+
+    for (unsigned other = 0; other < ROCE_OTHER_COUNT; other++)
+        if (capture->others[other])
+            words_add(&others, "%s %s", roce_count_text(capture->others[other]).text,
+                      roce_other_name(other));
+    if (app->listing->sample->row_count > 0)
+        draw_remark(area, "No connection matches the filter. Esc clears it.");
+    else if (capture->rdma_packets > 0)
+        draw_remark(area, "There are RDMA packets, but none that belongs to a connection.");
+    else if (*others.text)
+        draw_remark(area, words_of("No RDMA packets, only: %s.", others.text).text);
+    else if (capture->packets > 0)
+        draw_remark(area, "No RDMA packets, only pause frames. 2 shows those.");
+    else
+        draw_remark(area, app->status->state == ROCE_SESSION_ENDED ? "No packets."
+                                                                   : "Waiting for packets.");
+}
+
+void draw_table(struct app *app, struct area area)
+{
+    const struct listing *listing = app->listing;
+    struct table_state *table = &app->table;
+
+    draw_query(listing,
+               take_bottom(&area, *listing->query.filter || listing->query.grouping != GROUP_NONE));
+    struct area headings = take_top(&area, 1);
+    int rows = cursor_fit(&table->cursor, listing->count, area.height);
+
+    measure_ends(table, listing, rows);
+    struct layout layout = lay_out(app, area.width);
+    draw_headings(headings, &layout, &listing->query);
+    for (int y = 0; y < rows; y++)
+        draw_row(area_row(area, y), &layout, listing->rows[table->cursor.top + (size_t)y].row);
+    cursor_draw(&table->cursor, area);
+    if (listing->count == 0)
+        explain_emptiness(app, area);
+}
