@@ -1,5 +1,6 @@
 /* Properties of pairs and counters. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "properties.h"
 
@@ -191,5 +192,38 @@ bool time_adds_up(struct trial *trial)
         }
         expect_within(trial, subject, "ns in all", sum, (struct bounds){duration, duration});
     }
+    return true;
+}
+
+static bool same_end(const struct roce_end *a, const struct roce_end *b)
+{
+    return !memcmp(&a->counters, &b->counters, sizeof a->counters) &&
+           !memcmp(a->latency, b->latency, sizeof a->latency) &&
+           !memcmp(a->time_ns, b->time_ns, sizeof a->time_ns);
+}
+
+static bool same_result(const struct trial *a, const struct trial *b)
+{
+    bool same = a->snapshot->connection_count == b->snapshot->connection_count &&
+                a->snapshot->finding_count == b->snapshot->finding_count &&
+                !memcmp(&a->snapshot->totals, &b->snapshot->totals, sizeof a->snapshot->totals);
+    for (size_t i = 0; same && i < a->snapshot->connection_count; i++)
+        same = same_end(&a->connections[i].ends[0], &b->connections[i].ends[0]) &&
+               same_end(&a->connections[i].ends[1], &b->connections[i].ends[1]);
+    for (size_t i = 0; same && i < a->snapshot->finding_count; i++)
+        same = !strcmp(a->snapshot->findings[i].summary, b->snapshot->findings[i].summary);
+    return same;
+}
+
+/* Batches take the engine's short cut for steady packets, and single packets never do. */
+bool batches_change_nothing(struct trial *trial)
+{
+    struct scenario scenario = *trial->scenario;
+    struct trial other;
+    scenario.batched = !scenario.batched;
+    trial_run(&other, &scenario, NULL);
+    if (!same_result(trial, &other))
+        complain(trial, "batches and single packets give different results");
+    trial_free(&other);
     return true;
 }

@@ -18,6 +18,7 @@ property timeouts_are_counted;
 property naks_and_cnps_are_counted;
 property duplicates_are_counted;
 property time_adds_up;
+property batches_change_nothing;
 
 /* findings.c */
 property healthy_runs_draw_no_warning;

@@ -15,35 +15,45 @@
 #define FAILURES_SHOWN 3
 #define LEAST_JUDGED   40 /* of the default runs, or a property would hold for want of cases */
 
-#define PROPERTY(name)                                                                             \
+/*
+ * What was completed, who is paired with whom, and that health draws no alarm must hold in every
+ * run. Why a packet was sent again is inferred from timing where recoveries overlap or IPv4 IDs
+ * are constant, and docs/analysis.md states this bound on how often that is wrong.
+ */
+#define EXACT    0
+#define INFERRED 1 /* percent of the runs that the property applies to */
+
+#define PROPERTY(name, tolerance)                                                                  \
     {                                                                                              \
-#name, name                                                                                \
+#name, name, tolerance                                                                     \
     }
 
 static const struct {
     const char *name;
     property *holds;
+    unsigned percent_wrong;
 } properties[] = {
-    PROPERTY(every_requester_is_listed),
-    PROPERTY(no_pair_is_wrong),
-    PROPERTY(distinct_qps_are_paired),
-    PROPERTY(completed_work_is_exact),
-    PROPERTY(work_is_never_invented),
-    PROPERTY(resends_are_counted),
-    PROPERTY(timeouts_are_counted),
-    PROPERTY(naks_and_cnps_are_counted),
-    PROPERTY(duplicates_are_counted),
-    PROPERTY(time_adds_up),
-    PROPERTY(healthy_runs_draw_no_warning),
-    PROPERTY(the_capture_is_not_the_network),
-    PROPERTY(a_whole_capture_is_not_blamed),
-    PROPERTY(no_rule_is_broken),
-    PROPERTY(findings_have_a_cause),
-    PROPERTY(loss_is_on_the_right_side),
-    PROPERTY(loss_is_found),
-    PROPERTY(rnr_is_found),
-    PROPERTY(a_dead_path_is_found),
-    PROPERTY(a_recovered_path_is_not_dead),
+    PROPERTY(every_requester_is_listed, EXACT),
+    PROPERTY(no_pair_is_wrong, EXACT),
+    PROPERTY(distinct_qps_are_paired, EXACT),
+    PROPERTY(completed_work_is_exact, EXACT),
+    PROPERTY(work_is_never_invented, EXACT),
+    PROPERTY(naks_and_cnps_are_counted, EXACT),
+    PROPERTY(time_adds_up, EXACT),
+    PROPERTY(healthy_runs_draw_no_warning, EXACT),
+    PROPERTY(the_capture_is_not_the_network, EXACT),
+    PROPERTY(a_whole_capture_is_not_blamed, EXACT),
+    PROPERTY(no_rule_is_broken, EXACT),
+    PROPERTY(loss_is_found, EXACT),
+    PROPERTY(rnr_is_found, EXACT),
+    PROPERTY(batches_change_nothing, EXACT),
+    PROPERTY(resends_are_counted, INFERRED),
+    PROPERTY(timeouts_are_counted, INFERRED),
+    PROPERTY(duplicates_are_counted, INFERRED),
+    PROPERTY(findings_have_a_cause, INFERRED),
+    PROPERTY(loss_is_on_the_right_side, INFERRED),
+    PROPERTY(a_dead_path_is_found, INFERRED),
+    PROPERTY(a_recovered_path_is_not_dead, INFERRED),
 };
 
 /* The failures with the shortest captures, which are the easiest to read. */
@@ -129,9 +139,10 @@ Test(model, the_engine_agrees_with_the_endpoints)
         try_seed(seed, NULL, tallies);
 
     for (size_t i = 0; i < ROCE_COUNT(properties); i++) {
-        if (tallies[i].failed)
+        bool holds = tallies[i].failed * 100 <= tallies[i].judged * properties[i].percent_wrong;
+        if (!holds || (tallies[i].failed && getenv("ROCE_MODEL_LIST")))
             print_failures(properties[i].name, &tallies[i]);
-        cr_expect_eq(tallies[i].failed, 0, "%s does not hold", properties[i].name);
+        cr_expect(holds, "%s does not hold", properties[i].name);
         cr_expect(runs < DEFAULT_RUNS || tallies[i].judged >= LEAST_JUDGED,
                   "%s applies to only %u runs", properties[i].name, tallies[i].judged);
     }

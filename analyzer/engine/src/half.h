@@ -73,7 +73,6 @@ struct trouble {
     struct sighting unseen;     /* acknowledged, so the capture missed them */
     struct sighting unresolved; /* with nothing to say who lost them */
 
-    int64_t disturbed_ns; /* when it last sent a NAK or a resend */
     struct recovery recovery;
     struct holes *holes;
     int64_t held_until; /* what was acknowledged when the tracker began to be held up */
@@ -204,11 +203,6 @@ static inline void half_count_packet(struct half *half, const struct roce_packet
     half->wire_bytes += packet->length;
     half->payload_bytes += packet->payload_length;
     half->last_ns = ROCE_MAX(half->last_ns, packet->frame.time_ns);
-}
-
-static inline void half_disturb(const struct half *half, struct trouble *trouble, int64_t now_ns)
-{
-    trouble->disturbed_ns = half->hosts->disturbed_ns = now_ns;
 }
 
 struct half *half_of_flow(const struct halves *halves, roce_flow flow);

@@ -73,6 +73,14 @@ static inline struct path *half_return_path(const struct half *half)
     return &half->hosts->paths[hosts_reverse(half->hosts, half->direction)];
 }
 
+/* Whether the capture may simply lack the answers to a half's requests, or not know them as such.
+ */
+static inline bool half_is_blind(const struct half *half)
+{
+    return !half->peer &&
+           (!half_return_path(half)->seen || half_return_path(half)->unpaired_responders);
+}
+
 /* Moves a requester's clock on to a packet of `sender`, and books the time in between. */
 static inline void tracker_tick(struct step *step, struct half *requester,
                                 const struct half *sender)

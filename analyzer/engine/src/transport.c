@@ -218,7 +218,7 @@ static bool count_nak(struct step *step, struct half *half)
     unsigned kind = roce_syndrome_kind(step->packet->syndrome);
     unsigned code = roce_syndrome_code(step->packet->syndrome);
 
-    half_disturb(half, trouble, step->now_ns);
+    half->hosts->disturbed_ns = step->now_ns;
     if (kind == ROCE_SYNDROME_RNR) {
         step->flags |= ROCE_VERDICT_NAK_RNR;
         trouble->nak_rnr_sent++;

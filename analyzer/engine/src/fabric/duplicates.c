@@ -53,20 +53,40 @@ static bool id_is_proof(const struct roce_packet *packet, const struct half *hal
     return half && half->carrier ? !half->id_repeats : packet->ip_id != 0;
 }
 
-static int64_t last_disturbance(const struct half *half)
+static bool is_recent(int64_t time_ns, int64_t now_ns)
 {
-    if (!half->peer)
-        return half->hosts->disturbed_ns;
-    return ROCE_MAX(half_troubles(half)->disturbed_ns, half_troubles(half->peer)->disturbed_ns);
+    return time_ns && elapsed(time_ns, now_ns) < AFTERMATH_NS;
 }
 
-/* CNPs are all alike, and after a NAK or a resend both ends repeat themselves. */
-static bool is_explained(const struct step *step, const struct half *half)
+static bool request_is_explained(const struct step *step, const struct half *half,
+                                 const struct recent *first, uint64_t first_frame)
 {
-    int64_t disturbed_ns = half ? last_disturbance(half) : 0;
+    const struct recovery *recovery = &half_troubles(half)->recovery;
 
-    return (step->traits & ROCE_OP_CNP) ||
-           (disturbed_ns && elapsed(disturbed_ns, step->now_ns) < AFTERMATH_NS);
+    if (recovery->episode.round_frame > first_frame)
+        return true;
+    int32_t past_nak = psn_distance(recovery->last_nak_psn, step->packet->psn);
+
+    /* A NAK also sends the requester back to any earlier READ that still lacks its reply. */
+    if (is_recent(recovery->last_nak_ns, step->now_ns) &&
+        (past_nak == 0 || (past_nak < 0 && (step->traits & ROCE_OP_NEEDS_REPLY))))
+        return true;
+    /* A response in between may have been an implied NAK. */
+    return (step->traits & ROCE_OP_NEEDS_REPLY) && half->tracker.response_ns > first->time_ns &&
+           (half->tracker.held_up || is_recent(recovery->episode.last_ns, step->now_ns));
+}
+
+/* Whether the protocol has a reason to send these same bytes again. CNPs are all alike anyway. */
+static bool is_explained(const struct step *step, const struct half *half,
+                         const struct recent *first, uint64_t first_frame)
+{
+    if (!half || (step->traits & ROCE_OP_CNP))
+        return step->traits & ROCE_OP_CNP;
+    if (step->traits & ROCE_OP_REQUEST)
+        return request_is_explained(step, half, first, first_frame);
+    return is_recent(half->peer ? half_troubles(half->peer)->recovery.episode.last_ns
+                                : half->hosts->disturbed_ns,
+                     step->now_ns);
 }
 
 /* Where copies are the rule, the first repeat of any packet is one. */
@@ -92,7 +112,7 @@ bool duplicates_check(struct step *step, struct half *half, uint64_t fingerprint
     if (id_is_proof(packet, half) ? delay > PROVEN_COPY_NS : delay > LIKELY_COPY_NS)
         return false;
     if (!id_is_proof(packet, half) && (recent->copied || !copies_are_usual(engine, half)) &&
-        is_explained(step, half))
+        is_explained(step, half, recent, original))
         return false;
 
     recent->copied = true;

@@ -25,11 +25,20 @@ static void waive_resends(struct claim *claim)
     claim->occurrence.cost.resent_packets = claim->occurrence.cost.resent_bytes = 0;
 }
 
+static struct phrase range_text(const struct suspect *suspect)
+{
+    if (suspect->missing <= 1)
+        return phrase("PSN %u", psn_on_wire(suspect->psn));
+    return phrase("PSNs %u to %u", psn_on_wire(suspect->psn),
+                  psn_on_wire(suspect->psn + (int64_t)suspect->missing - 1));
+}
+
 static struct phrase resends_text(const struct episode *episode)
 {
     if (!episode->resent_packets)
         return phrase("no resend is in the capture");
-    return phrase("%s (%s) had to be sent again", counted(episode->resent_packets, "packet").text,
+    return phrase("%s for %s of data had to be sent again",
+                  counted(episode->resent_packets, "packet").text,
                   roce_bytes_text(episode->resent_bytes).text);
 }
 
@@ -48,11 +57,10 @@ static struct phrase loss_text(const struct episode *episode)
 
     switch (suspect->copy) {
     case COPY_MISSING:
-        return phrase("%s from PSN %u on never reached the capture point",
-                      counted(suspect->missing, "PSN").text, psn);
+        return phrase("%s never reached the capture point", range_text(suspect).text);
     case COPY_REPLY_MISSING:
-        return phrase("on the way back, %s from PSN %u on never reached the capture point",
-                      counted(suspect->missing, "READ or atomic response").text, psn);
+        return phrase("%s of a READ's or an atomic's response never reached the capture point",
+                      range_text(suspect).text);
     case COPY_DAMAGED:
         return phrase("PSN %u reached the capture point with a bad ICRC", psn);
     case COPY_PASSED:

@@ -29,12 +29,11 @@ static bool has_stopped(const struct ledger *ledger, int64_t last_ns, int64_t in
 static bool is_stuck(const struct half *half, const struct episode *episode)
 {
     const struct setup *setup = setup_of(half);
-    const struct path *back = half_return_path(half);
     bool sent_more = half->tracker.next > episode->sent_until;
 
     if (episode->recovered_ns)
         return !sent_more && episode->answered_timeouts >= UNCERTAIN_TIMEOUTS;
-    if (!half->peer && (!back->seen || back->unpaired_responders))
+    if (half_is_blind(half))
         return !sent_more && episode->timeouts >= UNCERTAIN_TIMEOUTS;
     return episode->timeouts >= (setup && setup->view.retry_count == 1 ? 1 : UNANSWERED_TIMEOUTS);
 }
@@ -100,7 +99,8 @@ static struct phrase ending_text(enum roce_finding_kind kind, bool stopped)
     const struct roce_finding_type *type = &roce_finding_types[kind];
 
     return phrase("%s status %d, %s",
-                  stopped ? "then gave up with" : "and was last seen still trying, which ends in",
+                  stopped ? "then gave up, which the application sees as"
+                          : "and was last seen still trying; giving up shows as",
                   type->status, type->status_name);
 }
 
@@ -215,8 +215,7 @@ void judge_fatal_nak(struct ledger *ledger, const struct half *requester,
     claim_add_frame(&claim, refused ? refused->frame : 0);
     claim_add_frame(&claim, nak->frame);
     LEDGER_RAISE(
-        ledger, &claim,
-        "%s was refused as %s, which ends the connection; the requester saw status %d, %s.",
+        ledger, &claim, "%s was refused as %s, which ends the connection with status %d, %s.",
         request_text(requester, nak->psn).text, codes[code].name, type->status, type->status_name);
 }
 

@@ -153,7 +153,7 @@ static void append_costs(char *summary, const struct wording *wording, const str
         separator = ", ";
     }
     if (cost->resent_packets) {
-        append(summary, "%s%s (%s) sent again", separator,
+        append(summary, "%s%s for %s of data sent again", separator,
                counted(cost->resent_packets, "packet").text,
                roce_bytes_text(cost->resent_bytes).text);
         separator = ", ";
@@ -181,8 +181,7 @@ void tally_summarise(const struct tally *tally, struct roce_finding *finding)
     append(summary, "%s", place.text);
     append_costs(summary, wording, &finding->cost);
     if (wording->quotes_worst)
-        append(summary, "; the worst is %s%s", tally->worst.has_hosts ? "" : "that ",
-               tally->worst.detail);
+        append(summary, "; for example, %s", tally->worst.detail);
     else
         append(summary, ".");
 }

@@ -80,7 +80,8 @@ static enum fit fit_of_psn(const struct response *response, const struct tracker
     /* A sequence NAK names a packet that did not arrive, perhaps the very first. */
     if (response_is_nak(response))
         oldest -= NEAR_PSNS;
-    if (psn >= oldest && psn <= newest)
+    if (psn >= oldest && psn <= newest &&
+        elapsed(response->time_ns, requester->first_ns) <= MIRROR_SKEW_NS)
         return FIT_YES;
     return psn >= oldest - NEAR_PSNS && psn <= newest + NEAR_PSNS ? FIT_NEAR : FIT_NO;
 }

@@ -300,7 +300,8 @@ bool psn_match_is_safe(struct roce_engine *engine, const struct half *half,
         return false;
     if (has_rival(engine, half, match))
         return false;
-    return settled || (!ports_differ && backlog_starts_with(half->backlog, &match->tracker));
+    return settled || (!ports_differ && path->unpaired_requesters == 1 &&
+                       backlog_starts_with(half->backlog, &match->tracker));
 }
 
 struct half *peer_by_elimination(const struct half *half)

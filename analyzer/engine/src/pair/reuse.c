@@ -184,14 +184,18 @@ static bool request_is_new(struct step *step, struct half *half)
         return true;
     if (psn > tracker->first || (psn < tracker->first && tracker->acknowledged <= tracker->first))
         return false;
-    if (psn < tracker->first)
-        return idle >= SECONDS && !tracker->window.count && tracker->first - psn > RESTART_PSNS;
-    if (request_signature(packet) != tracker->first_signature && tracker->hint != HINT_STARTING_PSN)
+    if (psn == tracker->first && tracker->first_signature &&
+        request_signature(packet) != tracker->first_signature)
         return true;
-    if (half->transport == ROCE_TRANSPORT_UC || idle > RESTART_NS ||
-        tracker->acknowledged - psn > RESTART_PSNS)
+    if (half->transport == ROCE_TRANSPORT_UC)
+        return psn == tracker->first || idle >= SECONDS;
+    if (idle > RESTART_NS || (!tracker->window.count && tracker->acknowledged - psn > RESTART_PSNS))
         return true;
-    if (half->peer && !half_troubles(half)->restart && !tracker->window.count &&
+
+    /* The first PSN seen is the connection's own first only if the MSNs count from there too. */
+    bool may_be_start =
+        psn < tracker->first || tracker->grammar.msn == tracker->grammar.messages_at_msn;
+    if (may_be_start && half->peer && !half_troubles(half)->restart && !tracker->window.count &&
         !(episode->open && episode->suspect.psn == psn))
         suspect_restart(step, half);
     return false;
@@ -217,6 +221,7 @@ static bool response_is_new(struct step *step, struct half *half)
 
     if (half_troubles(requester)->restart) {
         if (is_ack && tracker->grammar.has_msn &&
+            packet->msn <= requester->trouble->restart->count &&
             psn_distance(tracker->grammar.msn, packet->msn) < 0)
             return true;
         drop_restarts(half);

@@ -13,6 +13,7 @@ struct hole {
     int64_t time_ns; /* of the response that showed it */
     uint64_t frame;
     int64_t passed_ns; /* since when a later message's response has been seen, or 0 */
+    uint16_t ip_id;
     bool asked_again;
 };
 

@@ -44,7 +44,8 @@ static int64_t usual_latency(const struct half *half)
 static int64_t silence_threshold(const struct roce_engine *engine, const struct half *half,
                                  int64_t latency_ns, int factor)
 {
-    int64_t ns = half->peer ? ROCE_MIN(latency_ns, CERTAIN_SILENCE_NS) * factor : INT64_MAX;
+    bool blind = half_is_blind(half) && !half_troubles(half)->recovery.nak.waiting;
+    int64_t ns = blind ? INT64_MAX : ROCE_MIN(latency_ns, CERTAIN_SILENCE_NS) * factor;
     int64_t announced = setup_of(half) ? setup_of(half)->view.ack_timeout_ns : ROCE_UNKNOWN;
 
     ns = ROCE_MIN(ns,
@@ -75,7 +76,7 @@ static void examine_resend(const struct half *half, const struct sent *sent,
         return;
     suspect->reordered = false;
     /* Beyond the last resend, a lost tail of the go-back looks just like selective repeat. */
-    suspect->copy = skipped ? COPY_MISSING : COPY_UNKNOWN;
+    suspect->copy = skipped && half->id_rises >= ID_RISES_TRUSTED ? COPY_MISSING : COPY_UNKNOWN;
     suspect->missing = skipped;
 }
 
@@ -177,6 +178,16 @@ static struct episode *episode_for(struct roce_engine *engine, struct half *half
     return episode;
 }
 
+/* An episode may have begun with a timeout, before anything showed what was lost. */
+static void note_loss(struct episode *episode, const struct suspect *lost)
+{
+    episode->lost = true;
+    episode->suspect.copy = lost->copy;
+    episode->suspect.missing = lost->missing;
+    episode->suspect.fresh = lost->fresh;
+    episode->suspect.reordered = lost->reordered;
+}
+
 static struct episode *take_nak(struct roce_engine *engine, struct half *half,
                                 struct recovery *recovery)
 {
@@ -186,9 +197,8 @@ static struct episode *take_nak(struct roce_engine *engine, struct half *half,
                                   : episode_for(engine, half, recovery, &nak->suspect);
 
     nak->waiting = false;
-    if (!nak->behind_rnr && !episode->lost) {
-        episode->lost = true;
-        episode->suspect.reordered = nak->suspect.reordered;
+    if (!nak->shows_no_loss && !episode->lost) {
+        note_loss(episode, &nak->suspect);
         episode->nak_frame = nak->frame;
         if (nak->suspect.reordered && half->trouble &&
             half->trouble->late_in_episodes < half->trouble->late.count)
@@ -198,6 +208,15 @@ static struct episode *take_nak(struct roce_engine *engine, struct half *half,
     if (nak->passed_ns && !episode->recovered_ns)
         episode->recovered_ns = nak->passed_ns;
     return episode;
+}
+
+/* What a NAK asked for has reached the responder, though nothing was resent since. */
+static void arrived_unaided(struct pending_nak *nak)
+{
+    if (nak->suspect.fresh)
+        nak->suspect.reordered |= nak->suspect.copy == COPY_PASSED;
+    else
+        nak->shows_no_loss |= !nak->suspect.reordered;
 }
 
 static void on_sequence_nak(const struct step *step, struct half *half, struct recovery *recovery,
@@ -211,19 +230,17 @@ static void on_sequence_nak(const struct step *step, struct half *half, struct r
          * A second NAK before any resend: what the first one asked for has arrived by itself, and
          * the responder now asks for what it threw away meanwhile.
          */
-        bool was_seen = nak->suspect.reordered || nak->suspect.copy == COPY_PASSED;
 
         if (psn <= nak->suspect.psn)
             return;
-        if (psn < nak->sent_until && was_seen && !nak->behind_rnr) {
-            nak->suspect.reordered = true;
+        arrived_unaided(nak);
+        if (psn < nak->sent_until && nak->suspect.reordered && !nak->shows_no_loss)
             return;
-        }
         take_nak(step->engine, half, recovery);
     }
     *nak = (struct pending_nak){
         .waiting = true,
-        .behind_rnr = episode->rnr.naks && episode->suspect.psn == psn,
+        .shows_no_loss = episode->rnr.naks && episode->suspect.psn == psn,
         .for_overtaker = episode->suspect.reordered && psn < recovery->overtakers_end,
         .suspect = examine(step, half, psn),
         .sent_until = half->tracker.next,
@@ -243,7 +260,7 @@ static void on_rnr_nak(const struct step *step, struct half *half, struct recove
 
     struct episode *episode = episode_for(step->engine, half, recovery, &suspect);
 
-    episode->rnr.naks++;
+    episode->rnr.naks += !episode->rnr.waiting; /* one for each attempt */
     episode->rnr.waiting = true;
     episode->rnr.time_ns = episode->last_ns = step->now_ns;
     episode->rnr.timer_ns = roce_rnr_wait_ns(timer_code);
@@ -260,6 +277,8 @@ void recovery_nak(struct step *step, struct half *half, int64_t psn,
     /* It waited for its connection to pair, and the resend that it asked for has passed since. */
     if (step->frame < recovery->episode.round_frame && !response_is_fatal(response))
         return;
+    recovery->last_nak_psn = psn;
+    recovery->last_nak_ns = step->now_ns;
     if (roce_syndrome_kind(response->syndrome) == ROCE_SYNDROME_RNR) {
         on_rnr_nak(step, half, recovery, psn, code);
     } else if (code == ROCE_NAK_SEQUENCE) {
@@ -297,7 +316,7 @@ void recovery_progress(const struct roce_engine *engine, struct half *half, int6
         episode->recovered_ns = now_ns;
     if (nak->waiting && !nak->passed_ns && half->tracker.acknowledged > nak->suspect.psn) {
         nak->passed_ns = now_ns;
-        nak->suspect.reordered |= nak->suspect.copy == COPY_PASSED;
+        arrived_unaided(nak);
     }
     half->tracker.recovering = nak->waiting || (episode->open && !episode->recovered_ns);
 }
@@ -320,6 +339,7 @@ static int64_t silence_before(const struct step *step, const struct half *half,
     if (!sent && psn >= tracker->finished && window_after(window, psn) < window->count)
         sent = window_at(window, window_after(window, psn));
     since = ROCE_MAX(since, sent ? sent->time_ns : half->peer ? 0 : tracker->clock_ns);
+    since = ROCE_MAX(since, recovery->last_nak_ns);
     if (in_round(half, &recovery->episode, psn))
         since = ROCE_MAX(since, recovery->episode.last_ns);
     return elapsed(since, step->now_ns) - pauses_overlap(step->engine, half, since, step->now_ns);
@@ -333,8 +353,17 @@ static bool is_silence(const struct step *step, const struct half *half,
 
     if (!nak->waiting)
         return wait_ns >= silence_threshold(step->engine, half, latency, SILENCE_LATENCIES);
-    latency = ROCE_MAX(latency, latency ? 0 : elapsed(nak->suspect.time_ns, nak->time_ns));
+    if (!latency && nak->suspect.fresh)
+        latency = elapsed(nak->suspect.time_ns, nak->time_ns);
     return wait_ns >= silence_threshold(step->engine, half, latency, REACTION_LATENCIES);
+}
+
+/* A sender that counts its IPv4 IDs up shows which of two packets it sent first. */
+static int id_order(const struct step *step, const struct half *sender, uint16_t other_id)
+{
+    return step->packet && sender->id_rises >= ID_RISES_TRUSTED
+               ? (int16_t)(uint16_t)(step->packet->ip_id - other_id)
+               : 0;
 }
 
 bool recovery_is_late(struct step *step, struct half *half, int64_t psn,
@@ -346,10 +375,9 @@ bool recovery_is_late(struct step *step, struct half *half, int64_t psn,
     bool late;
     bool silent = is_silence(step, half, recovery, silence_before(step, half, recovery, psn));
 
-    if (following && half->id_rises >= ID_RISES_TRUSTED) {
-        /* A sender that counts its IPv4 IDs up shows which of the two it sent first. */
-        int order = (int16_t)(uint16_t)(step->packet->ip_id - following->ip_id);
+    int order = following ? id_order(step, half, following->ip_id) : 0;
 
+    if (order) {
         late = order < 0 && (!silent || order > -ID_NEARBY);
     } else {
         late = !silent && !in_round(half, &recovery->episode, psn) &&
@@ -411,16 +439,20 @@ static void count_as_late(const struct step *step, struct trouble *trouble, stru
     episode->suspect.reordered = true;
 }
 
-void recovery_earlier_reply(struct step *step, struct half *half, int64_t psn, bool fills_hole)
+void recovery_earlier_reply(struct step *step, struct half *half, int64_t psn,
+                            const struct hole *hole)
 {
     struct recovery *recovery = &half->trouble->recovery;
     struct episode *episode = &recovery->episode;
 
-    if (episode->implied && episode->suspect.copy == COPY_REPLY_MISSING &&
-        episode->suspect.psn == psn && episode->suspect.fresh &&
-        ++episode->suspect_passes > episode->rounds && !episode->suspect.reordered)
+    int order = hole ? id_order(step, half->peer, hole->ip_id) : 0;
+    bool is_suspect = episode->implied && episode->suspect.copy == COPY_REPLY_MISSING &&
+                      episode->suspect.psn == psn && !episode->suspect.reordered;
+
+    if (is_suspect && ((order < 0 && order > -ID_NEARBY) ||
+                       (episode->suspect.fresh && ++episode->suspect_passes > episode->rounds)))
         count_as_late(step, half_trouble(step->engine, half->peer), episode);
-    if (fills_hole && psn >= half->tracker.resent_until) {
+    if (hole && psn >= half->tracker.resent_until) {
         step->flags |= ROCE_VERDICT_OUT_OF_ORDER;
         sighting_add(&half_trouble(step->engine, half->peer)->late, 1, step->frame, step->now_ns);
         recovery->late_reply = psn;
@@ -431,13 +463,24 @@ void recovery_earlier_reply(struct step *step, struct half *half, int64_t psn, b
 /* Whether a prompt resend with no NAK of its own is a loose end of the open episode. */
 static bool belongs_to_episode(const struct episode *episode, int64_t psn)
 {
-    return episode->rounds && psn >= episode->suspect.psn && psn < episode->sent_until;
+    return episode->rnr.waiting ||
+           (episode->rounds && psn >= episode->suspect.psn && psn < episode->sent_until);
+}
+
+/* Packets that were on their way when the RNR NAK came are not yet the answer to it. */
+static bool rnr_wait_is_over(const struct step *step, const struct episode *episode, int64_t psn)
+{
+    int64_t waited = elapsed(episode->rnr.time_ns, step->now_ns);
+
+    return episode->rnr.waiting &&
+           waited >=
+               (psn > episode->suspect.psn ? episode->rnr.timer_ns : episode->rnr.timer_ns / 2);
 }
 
 static enum round_cause cause_of_round(const struct step *step, const struct recovery *recovery,
                                        const struct suspect *suspect, bool silent)
 {
-    if (recovery->episode.rnr.waiting)
+    if (rnr_wait_is_over(step, &recovery->episode, suspect->psn))
         return ROUND_RNR;
     if (recovery->nak.waiting)
         return ROUND_NAK;
@@ -476,13 +519,15 @@ static void begin_round(struct step *step, struct half *half, struct trouble *tr
         episode->rnr.waiting = silent = false;
         add_time(&episode->rnr.asked_ns, episode->rnr.timer_ns);
         add_time(&episode->rnr.taken_ns, elapsed(episode->rnr.time_ns, step->now_ns));
-        recovery->nak.waiting &= !recovery->nak.behind_rnr;
+        recovery->nak.waiting &= !recovery->nak.shows_no_loss;
     } else if (cause == ROUND_NAK) {
         take_nak(step->engine, half, recovery);
     } else if (cause == ROUND_IMPLIED_NAK) {
         episode_for(step->engine, half, recovery, &suspect);
-        episode->implied |= !episode->lost;
-        episode->lost = true;
+        if (!episode->lost) {
+            episode->implied = true;
+            note_loss(episode, &suspect);
+        }
     } else {
         /* There is one NAK for each gap, so only the timer sends the same PSN back a second time.
          */
@@ -498,6 +543,8 @@ static void begin_round(struct step *step, struct half *half, struct trouble *tr
     }
     if (silent)
         count_timeout(step, half, trouble, wait_ns);
+    else
+        episode->answered_timeouts = 0; /* something has got through to the requester */
     episode->rounds++;
     episode->last_wait_ns = wait_ns;
     episode->round_ns = step->now_ns;
@@ -507,14 +554,14 @@ static void begin_round(struct step *step, struct half *half, struct trouble *tr
     recovery->round++;
 }
 
-static bool continues_round(const struct half *half, const struct recovery *recovery, int64_t psn,
-                            bool silent)
+static bool continues_round(const struct step *step, const struct half *half,
+                            const struct recovery *recovery, int64_t psn, bool silent)
 {
     const struct episode *episode = &recovery->episode;
 
     if (!in_round(half, episode, psn) ||
         (recovery->nak.waiting && recovery->nak.suspect.psn == psn) ||
-        (episode->rnr.waiting && episode->suspect.psn >= psn))
+        rnr_wait_is_over(step, episode, psn))
         return false;
     return !silent || (psn == episode->resend_next && half->peer && tracker_unanswered(half) < psn);
 }
@@ -572,7 +619,7 @@ bool recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t
 
     if (straggler)
         recovery->overtakers_end = episode->resend_next;
-    else if (!continues_round(half, recovery, psn, silent))
+    else if (!continues_round(step, half, recovery, psn, silent))
         begin_round(step, half, trouble, psn, wait_ns, silent);
 
     step->flags |= ROCE_VERDICT_RETRANSMISSION;
@@ -585,7 +632,7 @@ bool recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t
         episode->resend_next = psn + span;
     episode->sent_until = tracker->resent_until = tracker->next;
     episode->last_ns = step->now_ns;
-    half_disturb(half, trouble, step->now_ns);
+    half->hosts->disturbed_ns = step->now_ns;
     if (step->traits & ROCE_OP_NEEDS_REPLY)
         note_asked_again(trouble->holes, psn);
 

@@ -5,6 +5,7 @@
 #ifndef ENGINE_RECOVERY_H
 #define ENGINE_RECOVERY_H
 
+#include "track/holes.h"
 #include "track/tracker.h"
 
 /* An ACK timeout of 2^20 units, as NCCL sets it. */
@@ -35,7 +36,7 @@ struct suspect {
 /* A NAK that no resend has followed yet. */
 struct pending_nak {
     bool waiting;
-    bool behind_rnr;
+    bool shows_no_loss; /* it follows an RNR NAK, or has crossed a resend */
     bool for_overtaker; /* for a packet thrown away because it overtook a late one */
     struct suspect suspect;
     int64_t sent_until;
@@ -97,7 +98,9 @@ struct recovery {
     bool failed;            /* a fatal NAK has ended the connection */
     uint32_t most_rnr_naks; /* in an episode that ended well */
     uint16_t round;         /* counts them, and wraps */
-    int64_t late_reply;     /* the last reply that came late, and what had overtaken it */
+    int64_t last_nak_psn;
+    int64_t last_nak_ns;
+    int64_t late_reply; /* the last reply that came late, and what had overtaken it */
     int64_t late_reply_overtakers_end;
     int64_t accounted_until_ns;
     int64_t recovering_ns;
@@ -113,8 +116,10 @@ bool recovery_is_late(struct step *step, struct half *half, int64_t psn,
 bool recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t span, bool refill);
 void recovery_nak(struct step *step, struct half *half, int64_t psn,
                   const struct response *response);
-/* A reply below the acknowledged PSN: one that fills a hole, or one that has passed before. */
-void recovery_earlier_reply(struct step *step, struct half *half, int64_t psn, bool fills_hole);
+/* A reply below the acknowledged PSN: one that fills `hole`, or with NULL one that has passed
+ * before. */
+void recovery_earlier_reply(struct step *step, struct half *half, int64_t psn,
+                            const struct hole *hole);
 void recovery_progress(const struct roce_engine *engine, struct half *half, int64_t now_ns);
 
 /* The longest that a requester is taken to need to react to what has passed here. */

@@ -36,8 +36,9 @@ static void start(const struct step *step, struct half *half)
     if (tracker->hint == HINT_ACKNOWLEDGED && ahead < 0 && ahead > -HINT_REACH &&
         elapsed(tracker->response_ns, step->now_ns) < MIRROR_SKEW_NS)
         tracker->acknowledged = psn - ahead;
-    tracker->clock_ns = step->now_ns;
-    tracker->first_signature = request_signature(step->packet);
+    tracker->first_ns = tracker->clock_ns = step->now_ns;
+    if (psn == tracker->first)
+        tracker->first_signature = request_signature(step->packet);
     pairing_note_requester(half, step->packet->psn);
 }
 

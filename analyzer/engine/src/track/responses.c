@@ -33,7 +33,11 @@ int64_t tracker_unanswered(const struct half *half)
 static void add_hole(const struct step *step, struct half *half, int64_t start, int64_t end)
 {
     struct trouble *trouble = half_trouble(step->engine, half);
-    struct hole hole = {.start = start, .end = end, .time_ns = step->now_ns, .frame = step->frame};
+    struct hole hole = {.start = start,
+                        .end = end,
+                        .time_ns = step->now_ns,
+                        .frame = step->frame,
+                        .ip_id = half->peer->ip_id};
 
     if (!half->trouble)
         return;
@@ -152,16 +156,16 @@ static void size_read(struct half *half, int64_t psn, const struct response *res
 
 static void on_earlier_reply(struct step *step, struct half *half, int64_t psn)
 {
-    bool fills_hole = holes_within(holes_of(half), psn, psn + 1);
+    const struct hole *hole = holes_within(holes_of(half), psn, psn + 1);
 
-    if (fills_hole) {
+    if (half->trouble)
+        recovery_earlier_reply(step, half, psn, hole);
+    if (hole) {
         tracker_make_room_for_hole(step->engine, half);
         holes_fill(holes_of(half), psn);
     } else if (psn >= half->tracker.first) {
         step->flags |= ROCE_VERDICT_REPEATED_RESPONSE;
     }
-    if (half->trouble)
-        recovery_earlier_reply(step, half, psn, fills_hole);
 }
 
 static void on_reply(struct step *step, struct half *half, int64_t psn,

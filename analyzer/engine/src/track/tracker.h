@@ -82,8 +82,9 @@ struct tracker {
     struct roce_work completed[ROCE_VERB_COUNT];
     int64_t first;
     int64_t lowest; /* below `first` after a resend from before the capture */
+    int64_t first_ns;
     int64_t paused_ns;
-    uint32_t first_signature; /* of the first request's headers */
+    uint32_t first_signature; /* of the headers at `first`; 0 if that was not seen */
 };
 
 /* A response, or a run of READ responses, in the form that can wait for its connection to pair. */
