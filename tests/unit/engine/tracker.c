@@ -78,7 +78,7 @@ Test(tracker, go_back_n_after_a_loss_before_the_tap)
     cr_assert_eq(scene.verdict.related_frame, 6);
     ack(&pair.back, 7, 1);
 
-    const struct roce_finding *loss = only_finding(ROCE_FINDING_LOSS_BEFORE_TAP, "PSN 2");
+    const struct roce_finding *loss = only_finding(ROCE_FINDING_LOSS_BEFORE_TAP, "PSNs 2 to 3");
 
     cr_assert_eq(loss->cost.packets, 2);
     cr_assert_eq(loss->cost.resent_bytes, 6 * (uint64_t)MTU);
