@@ -16,6 +16,7 @@ add_subdirectory(analyzer/engine)
 add_subdirectory(analyzer/report)
 add_subdirectory(analyzer/live)
 add_subdirectory(analyzer/tui)
+add_subdirectory(analyzer/monitor)
 add_subdirectory(analyzer/cli)
 add_subdirectory(plugin)
 

@@ -8,6 +8,8 @@ add_executable(rocescope
   live_session.c
   main.c
   messages.c
+  monitor_command.c
+  monitor_outlets.c
   options.c
   output.c
   paths.c
@@ -22,4 +24,5 @@ add_executable(rocescope
 )
 set_target_properties(rocescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(rocescope PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(rocescope PRIVATE Threads::Threads roce_capture roce_live roce_report roce_tui)
+target_link_libraries(rocescope PRIVATE Threads::Threads roce_capture roce_live roce_monitor
+                      roce_report roce_tui)

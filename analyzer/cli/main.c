@@ -10,6 +10,7 @@ static const struct command *const commands[] = {
     &report_command,
     &dump_command,
     &top_command,
+    &monitor_command,
 };
 
 static void print_usage(FILE *to)

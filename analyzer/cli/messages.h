@@ -14,5 +14,6 @@ enum exit_status {
 /* One line each. The arguments may hold any bytes: the line is escaped as a whole. */
 enum exit_status fail(const char *format, ...) ROCE_PRINTF(1, 2); /* returns STATUS_FAILED */
 void warning(const char *format, ...) ROCE_PRINTF(1, 2);
+void notice(const char *format, ...) ROCE_PRINTF(1, 2);
 
 #endif

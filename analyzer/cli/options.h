@@ -42,6 +42,7 @@ struct command {
 extern const struct command report_command;
 extern const struct command dump_command;
 extern const struct command top_command;
+extern const struct command monitor_command;
 
 /*
  * Fills `settings`, from the defaults, and `own`. Returns false if the command is to end with

@@ -18,6 +18,7 @@ add_library(roce_report STATIC
   src/page.c
   src/phrases.c
   src/printer.c
+  src/prometheus.c
   src/ranking.c
   src/report.c
   src/selection.c

@@ -1,8 +1,8 @@
 #include "internal.h"
 #include "report/json.h"
 
-static void write_identity(struct roce_printer *printer, enum roce_finding_kind kind,
-                           enum roce_severity severity, uint64_t count)
+void roce_json_identity(struct roce_printer *printer, enum roce_finding_kind kind,
+                        enum roce_severity severity, uint64_t count)
 {
     roce_json_name(printer, "id", roce_finding_types[kind].id);
     roce_json_name(printer, "cause", roce_finding_types[kind].cause);
@@ -28,13 +28,12 @@ static void write_cost(struct roce_printer *printer, const struct roce_cost *cos
     roce_json_end_object(printer);
 }
 
-void roce_json_occurrence(struct roce_printer *printer, const char *key,
-                          const struct roce_occurrence *occurrence)
+void roce_json_occurrence_members(struct roce_printer *printer,
+                                  const struct roce_occurrence *occurrence)
 {
     bool has_hosts = occurrence->has_hosts;
 
-    roce_json_object(printer, key);
-    write_identity(printer, occurrence->kind, occurrence->severity, occurrence->count);
+    roce_json_identity(printer, occurrence->kind, occurrence->severity, occurrence->count);
     roce_json_known(printer, "start_ns", occurrence->time_ns);
     roce_json_nonzero(printer, "connection", occurrence->connection);
     roce_json_address(printer, "source", has_hosts ? &occurrence->source : NULL);
@@ -42,6 +41,13 @@ void roce_json_occurrence(struct roce_printer *printer, const char *key,
     write_frames(printer, occurrence->frames, ROCE_OCCURRENCE_FRAMES);
     write_cost(printer, &occurrence->cost);
     roce_json_string(printer, "detail", occurrence->detail);
+}
+
+void roce_json_occurrence(struct roce_printer *printer, const char *key,
+                          const struct roce_occurrence *occurrence)
+{
+    roce_json_object(printer, key);
+    roce_json_occurrence_members(printer, occurrence);
     roce_json_end_object(printer);
 }
 
@@ -63,7 +69,7 @@ void roce_json_finding(struct roce_printer *printer, const struct roce_scope *sc
     const struct roce_finding_type *type = &roce_finding_types[finding->kind];
 
     roce_json_object(printer, NULL);
-    write_identity(printer, finding->kind, finding->severity, finding->count);
+    roce_json_identity(printer, finding->kind, finding->severity, finding->count);
     roce_json_string(printer, "title", type->title);
     roce_json_string(printer, "summary", finding->summary);
     roce_json_string(printer, "advice", type->advice);

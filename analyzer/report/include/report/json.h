@@ -148,4 +148,10 @@ void roce_json_string(struct roce_printer *printer, const char *key, const char 
 void roce_json_occurrence(struct roce_printer *printer, const char *key,
                           const struct roce_occurrence *occurrence);
 
+/* Into an open object: all of an occurrence's members, or those that name and count a finding. */
+void roce_json_occurrence_members(struct roce_printer *printer,
+                                  const struct roce_occurrence *occurrence);
+void roce_json_identity(struct roce_printer *printer, enum roce_finding_kind kind,
+                        enum roce_severity severity, uint64_t count);
+
 #endif

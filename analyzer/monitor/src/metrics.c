@@ -1,0 +1,246 @@
+#include "metrics.h"
+
+#include "report/prometheus.h"
+
+#define NAME_SIZE 96
+#define OTHER     "other"
+
+/* A counter that is one member of a struct. */
+struct member {
+    const char *name;
+    size_t offset;
+    const char *help;
+};
+
+static uint64_t member_value(const struct member *member, const void *counts)
+{
+    uint64_t value;
+    memcpy(&value, (const char *)counts + member->offset, sizeof value);
+    return value;
+}
+
+static void write_counter(struct roce_printer *printer, const char *name, const char *help,
+                          uint64_t value)
+{
+    roce_prometheus_family(printer, name, "counter", help);
+    roce_prometheus_sample(printer, name, NULL, value);
+}
+
+static void write_monitor(struct roce_printer *printer, const struct metrics *metrics)
+{
+    roce_prometheus_family(printer, "build_info", "gauge", "Always 1, with the version as a label");
+    roce_prometheus_sample(printer, "build_info",
+                           &(struct roce_labels){{{"version", ROCE_VERSION}}}, 1);
+    write_counter(printer, "lost_lines_total", "Lines that standard output did not take",
+                  metrics->lost_lines);
+    write_counter(printer, "saved_files_total", "Files that the flight recorder has written",
+                  metrics->saved_files);
+    write_counter(printer, "failed_saves_total", "Files that the flight recorder could not write",
+                  metrics->failed_saves);
+}
+
+/* The interfaces of files may lack names or share them, and two series must not look alike. */
+static void write_by_interface(struct roce_printer *printer, const char *name,
+                               const struct roce_session_status *status, size_t index,
+                               const char *place, uint64_t value)
+{
+    char number[ROCE_UINT_DIGITS + 1] = "";
+    roce_format_uint(number, index);
+    const char *label = status->is_live ? status->interfaces[index].interface.name : number;
+    roce_prometheus_sample(
+        printer, name, &(struct roce_labels){{{"interface", label}, {place ? "place" : NULL, place}}},
+        value);
+}
+
+static void write_interfaces(struct roce_printer *printer, const struct roce_session_status *status)
+{
+    const struct roce_live_interface *all = status->interfaces;
+    const char *name = "interface_up";
+    roce_prometheus_family(printer, name, "gauge", "Whether the interface is up and being read");
+    for (size_t i = 0; i < status->interface_count; i++)
+        write_by_interface(printer, name, status, i, NULL, all[i].state == ROCE_LINK_UP);
+
+    name = "interface_speed_bytes";
+    roce_prometheus_family(printer, name, "gauge", "The interface's speed, in bytes a second");
+    for (size_t i = 0; i < status->interface_count; i++)
+        if (all[i].interface.bits_per_second)
+            write_by_interface(printer, name, status, i, NULL,
+                               all[i].interface.bits_per_second / 8);
+
+    name = "captured_frames_total";
+    roce_prometheus_family(printer, name, "counter", "Frames of any kind that were analysed");
+    for (size_t i = 0; i < status->interface_count; i++)
+        write_by_interface(printer, name, status, i, NULL, all[i].packets);
+
+    name = "dropped_frames_total";
+    roce_prometheus_family(printer, name, "counter", "Frames that the capture lost");
+    for (size_t i = 0; i < status->interface_count; i++) {
+        write_by_interface(printer, name, status, i, "kernel", all[i].kernel_drops);
+        write_by_interface(printer, name, status, i, "interface", all[i].interface_drops);
+    }
+}
+
+static void write_completed(struct roce_printer *printer, const struct roce_counters *counters)
+{
+    static const struct member members[] = {
+        {"completed_messages_total", offsetof(struct roce_work, messages), "Messages completed"},
+        {"completed_bytes_total", offsetof(struct roce_work, bytes),
+         "Bytes of completed messages, whose rate is the goodput"},
+    };
+    for (const struct member *member = members; member < members + ROCE_COUNT(members); member++) {
+        roce_prometheus_family(printer, member->name, "counter", member->help);
+        for (unsigned verb = 0; verb < ROCE_VERB_COUNT; verb++)
+            roce_prometheus_sample(printer, member->name,
+                                   &(struct roce_labels){{{"verb", roce_verb_name(verb)}}},
+                                   member_value(member, &counters->completed[verb]));
+    }
+}
+
+static void write_overall(struct roce_printer *printer, const struct counters *counters)
+{
+#define OVERALL(member) offsetof(struct overall_counts, member)
+    static const struct member members[] = {
+        {"connections_total", OVERALL(connections), "Connections seen"},
+        {"evicted_connections_total", OVERALL(evicted), "Connections and UD flows forgotten"},
+        {"truncated_packets_total", OVERALL(truncated_packets), "RDMA packets cut by the capture"},
+        {"duplicate_packets_total", OVERALL(duplicate_packets), "Packets captured twice"},
+        {"malformed_packets_total", OVERALL(malformed_packets), "Packets invalid on the wire"},
+        {"mirror_dropped_frames_total", OVERALL(mirror_drops),
+         "Frames missing from a mirror's sequence numbers"},
+    };
+#undef OVERALL
+    const struct overall_counts *overall = &counters->overall;
+
+    roce_prometheus_family(printer, "active_connections", "gauge",
+                           "Connections and UD flows being tracked");
+    roce_prometheus_sample(printer, "active_connections", NULL, counters->active_connections);
+    for (size_t i = 0; i < ROCE_COUNT(members); i++)
+        write_counter(printer, members[i].name, members[i].help,
+                      member_value(&members[i], overall));
+    for (size_t i = 0; i < roce_metric_count; i++) {
+        char name[NAME_SIZE];
+        snprintf(name, sizeof name, "%s_total", roce_metrics[i].key);
+        write_counter(printer, name, roce_metrics[i].meaning,
+                      roce_metric_value(&roce_metrics[i], &overall->counters));
+    }
+    write_completed(printer, &overall->counters);
+}
+
+struct pair_labels {
+    struct roce_text source;
+    struct roce_text destination;
+    struct roce_labels labels;
+};
+
+static const struct roce_labels *label_pair(struct pair_labels *to, const struct counters *counters,
+                                            size_t index, const char *kind)
+{
+    const struct pair_key *key = &counters->pairs[index].key;
+    to->source = index ? roce_address_text(&key->source) : (struct roce_text){OTHER};
+    to->destination = index ? roce_address_text(&key->destination) : (struct roce_text){OTHER};
+    to->labels = (struct roce_labels){{{"source", to->source.text},
+                                       {"destination", to->destination.text},
+                                       {kind ? "kind" : NULL, kind}}};
+    return &to->labels;
+}
+
+/* Without a metric, the completed bytes. */
+static void write_pair_counter(struct roce_printer *printer, const struct counters *counters,
+                               const struct roce_metric *metric)
+{
+    char name[NAME_SIZE];
+    snprintf(name, sizeof name, "pair_%s_total", metric ? metric->key : "completed_bytes");
+    roce_prometheus_family(printer, name, "counter",
+                           metric ? metric->meaning : "Bytes of the source's completed requests");
+    for (size_t i = 0; i < counters->shown_pairs; i++) {
+        const struct roce_counters *counts = &counters->pairs[i].highest.counters;
+        struct pair_labels labels;
+        roce_prometheus_sample(printer, name, label_pair(&labels, counters, i, NULL),
+                               metric ? roce_metric_value(metric, counts)
+                                      : roce_counters_work(counts).bytes);
+    }
+}
+
+static void write_pairs(struct roce_printer *printer, const struct counters *counters)
+{
+    static const char *const kinds[] = {[ROCE_LATENCY_ACK] = "ack", [ROCE_LATENCY_READ] = "read"};
+    for (size_t i = 0; i < roce_metric_count; i++)
+        write_pair_counter(printer, counters, &roce_metrics[i]);
+    write_pair_counter(printer, counters, NULL);
+
+    roce_prometheus_family(printer, "pair_latency_seconds", "summary",
+                           "From a request to its ACK or last READ response, at the capture point");
+    for (size_t i = 0; i < counters->shown_pairs; i++) {
+        const struct traffic_counts *counts = &counters->pairs[i].highest;
+        for (unsigned kind = 0; kind < ROCE_COUNT(kinds); kind++) {
+            struct pair_labels storage;
+            const struct roce_labels *labels = label_pair(&storage, counters, i, kinds[kind]);
+            roce_prometheus_seconds(printer, "pair_latency_seconds_sum", labels,
+                                    counts->latency_ns[kind]);
+            roce_prometheus_sample(printer, "pair_latency_seconds_count", labels,
+                                   counts->latency_samples[kind]);
+        }
+    }
+}
+
+static void write_pause(struct roce_printer *printer, const struct member *member,
+                        const struct pause_series *series)
+{
+    struct roce_text sender =
+        series->is_other ? (struct roce_text){OTHER} : roce_mac_text(series->source);
+    char priority[] = {(char)('0' + series->priority), '\0'};
+    struct roce_labels labels = {
+        {{"sender", sender.text},
+         {"priority", series->priority == ROCE_PRIORITY_ALL ? "all" : priority}}};
+
+    if (member->offset != offsetof(struct pause_counts, paused_ns))
+        roce_prometheus_sample(printer, member->name, &labels,
+                               member_value(member, &series->highest));
+    else if (series->has_time)
+        roce_prometheus_seconds(printer, member->name, &labels, series->highest.paused_ns);
+}
+
+static void write_pauses(struct roce_printer *printer, const struct counters *counters)
+{
+#define PAUSE(member) offsetof(struct pause_counts, member)
+    static const struct member members[] = {
+        {"pause_xoff_frames_total", PAUSE(xoff), "Frames that asked for a pause"},
+        {"pause_xon_frames_total", PAUSE(xon), "Frames that ended a pause"},
+        {"pause_quanta_total", PAUSE(quanta), "Pause quanta asked for"},
+        {"pause_ignored_packets_total", PAUSE(ignored_packets), "Packets sent into a pause"},
+        {"paused_seconds_total", PAUSE(paused_ns), "Time paused, where the link's speed is known"},
+    };
+#undef PAUSE
+    for (const struct member *member = members; member < members + ROCE_COUNT(members); member++) {
+        roce_prometheus_family(printer, member->name, "counter", member->help);
+        for (size_t i = 0; i < counters->pause_count; i++)
+            write_pause(printer, member, &counters->pauses[i]);
+    }
+}
+
+/* Zeros too: Prometheus sees no increase in a series that begins with its first event. */
+static void write_findings(struct roce_printer *printer, const struct watch *watch)
+{
+    roce_prometheus_family(printer, "findings_total", "counter", "The count of each finding");
+    for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++) {
+        const struct roce_finding_type *type = &roce_finding_types[kind];
+        for (unsigned severity = ROCE_SEVERITY_INFO; severity < SEVERITIES; severity++) {
+            uint64_t count = watch->counts[kind][severity];
+            struct roce_labels labels = {{{"id", type->id},
+                                          {"cause", type->cause},
+                                          {"severity", roce_severity_name(severity)}}};
+            if (count || severity <= type->severity)
+                roce_prometheus_sample(printer, "findings_total", &labels, count);
+        }
+    }
+}
+
+void roce_metrics_write(struct roce_printer *printer, const struct metrics *metrics)
+{
+    write_monitor(printer, metrics);
+    write_interfaces(printer, metrics->status);
+    write_overall(printer, metrics->counters);
+    write_pairs(printer, metrics->counters);
+    write_pauses(printer, metrics->counters);
+    write_findings(printer, metrics->watch);
+}

@@ -1,0 +1,19 @@
+/* The page that Prometheus scrapes. */
+#ifndef ROCE_MONITOR_METRICS_H
+#define ROCE_MONITOR_METRICS_H
+
+#include "counters.h"
+#include "watch.h"
+
+struct metrics {
+    const struct roce_session_status *status;
+    const struct counters *counters;
+    const struct watch *watch;
+    uint64_t lost_lines;
+    uint64_t saved_files;
+    uint64_t failed_saves;
+};
+
+void roce_metrics_write(struct roce_printer *printer, const struct metrics *metrics);
+
+#endif

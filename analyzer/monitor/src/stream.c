@@ -1,0 +1,106 @@
+#include "stream.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/time.h"
+#include "report/json.h"
+
+static struct roce_printer *begin_line(struct stream *stream, const char *event)
+{
+    struct roce_printer *printer = &stream->printer;
+    roce_printer_to_string(printer, stream->line, sizeof stream->line);
+    roce_json_object(printer, NULL);
+    roce_json_known(printer, "time_ns", roce_wall_time());
+    roce_json_name(printer, "event", event);
+    return printer;
+}
+
+static void end_line(struct stream *stream)
+{
+    roce_json_end_object(&stream->printer);
+    roce_json_end_line(&stream->printer);
+    bool whole = roce_printer_flush(&stream->printer);
+    size_t length = strlen(stream->line);
+
+    if (length > BACKLOG_BYTES - stream->used)
+        roce_stream_flush(stream, 0);
+    if (!whole || length > BACKLOG_BYTES - stream->used) {
+        stream->lost_lines++;
+        return;
+    }
+    memcpy(stream->backlog + stream->used, stream->line, length);
+    stream->used += length;
+}
+
+void roce_stream_news(struct stream *stream, const struct news *news)
+{
+    static const char *const events[] = {
+        [NEWS_ENDED] = "ended", [NEWS_ONGOING] = "ongoing", [NEWS_SUPPRESSED] = "suppressed"};
+    const struct roce_occurrence *occurrence = news->occurrence;
+    const struct roce_finding_type *type = &roce_finding_types[occurrence->kind];
+    struct roce_printer *printer = begin_line(stream, events[news->type]);
+
+    if (news->type == NEWS_SUPPRESSED) {
+        roce_json_identity(printer, occurrence->kind, occurrence->severity, occurrence->count);
+    } else {
+        roce_json_occurrence_members(printer, occurrence);
+        if (news->finding)
+            roce_json_string(printer, "summary", news->finding->summary);
+        roce_json_string(printer, "title", type->title);
+        roce_json_string(printer, "advice", type->advice);
+    }
+    end_line(stream);
+}
+
+void roce_stream_saved(struct stream *stream, const struct roce_occurrence *occurrence,
+                       const char *path, size_t packets)
+{
+    struct roce_printer *printer = begin_line(stream, "saved");
+    roce_json_identity(printer, occurrence->kind, occurrence->severity, occurrence->count);
+    roce_json_string(printer, "file", path);
+    roce_json_uint(printer, "packets", packets);
+    end_line(stream);
+}
+
+void roce_stream_abandon(struct stream *stream)
+{
+    for (size_t i = 0; i < stream->used; i++)
+        stream->lost_lines += stream->backlog[i] == '\n';
+    stream->used = 0;
+}
+
+/*
+ * O_NONBLOCK would reach every process that shares the descriptor. A pipe that polls as writable
+ * takes PIPE_BUF bytes without it, and takes them whole.
+ */
+static size_t next_piece(const char *bytes, size_t length)
+{
+    if (length <= PIPE_BUF)
+        return length;
+    const char *line_end = memrchr(bytes, '\n', PIPE_BUF);
+    return line_end ? (size_t)(line_end + 1 - bytes) : PIPE_BUF;
+}
+
+void roce_stream_flush(struct stream *stream, int patience_ms)
+{
+    struct pollfd reader = {.fd = stream->fd, .events = POLLOUT};
+    size_t done = 0;
+    bool failed = false;
+
+    while (done < stream->used && !failed && poll(&reader, 1, patience_ms) > 0) {
+        const char *rest = stream->backlog + done;
+        ssize_t count = write(stream->fd, rest, next_piece(rest, stream->used - done));
+        if (count < 0 && (errno == EAGAIN || errno == EINTR))
+            break;
+        failed = count < 0;
+        stream->error = failed ? errno : 0;
+        done += failed ? 0 : (size_t)count;
+    }
+    stream->used -= done;
+    memmove(stream->backlog, stream->backlog + done, stream->used);
+    if (failed)
+        roce_stream_abandon(stream);
+}
