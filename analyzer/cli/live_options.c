@@ -102,15 +102,6 @@ static const char *set_snap_length(void *target, const char *value)
     return NULL;
 }
 
-static const char *set_threads(void *target, const char *value)
-{
-    uint64_t count;
-    if (!parse_number(value, 1, ROCE_LIVE_MAX_SHARES, &count))
-        return "expected a number from 1 to 64";
-    live_settings(target)->session.threads = (unsigned)count;
-    return NULL;
-}
-
 static const char *time_source_at(size_t index)
 {
     static const char *const names[] = {
@@ -162,8 +153,6 @@ const struct option_group capture_options = {
         {"snaplen", 's', "BYTES",
          "Capture only the start of each frame; the ICRC of a cut packet cannot be checked",
          .apply = set_snap_length},
-        {"threads", 0, "N", "Divide each interface among N threads, by host pair (default: 1)",
-         .apply = set_threads},
         {"timestamps", 0, "CLOCK",
          "host, adapter, or auto: the adapter's clock if it agrees with the host's (default)",
          .apply = set_time_source},

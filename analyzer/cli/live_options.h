@@ -7,7 +7,7 @@
 
 /* The member `live` of struct settings. All zeros is the default. */
 struct live_settings {
-    struct roce_session_options session; /* but for the filter, `decode` and `engine` */
+    struct roce_session_options session; /* but for what struct settings holds itself */
     const char *paths[ROCE_LIVE_MAX_INTERFACES];
     const char *user;
     bool idle_timeout_given;

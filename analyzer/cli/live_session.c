@@ -54,6 +54,7 @@ struct roce_session *open_session(const struct settings *settings, enum exit_sta
 {
     struct roce_session_options options = settings->live.session;
     options.paths = settings->live.paths;
+    options.threads = settings->threads;
     options.filter = settings->filter;
     options.decode = settings->decode;
     options.engine = settings->engine;
@@ -83,8 +84,7 @@ bool session_drops_privileges(const struct settings *settings)
 bool start_session(struct roce_session *session, const struct settings *settings)
 {
     /* Sockets that share an interface must be made anew if it vanishes and returns. */
-    const struct roce_session_options *options = &settings->live.session;
-    bool may_reopen = options->live.name_count > 0 && options->threads > 1;
+    bool may_reopen = settings->live.session.live.name_count > 0 && settings->threads > 1;
     struct account account;
     if (session_drops_privileges(settings) &&
         !(choose_account(settings->live.user, &account) && drop_privileges(&account, may_reopen)))

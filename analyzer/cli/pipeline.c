@@ -122,18 +122,6 @@ static struct roce_input_file describe_file(const struct roce_source_info *sourc
     };
 }
 
-static struct roce_input_interface describe_interface(const struct roce_interface *interface)
-{
-    return (struct roce_input_interface){
-        .name = interface->name[0] ? interface->name : NULL,
-        .speed = interface->bits_per_second,
-        .drops =
-            interface->drops_known ? (int64_t)ROCE_MIN(interface->drops, INT64_MAX) : ROCE_UNKNOWN,
-        .snap_length = interface->snap_length,
-        .link_type = interface->link_type,
-    };
-}
-
 static bool describe_inputs(struct pipeline *pipeline)
 {
     const struct settings *settings = pipeline->settings;
@@ -158,7 +146,7 @@ static bool describe_inputs(struct pipeline *pipeline)
     for (size_t i = 0; i < inputs->file_count; i++)
         inputs->files[i] = describe_file(roce_reader_source(pipeline->reader, i));
     for (size_t i = 0; i < inputs->interface_count; i++)
-        inputs->interfaces[i] = describe_interface(roce_reader_interface(pipeline->reader, i));
+        inputs->interfaces[i] = roce_describe_interface(roce_reader_interface(pipeline->reader, i));
     return true;
 }
 

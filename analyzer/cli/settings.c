@@ -75,7 +75,8 @@ const struct option_group input_options = {
          .apply = add_udp_port, .is_list = true},
         {"no-icrc", 0, NULL, "Do not verify checksums", .apply = skip_icrc},
         {"threads", 0, "N",
-         "Read and decode on N threads; the output is the same (default: by the cores at hand)",
+         "Read and decode on N threads; the output is the same (default: by the cores at hand; "
+         "for interfaces, 1)",
          .apply = set_threads},
         {0},
     },

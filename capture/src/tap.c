@@ -125,11 +125,17 @@ static void count_drops(struct roce_tap *tap)
     tap->counted = counted;
 }
 
+static void let_go(struct roce_tap *tap)
+{
+    if (tap->pcap)
+        pcap_close(tap->pcap);
+    tap->pcap = NULL;
+}
+
 static bool reopen(struct roce_tap *tap)
 {
     struct roce_capture_error error;
-    if (tap->pcap)
-        pcap_close(tap->pcap);
+    let_go(tap);
     if (roce_tap_activate(tap, &error))
         return true;
     snprintf(tap->status.problem, sizeof tap->status.problem, "%.*s",
@@ -142,12 +148,15 @@ static enum roce_link_state follow_interface(struct roce_tap *tap)
     struct roce_device_facts facts = roce_device_inspect(tap->name);
     if (facts.bits_per_second)
         tap->status.interface.bits_per_second = facts.bits_per_second;
+    /* A fanout group cannot move to another interface, and its id is taken until all have left. */
+    if (facts.index != tap->device_index && tap->share_count > 1 && tap->failed)
+        let_go(tap);
     if (!facts.index)
         return ROCE_LINK_VANISHED;
     if (tap->pcap && facts.index == tap->device_index)
         return facts.state;
 
-    /* Another interface has the name now. A socket in a fanout group cannot be moved to it. */
+    /* Another interface has the name now. */
     if (facts.state != ROCE_LINK_UP)
         return ROCE_LINK_DOWN;
     bool moved = tap->pcap && tap->share_count == 1 && roce_tap_rebind(tap, facts.index);

@@ -7,12 +7,10 @@
 #define PINNED_CONTEXT 128 /* frames on either side of trouble */
 #define PINNED_SECONDS 8   /* the least that a turn of the pinned ring takes */
 
-/* Marks and CNPs are left out: a healthy fabric has them all the time. */
+/* All but what a healthy fabric, or its mirror, may show all the time. */
 #define TROUBLE                                                                                    \
-    (ROCE_VERDICT_TIMEOUT | ROCE_VERDICT_GAP | ROCE_VERDICT_OUT_OF_ORDER |                         \
-     ROCE_VERDICT_NAK_SEQUENCE | ROCE_VERDICT_NAK_RNR | ROCE_VERDICT_NAK_FATAL |                   \
-     ROCE_VERDICT_BAD_ICRC | ROCE_VERDICT_MALFORMED | ROCE_VERDICT_VIOLATION |                     \
-     ROCE_VERDICT_RETRANSMISSION | ROCE_VERDICT_DURING_PAUSE)
+    (~(uint32_t)(ROCE_VERDICT_CE | ROCE_VERDICT_CNP | ROCE_VERDICT_DUPLICATE |                     \
+                 ROCE_VERDICT_REPEATED_RESPONSE | ROCE_VERDICT_NEW_CONNECTION))
 
 static bool ring_init(struct ring *ring, size_t size)
 {
