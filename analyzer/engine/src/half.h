@@ -111,7 +111,7 @@ struct half {
     bool has_responded;
     bool has_data; /* the QoS values are from a request or a payload, not just an ACK */
     bool has_good_icrc;
-    bool mtu_from_cm;
+    bool mtu_unseen; /* `mtu` is from CM or from arithmetic: no packet of that size has passed */
     bool restarting; /* it or its peer has a trouble.restart */
 
     _Alignas(64) struct tracker tracker;

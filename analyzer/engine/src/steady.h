@@ -32,7 +32,7 @@ static inline void steady_review(struct half *half)
 {
     const struct tracker *tracker = &half->tracker;
 
-    half->steady = half->peer && half->mtu && !half->mtu_from_cm && !half->restarting &&
+    half->steady = half->peer && half->mtu && !half->mtu_unseen && !half->restarting &&
                    tracker->started && tracker->grammar.follows && !tracker->held_up &&
                    !tracker->spilled && tracker->acknowledged <= tracker->next;
 }

@@ -182,13 +182,13 @@ static inline void follow_mtu(const struct step *step, struct half *half)
 {
     uint32_t size = step->packet->payload_length;
 
-    if (ROCE_LIKELY(half->mtu && !half->mtu_from_cm) || (step->traits & ROCE_OP_LAST) ||
+    if (ROCE_LIKELY(half->mtu && !half->mtu_unseen) || (step->traits & ROCE_OP_LAST) ||
         !is_mtu(size) || step->damaged)
         return;
-    half->mtu_from_cm = false;
+    half->mtu_unseen = false;
     tracker_set_mtu(half, (uint16_t)size);
     if (half->peer) {
-        half->peer->mtu_from_cm = false;
+        half->peer->mtu_unseen = false;
         tracker_set_mtu(half->peer, (uint16_t)size);
     }
 }

@@ -73,7 +73,8 @@ static bool request_is_explained(const struct step *step, const struct half *hal
         return true;
     /* A response in between may have been an implied NAK. */
     return (step->traits & ROCE_OP_NEEDS_REPLY) && half->tracker.response_ns > first->time_ns &&
-           (half->tracker.held_up || is_recent(recovery->episode.last_ns, step->now_ns));
+           (tracker_unanswered(half) < half->tracker.acknowledged ||
+            is_recent(recovery->episode.last_ns, step->now_ns));
 }
 
 /* Whether the protocol has a reason to send these same bytes again. CNPs are all alike anyway. */

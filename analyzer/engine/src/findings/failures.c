@@ -48,7 +48,7 @@ static bool only_large_packets_fail(const struct half *half, const struct episod
         return false;
     if (suspect->copy == COPY_MISSING || suspect->copy == COPY_REPLY_MISSING) {
         /* The short tail of the message keeps arriving, and the packets before it never do. */
-        return episode->lost && (!half->mtu || half->mtu_from_cm);
+        return episode->lost && (!half->mtu || half->mtu_unseen);
     }
     return suspect->payload > tracker->largest_delivered &&
            suspect->payload > STANDARD_FRAME_PAYLOAD &&

@@ -6,6 +6,9 @@
 #define ONE_WAY_PACKETS 4
 #define ONE_WAY_NS      (10 * MILLISECONDS)
 
+/* If nothing at all came back, a few of the shortest round trips are enough. */
+#define ROUND_TRIPS_NS (8 * MICROSECONDS)
+
 /* From this share on, duplicates are the mirror's habit, and mislead tools that count them. */
 #define HABITUAL_COPY_PERCENT 1
 
@@ -47,7 +50,7 @@ static bool lacks_other_direction(const struct ledger *ledger, const struct half
     if (half->peer || !is_reliable(half->transport) || half->packets < ONE_WAY_PACKETS ||
         half_return_path(half)->unpaired_count || half_has_died(ledger, half))
         return false;
-    return !engine->hosts.two_way ||
+    return (!engine->hosts.two_way && elapsed(half->first_ns, engine->now_ns) >= ROUND_TRIPS_NS) ||
            (elapsed(half->first_ns, engine->now_ns) >= ONE_WAY_NS &&
             elapsed(engine->capture.first_ns, half->last_ns) >= ONE_WAY_NS);
 }

@@ -22,16 +22,19 @@ void backlog_add(struct backlog *backlog, const struct response *response)
         struct response longer = *response;
 
         longer.packets = run->packets + 1;
-        longer.after_skip = run->after_skip;
+        longer.incomplete = run->incomplete;
         *run = longer;
         return;
     }
     if (backlog->count == BACKLOG_SIZE) {
         memmove(&items[BACKLOG_FIRST], &items[BACKLOG_FIRST + 1],
                 (--backlog->count - BACKLOG_FIRST) * sizeof *items);
-        items[BACKLOG_FIRST].after_skip = true;
+        for (uint32_t i = 0; i < backlog->count; i++)
+            items[i].incomplete = true;
     }
-    items[backlog->count++] = *response;
+    items[backlog->count] = *response;
+    items[backlog->count].incomplete = backlog->count && items[0].incomplete;
+    backlog->count++;
 }
 
 static bool is_plain_ack(const struct response *response)
@@ -74,12 +77,16 @@ static bool contradicts(const struct response *response, const struct sent *sent
 static enum fit fit_of_psn(const struct response *response, const struct tracker *requester)
 {
     int64_t psn = psn_unwrap(requester->next, response->psn);
-    int64_t oldest = requester->first;
+    int64_t oldest = requester->lowest;
     int64_t newest = requester->next - 1;
 
     /* A sequence NAK names a packet that did not arrive, perhaps the very first. */
     if (response_is_nak(response))
         oldest -= NEAR_PSNS;
+    if (requester->window.count && (traits_of(response->opcode) & ROCE_OP_REPLY) &&
+        mtu_by_last_reply(window_at(&requester->window, requester->window.count - 1), psn,
+                          response))
+        newest = ROCE_MAX(newest, psn);
     if (psn >= oldest && psn <= newest &&
         elapsed(response->time_ns, requester->first_ns) <= MIRROR_SKEW_NS)
         return FIT_YES;
@@ -112,6 +119,20 @@ enum fit backlog_fit(const struct backlog *backlog, const struct tracker *reques
     if (msns_agree)
         return fit;
     return fit == FIT_YES ? FIT_DOUBTFUL : FIT_NO;
+}
+
+unsigned backlog_hits(const struct backlog *backlog, const struct tracker *requester)
+{
+    unsigned hits = 0;
+
+    for (uint32_t i = 0; i < backlog->count; i++) {
+        const struct response *response = &backlog->items[i];
+        const struct sent *sent =
+            window_find(&requester->window, psn_unwrap(requester->next, response->psn));
+
+        hits += sent && sent->frame < response->frame;
+    }
+    return hits;
 }
 
 bool backlog_starts_with(const struct backlog *backlog, const struct tracker *requester)

@@ -31,6 +31,9 @@ static inline const struct response *backlog_newest(const struct backlog *backlo
 void backlog_add(struct backlog *backlog, const struct response *response);
 enum fit backlog_fit(const struct backlog *backlog, const struct tracker *requester);
 
+/* How many of the responses name a request that had passed before them. */
+unsigned backlog_hits(const struct backlog *backlog, const struct tracker *requester);
+
 /* Whether the first response counts the same messages as were seen, so both begin here. */
 bool backlog_starts_with(const struct backlog *backlog, const struct tracker *requester);
 

@@ -15,6 +15,8 @@
 /* One in this many may be an exception, and the rule still holds for a pair of hosts. */
 #define EXCEPTION_RATIO 8
 
+#define CONVINCING_HITS 4
+
 struct matches {
     struct half *half; /* the last that fits */
     struct half *doubtful_half;
@@ -285,6 +287,16 @@ static bool has_rival(struct roce_engine *engine, const struct half *half, const
     return false;
 }
 
+/* Where QPs are in step, one match proves little unless both halves are seen from their start. */
+static bool is_convincing(const struct half *half, const struct half *match)
+{
+    bool is_alone = half_path(half)->halves == 1 && half_path(match)->halves == 1;
+    unsigned hits = backlog_hits(half->backlog, &match->tracker);
+
+    return hits >= (is_alone ? 1 : CONVINCING_HITS) ||
+           backlog_starts_with(half->backlog, &match->tracker);
+}
+
 bool psn_match_is_safe(struct roce_engine *engine, const struct half *half,
                        const struct half *match, bool settled)
 {
@@ -299,6 +311,8 @@ bool psn_match_is_safe(struct roce_engine *engine, const struct half *half,
     if (ports_differ && ports_are_symmetric(half))
         return false;
     if (has_rival(engine, half, match))
+        return false;
+    if (psns_may_coincide(half) && !is_convincing(half, match))
         return false;
     return settled || (!ports_differ && path->unpaired_requesters == 1 &&
                        backlog_starts_with(half->backlog, &match->tracker));

@@ -78,8 +78,10 @@ static void replay(struct roce_engine *engine, struct step *step, struct half *r
 
 static void share_mtu(struct half *from, struct half *to)
 {
-    if (from->mtu && !to->mtu)
+    if (from->mtu && (!to->mtu || (to->mtu_unseen && !from->mtu_unseen))) {
         tracker_set_mtu(to, from->mtu);
+        to->mtu_unseen = from->mtu_unseen;
+    }
 }
 
 void pairing_connect(struct roce_engine *engine, struct step *step, struct half *half,

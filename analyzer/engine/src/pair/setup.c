@@ -121,10 +121,7 @@ static struct half *claim_half(struct step *step, const struct attempt *attempt,
 
 static void announce(struct half *half, uint16_t mtu, bool has_psn, uint32_t starting_psn)
 {
-    if (mtu && !half->mtu) {
-        tracker_set_mtu(half, mtu);
-        half->mtu_from_cm = true;
-    }
+    tracker_infer_mtu(half, mtu);
     if (has_psn && !half->tracker.started) {
         half->tracker.hint = HINT_STARTING_PSN;
         half->tracker.next = starting_psn;

@@ -90,6 +90,30 @@ void tracker_set_mtu(struct half *half, uint16_t mtu)
     }
 }
 
+void tracker_infer_mtu(struct half *half, uint16_t mtu)
+{
+    for (unsigned end = 0; end < 2 && half && mtu; end++, half = half->peer) {
+        if (!half->mtu) {
+            tracker_set_mtu(half, mtu);
+            half->mtu_unseen = true;
+        }
+    }
+}
+
+/* A READ that is resumed skips as many MTUs as PSNs, and must not pass for the next request. */
+static void learn_from_resumed_read(const struct roce_packet *packet, struct half *half)
+{
+    const struct window *window = &half->tracker.window;
+    int64_t psn = psn_unwrap(half->tracker.next, packet->psn);
+    uint32_t after = window_after(window, psn);
+    const struct sent *read = after ? window_at(window, after - 1) : NULL;
+
+    if (read && read->opcode == packet->opcode && read->rkey == packet->rkey &&
+        read->dma_length > packet->dma_length &&
+        read->address + read->dma_length == packet->virtual_address + packet->dma_length)
+        tracker_infer_mtu(half, mtu_of(read->dma_length - packet->dma_length, psn - read->psn));
+}
+
 /* Whether the last request is a READ that some MTU would make end just before `psn`. */
 static bool read_may_reach(const struct half *half, int64_t psn)
 {
@@ -256,6 +280,8 @@ void tracker_request(struct step *step, struct half *half)
 
     if (ROCE_UNLIKELY(!tracker->started))
         start(step, half);
+    if (ROCE_UNLIKELY(!half->mtu) && roce_opcodes[step->packet->opcode].verb == ROCE_VERB_READ)
+        learn_from_resumed_read(step->packet, half);
     if (ROCE_UNLIKELY(tracker->held_up))
         tracker_give_up_waiting(step->engine, half, step->now_ns);
 

@@ -81,7 +81,7 @@ static inline void acknowledge(struct step *step, struct half *half, int64_t unt
     if (until <= tracker->acknowledged)
         return;
     if (ROCE_UNLIKELY(tracker->awaiting_reply || step->engine->options.listener.link))
-        pass_over(step, half, until, !response->after_skip);
+        pass_over(step, half, until, !response->incomplete);
     tracker->acknowledged = until;
 }
 
@@ -139,6 +139,8 @@ static void size_read(struct half *half, int64_t psn, const struct response *res
     if (!(read->flags & SENT_UNSIZED)) {
         if (!half->mtu && psn == read->psn && (traits & ROCE_OP_LAST))
             tracker_set_span(tracker, after - 1, 1);
+        else if (!half->mtu)
+            tracker_infer_mtu(half, mtu_by_last_reply(read, psn, response));
         return;
     }
 

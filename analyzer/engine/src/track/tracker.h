@@ -97,7 +97,7 @@ struct response {
     uint16_t payload;
     uint8_t opcode;
     uint8_t syndrome;
-    bool after_skip; /* earlier responses were seen, but not kept */
+    bool incomplete; /* other responses were seen and not kept, so what this skips is no hole */
 };
 
 static inline unsigned traits_of(uint8_t opcode)
@@ -126,6 +126,24 @@ static inline bool response_is_fatal(const struct response *response)
            roce_syndrome_code(response->syndrome) != ROCE_NAK_SEQUENCE;
 }
 
+/* The MTU at which `packets` packets carry `bytes`, or 0. */
+static inline uint16_t mtu_of(uint64_t bytes, int64_t packets)
+{
+    uint64_t size = packets > 0 && bytes % (uint64_t)packets == 0 ? bytes / (uint64_t)packets : 0;
+
+    return size <= MTU_MAX && is_mtu((uint32_t)size) ? (uint16_t)size : 0;
+}
+
+/* A READ's last response shows by its PSN how large the others are. 0 if it is no such thing. */
+static inline uint16_t mtu_by_last_reply(const struct sent *read, int64_t psn,
+                                         const struct response *reply)
+{
+    if (roce_opcodes[read->opcode].verb != ROCE_VERB_READ ||
+        !(traits_of(reply->opcode) & ROCE_OP_LAST) || reply->payload > read->dma_length)
+        return 0;
+    return mtu_of(read->dma_length - reply->payload, psn - read->psn);
+}
+
 /* `due` is how many of a WRITE's bytes were to come with this packet and after, if `sized`. */
 static inline void grammar_advance(struct grammar *grammar, const struct roce_packet *packet,
                                    uint32_t due, bool sized)
@@ -150,6 +168,7 @@ static inline void tracker_advance_clock(struct tracker *tracker, int64_t now_ns
 void tracker_request(struct step *step, struct half *half);
 void tracker_start(struct tracker *tracker, int64_t psn);
 void tracker_set_mtu(struct half *half, uint16_t mtu);
+void tracker_infer_mtu(struct half *half, uint16_t mtu); /* 0 changes nothing */
 void tracker_set_span(struct tracker *tracker, uint32_t index, uint32_t span);
 void tracker_reach_back(struct tracker *tracker, int64_t psn);
 uint32_t request_signature(const struct roce_packet *packet);
