@@ -1,0 +1,369 @@
+/* rocescope extract */
+#include <unistd.h>
+
+#include "extract/plan.h"
+#include "extract_file.h"
+#include "instant.h"
+#include "interrupt.h"
+#include "pipeline.h"
+#include "spool.h"
+#include "values.h"
+
+#define DEFAULT_MARGIN_NS 10000000
+
+struct extract {
+    struct roce_extract_request request;
+    bool has_margin;
+    struct instant from;
+    struct instant to;
+
+    struct settings settings; /* with the spool's paths, if there is one */
+    struct spool spool;
+    struct roce_plan *plan; /* NULL if each packet shows by itself whether it is wanted */
+    struct pipeline pipeline;
+    struct output output;
+    struct extract_file file;
+
+    int64_t origin_ns;
+    uint64_t packets_read;
+    uint64_t chosen; /* packets, without those that only come along */
+    bool skipped_numbered;
+    bool kept_numbered;
+};
+
+static const char *add_finding(void *target, const char *value)
+{
+    roce_finding_set kinds = strcmp(value, "all") == 0 ? UINT64_MAX : roce_finding_lookup(value);
+    ((struct extract *)target)->request.findings |= kinds;
+    return kinds ? NULL : "expected all, or an id from the report, such as packet-loss:after-tap";
+}
+
+static const char *set_margin(void *target, const char *value)
+{
+    struct extract *extract = target;
+    extract->has_margin = true;
+    return parse_duration(value, &extract->request.margin_ns)
+               ? NULL
+               : "expected a time with its unit, such as 500us, 1.5ms or 2s";
+}
+
+static const char *set_instant(struct instant *instant, const char *value)
+{
+    return parse_instant(value, instant)
+               ? NULL
+               : "expected a time after the first frame, such as 1.5 or 20ms; or @SECONDS from "
+                 "1970; or a date in UTC, such as 2026-03-01T12:00:00.5";
+}
+
+static const char *set_from(void *target, const char *value)
+{
+    return set_instant(&((struct extract *)target)->from, value);
+}
+
+static const char *set_to(void *target, const char *value)
+{
+    return set_instant(&((struct extract *)target)->to, value);
+}
+
+static const char *set_headers_only(void *target, const char *value)
+{
+    (void)value;
+    ((struct extract *)target)->file.rewriter.headers_only = true;
+    return NULL;
+}
+
+static const char *set_unwrap(void *target, const char *value)
+{
+    (void)value;
+    ((struct extract *)target)->file.rewriter.unwrap = true;
+    return NULL;
+}
+
+static void observe(void *plan, const struct roce_packet *packet,
+                    const struct roce_verdict *verdict)
+{
+    roce_plan_observe(plan, packet, verdict);
+}
+
+static bool run_through(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
+{
+    if (!pipeline_run(pipeline, hooks))
+        return false;
+    if (was_interrupted())
+        fail("interrupted before the extract was whole");
+    return !was_interrupted();
+}
+
+static void explain_absence(roce_finding_set present, bool narrowed)
+{
+    char names[1024];
+    struct roce_printer printer;
+    const char *separator = "";
+
+    roce_printer_to_string(&printer, names, sizeof names);
+    for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++) {
+        const struct roce_finding_type *type = &roce_finding_types[kind];
+        if (!(present & roce_finding_bit(kind)))
+            continue;
+        roce_print(&printer, separator);
+        roce_print(&printer, type->id);
+        roce_print(&printer, type->cause ? ":" : "");
+        roce_print(&printer, type->cause ? type->cause : "");
+        separator = ", ";
+    }
+    roce_printer_flush(&printer);
+    fail("%s no such finding; the capture's findings are: %s",
+         narrowed ? "the selected connections have" : "there is", present ? names : "none");
+}
+
+static bool accept_plan(const struct extract *extract, const struct roce_plan_summary *summary)
+{
+    bool narrowed = roce_selection_narrows(extract->request.selection);
+
+    if (narrowed && summary->connections == 0) {
+        fail("no connection matches the selection; 'rocescope report --top all' lists them");
+        return false;
+    }
+    if (extract->request.findings && !summary->found) {
+        explain_absence(summary->present, narrowed);
+        return false;
+    }
+    for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
+        if (summary->abridged & roce_finding_bit(kind))
+            warning("only the first %d occurrences of %s are extracted", ROCE_FINDING_OCCURRENCES,
+                    roce_finding_types[kind].id);
+    return true;
+}
+
+/* The pipeline would name a pipe's copy in its message. */
+static bool inputs_are_captures(const struct extract *extract)
+{
+    struct roce_capture_error error;
+    struct roce_reader *reader = roce_reader_open(extract->spool.paths, extract->spool.count,
+                                                  extract->settings.filter, &error);
+    if (!reader) {
+        fail("%s", spool_explain(&extract->spool, error.message).message);
+        return false;
+    }
+    roce_reader_close(reader);
+    return true;
+}
+
+static enum exit_status conclude(const struct extract *extract, struct pipeline *pipeline)
+{
+    bool damaged = false;
+    for (size_t i = 0; i < pipeline->inputs.file_count; i++) {
+        const char **problem = &pipeline->inputs.files[i].problem;
+        if (*problem)
+            warning("%s", spool_explain(&extract->spool, *problem).message);
+        damaged |= *problem != NULL;
+        *problem = NULL;
+    }
+    return pipeline_conclude(pipeline) == STATUS_DONE && !damaged ? STATUS_DONE : STATUS_INCOMPLETE;
+}
+
+static bool make_plan(struct extract *extract)
+{
+    struct settings *settings = &extract->settings;
+    if (!spool_open(&extract->spool, settings->paths, settings->path_count) ||
+        !inputs_are_captures(extract))
+        return false;
+    settings->paths = extract->spool.paths;
+    extract->plan = roce_plan_new(&extract->request);
+    if (!extract->plan) {
+        fail("out of memory");
+        return false;
+    }
+
+    struct settings listening = *settings;
+    struct pipeline pipeline;
+    struct roce_plan_summary summary;
+    listening.engine.listener = roce_plan_listener(extract->plan);
+    if (!pipeline_open(&pipeline, &listening))
+        return false;
+    bool made = run_through(&pipeline, &(struct pipeline_hooks){extract->plan, .packet = observe});
+    if (made && !roce_plan_settle(extract->plan, pipeline.engine, &summary)) {
+        fail("out of memory");
+        made = false;
+    } else if (made && !accept_plan(extract, &summary)) {
+        conclude(extract, &pipeline);
+        made = false;
+    }
+    pipeline_close(&pipeline);
+    return made;
+}
+
+static int64_t since(const struct extract *extract, const struct instant *instant, int64_t time_ns)
+{
+    return instant->is_absolute ? time_ns : time_ns - extract->origin_ns;
+}
+
+static bool is_about_link(const struct roce_packet *packet)
+{
+    return packet->kind == ROCE_KIND_PAUSE || packet->kind == ROCE_KIND_LLDP;
+}
+
+static bool is_wanted(const struct extract *extract, const struct roce_packet *packet,
+                      const struct roce_verdict *verdict)
+{
+    int64_t time_ns = packet->frame.time_ns;
+    if (since(extract, &extract->from, time_ns) < extract->from.ns ||
+        since(extract, &extract->to, time_ns) > extract->to.ns)
+        return false;
+    if (extract->plan)
+        return roce_plan_includes(extract->plan, packet, verdict);
+    return is_about_link(packet) ||
+           roce_selection_matches_packet(extract->request.selection, packet, verdict);
+}
+
+static void copy_packet(void *context, const struct roce_packet *packet,
+                        const struct roce_verdict *verdict)
+{
+    struct extract *extract = context;
+    bool numbered = packet->flags & ROCE_PACKET_MIRROR_SEQUENCE;
+
+    if (extract->packets_read++ == 0)
+        extract->origin_ns = packet->frame.time_ns;
+    if (!is_wanted(extract, packet, verdict)) {
+        extract->skipped_numbered |= numbered;
+        return;
+    }
+    const struct roce_finding_type *finding =
+        extract->plan ? roce_plan_evidence(extract->plan, packet->frame.number) : NULL;
+    extract->kept_numbered |= numbered;
+    extract->chosen +=
+        finding || !is_about_link(packet) || !roce_selection_narrows(extract->request.selection);
+    extract_file_write(&extract->file, extract->pipeline.reader, packet, verdict, finding);
+}
+
+static bool keep_going(void *context)
+{
+    const struct extract *extract = context;
+    return !extract->file.problem && !extract->file.stream_failed;
+}
+
+static bool copy_packets(struct extract *extract)
+{
+    struct pipeline_hooks hooks = {extract, copy_packet, keep_going,
+                                   .hide_progress = !extract->settings.output_path};
+    bool copied = run_through(&extract->pipeline, &hooks);
+
+    extract_file_finish(&extract->file, extract->pipeline.reader);
+    if (!copied)
+        return false;
+    if (extract->file.problem) {
+        fail("%s", extract->file.problem);
+    } else if (extract->chosen == 0) {
+        conclude(extract, &extract->pipeline);
+        fail("no packet matches, so there is nothing to extract");
+    }
+    return !extract->file.problem && extract->chosen > 0;
+}
+
+static void say_what_was_written(const struct extract *extract)
+{
+    bool thinned = extract->plan || roce_selection_narrows(extract->request.selection);
+    if (thinned && extract->kept_numbered && extract->skipped_numbered &&
+        !extract->file.rewriter.unwrap)
+        warning("the packets left out leave gaps in the mirror's sequence numbers, which look "
+                "like drops; --unwrap avoids that");
+    if (isatty(STDERR_FILENO) && extract->settings.output_path)
+        fprintf(stderr, "Extracted %s of %s packets.\n",
+                roce_count_text(extract->file.packets).text,
+                roce_count_text(extract->packets_read).text);
+}
+
+/* Closes or abandons the output. */
+static enum exit_status write_extract(struct extract *extract)
+{
+    const struct roce_selection *selection = extract->request.selection;
+    bool needs_plan = selection->qp_count || selection->number_count || extract->request.findings;
+    bool planned = !needs_plan || make_plan(extract);
+
+    /* Writing asks the reader about interfaces, so no other thread may be reading ahead. */
+    extract->settings.threads = 1;
+    if (!planned || !pipeline_open(&extract->pipeline, &extract->settings)) {
+        output_abandon(&extract->output);
+        return STATUS_FAILED;
+    }
+    enum exit_status status = STATUS_FAILED;
+    if (!copy_packets(extract)) {
+        output_abandon(&extract->output);
+    } else if (output_close(&extract->output)) {
+        say_what_was_written(extract);
+        status = conclude(extract, &extract->pipeline);
+    }
+    pipeline_close(&extract->pipeline);
+    return status;
+}
+
+static const char *wrong_usage(const struct extract *extract)
+{
+    if (extract->settings.path_count == 0)
+        return "no capture file given; name one, or - for standard input";
+    if (!extract->settings.output_path && isatty(STDOUT_FILENO))
+        return "will not write a capture to a terminal; give -o OUT.pcapng";
+    if (extract->has_margin && !extract->request.findings)
+        return "--around needs --finding";
+    if (extract->from.is_absolute == extract->to.is_absolute && extract->from.ns > extract->to.ns)
+        return "--from is later than --to";
+    return NULL;
+}
+
+static enum exit_status run(int argc, char **argv)
+{
+    struct extract extract = {
+        .request = {&extract.settings.selection, .margin_ns = DEFAULT_MARGIN_NS},
+        .from = {true, 0},
+        .to = {true, ROCE_TIME_MAX},
+        .file.output = &extract.output,
+    };
+    enum exit_status status;
+    if (!parse_options(&extract_command, argc, argv, &extract.settings, &extract, &status))
+        return status;
+    if (wrong_usage(&extract))
+        return fail("%s", wrong_usage(&extract));
+    if (!output_open(&extract.output, &extract.settings))
+        return STATUS_FAILED;
+
+    extract.file.link_speed = extract.settings.engine.link_speed;
+    status = write_extract(&extract);
+    roce_plan_free(extract.plan);
+    spool_close(&extract.spool);
+    return status;
+}
+
+const struct command extract_command = {
+    .name = "extract",
+    .summary = "Cut out a connection, a host, a time range or a finding as pcapng",
+    .operands = "FILE... -o OUT.pcapng",
+    .description =
+        "Writes part of a capture as pcapng, with the analysis's verdicts as packet comments. A "
+        "connection\ncomes with both directions and its set-up, a finding with the moments around "
+        "it, and both with the\npause and LLDP frames that bear on them. Without a selection, "
+        "every packet is written.\n",
+    .examples = "  rocescope extract capture.pcap --connection 1 -o connection.pcapng\n"
+                "  rocescope extract capture.pcap --finding packet-loss --headers-only -o "
+                "ticket.pcapng\n"
+                "  rocescope extract capture.pcap --host 192.0.2.1 --from 10ms --to 0.5 -o "
+                "part.pcapng\n"
+                "  rocescope extract capture.pcap --unwrap | tshark -r -\n",
+    .options =
+        (const struct option_spec[]){
+            {"finding", 0, "ID[:CAUSE]", "The moments around this finding, or all for every one",
+             .apply = add_finding, .is_list = true},
+            {"around", 0, "TIME", "How much to keep before and after a finding (default: 10ms)",
+             .apply = set_margin},
+            {"from", 0, "WHEN",
+             "Nothing before this time: 1.5 or 20ms after the first frame, @SECONDS from 1970, or "
+             "2026-03-01T12:00:00.5 in UTC",
+             .apply = set_from},
+            {"to", 0, "WHEN", "Nothing after this time", .apply = set_to},
+            {"headers-only", 0, NULL, "Leave out payloads and all other application data",
+             .apply = set_headers_only},
+            {"unwrap", 0, NULL, "Remove the mirror's tunnel, such as ERSPAN", .apply = set_unwrap},
+            {0},
+        },
+    .shared = {&selection_options, &analysis_options, &input_options, &output_options},
+    .run = run,
+};

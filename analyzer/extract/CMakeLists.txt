@@ -1,0 +1,11 @@
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+
+add_library(roce_extract STATIC
+  src/exchanges.c
+  src/moments.c
+  src/plan.c
+  src/redact.c
+  src/rewrite.c
+)
+target_include_directories(roce_extract PUBLIC include PRIVATE ${XXHASH_INCLUDE_DIRS})
+target_link_libraries(roce_extract PUBLIC roce_report)
