@@ -1,8 +1,12 @@
 find_package(Threads REQUIRED)
 
 add_executable(rocescope
+  compare_command.c
   dump_command.c
+  extract_command.c
+  extract_file.c
   flow_set.c
+  instant.c
   interrupt.c
   live_options.c
   live_session.c
@@ -19,10 +23,11 @@ add_executable(rocescope
   read_ahead.c
   report_command.c
   settings.c
+  spool.c
   top_command.c
   values.c
 )
 set_target_properties(rocescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(rocescope PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rocescope PRIVATE Threads::Threads roce_capture roce_live roce_monitor
-                      roce_report roce_tui)
+                      roce_compare roce_extract roce_report roce_tui)

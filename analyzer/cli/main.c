@@ -11,6 +11,8 @@ static const struct command *const commands[] = {
     &dump_command,
     &top_command,
     &monitor_command,
+    &extract_command,
+    &compare_command,
 };
 
 static void print_usage(FILE *to)

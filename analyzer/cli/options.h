@@ -43,6 +43,8 @@ extern const struct command report_command;
 extern const struct command dump_command;
 extern const struct command top_command;
 extern const struct command monitor_command;
+extern const struct command extract_command;
+extern const struct command compare_command;
 
 /*
  * Fills `settings`, from the defaults, and `own`. Returns false if the command is to end with

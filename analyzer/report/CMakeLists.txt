@@ -8,6 +8,7 @@ add_library(roce_report STATIC
   src/html/html_report.c
   src/html/html_series.c
   src/json.c
+  src/json_comparison.c
   src/json_connection.c
   src/json_findings.c
   src/json_report.c
@@ -31,6 +32,7 @@ add_library(roce_report STATIC
   src/style.c
   src/table.c
   src/text_capture.c
+  src/text_comparison.c
   src/text_connection.c
   src/text_fabric.c
   src/text_findings.c
@@ -40,7 +42,7 @@ add_library(roce_report STATIC
 )
 target_include_directories(roce_report PUBLIC include PRIVATE src)
 target_compile_definitions(roce_report PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(roce_report PUBLIC roce_engine PRIVATE PkgConfig::JANSSON)
+target_link_libraries(roce_report PUBLIC roce_compare roce_engine PRIVATE PkgConfig::JANSSON)
 
 # The HTML report carries its page and the plotting library, which is taken from the system.
 find_file(ROCE_DYGRAPHS_SCRIPT dygraph.min.js PATHS /usr/share/javascript/dygraphs

@@ -65,6 +65,8 @@ ROCE_ALWAYS_INLINE void print_hex(struct roce_printer *printer, const char *labe
 void roce_print_iwarp(struct roce_printer *printer, const struct roce_packet *packet);
 
 void roce_json_connection(struct roce_printer *printer, const struct roce_connection *connection);
+void roce_json_latency(struct roce_printer *printer, const char *key,
+                       const struct roce_latency *latency);
 void roce_json_counters(struct roce_printer *printer, const struct roce_counters *counters);
 void roce_json_finding(struct roce_printer *printer, const struct roce_scope *scope,
                        const struct roce_finding *finding);

@@ -44,6 +44,12 @@ ROCE_ALWAYS_INLINE void write_latency(struct roce_printer *printer, const char *
     roce_json_end_object(printer);
 }
 
+void roce_json_latency(struct roce_printer *printer, const char *key,
+                       const struct roce_latency *latency)
+{
+    write_latency(printer, key, latency);
+}
+
 static void write_time(struct roce_printer *printer, const int64_t *time_ns)
 {
     _Static_assert(ROCE_ACTIVITY_COUNT == 5, "each activity has a line below");

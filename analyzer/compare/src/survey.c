@@ -1,0 +1,152 @@
+/* The first reading of each capture: its span, its connections, and frames to set the clocks by. */
+#include "anchors.h"
+#include "engine/snapshot.h"
+
+/* With fewer, the second capture may be a short piece from between the first one's samples. */
+#define ENOUGH_ANCHORS 256
+
+/* Each may be NULL. */
+struct reading {
+    struct roce_engine *engine;
+    struct sample *own;
+    struct sample *other;
+};
+
+static void read_frame(const struct reading *reading, const struct roce_decode_options *options,
+                       const struct roce_frame *frame)
+{
+    struct roce_packet packet;
+    struct anchor anchor;
+
+    roce_decode(options, frame, &packet);
+    if (reading->engine)
+        roce_engine_feed(reading->engine, &packet, NULL);
+    if (!roce_anchor_of(&packet, &anchor))
+        return;
+    if (reading->own)
+        roce_sample_offer(reading->own, &anchor);
+    if (reading->other)
+        roce_sample_search(reading->other, &anchor);
+}
+
+static void read_capture(struct comparer *comparer, enum roce_side tap,
+                         const struct reading *reading)
+{
+    const struct roce_compare_io *io = comparer->io;
+    struct roce_decode_options options = comparer->options.decode;
+    struct roce_frames batch;
+
+    options.skip_crc = true;
+    if (comparer->status == ROCE_COMPARE_DONE && !io->rewind(io->context, tap))
+        comparer->status = ROCE_COMPARE_STOPPED;
+    while (comparer->status == ROCE_COMPARE_DONE && io->read(io->context, tap, &batch)) {
+        comparer->result.taps[tap].drops_packets |= batch.capture_dropped;
+        for (size_t i = 0; i < batch.count; i++)
+            read_frame(reading, &options, &batch.frames[i]);
+    }
+}
+
+static uint32_t stream_between(struct comparer *comparer, const struct roce_end *from,
+                               const struct roce_end *to, enum stream_kind kind)
+{
+    struct stream_name name = {from->address, to->address, kind, (uint32_t)to->qpn, 0};
+    if (kind == STREAM_TCP) {
+        name.target = (uint32_t)to->source_port;
+        name.source_port = (uint32_t)from->source_port;
+    }
+    return roce_compare_stream(comparer, &name);
+}
+
+static void link_answers(struct comparer *comparer, const struct roce_end *asking,
+                         const struct roce_end *answering, bool is_tcp)
+{
+    uint32_t requests =
+        stream_between(comparer, asking, answering, is_tcp ? STREAM_TCP : STREAM_REQUESTS);
+    uint32_t responses =
+        stream_between(comparer, answering, asking, is_tcp ? STREAM_TCP : STREAM_RESPONSES);
+    if (requests == NOT_FOUND || responses == NOT_FOUND)
+        return;
+
+    uint32_t *peer = &stream_at(comparer, responses)->peer;
+    *peer = *peer == NOT_FOUND || *peer == requests ? requests : PEER_AMBIGUOUS;
+}
+
+static void learn_connection(struct comparer *comparer, const struct roce_connection *connection)
+{
+    const struct roce_end *ends = connection->ends;
+    bool is_tcp = connection->transport == ROCE_TRANSPORT_IWARP;
+
+    if (!is_tcp && connection->paired_by == ROCE_PAIRED_NOT)
+        return;
+    comparer->has_iwarp |= is_tcp;
+    link_answers(comparer, &ends[0], &ends[1], is_tcp);
+    link_answers(comparer, &ends[1], &ends[0], is_tcp);
+}
+
+static void on_eviction(void *comparer, const struct roce_connection *connection)
+{
+    learn_connection(comparer, connection);
+}
+
+static void learn(struct comparer *comparer, enum roce_side tap, const struct roce_engine *engine)
+{
+    struct roce_side_summary *summary = &comparer->result.taps[tap];
+    struct roce_snapshot *snapshot = roce_snapshot_take(engine, ROCE_SNAPSHOT_BORROW);
+
+    if (!has_memory(comparer, snapshot))
+        return;
+    summary->packets = snapshot->capture.packets;
+    summary->first_ns = snapshot->capture.first_ns;
+    summary->last_ns = snapshot->capture.last_ns;
+    summary->drops_packets |= snapshot->capture.mirror_drops > 0;
+    for (size_t i = 0; i < snapshot->finding_count; i++)
+        summary->drops_packets |= snapshot->findings[i].kind == ROCE_FINDING_CAPTURE_GAP;
+    for (size_t i = 0; i < snapshot->connection_count; i++) {
+        struct roce_connection connection;
+        roce_snapshot_connection(snapshot, i, &connection);
+        learn_connection(comparer, &connection);
+    }
+    roce_snapshot_free(snapshot);
+}
+
+static void survey_capture(struct comparer *comparer, enum roce_side tap, struct reading reading)
+{
+    struct roce_engine_options options;
+
+    roce_engine_default_options(&options);
+    options.hash_seed = comparer->options.hash_seed;
+    options.listener = (struct roce_listener){comparer, .evicted = on_eviction};
+    reading.engine = roce_engine_create(&options);
+    if (!has_memory(comparer, reading.engine))
+        return;
+    read_capture(comparer, tap, &reading);
+    roce_engine_finish(reading.engine);
+    learn(comparer, tap, reading.engine);
+    has_memory(comparer, !roce_engine_out_of_memory(reading.engine));
+    roce_engine_destroy(reading.engine);
+    has_memory(comparer, roce_sample_close(reading.own));
+}
+
+void roce_compare_survey(struct comparer *comparer)
+{
+    struct sample *samples = calloc(ROCE_SIDE_COUNT, sizeof *samples);
+    struct roce_array pairs = {0};
+
+    if (!has_memory(comparer, samples))
+        return;
+    survey_capture(comparer, ROCE_SIDE_FIRST, (struct reading){.own = &samples[0]});
+    survey_capture(comparer, ROCE_SIDE_SECOND,
+                   (struct reading){.own = &samples[1], .other = &samples[0]});
+    roce_sample_pairs(&samples[0], comparer, ROCE_SIDE_FIRST, &pairs);
+    if (pairs.count < ENOUGH_ANCHORS && samples[0].thinning > samples[1].thinning) {
+        pairs.count = 0;
+        read_capture(comparer, ROCE_SIDE_FIRST, &(struct reading){.other = &samples[1]});
+        roce_sample_pairs(&samples[1], comparer, ROCE_SIDE_SECOND, &pairs);
+    }
+    free(samples[0].index.slots);
+    free(samples[1].index.slots);
+    free(samples);
+    if (comparer->status == ROCE_COMPARE_DONE)
+        roce_compare_fit_clock(comparer, pairs.items, pairs.count);
+    free(pairs.items);
+}
