@@ -5,6 +5,7 @@
 #include "extract_file.h"
 #include "instant.h"
 #include "interrupt.h"
+#include "paths.h"
 #include "pipeline.h"
 #include "spool.h"
 #include "values.h"
@@ -85,13 +86,16 @@ static void observe(void *plan, const struct roce_packet *packet,
     roce_plan_observe(plan, packet, verdict);
 }
 
+/* Ctrl-C is the usual end of a pipe, whereas files can be read again for a whole extract. */
 static bool run_through(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
 {
+    const struct settings *settings = pipeline->settings;
     if (!pipeline_run(pipeline, hooks))
         return false;
-    if (was_interrupted())
-        fail("interrupted before the extract was whole");
-    return !was_interrupted();
+    if (!was_interrupted() || count_pipes(settings->paths, settings->path_count))
+        return true;
+    fail("interrupted before the extract was whole");
+    return false;
 }
 
 static void explain_absence(roce_finding_set present, bool narrowed)

@@ -1,8 +1,14 @@
 #include "anchors.h"
 
+#include <math.h>
+
 #include "base/bytes.h"
 
-#define MOST_THINNING 48
+#define MOST_THINNING      48
+#define AGREEING_CLOCKS_NS (100 * MILLISECONDS)
+
+/* So many repeats mean a mirror that copies everything twice, rather than resends. */
+#define REPEATED_PER_UNIQUE 16
 
 #define ETHERNET_SIZE 14
 #define VLAN_SIZE     4
@@ -166,15 +172,37 @@ static enum grade grade_of(const struct anchor *anchor)
     return anchor->is_weak ? GRADE_WEAK : is_unique ? GRADE_UNIQUE : GRADE_REPEATED;
 }
 
-/* One weak pair proves nothing: any two captures of a network may hold the same ARP request. */
+/*
+ * Any two captures of a network may hold the same ARP exchange. Such frames are believed if the
+ * clocks nearly agree by them, or if the gaps between them are the same in both to a thousandth.
+ */
+static bool weak_pairs_are_credible(const struct sample *sample)
+{
+    const struct anchor *first = NULL;
+    double span_ns = 0;
+    double scatter_ns = RESOLUTION_NS;
+
+    for (const struct anchor *a = sample->anchors; a < sample->anchors + sample->count; a++) {
+        if (grade_of(a) != GRADE_WEAK)
+            continue;
+        first = first ? first : a;
+        double gap_ns = (double)(a->time_ns - first->time_ns);
+        span_ns = fmax(span_ns, fabs(gap_ns));
+        scatter_ns =
+            fmax(scatter_ns, fabs((double)(a->other_time_ns - first->other_time_ns) - gap_ns));
+    }
+    return first && (llabs(first->other_time_ns - first->time_ns) < AGREEING_CLOCKS_NS ||
+                     span_ns > scatter_ns * 1000);
+}
+
 static enum grade best_grade(const struct sample *sample)
 {
     size_t counts[GRADE_USELESS + 1] = {0};
     for (size_t i = 0; i < sample->count; i++)
         counts[grade_of(&sample->anchors[i])]++;
-    if (counts[GRADE_REPEATED] > 16 * counts[GRADE_UNIQUE])
+    if (counts[GRADE_REPEATED] > REPEATED_PER_UNIQUE * counts[GRADE_UNIQUE])
         return GRADE_REPEATED;
-    return counts[GRADE_UNIQUE] == 0 && counts[GRADE_WEAK] > 1 ? GRADE_WEAK : GRADE_UNIQUE;
+    return counts[GRADE_UNIQUE] == 0 && weak_pairs_are_credible(sample) ? GRADE_WEAK : GRADE_UNIQUE;
 }
 
 void roce_sample_pairs(const struct sample *sample, struct comparer *comparer, enum roce_side tap,

@@ -34,6 +34,16 @@ static void acknowledge(struct comparer *comparer, const struct stream *stream, 
         peer->acknowledged = ROCE_MAX(peer->acknowledged, unwrap(peer, next) - 1);
 }
 
+static void read_response(struct comparer *comparer, const struct stream *stream,
+                          enum roce_side tap, const struct roce_packet *packet)
+{
+    bool refuses = roce_syndrome_kind(packet->syndrome) != ROCE_SYNDROME_ACK;
+
+    acknowledge(comparer, stream, packet->psn + !refuses);
+    if (refuses && stream->peer < PEER_AMBIGUOUS)
+        stream_at(comparer, stream->peer)->at[tap].refusal_frame = packet->frame.number;
+}
+
 static enum stream_kind kind_of(const struct roce_opcode *opcode)
 {
     if (opcode->transport != ROCE_TRANSPORT_RC && opcode->transport != ROCE_TRANSPORT_XRC)
@@ -41,8 +51,8 @@ static enum stream_kind kind_of(const struct roce_opcode *opcode)
     return opcode->traits & ROCE_OP_REQUEST ? STREAM_REQUESTS : STREAM_RESPONSES;
 }
 
-static bool read_transport(struct comparer *comparer, const struct roce_packet *packet,
-                           struct entry *entry)
+static bool read_transport(struct comparer *comparer, enum roce_side tap,
+                           const struct roce_packet *packet, struct entry *entry)
 {
     static const uint16_t by_status[] = {
         [ROCE_CRC_OK] = ENTRY_HAS_CONTENT | ENTRY_INTACT,
@@ -66,8 +76,7 @@ static bool read_transport(struct comparer *comparer, const struct roce_packet *
         return false;
     if (name.kind == STREAM_RESPONSES && (entry->flags & ENTRY_HAS_DETAIL) &&
         !(entry->flags & ENTRY_DAMAGED))
-        acknowledge(comparer, stream_at(comparer, entry->stream),
-                    packet->psn + (roce_syndrome_kind(packet->syndrome) == ROCE_SYNDROME_ACK));
+        read_response(comparer, stream_at(comparer, entry->stream), tap, packet);
     return true;
 }
 
@@ -104,13 +113,23 @@ static struct entry *last_of_sequence(const struct lane *lane, const struct entr
     return NULL;
 }
 
-static bool follows_its_like(const struct lane *lane, const struct entry *entry, int64_t within_ns)
+static const struct entry *last_alike(const struct lane *lane, const struct entry *entry)
 {
     const struct entry *earlier = lane_newest_like(lane, entry);
     for (unsigned i = 0; earlier && i < LONGEST_SEARCH; i++, earlier = lane_older(lane, earlier))
         if (roce_compare_alike(earlier, entry))
-            return llabs(entry->time_ns - earlier->time_ns) <= within_ns;
-    return false;
+            return earlier;
+    return NULL;
+}
+
+/* Between adapters on one switch, a NAK can draw a resend sooner than a mirror makes its copy. */
+static bool is_copy(const struct stream *stream, enum roce_side tap, const struct entry *entry,
+                    const struct entry *earlier)
+{
+    int64_t delay_ns = llabs(entry->time_ns - earlier->time_ns);
+    if (stream->at[tap].id_varies)
+        return delay_ns <= PROVEN_COPY_NS;
+    return delay_ns <= LIKELY_COPY_NS && stream->at[tap].refusal_frame < earlier->frame;
 }
 
 /* A resend in either capture counts, since the other may have missed it. */
@@ -131,12 +150,11 @@ static void mark_resent(struct comparer *comparer, enum roce_side tap, struct en
 static bool take_repeat(struct comparer *comparer, enum roce_side tap, struct entry *entry)
 {
     struct stream *stream = stream_at(comparer, entry->stream);
-    bool id_is_proof = stream->at[tap].id_varies;
+    const struct entry *earlier = last_alike(&comparer->lanes[TIER_PROMPT][tap], entry);
 
-    if (follows_its_like(&comparer->lanes[TIER_PROMPT][tap], entry,
-                         id_is_proof ? PROVEN_COPY_NS : LIKELY_COPY_NS)) {
+    if (earlier && is_copy(stream, tap, entry, earlier)) {
         entry->flags |= ENTRY_COPY;
-        return !id_is_proof;
+        return !stream->at[tap].id_varies;
     }
     stream->has_gone_back = true;
     if (stream->kind != STREAM_OTHER)
@@ -168,7 +186,7 @@ void roce_compare_take(struct comparer *comparer, enum roce_side tap,
         .hop_limit = packet->hop_limit,
     };
     bool is_rdma = packet->kind == ROCE_KIND_TRANSPORT
-                       ? read_transport(comparer, packet, &entry)
+                       ? read_transport(comparer, tap, packet, &entry)
                        : comparer->has_iwarp && roce_has_header(packet, ROCE_HEADER_TCP) &&
                              read_segment(comparer, packet, &entry);
     if (!is_rdma)

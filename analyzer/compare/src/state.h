@@ -65,6 +65,7 @@ struct stream {
     uint64_t overtaken[TIER_COUNT]; /* the last upstream frame to have arrived downstream */
     struct {
         int64_t highest;
+        uint64_t refusal_frame; /* the last NAK of this stream */
         uint32_t longest;
         uint16_t ip_id;
         bool id_varies;

@@ -1,7 +1,9 @@
 #include "redact.h"
 
+#include "base/bytes.h"
 #include "base/macros.h"
 #include "dissector/cm.h"
+#include "dissector/icrc.h"
 #include "dissector/iwarp.h"
 
 #define BTH_SIZE  12
@@ -119,29 +121,39 @@ static void blank(const struct roce_packet *packet, const struct stretch *stretc
             memset(frame + packet->offsets[s->header] + s->offset, 0, s->size);
 }
 
-/* Wireshark decodes only a whole CM message, so its private data becomes zeros and is not cut. */
+/*
+ * Wireshark decodes only a whole CM message, so its private data becomes zeros and is not cut. The
+ * ICRC follows suit, and is off by the same bits as before if it was bad.
+ */
 static uint32_t copy_cm(const struct roce_packet *packet, const struct roce_cm *cm, uint8_t *to)
 {
-    uint32_t end = packet->payload_offset + roce_captured_payload(packet);
-    uint32_t kept = cm->private_data ? (uint32_t)(cm->private_data - packet->frame.data) : end;
+    bool has_icrc = packet->icrc_status == ROCE_CRC_OK || packet->icrc_status == ROCE_CRC_BAD;
+    uint32_t held = packet->payload_offset + roce_captured_payload(packet);
+    uint32_t kept = cm->private_data ? (uint32_t)(cm->private_data - packet->frame.data) : held;
+    uint32_t end = has_icrc ? packet->icrc_offset : held;
+    struct roce_packet blanked = *packet;
 
     memcpy(to, packet->frame.data, kept);
     memset(to + kept, 0, end - kept);
-    return end;
+    blank(packet, checksums, ROCE_COUNT(checksums), to);
+    blank(packet, operands, ROCE_COUNT(operands), to);
+    if (!has_icrc)
+        return end;
+    blanked.frame.data = to;
+    roce_put_le32(to + end,
+                  roce_icrc_expected(&blanked) ^ roce_icrc_expected(packet) ^ packet->icrc);
+    return end + ICRC_SIZE;
 }
 
 uint32_t roce_redact(const struct roce_packet *packet, uint8_t *to)
 {
     struct roce_cm cm;
-    uint32_t end;
+    if (roce_cm_decode(packet, &cm))
+        return copy_cm(packet, &cm, to);
 
-    if (roce_cm_decode(packet, &cm)) {
-        end = copy_cm(packet, &cm, to);
-    } else {
-        end = headers_end(packet);
-        end = ROCE_MIN(end, packet->frame.captured_length);
-        memcpy(to, packet->frame.data, end);
-    }
+    uint32_t end = headers_end(packet);
+    end = ROCE_MIN(end, packet->frame.captured_length);
+    memcpy(to, packet->frame.data, end);
     blank(packet, operands, ROCE_COUNT(operands), to);
     if (roce_is_iwarp(packet))
         roce_iwarp_blank_data(packet, to);
