@@ -40,10 +40,14 @@ add_library(roce_engine STATIC
   src/store/slab.c
   src/store/table.c
   src/track/completion.c
+  src/track/episode.c
   src/track/holes.c
-  src/track/recovery.c
+  src/track/lateness.c
   src/track/requests.c
   src/track/responses.c
+  src/track/rounds.c
+  src/track/silence.c
+  src/track/suspect.c
   src/track/window.c
   src/transport.c
   src/view/metrics.c

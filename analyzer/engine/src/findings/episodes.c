@@ -90,7 +90,9 @@ static void judge_loss(struct ledger *ledger, const struct half *half,
     struct claim claim;
 
     claim_episode(&claim, kinds[copy], half, episode);
-    claim.occurrence.cost.packets = ROCE_MAX(episode->suspect.missing, 1);
+    claim.occurrence.cost.packets = episode->suspect.missing > episode->spanned
+                                        ? episode->suspect.missing - episode->spanned
+                                        : 1;
     if (episode->implied)
         claim_set_hosts(&claim, &half->key.destination, &half->key.source);
     LEDGER_RAISE(ledger, &claim, "%s; %s.", loss_text(episode).text,

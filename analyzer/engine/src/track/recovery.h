@@ -64,6 +64,7 @@ struct episode {
     struct rnr_waits rnr;
     uint32_t rounds;
     uint32_t suspect_passes; /* of a packet that was missing */
+    uint64_t spanned;        /* missing PSNs that were no packets, but inside a lost READ request */
     uint32_t timeouts;
     uint32_t answered_timeouts; /* though the answer had passed here */
     uint32_t unexplained;

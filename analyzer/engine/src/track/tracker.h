@@ -63,7 +63,7 @@ struct tracker {
     bool started;
     bool mid_message;
     bool had_gap;
-    bool recovering; /* recovery.c wants to hear of progress */
+    bool recovering; /* episode.c wants to hear of progress */
     bool held_up;    /* `finished` waits at a hole that is acknowledged */
     bool spilled;    /* finished work waits in the trouble's spill for its ACK */
     uint8_t window_order;
