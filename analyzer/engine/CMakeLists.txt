@@ -35,6 +35,10 @@ add_library(roce_engine STATIC
   src/pair/reuse.c
   src/pair/setup.c
   src/steady.c
+  src/storage/findings.c
+  src/storage/queue.c
+  src/storage/view.c
+  src/storage/watch.c
   src/store/numbering.c
   src/store/samples.c
   src/store/slab.c

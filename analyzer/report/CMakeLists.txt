@@ -12,6 +12,7 @@ add_library(roce_report STATIC
   src/json_connection.c
   src/json_findings.c
   src/json_report.c
+  src/json_storage.c
   src/packet_dump.c
   src/packet_fields.c
   src/packet_iwarp.c
@@ -38,6 +39,7 @@ add_library(roce_report STATIC
   src/text_findings.c
   src/text_lists.c
   src/text_report.c
+  src/text_storage.c
   src/text_verbs.c
 )
 target_include_directories(roce_report PUBLIC include PRIVATE src)

@@ -129,6 +129,8 @@ static void advance_half(struct roce_engine *engine, struct half *half, int64_t 
         pairing_retry_if_quiet(engine, half, now_ns);
     if (half->stream)
         iwarp_advance(engine, half, now_ns);
+    if (half->upper)
+        storage_advance(engine, half, now_ns);
     if (half->tracker.held_up)
         tracker_give_up_waiting(engine, half, now_ns);
     if (half->trouble)

@@ -49,6 +49,7 @@ struct half *half_create(struct roce_engine *engine, const struct half_key *key,
     half->first_frame = frame->number;
     half->first_ns = half->last_ns = frame->time_ns;
     half->leads = true;
+    half->watch = ROCE_OP_FIRST;
     hosts->references++;
     halves->connections++;
     return half;
@@ -94,6 +95,7 @@ void half_join(struct roce_engine *engine, struct half *a, struct half *b, enum 
     a->ticket = b->ticket = ROCE_MIN(a->ticket, b->ticket);
     engine->halves.connections--;
     withdraw(engine, later);
+    storage_join(engine, a, b);
 }
 
 void half_withdraw_number(struct roce_engine *engine, struct half *half)
@@ -127,6 +129,7 @@ void half_conclude(struct roce_engine *engine, struct half *half)
     tracker_close(engine, half);
     if (half->peer)
         tracker_close(engine, half->peer);
+    storage_conclude(engine, half);
 }
 
 void half_replace(struct roce_engine *engine, struct half *half)
@@ -148,6 +151,7 @@ static void release_parts(struct roce_engine *engine, struct half *half)
     }
     if (half->stream)
         iwarp_release(engine, half);
+    storage_release(engine, half);
     free(half->setup);
 }
 

@@ -108,6 +108,7 @@ struct half {
     uint8_t priority;
     uint8_t carrier;
     bool steady;
+    uint8_t watch; /* see storage.h */
     bool has_responded;
     bool has_data; /* the QoS values are from a request or a payload, not just an ACK */
     bool has_good_icrc;
@@ -129,6 +130,9 @@ struct half {
     bool leads;    /* it sent its connection's first packet */
     bool replaced; /* out of the table: a later connection has its QP number */
     uint16_t psn_bucket;
+    uint8_t protocol;
+    uint8_t misfits;     /* messages that fit none */
+    struct upper *upper; /* NVMe-oF only */
     struct setup *setup;
     struct stream *stream; /* iWARP only */
     struct backlog *backlog;

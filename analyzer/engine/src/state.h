@@ -13,6 +13,7 @@
 #include "iwarp/iwarp.h"
 #include "pair/pairing.h"
 #include "pair/setup.h"
+#include "storage/storage.h"
 
 struct roce_engine {
     struct roce_engine_options options;
@@ -33,6 +34,7 @@ struct roce_engine {
     struct pauses pauses;
     struct ledger ledger;
     struct iwarp iwarp;
+    struct storage storage;
     struct trouble scrap;
 };
 

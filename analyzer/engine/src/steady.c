@@ -101,7 +101,7 @@ static inline bool take_request(struct roce_engine *engine, struct half *half,
     uint32_t due;
     bool sized;
 
-    if (!half->steady || !request_follows(half, packet, &due, &sized) ||
+    if (!half->steady || (half->watch & traits) || !request_follows(half, packet, &due, &sized) ||
         pauses_since(&engine->pauses, half->priority, tracker->clock_ns))
         return false;
     if (window->count == window->capacity && (window->capacity || !tracker_make_room(engine, half)))

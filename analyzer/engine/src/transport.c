@@ -193,12 +193,14 @@ static inline void follow_mtu(const struct step *step, struct half *half)
     }
 }
 
-static void on_datagram(const struct step *step, struct half *half)
+static void on_datagram(struct step *step, struct half *half)
 {
     struct roce_work *sends = &half->tracker.completed[ROCE_VERB_SEND];
 
     sends->messages++;
     sends->bytes += step->packet->payload_length;
+    if (half->watch)
+        storage_request(step, half);
 }
 
 static inline void on_request(struct step *step, struct half *half)
@@ -281,6 +283,8 @@ void transport_track(struct step *step, struct half *half)
         on_request(step, half);
     else
         on_response(step, half);
+    if (ROCE_UNLIKELY(step->flags) && half->upper)
+        storage_note_trouble(step, half);
     steady_review(half);
     if (half->peer)
         steady_review(half->peer);

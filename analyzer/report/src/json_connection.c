@@ -120,6 +120,15 @@ static void write_setup(struct roce_printer *printer, const struct roce_setup *s
     roce_json_end_object(printer);
 }
 
+static void write_mpa(struct roce_printer *printer, const struct roce_setup *setup)
+{
+    roce_json_object(printer, "mpa");
+    roce_json_nonzero(printer, "revision", setup->mpa_revision);
+    roce_json_bool(printer, "crc", setup->mpa_crc);
+    roce_json_bool(printer, "markers", setup->mpa_markers);
+    roce_json_end_object(printer);
+}
+
 static void write_finding_names(struct roce_printer *printer, roce_finding_set findings)
 {
     roce_json_array(printer, "findings");
@@ -136,6 +145,7 @@ void roce_json_connection(struct roce_printer *printer, const struct roce_connec
     roce_json_uint(printer, "id", connection->number);
     roce_json_name(printer, "transport", roce_transport_name(connection->transport));
     roce_json_name(printer, "carrier", roce_carrier_name(connection->carrier));
+    roce_json_name(printer, "protocol", roce_protocol_name(connection->protocol));
     roce_json_name(printer, "paired_by", roce_pairing_name(connection->paired_by));
     roce_json_known(printer, "vlan", connection->vlan);
     roce_json_known(printer, "outer_vlan", connection->outer_vlan);
@@ -145,6 +155,8 @@ void roce_json_connection(struct roce_printer *printer, const struct roce_connec
     roce_json_known(printer, "start_ns", connection->first_ns);
     roce_json_known(printer, "duration_ns", connection->last_ns - connection->first_ns);
     write_setup(printer, &connection->setup);
+    if (connection->transport == ROCE_TRANSPORT_IWARP)
+        write_mpa(printer, &connection->setup);
     roce_json_name(printer, "severity",
                    has_severity ? roce_severity_name(connection->severity) : NULL);
     write_finding_names(printer, connection->findings);

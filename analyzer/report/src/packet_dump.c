@@ -26,7 +26,7 @@ static bool has_relation(const struct roce_verdict *verdict)
 bool roce_verdict_has_text(const struct roce_verdict *verdict)
 {
     return verdict->flags || has_relation(verdict) || verdict->latency_ns >= 0 ||
-           verdict->pause_ns > 0;
+           verdict->pause_ns > 0 || verdict->capsule.kind;
 }
 
 enum roce_severity roce_verdict_severity(const struct roce_verdict *verdict)
@@ -61,6 +61,34 @@ static void print_microseconds(struct roce_printer *printer, int64_t ns)
     roce_print(printer, " us");
 }
 
+static const char *command_name(const struct roce_capsule *capsule)
+{
+    if (capsule->kind == ROCE_CAPSULE_UNMATCHED)
+        return NULL;
+    return roce_nvme_command_name(capsule->opcode, capsule->fabrics_type, capsule->admin);
+}
+
+static void print_capsule(struct roce_printer *printer, const struct roce_capsule *capsule)
+{
+    const char *status = roce_nvme_status_name(capsule->status, capsule->opcode);
+
+    roce_print(printer, command_name(capsule) ? command_name(capsule) : "command");
+    print_number(printer, " id ", capsule->id);
+    if (capsule->kind == ROCE_CAPSULE_COMMAND)
+        return;
+    roce_print(printer, capsule->status ? " failed" : " done");
+    if (capsule->latency_ns >= 0) {
+        roce_print(printer, " after ");
+        print_microseconds(printer, capsule->latency_ns);
+    }
+    if (capsule->status && status) {
+        roce_print(printer, ": ");
+        roce_print(printer, status);
+    } else if (capsule->status) {
+        print_hex(printer, ": status ", capsule->status);
+    }
+}
+
 void roce_print_verdict(struct roce_printer *printer, const struct roce_verdict *verdict)
 {
     bool is_first = true;
@@ -84,6 +112,10 @@ void roce_print_verdict(struct roce_printer *printer, const struct roce_verdict 
     if (verdict->pause_ns > 0) {
         print_item(printer, &is_first, "for ");
         print_microseconds(printer, verdict->pause_ns);
+    }
+    if (verdict->capsule.kind) {
+        print_item(printer, &is_first, "NVMe ");
+        print_capsule(printer, &verdict->capsule);
     }
 }
 
@@ -132,6 +164,18 @@ void roce_dump_text(struct roce_printer *printer, const struct roce_dump_style *
         roce_print_fields(printer, packet);
 }
 
+static void write_capsule(struct roce_printer *printer, const struct roce_capsule *capsule)
+{
+    bool is_command = capsule->kind == ROCE_CAPSULE_COMMAND;
+    roce_json_object(printer, "nvme");
+    roce_json_name(printer, "capsule", is_command ? "command" : "completion");
+    roce_json_name(printer, "command", command_name(capsule));
+    roce_json_uint(printer, "id", capsule->id);
+    roce_json_known(printer, "status", is_command ? ROCE_UNKNOWN : capsule->status);
+    roce_json_known(printer, "latency_ns", capsule->latency_ns);
+    roce_json_end_object(printer);
+}
+
 static void write_verdict(struct roce_printer *printer, const struct roce_verdict *verdict)
 {
     roce_json_object(printer, "verdict");
@@ -148,6 +192,8 @@ static void write_verdict(struct roce_printer *printer, const struct roce_verdic
     roce_json_known(printer, "bytes_in_flight", verdict->bytes_in_flight);
     roce_json_known(printer, "latency_ns", verdict->latency_ns);
     roce_json_known(printer, "pause_ns", verdict->pause_ns);
+    if (verdict->capsule.kind)
+        write_capsule(printer, &verdict->capsule);
     roce_json_end_object(printer);
 }
 

@@ -9,13 +9,13 @@ const char *const roce_activity_headings[ROCE_ACTIVITY_COUNT] = {
     [ROCE_TIME_IDLE] = "Idle",
 };
 
-static void write_end(struct page *page, const struct roce_end *end, const char *label)
+static void write_end(struct page *page, const struct roce_end *end, bool iwarp, const char *label)
 {
     roce_page_add(page, "%s", roce_address_text(&end->address).text);
     if (end->qpn >= 0)
         roce_page_item(page, "QP %" PRId32 " (0x%" PRIx32 ")", end->qpn, (uint32_t)end->qpn);
     if (end->source_port >= 0)
-        roce_page_item(page, "source port %" PRId32, end->source_port);
+        roce_page_item(page, "%s port %" PRId32, iwarp ? "TCP" : "source", end->source_port);
     if (end->first_psn >= 0)
         roce_page_item(page, "first PSN %" PRId32, end->first_psn);
     if (end->dscp >= 0)
@@ -29,8 +29,12 @@ static void write_end(struct page *page, const struct roce_end *end, const char 
 
 static void write_path(struct page *page, const struct roce_connection *connection)
 {
+    bool iwarp = connection->transport == ROCE_TRANSPORT_IWARP;
     roce_page_add(page, "%s over %s", roce_transport_name(connection->transport),
-                  roce_carrier_name(connection->carrier));
+                  iwarp ? "TCP" : roce_carrier_name(connection->carrier));
+    if (iwarp)
+        roce_page_item(page, "%s, %s", connection->setup.mpa_crc ? "CRC" : "no CRC",
+                       connection->setup.mpa_markers ? "markers" : "no markers");
     if (connection->vni >= 0)
         roce_page_item(page, "VNI %" PRId32, connection->vni);
     if (connection->outer_vlan >= 0)
@@ -40,6 +44,8 @@ static void write_path(struct page *page, const struct roce_connection *connecti
     if (connection->path_mtu > 0)
         roce_page_item(page, "path MTU %" PRId32, connection->path_mtu);
     roce_page_end(page, "Transport");
+    if (connection->protocol)
+        roce_page_text(page, "Carries", "%s", roce_protocol_name(connection->protocol));
 }
 
 static void write_pairing(struct page *page, const struct roce_connection *connection)
@@ -61,10 +67,15 @@ static void write_setup(struct page *page, const struct roce_connection *connect
     const struct roce_setup *setup = &connection->setup;
     if (!setup->seen) {
         if (connection->transport != ROCE_TRANSPORT_UD)
-            roce_page_text(page, "Set-up", "not seen: before the capture, or made without CM");
+            roce_page_text(page, "Set-up", "not seen: before the capture%s",
+                           connection->transport == ROCE_TRANSPORT_IWARP ? ""
+                                                                         : ", or made without CM");
         return;
     }
-    roce_page_add(page, "by CM");
+    if (connection->transport == ROCE_TRANSPORT_IWARP)
+        roce_page_add(page, "by MPA revision %u", setup->mpa_revision);
+    else
+        roce_page_add(page, "by CM");
     if (setup->request_frame)
         roce_page_add(page, " in frame %" PRIu64, setup->request_frame);
     if (setup->port >= 0)
@@ -194,8 +205,8 @@ void roce_text_connection(struct page *page, const struct roce_report *report, s
     roce_snapshot_connection(report->scope.snapshot, index, &connection);
 
     roce_page_heading(page, "Connection %" PRIu32, connection.number);
-    write_end(page, &connection.ends[0], "End A");
-    write_end(page, &connection.ends[1], "End B");
+    write_end(page, &connection.ends[0], connection.transport == ROCE_TRANSPORT_IWARP, "End A");
+    write_end(page, &connection.ends[1], connection.transport == ROCE_TRANSPORT_IWARP, "End B");
     write_path(page, &connection);
     write_pairing(page, &connection);
     write_setup(page, &connection);

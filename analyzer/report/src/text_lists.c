@@ -107,7 +107,9 @@ static void busiest_row(struct table *table, const struct listing *listing,
     uint64_t messages = roce_counters_work(&it->counters).messages;
 
     number_cell(table, connection, end == 0);
-    roce_cell(table, end == 0 ? roce_transport_name(connection->transport) : "");
+    roce_cell(table, end == 0               ? roce_transport_name(connection->transport)
+                     : connection->protocol ? roce_protocol_name(connection->protocol)
+                                            : "");
     roce_cell(table, roce_end_text(connection, end).text);
     count_cell(table, it->counters.packets);
     roce_cell(table, roce_bytes_text(it->counters.wire_bytes).text);

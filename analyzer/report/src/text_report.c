@@ -42,6 +42,8 @@ static void write_sections(struct page *page, const struct roce_report *report,
     roce_text_selection(page, report);
     roce_text_findings(page, report);
     write_connections(page, lists);
+    if (!roce_text_storage(page, report))
+        page->printer->error = ENOMEM;
     roce_text_pauses(page, report);
     roce_text_ecn(page, &lists[LIST_CONGESTED]);
     roce_text_dcbx(page, report);

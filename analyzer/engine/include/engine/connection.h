@@ -6,6 +6,7 @@
 #include "engine/findings.h"
 #include "engine/latency.h"
 #include "engine/metrics.h"
+#include "engine/storage.h"
 #include "engine/units.h"
 
 enum roce_pairing {
@@ -77,6 +78,7 @@ struct roce_connection {
     enum roce_transport transport;
     enum roce_carrier carrier;
     enum roce_pairing paired_by;
+    enum roce_protocol protocol; /* what runs on it */
     int32_t vlan;
     int32_t outer_vlan;
     int32_t vni;

@@ -62,6 +62,7 @@ struct roce_verdict {
     enum roce_relation relation;
     uint64_t related_frame;
     struct roce_framing framing; /* for roce_iwarp_apply() */
+    struct roce_capsule capsule;
 };
 
 struct roce_link {

@@ -68,6 +68,8 @@ struct roce_snapshot {
     struct roce_pause_row *pauses; /* by source, then priority */
     size_t dcbx_count;
     struct roce_dcbx_row *dcbx;
+    size_t nvme_count;
+    struct roce_nvme_queue *nvme; /* in the order of their connections */
     size_t finding_count;
     struct roce_finding *findings; /* worst first */
     struct roce_connection_list *connections;

@@ -72,6 +72,8 @@ static const struct wording wordings[ROCE_FINDING_KIND_COUNT] = {
     [ROCE_FINDING_ICRC_REWRITTEN] = {"bad ICRCs on packets that were acknowledged", NULL, NULL,
                                      true},
     [ROCE_FINDING_LOW_ENTROPY] = {"QPs on few source ports", NULL, NULL, true},
+    [ROCE_FINDING_NVME_UNANSWERED] = {"NVMe commands left open for long", NULL, NULL, true},
+    [ROCE_FINDING_NVME_ERROR] = {"failed NVMe commands", NULL, NULL, true},
     [ROCE_FINDING_TERMINATE] = DEATHS("Terminate messages"),
     [ROCE_FINDING_BAD_MPA_CRC] = {"FPDUs with a bad CRC", NULL, NULL, true},
     [ROCE_FINDING_MPA_FRAMING] = VIOLATIONS("wrongly framed FPDUs"),

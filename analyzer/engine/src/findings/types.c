@@ -319,6 +319,18 @@ const struct roce_finding_type roce_finding_types[ROCE_FINDING_KIND_COUNT] = {
          "label or UDP source port (recent Linux drivers do), or have the switches hash on the QP "
          "number.",
          NULL, INFO, 0, NULL},
+    [ROCE_FINDING_NVME_UNANSWERED] =
+        {"nvme-unanswered", NULL, "NVMe commands were left open",
+         "If a loss, RNR or pause is named, deal with that first. Otherwise the command reached "
+         "the target's adapter and the target sat on it: read the target's log, and check its "
+         "backing device (iostat -x, nvme smart-log) and whether its threads are starved of CPU.",
+         NULL, ERROR, 0, NULL},
+    [ROCE_FINDING_NVME_ERROR] =
+        {"nvme-error", NULL, "NVMe commands failed",
+         "The status comes from the target. Read its log, and nvme error-log and nvme smart-log "
+         "for the device. Only a data transfer, transport or path error can be the network's "
+         "doing.",
+         NULL, WARNING, 0, NULL},
     [ROCE_FINDING_TERMINATE] =
         {"terminate", NULL, "An iWARP connection was terminated",
          "For an RDMAP or DDP error, compare the refused STag, offset and length (dump -v) with "

@@ -235,8 +235,12 @@ static bool feed_known(struct step *step, struct half *half, const struct tcp *t
         feed_data(step, half, tcp);
     if (tcp->flags & TCP_FIN)
         order_finish(&half->stream->order, tcp->sequence + step->packet->payload_length);
-    if (tcp->flags & (TCP_FIN | TCP_RST))
+    if (step->flags && half->upper)
+        storage_note_trouble(step, half);
+    if (tcp->flags & (TCP_FIN | TCP_RST)) {
         half->stream->closed = half->peer->stream->closed = true;
+        storage_conclude(step->engine, half);
+    }
     if (step->verdict) {
         step->verdict->flow = half_flow(half);
         step->verdict->priority = dcbx_priority(&step->engine->dcbx, step->packet);
@@ -303,6 +307,20 @@ void iwarp_release(struct roce_engine *engine, struct half *half)
 uint64_t iwarp_ce_marks(const struct half *half)
 {
     return half->stream->ce_marks;
+}
+
+bool iwarp_has_gaps(const struct half *half)
+{
+    const struct stream *stream = half->stream;
+    const struct order *order = &stream->order;
+
+    return stream->missing.count || stream->unfollowed.count || order->held ||
+           (half->packets && stream->framer.state == FRAMER_SEARCHING) || order_is_passed(order);
+}
+
+bool iwarp_is_acknowledged(const struct half *half)
+{
+    return half->stream && half->stream->order.has_ack;
 }
 
 void iwarp_view(const struct half *half, struct roce_connection *connection)

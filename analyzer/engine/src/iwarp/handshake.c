@@ -14,6 +14,17 @@ static void negotiate(struct stream *own, struct stream *other)
     other->messages.signals_ready = setup->is_reply && setup->peer_to_peer;
 }
 
+static void announce(struct roce_engine *engine, struct half *client)
+{
+    const struct stream *stream = client->stream;
+    const struct roce_fpdu_reader *frame = &stream->framer.reading.reader;
+    size_t start = ROCE_MPA_SETUP_SIZE + (stream->setup.enhanced ? ROCE_MPA_ENHANCED_SIZE : 0);
+
+    storage_announce(engine, client,
+                     roce_service_at((uint16_t)client->key.qpn, frame->head + start,
+                                     frame->held - ROCE_MIN(start, frame->held)));
+}
+
 static void on_setup(struct step *step, struct half *half, const struct chunk *chunk)
 {
     struct stream *own = half->stream;
@@ -23,6 +34,8 @@ static void on_setup(struct step *step, struct half *half, const struct chunk *c
     own->has_setup = true;
     own->setup_frame = own->framer.reading.frame;
     negotiate(own, other);
+    if (!own->setup.is_reply)
+        announce(step->engine, half);
     if (answers && chunk->frame == step->frame)
         step_relate(step, half, own->setup.rejects ? ROCE_RELATION_REFUSES : ROCE_RELATION_ACCEPTS,
                     other->setup_frame, ROCE_UNKNOWN);

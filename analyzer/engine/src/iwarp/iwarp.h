@@ -36,5 +36,9 @@ void iwarp_release(struct roce_engine *engine, struct half *half);
 void iwarp_survey(struct ledger *ledger, const struct half *half);
 void iwarp_view(const struct half *half, struct roce_connection *connection);
 uint64_t iwarp_ce_marks(const struct half *half);
+bool iwarp_has_gaps(const struct half *half); /* that may hide messages */
+
+/* Whether the half is a stream whose TCP ACKs are in the capture. */
+bool iwarp_is_acknowledged(const struct half *half);
 
 #endif

@@ -11,6 +11,7 @@ struct arrival {
     struct half *half;
     const struct roce_fpdu *fpdu;
     const struct chunk *chunk;
+    bool damaged;
 };
 
 static void complete(struct half *requester, enum roce_verb verb, uint64_t bytes)
@@ -42,11 +43,57 @@ static uint64_t extend(struct transfer *transfer, const struct arrival *arrival)
     return transfer->bytes;
 }
 
+static struct moment start_of(const struct arrival *arrival)
+{
+    const struct reading *reading = &arrival->half->stream->framer.reading;
+
+    return (struct moment){reading->time_ns, reading->frame};
+}
+
+static struct moment end_of(const struct arrival *arrival)
+{
+    return (struct moment){arrival->chunk->time_ns, arrival->chunk->frame};
+}
+
+static void tell_of_transfer(const struct arrival *arrival, struct half *requester, uint32_t stag,
+                             uint64_t offset, struct moment when, unsigned edges)
+{
+    if (requester->watch && !arrival->damaged)
+        storage_transfer(arrival->step, requester, stag, offset, when, edges);
+}
+
+static void tell_of_send(const struct arrival *arrival)
+{
+    const struct roce_fpdu *fpdu = arrival->fpdu;
+    const struct roce_fpdu_reader *reader = &arrival->half->stream->framer.reading.reader;
+    struct roce_message message = {
+        .bytes = reader->head + fpdu->ddp_end,
+        .captured = ROCE_MIN((uint32_t)(reader->held - fpdu->ddp_end), fpdu->data_length),
+        .length = fpdu->data_length,
+        .whole = fpdu->last,
+    };
+
+    if (!fpdu->offset)
+        storage_send(arrival->step, arrival->half, &message, start_of(arrival));
+    if (fpdu->last)
+        storage_send_ends(arrival->step, arrival->half, end_of(arrival));
+}
+
 static void on_write(const struct arrival *arrival)
 {
-    uint64_t bytes = extend(&arrival->half->stream->messages.write, arrival);
+    const struct roce_fpdu *fpdu = arrival->fpdu;
+    struct transfer *write = &arrival->half->stream->messages.write;
 
-    if (arrival->fpdu->last)
+    if (!write->open)
+        tell_of_transfer(arrival, arrival->half, fpdu->stag, fpdu->offset, start_of(arrival),
+                         ROCE_OP_FIRST);
+    if (fpdu->last)
+        tell_of_transfer(arrival, arrival->half, fpdu->stag, fpdu->offset, end_of(arrival),
+                         ROCE_OP_LAST);
+
+    uint64_t bytes = extend(write, arrival);
+
+    if (fpdu->last)
         complete(arrival->half, ROCE_VERB_WRITE, bytes);
 }
 
@@ -54,6 +101,8 @@ static void on_send(const struct arrival *arrival)
 {
     const struct roce_fpdu *fpdu = arrival->fpdu;
 
+    if (arrival->half->watch && !arrival->damaged)
+        tell_of_send(arrival);
     if (fpdu->last)
         complete(arrival->half, ROCE_VERB_SEND, fpdu->offset + fpdu->data_length);
 }
@@ -104,9 +153,12 @@ static void on_request(const struct arrival *arrival)
         .sink_offset = fpdu->sink_offset,
         .key = verb == ROCE_VERB_READ ? fpdu->sink_stag : fpdu->request_id,
         .source_stag = fpdu->source_stag,
+        .source_offset = fpdu->source_offset,
         .size = fpdu->read_size,
         .verb = verb,
     };
+    tell_of_transfer(arrival, arrival->half, fpdu->source_stag, fpdu->source_offset,
+                     end_of(arrival), ROCE_OP_FIRST);
 }
 
 static bool answers(const struct roce_fpdu *fpdu, const struct request *request)
@@ -168,8 +220,11 @@ static void on_response(const struct arrival *arrival)
     if (!fpdu->last)
         return;
     complete(requester, verb, request && verb == ROCE_VERB_READ ? request->size : bytes);
-    if (request)
-        drop_requests(asked, 1);
+    if (!request)
+        return;
+    tell_of_transfer(arrival, requester, request->source_stag, request->source_offset,
+                     end_of(arrival), ROCE_OP_LAST);
+    drop_requests(asked, 1);
 }
 
 static void on_terminate(const struct arrival *arrival)
@@ -211,5 +266,5 @@ void messages_feed(struct step *step, struct half *half, const struct roce_fpdu 
     if (damaged && !roce_fpdu_is_regular(&half->stream->framer.reading.reader, fpdu))
         return;
     if (handlers[fpdu->opcode] && !is_ready_signal(&half->stream->messages, fpdu))
-        handlers[fpdu->opcode](&(struct arrival){step, half, fpdu, chunk});
+        handlers[fpdu->opcode](&(struct arrival){step, half, fpdu, chunk, damaged});
 }

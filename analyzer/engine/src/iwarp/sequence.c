@@ -105,7 +105,7 @@ static void skip_hole(struct step *step, struct half *half)
 }
 
 /* A FIN takes a sequence number, and the capture may lack the FIN, so one is allowed for. */
-static bool is_passed(const struct order *order)
+bool order_is_passed(const struct order *order)
 {
     return order->has_ack &&
            sequence_distance(order->next, order->acknowledged) > (order->held ? 0 : 1);
@@ -124,7 +124,7 @@ static void skip_if_overdue(struct step *step, struct half *half)
 {
     struct order *order = &half->stream->order;
 
-    if (is_passed(order) && elapsed(order->passed_ns, step->now_ns) >= MIRROR_SKEW_NS)
+    if (order_is_passed(order) && elapsed(order->passed_ns, step->now_ns) >= MIRROR_SKEW_NS)
         skip_acknowledged(step, half);
     while (order->held && !order->asked_again &&
            elapsed(order->held->chunk.time_ns, step->now_ns) >= HOLE_PATIENCE_NS)
@@ -345,7 +345,7 @@ void order_acknowledge(struct step *step, struct half *half, uint32_t sequence, 
 
     if (!order->started || (order->has_ack && sequence_distance(order->acknowledged, sequence) < 0))
         return;
-    if (!is_passed(order)) {
+    if (!order_is_passed(order)) {
         order->passed_ns = step->now_ns;
         order->passed_frame = step->frame;
     }
@@ -376,7 +376,7 @@ void order_conclude(struct step *step, struct half *half)
     while (order->held)
         skip_hole(step, half);
     /* An ACK in the capture's last moments may have come just ahead of its data. */
-    if (is_passed(order) && half->packets &&
+    if (order_is_passed(order) && half->packets &&
         (order->has_end || elapsed(order->passed_ns, step->now_ns) >= MIRROR_SKEW_NS)) {
         uint32_t end = order->has_end ? order->end : order->acknowledged;
 

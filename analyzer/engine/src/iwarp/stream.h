@@ -117,6 +117,7 @@ struct request {
     uint64_t sink_offset;
     uint32_t key; /* the sink STag, or an atomic's request ID */
     uint32_t source_stag;
+    uint64_t source_offset;
     uint32_t size;
     uint8_t verb;
 };
@@ -180,6 +181,7 @@ static inline struct chunk chunk_after(struct chunk chunk, uint32_t size)
 /* sequence.c. Here and below, `step` is that of any packet, or of none if it has no `packet`. */
 void order_start(struct order *order, uint32_t sequence);
 void order_finish(struct order *order, uint32_t sequence);
+bool order_is_passed(const struct order *order); /* by an ACK for bytes that it lacks */
 void order_segment(struct step *step, struct half *half, const struct chunk *chunk);
 void order_acknowledge(struct step *step, struct half *half, uint32_t sequence, bool with_data);
 void order_advance(struct step *step, struct half *half);

@@ -48,6 +48,7 @@ static struct setup setup_from(const struct step *step, const struct roce_cm *cm
                  .ack_timeout_ns = ROCE_UNKNOWN,
                  .request_frame = step->frame},
         .rnr_retry_counts = {ROCE_UNKNOWN, ROCE_UNKNOWN},
+        .service = roce_service_of(cm),
     };
 
     if (cm->has_parameters) {
@@ -152,6 +153,7 @@ static void connect_halves(struct step *step, struct attempt *attempt, const str
     announce(client, attempt->mtu, reply->has_psn, reply->starting_psn);
     announce(server, attempt->mtu, attempt->has_psn, attempt->starting_psn);
     pairing_connect(step->engine, NULL, client, server, ROCE_PAIRED_CM);
+    storage_announce(step->engine, client, attempt->setup.service);
     attempt->flow = half_flow(client);
 }
 
@@ -210,8 +212,10 @@ static void on_disconnect(struct step *step, const struct roce_cm *cm)
 {
     const struct roce_packet *packet = step->packet;
     struct half_key key = {packet->source, packet->destination, packet->scope, cm->qpn, 0};
-    const struct half *half = half_lookup(step->engine, &key);
+    struct half *half = half_lookup(step->engine, &key);
 
+    if (half)
+        storage_conclude(step->engine, half);
     if (half && setup_of(half))
         setup_of(half)->view.disconnected = true;
     if (step->verdict)

@@ -11,6 +11,7 @@
 struct setup {
     struct roce_setup view;
     uint8_t carrier;
+    struct roce_service service;
     int8_t rnr_retry_counts[2]; /* that the client and the server obey */
 };
 

@@ -131,8 +131,8 @@ static bool read_may_reach(const struct half *half, int64_t psn)
     return false;
 }
 
-static inline void record(const struct step *step, struct half *half, struct sent *sent,
-                          int64_t psn, uint32_t message)
+static inline void record(struct step *step, struct half *half, struct sent *sent, int64_t psn,
+                          uint32_t message)
 {
     const struct roce_packet *packet = step->packet;
     bool unsized = (packet->flags & ROCE_PACKET_HEADERS_CUT) &&
@@ -142,6 +142,8 @@ static inline void record(const struct step *step, struct half *half, struct sen
     sent->flags = (step->damaged ? SENT_DAMAGED : 0) | (unsized ? SENT_UNSIZED : 0);
     half->tracker.awaiting_reply += (step->traits & ROCE_OP_NEEDS_REPLY) != 0;
     half->tracker.bytes_in_flight += sent_bytes(sent);
+    if (ROCE_UNLIKELY(half->watch & step->traits))
+        storage_request(step, half);
 }
 
 static inline void on_new(struct step *step, struct half *half, int64_t psn)

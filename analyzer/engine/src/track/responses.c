@@ -192,6 +192,9 @@ static void on_reply(struct step *step, struct half *half, int64_t psn,
             !holes_within(holes_of(half), request->psn, sent_end(request)))
             latency = sample(step, half, request, ROCE_LATENCY_READ);
         conformance_reply(step, half, request, psn, response);
+        if (ROCE_UNLIKELY(half->watch & traits_of(response->opcode) & ROCE_OP_LAST))
+            storage_transfer(step, half, request->rkey, request->address,
+                             (struct moment){step->now_ns, step->frame}, ROCE_OP_LAST);
     }
     if (step_wants_links(step)) {
         request = window_recall(&tracker->window, psn);

@@ -56,6 +56,23 @@ static bool list_connections(struct roce_snapshot *snapshot, const struct roce_e
     return true;
 }
 
+static bool list_queues(struct roce_snapshot *snapshot, const struct roce_engine *engine)
+{
+    const struct listed *listed = snapshot->connections->listed;
+
+    snapshot->nvme = allocate(engine->storage.queues, sizeof *snapshot->nvme);
+    for (size_t i = 0; snapshot->nvme && i < snapshot->connection_count &&
+                       snapshot->nvme_count < engine->storage.queues;
+         i++) {
+        struct roce_nvme_queue *queue = &snapshot->nvme[snapshot->nvme_count];
+
+        queue->index = i;
+        queue->connection = listed[i].number;
+        snapshot->nvme_count += storage_view(half_at(&engine->halves, listed[i].slot), queue);
+    }
+    return snapshot->nvme != NULL;
+}
+
 static int by_source(const void *left, const void *right)
 {
     const struct roce_pause_row *a = left;
@@ -214,7 +231,8 @@ struct roce_snapshot *roce_snapshot_take(const struct roce_engine *engine,
     snapshot->connections = calloc(1, sizeof *snapshot->connections);
     if (snapshot->connections && ledger_copy(&snapshot->connections->ledger, &engine->ledger) &&
         list_connections(snapshot, engine) && list_link_state(snapshot, engine) &&
-        list_findings(snapshot) && (mode == ROCE_SNAPSHOT_BORROW || copy_connections(snapshot)))
+        list_queues(snapshot, engine) && list_findings(snapshot) &&
+        (mode == ROCE_SNAPSHOT_BORROW || copy_connections(snapshot)))
         return snapshot;
     roce_snapshot_free(snapshot);
     return NULL;
@@ -248,5 +266,6 @@ void roce_snapshot_free(struct roce_snapshot *snapshot)
     free(snapshot->findings);
     free(snapshot->pauses);
     free(snapshot->dcbx);
+    free(snapshot->nvme);
     free(snapshot);
 }

@@ -148,6 +148,7 @@ void view_connection(const struct ledger *ledger, const struct half *half,
     connection->transport = half->carrier || !peer ? half->transport : peer->transport;
     connection->carrier = carrier_of(half);
     connection->paired_by = half->paired_by;
+    connection->protocol = storage_protocol(half);
     connection->vlan = vlan_of(scope);
     connection->outer_vlan = vlan_of(scope >> VLAN_BITS);
     connection->vni = scope & HAS_VNI ? (int32_t)(scope >> VNI_SHIFT & PSN_MASK) : ROCE_UNKNOWN;
