@@ -21,6 +21,7 @@ add_subdirectory(analyzer/tui)
 add_subdirectory(analyzer/monitor)
 add_subdirectory(analyzer/cli)
 add_subdirectory(plugin)
+add_subdirectory(library)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -1,0 +1,138 @@
+#include "files.h"
+
+#include <stdlib.h>
+
+#include "capture/reader.h"
+#include "errors.h"
+
+struct files {
+    struct roce_reader *reader;
+    struct roce_batch *batch;
+    size_t taken; /* of the batch's frames */
+    bool ended;
+    char *filter;
+    size_t path_count;
+    char **paths;
+    struct roce_input_file *described_files;
+    struct roce_input_interface *described_interfaces;
+    uint64_t drops[ROCE_MAX_INTERFACES];
+};
+
+static bool copy_names(struct files *files, const char *const *paths, size_t count,
+                       const char *filter)
+{
+    files->paths = calloc(count, sizeof *files->paths);
+    if (!files->paths)
+        return false;
+    for (; files->path_count < count; files->path_count++) {
+        files->paths[files->path_count] = strdup(paths[files->path_count]);
+        if (!files->paths[files->path_count])
+            return false;
+    }
+    files->filter = filter ? strdup(filter) : NULL;
+    return !filter || files->filter;
+}
+
+static bool start_reading(struct files *files, struct roce_error *error)
+{
+    struct roce_capture_error cause;
+
+    files->reader = roce_reader_open((const char *const *)files->paths, files->path_count,
+                                     files->filter, &cause);
+    if (!files->reader)
+        return set_error(error, ROCE_ERROR_INPUT, "%s", cause.message);
+    files->batch = roce_batch_new();
+    return files->batch || set_out_of_memory(error);
+}
+
+struct files *files_open(const char *const *paths, size_t count, const char *filter,
+                         struct roce_error *error)
+{
+    bool named = paths && count > 0;
+    for (size_t i = 0; named && i < count; i++)
+        named = paths[i] != NULL;
+    if (!named) {
+        set_error(error, ROCE_ERROR_USAGE, "no capture file given, or a path is NULL");
+        return NULL;
+    }
+
+    struct files *files = calloc(1, sizeof *files);
+    if (!files || !copy_names(files, paths, count, filter))
+        set_out_of_memory(error);
+    else if (start_reading(files, error))
+        return files;
+    files_close(files);
+    return NULL;
+}
+
+void files_close(struct files *files)
+{
+    if (!files)
+        return;
+    if (files->batch)
+        roce_batch_free(files->batch);
+    if (files->reader)
+        roce_reader_close(files->reader);
+    for (size_t i = 0; i < files->path_count; i++)
+        free(files->paths[i]);
+    free(files->paths);
+    free(files->filter);
+    free(files->described_files);
+    free(files->described_interfaces);
+    free(files);
+}
+
+const struct roce_frame *files_next(struct files *files, struct roce_engine *engine,
+                                    uint64_t *drops)
+{
+    const struct roce_batch *batch = files->batch;
+
+    while (!files->ended && files->taken == batch->count) {
+        files->taken = 0;
+        files->ended = !roce_reader_read(files->reader, files->batch);
+        for (size_t i = 0; !files->ended && i < batch->changed_interface_count; i++) {
+            const struct roce_interface *changed = &batch->changed_interfaces[i];
+            if (changed->bits_per_second)
+                roce_engine_set_link_speed(engine, changed->index, changed->bits_per_second);
+            *drops = add_within_range(*drops, changed->drops - files->drops[changed->index]);
+            files->drops[changed->index] = changed->drops;
+        }
+    }
+    return files->ended ? NULL : &batch->frames[files->taken++];
+}
+
+static struct roce_input_interface describe_interface(const struct roce_interface *interface)
+{
+    int64_t drops = (int64_t)add_within_range(0, interface->drops);
+    return (struct roce_input_interface){
+        .name = interface->name[0] ? interface->name : NULL,
+        .speed = add_within_range(0, interface->bits_per_second),
+        .drops = interface->drops_known ? drops : ROCE_UNKNOWN,
+        .snap_length = interface->snap_length,
+        .link_type = interface->link_type,
+    };
+}
+
+bool files_describe(struct files *files, struct roce_inputs *inputs, struct roce_error *error)
+{
+    inputs->filter = files->filter;
+    inputs->file_count = roce_reader_source_count(files->reader);
+    inputs->interface_count = roce_reader_interface_count(files->reader);
+    inputs->files = files->described_files = calloc(inputs->file_count, sizeof *inputs->files);
+    inputs->interfaces = files->described_interfaces =
+        calloc(inputs->interface_count + 1, sizeof *inputs->interfaces);
+    if (!inputs->files || !inputs->interfaces)
+        return set_out_of_memory(error);
+
+    for (size_t i = 0; i < inputs->file_count; i++) {
+        const struct roce_source_info *source = roce_reader_source(files->reader, i);
+        if (source->state == ROCE_SOURCE_UNUSABLE)
+            return set_error(error, ROCE_ERROR_INPUT, "%s", source->problem);
+        inputs->files[i] =
+            (struct roce_input_file){source->name, source->format, source->compression,
+                                     source->state == ROCE_SOURCE_DAMAGED ? source->problem : NULL};
+    }
+    for (size_t i = 0; i < inputs->interface_count; i++)
+        inputs->interfaces[i] = describe_interface(roce_reader_interface(files->reader, i));
+    return true;
+}
