@@ -23,6 +23,9 @@ add_subdirectory(analyzer/cli)
 add_subdirectory(plugin)
 add_subdirectory(library)
 
+include(Install)
+include(Package)
+
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

@@ -1,0 +1,40 @@
+# Run by CPack on the staged files. Adds what Debian asks of a package, and a plain install does not
+# want: a copyright file and a changelog in each, and compressed man pages.
+if(NOT CPACK_GENERATOR STREQUAL "DEB")
+  return()
+endif()
+
+function(compress path)
+  execute_process(COMMAND gzip -9n ${path} COMMAND_ERROR_IS_FATAL ANY)
+  file(CHMOD ${path}.gz PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+endfunction()
+
+file(READ ${CPACK_ROCE_LICENSE} license)
+set(notice_wireshark "
+
+The plugin links Wireshark, so its binary falls under the GNU General Public
+License, version 2 or later. See /usr/share/common-licenses/GPL-2.
+")
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS ${CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
+string(TIMESTAMP date "%a, %d %b %Y %H:%M:%S +0000" UTC)
+
+foreach(component IN LISTS CPACK_COMPONENTS_ALL)
+  string(TOUPPER ${component} id)
+  set(share ${CPACK_TEMPORARY_DIRECTORY}/${component}${CPACK_PACKAGING_INSTALL_PREFIX}/share)
+  set(docs ${share}/doc/${CPACK_DEBIAN_${id}_PACKAGE_NAME})
+
+  # file(INSTALL), unlike file(WRITE), makes folders whatever the umask is.
+  file(INSTALL DESTINATION ${docs} MESSAGE_NEVER)
+  if(NOT EXISTS ${docs}/copyright)
+    file(WRITE ${docs}/copyright "${license}${notice_${component}}")
+    file(CHMOD ${docs}/copyright PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+  endif()
+  file(WRITE ${docs}/changelog
+       "rocescope (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium\n\n"
+       "  * Release ${CPACK_PACKAGE_VERSION}.\n\n -- ${CPACK_PACKAGE_CONTACT}  ${date}\n")
+
+  file(GLOB pages ${share}/man/man1/*.1)
+  foreach(path ${docs}/changelog ${pages})
+    compress(${path})
+  endforeach()
+endforeach()
