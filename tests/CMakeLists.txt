@@ -11,6 +11,19 @@ function(roce_unit_test name)
   add_test(NAME unit.${name} COMMAND test_${name})
 endfunction()
 
+# roce_program_tests(SUITE) adds each test_*.py of the folder, with the helpers of tests/cli.
+function(roce_program_tests suite)
+  file(GLOB modules CONFIGURE_DEPENDS test_*.py)
+  foreach(module IN LISTS modules)
+    get_filename_component(name ${module} NAME_WE)
+    string(REPLACE "test_" "${suite}." test ${name})
+    add_test(NAME ${test} COMMAND /usr/bin/python3 -B -m unittest ${name}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(${test} PROPERTIES ENVIRONMENT
+                         "ROCESCOPE=$<TARGET_FILE:rocescope>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli")
+  endforeach()
+endfunction()
+
 # Each folder with a CMakeLists.txt is a suite, or something that suites share.
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt unit/*/CMakeLists.txt)
 foreach(suite IN LISTS suites)

@@ -90,9 +90,11 @@ static void observe(void *plan, const struct roce_packet *packet,
 static bool run_through(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
 {
     const struct settings *settings = pipeline->settings;
+    bool reads_pipe = count_pipes(settings->paths, settings->path_count) > 0;
+
     if (!pipeline_run(pipeline, hooks))
         return false;
-    if (!was_interrupted() || count_pipes(settings->paths, settings->path_count))
+    if (!was_interrupted() || reads_pipe)
         return true;
     fail("interrupted before the extract was whole");
     return false;

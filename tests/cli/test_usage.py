@@ -4,7 +4,7 @@ import re
 
 from harness import HEALTHY, ROOT, ProgramTest
 
-COMMANDS = ("report", "dump")
+COMMANDS = ("report", "dump", "extract", "compare")
 
 
 class Help(ProgramTest):

@@ -4,8 +4,7 @@
 
 #include "base/bytes.h"
 
-#define MOST_THINNING      48
-#define AGREEING_CLOCKS_NS (100 * MILLISECONDS)
+#define MOST_THINNING 48
 
 /* So many repeats mean a mirror that copies everything twice, rather than resends. */
 #define REPEATED_PER_UNIQUE 16
@@ -173,8 +172,8 @@ static enum grade grade_of(const struct anchor *anchor)
 }
 
 /*
- * Any two captures of a network may hold the same ARP exchange. Such frames are believed if the
- * clocks nearly agree by them, or if the gaps between them are the same in both to a thousandth.
+ * Any two captures of a network may hold the same ARP exchange. Such frames are believed only if
+ * the gaps between them are the same in both to a thousandth.
  */
 static bool weak_pairs_are_credible(const struct sample *sample)
 {
@@ -191,8 +190,7 @@ static bool weak_pairs_are_credible(const struct sample *sample)
         scatter_ns =
             fmax(scatter_ns, fabs((double)(a->other_time_ns - first->other_time_ns) - gap_ns));
     }
-    return first && (llabs(first->other_time_ns - first->time_ns) < AGREEING_CLOCKS_NS ||
-                     span_ns > scatter_ns * 1000);
+    return span_ns > scatter_ns * 1000;
 }
 
 static enum grade best_grade(const struct sample *sample)

@@ -1,8 +1,6 @@
 /* What became of a packet that only one capture holds, and telling the caller of differences. */
 #include "state.h"
 
-#define DSCP_SHIFT 2
-
 static struct roce_difference describe(const struct comparer *comparer, enum roce_side tap,
                                        const struct entry *entry)
 {

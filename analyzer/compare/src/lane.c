@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #define INITIAL_SIZE 256
-#define LARGEST_SIZE (UINT32_C(1) << 31)
+#define LARGEST_SIZE (UINT32_C(1) << 30)
 
 static void append(struct lane *lane, const struct entry *entry)
 {
@@ -29,7 +29,8 @@ static bool grow(struct lane *lane)
 
     uint32_t size = lane->size ? 2 * lane->size : INITIAL_SIZE;
     struct lane larger = {calloc(size, sizeof *larger.entries),
-                          calloc(size, sizeof *larger.buckets), .size = size};
+                          calloc((size_t)size * BUCKETS_PER_ENTRY, sizeof *larger.buckets),
+                          .size = size};
     if (!larger.entries || !larger.buckets) {
         roce_lane_free(&larger);
         return false;

@@ -45,6 +45,8 @@ struct entry {
     uint64_t partner_frame;
 };
 
+#define BUCKETS_PER_ENTRY 2
+
 struct bucket {
     uint32_t oldest; /* slots, plus one; 0 if the bucket is empty */
     uint32_t newest;
@@ -54,7 +56,7 @@ struct bucket {
 struct lane {
     struct entry *entries;
     struct bucket *buckets;
-    uint32_t size; /* of both; a power of two */
+    uint32_t size; /* of `entries`; a power of two */
     uint32_t head;
     uint32_t count;
 };
@@ -62,7 +64,8 @@ struct lane {
 static inline struct bucket *lane_bucket(const struct lane *lane, const struct entry *like)
 {
     /* Neighbouring PSNs get neighbouring buckets, which share cache lines. */
-    return &lane->buckets[(like->stream * 0x9E3779B1U + like->sequence) & (lane->size - 1)];
+    return &lane->buckets[(like->stream * 0x9E3779B1U + like->sequence) &
+                          (lane->size * BUCKETS_PER_ENTRY - 1)];
 }
 
 static inline struct entry *lane_step(const struct lane *lane, const struct entry *from,

@@ -1,8 +1,8 @@
 /* Packets leave the window, oldest first, each with its partner or without. */
 #include "state.h"
 
-#define ECN_MASK   3
-#define DSCP_SHIFT 2
+#define ECN_MASK          3
+#define PREFETCH_DISTANCE 8
 
 static bool is_marked(const struct entry *entry)
 {
@@ -111,17 +111,42 @@ static void leave_matched(struct comparer *comparer, enum tier tier, enum roce_s
         roce_compare_judge_changed(comparer, tap, entry);
 }
 
+/* Where the other capture has not begun or has long ended, there is nothing to wait for. */
+static bool may_find_partner(const struct comparer *comparer, enum roce_side tap,
+                             const struct entry *entry)
+{
+    int64_t window_ns = comparer->horizons_ns[TIER_LATE];
+    return entry->due_ns >= comparer->starts_ns[other_tap(tap)] - window_ns &&
+           entry->due_ns <= comparer->ends_ns[other_tap(tap)] + window_ns;
+}
+
 static void leave_alone(struct comparer *comparer, enum tier tier, enum roce_side tap,
                         struct entry *entry)
 {
     if (entry->flags & ENTRY_COPY) {
         comparer->result.taps[tap].duplicates++;
-    } else if (tier == TIER_PROMPT) {
+    } else if (tier == TIER_PROMPT && may_find_partner(comparer, tap, entry)) {
         entry->partner_frame = stream_at(comparer, entry->stream)->overtaken[TIER_PROMPT];
         has_memory(comparer, roce_lane_push(&comparer->lanes[TIER_LATE][tap], entry));
     } else {
         roce_compare_judge_missing(comparer, tap, entry);
     }
+}
+
+/* A window is larger than the cache: ask early for a coming packet's bucket, then for its entry. */
+static void prefetch(const struct comparer *comparer, const struct lane *own,
+                     const struct lane *other)
+{
+    if (own->count <= 2 * PREFETCH_DISTANCE || other->count == 0)
+        return;
+
+    const struct entry *near = lane_step(own, lane_head(own), PREFETCH_DISTANCE);
+    const struct entry *far = lane_step(own, near, PREFETCH_DISTANCE);
+    __builtin_prefetch(lane_bucket(own, far));
+    __builtin_prefetch(lane_bucket(other, far));
+    __builtin_prefetch(stream_at(comparer, far->stream));
+    __builtin_prefetch(lane_oldest_like(other, near));
+    __builtin_prefetch(lane_newer(own, near));
 }
 
 static void leave(struct comparer *comparer, enum tier tier, enum roce_side tap,
@@ -130,6 +155,7 @@ static void leave(struct comparer *comparer, enum tier tier, enum roce_side tap,
     struct entry *partner =
         entry->flags & ENTRY_MATCHED ? NULL : roce_compare_partner(comparer, tier, tap, entry);
 
+    prefetch(comparer, &comparer->lanes[tier][tap], &comparer->lanes[tier][other_tap(tap)]);
     if (partner)
         join(comparer, tier, tap == ROCE_SIDE_FIRST ? entry : partner,
              tap == ROCE_SIDE_FIRST ? partner : entry);

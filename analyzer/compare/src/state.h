@@ -14,6 +14,8 @@
 /* Of the coarsest timestamps that captures usually have. */
 #define RESOLUTION_NS MICROSECONDS
 
+#define DSCP_SHIFT 2
+
 #define NO_POSITION INT64_MIN
 
 /*

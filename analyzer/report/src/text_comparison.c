@@ -148,9 +148,8 @@ static void write_clock(struct page *page, const struct roce_comparison *compari
         roce_page_add(page, " at the start, and drifts by %+.2f ppm", clock->drift * 1e6);
     roce_page_add(page, clock->separated
                             ? ", if the fastest packets take equally long both ways."
-                            : ". That includes the least delay, which only traffic in both "
-                              "directions would tell apart, so delays count from the fastest "
-                              "packets.");
+                            : ". That includes the least delay: to tell them apart, traffic must "
+                              "be seen to pass both ways between the points.");
     roce_page_end(page, "Clocks");
     if (!clock->steady) {
         roce_page_add(page,
