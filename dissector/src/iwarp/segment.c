@@ -189,7 +189,10 @@ enum roce_evidence roce_iwarp_probe(const struct roce_packet *packet,
 
     enum roce_evidence with_markers = weigh(packet, &marked);
 
-    if (with_markers <= plain)
+    /* One word of data may look like a marker; two in their places do not. */
+    bool has_two = marked.end - marked.offset - marked.reader.taken >= 2 * ROCE_MPA_MARKER_SIZE;
+
+    if (with_markers < plain || (with_markers == plain && !has_two))
         return plain;
     *fpdu = marked;
     return with_markers;

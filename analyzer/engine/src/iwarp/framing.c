@@ -112,7 +112,8 @@ static void on_fpdu(struct step *step, struct half *half, const struct chunk *re
     }
     framer->was_framed = true;
     if (!framer->settled) {
-        framer->confirmed += reading->reader.size;
+        framer->confirmed =
+            reading->reader.marker_disagrees ? 0 : framer->confirmed + reading->reader.size;
         framer->settled = framer->confirmed >= SETTLING_BYTES;
     }
     if (roce_fpdu_decode(&reading->reader, &fpdu)) {
