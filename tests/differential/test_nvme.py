@@ -17,6 +17,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 LAB = ROOT / "pcaps/lab/nvme_of.pcap.zst"
 PUBLIC = ROOT.parent / "shared/captures/public"
 KINDS = ("read", "write", "admin", "other")
+EXACT = ("samples", "min_ns", "mean_ns", "max_ns")
 SEND_FIRST = "0"
 FIELDS = ("frame.number frame.time_epoch infiniband.bth.opcode infiniband.bth.destqp udp.payload "
           "nvme-rdma.cmd.qid nvme.cmd.opc nvme.fabrics.cmd.opc nvme.cmd_pkt nvme.fabrics.cmd_pkt "
@@ -69,6 +70,10 @@ def tshark_view(capture):
     return kinds, latencies
 
 
+def summarise(times):
+    return [len(times), min(times), sum(times) // len(times), max(times)] if times else None
+
+
 def counts(found):
     return {(queue["queue"], kind): queue[kind]["commands"]
             for queue in found["nvme"] for kind in KINDS if queue[kind]["commands"]}
@@ -91,9 +96,7 @@ class NvmeTest(unittest.TestCase):
                 times = [ns for frame, ns in latencies.values()
                          if kinds[frame] == (queue["queue"], kind)]
                 summary = queue[kind]["latency"]
-                self.assertEqual(
-                    summary and [summary[key] for key in ("samples", "min_ns", "mean_ns", "max_ns")],
-                    [len(times), min(times), sum(times) // len(times), max(times)] if times else None)
+                self.assertEqual(summary and [summary[key] for key in EXACT], summarise(times))
 
         with tempfile.TemporaryDirectory() as folder:
             bare = f"{folder}/bare.pcapng"

@@ -293,6 +293,29 @@ Test(streams, a_hole_is_given_up_at_the_memory_limit)
     cr_expect_eq(found.ends[0].counters.completed[ROCE_VERB_WRITE].messages, 1000);
 }
 
+Test(streams, reads_beyond_the_limit_count_without_a_latency)
+{
+    connect_mpa(0, true);
+    for (uint32_t stag = 1; stag <= 1100; stag++) {
+        put_read_request(&client, stag, 10, 1);
+        put_fpdu(&server, (struct segment){ROCE_RDMAP_READ_RESPONSE, .stag = stag, .size = 10});
+    }
+    flush(&client, MSS);
+    flush(&server, MSS);
+    assert_work(ROCE_VERB_READ, 1100, 11000);
+    cr_expect_eq(connection(0).ends[0].latency[ROCE_LATENCY_READ].samples, 1024);
+}
+
+Test(streams, a_set_up_far_from_the_stream_is_a_new_connection)
+{
+    connect_mpa(0, true);
+    open_tcp(40000, 4000);
+    client.first_sequence += 1U << 30;
+    connect_mpa(0, true);
+    cr_expect_eq(result()->totals.connections, 2);
+    assert_quiet();
+}
+
 Test(streams, evicted_connections_stay_in_the_totals)
 {
     scene.options.max_connections = 4;

@@ -150,7 +150,12 @@ static bool starts_anew(const struct step *step, const struct half *half, const 
 
     if (tcp->flags & TCP_SYN)
         return tcp->sequence + 1 != stream->setup_sequence;
-    return stream->closed && tcp->sequence != stream->setup_sequence &&
+
+    /* Otherwise the text could be data that happens to open a segment. */
+    bool is_elsewhere = stream->closed || tcp->sequence - stream->order.next + STREAM_HELD_LIMIT >
+                                              2 * STREAM_HELD_LIMIT;
+
+    return is_elsewhere && tcp->sequence != stream->setup_sequence &&
            roce_mpa_has_key(payload_of(step->packet), roce_captured_payload(step->packet));
 }
 
@@ -229,7 +234,7 @@ static bool feed_known(struct step *step, struct half *half, const struct tcp *t
 {
     bool has_data = carries_data(step, half, tcp);
 
-    if (tcp->flags & TCP_ACK)
+    if ((tcp->flags & (TCP_ACK | TCP_RST)) == TCP_ACK)
         order_acknowledge(step, half->peer, tcp->acknowledged, has_data);
     if (has_data)
         feed_data(step, half, tcp);
@@ -300,7 +305,7 @@ void iwarp_release(struct roce_engine *engine, struct half *half)
     --*port_filter(engine, half->key.qpn, half->key.source_qpn);
     order_release(engine, &half->stream->order);
     free(half->stream->framer.candidates);
-    free(half->stream->messages.requests);
+    messages_release(engine, &half->stream->messages);
     free(half->stream);
 }
 

@@ -96,6 +96,15 @@ static enum roce_crc judge_crc(struct step *step, struct half *half, const struc
     return status;
 }
 
+static void settle(struct framer *framer, const struct roce_fpdu_reader *reader)
+{
+    bool doubtful = reader->marker_disagrees ||
+                    (framer->has_crc && roce_fpdu_crc_status(reader) == ROCE_CRC_BAD);
+
+    framer->confirmed = doubtful ? 0 : framer->confirmed + reader->size;
+    framer->settled = framer->confirmed >= SETTLING_BYTES;
+}
+
 /* `rest` is what follows the FPDU in the chunk where it ends. */
 static void on_fpdu(struct step *step, struct half *half, const struct chunk *rest)
 {
@@ -111,11 +120,8 @@ static void on_fpdu(struct step *step, struct half *half, const struct chunk *re
         judge_framing(&step->engine->ledger, half, "has a marker that does not point to its start");
     }
     framer->was_framed = true;
-    if (!framer->settled) {
-        framer->confirmed =
-            reading->reader.marker_disagrees ? 0 : framer->confirmed + reading->reader.size;
-        framer->settled = framer->confirmed >= SETTLING_BYTES;
-    }
+    if (!framer->settled)
+        settle(framer, &reading->reader);
     if (roce_fpdu_decode(&reading->reader, &fpdu)) {
         messages_feed(step, half, &fpdu, rest, status == ROCE_CRC_BAD);
         framer->skipped = 0;

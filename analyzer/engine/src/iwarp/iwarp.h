@@ -21,6 +21,7 @@ struct inkling {
 
 struct iwarp {
     size_t held_bytes; /* by all streams */
+    size_t request_slots;
     /* Streams by their ports, so that ordinary TCP need not be looked up. */
     uint32_t by_ports[IWARP_PORT_FILTER];
     struct inkling inklings[IWARP_INKLINGS];

@@ -118,24 +118,40 @@ static void drop_requests(struct messages *messages, uint32_t count)
     messages->request_count -= count;
 }
 
-static bool make_room(struct messages *messages)
+void messages_release(struct roce_engine *engine, struct messages *messages)
 {
-    if (messages->request_count == STREAM_READS)
-        drop_requests(messages, 1);
-    if (messages->request_count < messages->request_capacity)
-        return true;
+    engine->iwarp.request_slots -= messages->request_capacity;
+    free(messages->requests);
+}
 
+static bool grow(struct roce_engine *engine, struct messages *messages)
+{
     uint32_t capacity = ROCE_MAX(2 * messages->request_capacity, FIRST_REQUESTS);
+
+    if (capacity > STREAM_READS || engine->iwarp.request_slots + capacity > TOTAL_READS)
+        return false;
+
     struct request *requests = calloc(capacity, sizeof *requests);
 
-    if (!requests)
+    if (!engine_check(engine, requests))
         return false;
     for (uint32_t i = 0; i < messages->request_count; i++)
         requests[i] = *request_at(messages, i);
-    free(messages->requests);
+    messages_release(engine, messages);
+    engine->iwarp.request_slots += capacity;
     messages->requests = requests;
     messages->request_capacity = capacity;
     messages->first_request = 0;
+    return true;
+}
+
+static bool make_room(struct roce_engine *engine, struct messages *messages)
+{
+    if (messages->request_count < messages->request_capacity || grow(engine, messages))
+        return true;
+    if (!messages->request_count)
+        return false;
+    drop_requests(messages, 1);
     return true;
 }
 
@@ -145,7 +161,7 @@ static void on_request(const struct arrival *arrival)
     struct messages *messages = &arrival->half->stream->messages;
     uint8_t verb = roce_rdmap_types[fpdu->opcode].verb;
 
-    if (!fpdu->has_rdmap_header || !engine_check(arrival->step->engine, make_room(messages)))
+    if (!fpdu->has_rdmap_header || !make_room(arrival->step->engine, messages))
         return;
     *request_at(messages, messages->request_count++) = (struct request){
         .frame = arrival->chunk->frame,

@@ -12,7 +12,7 @@
 /* Resends that no ACK concludes are reported after this much silence. */
 #define RESENDS_QUIET_NS SECONDS
 
-/* TCP's largest window. A segment further from the stream than this is not of it. */
+/* TCP's largest window: once a stream is this long, no resend reaches back before its start. */
 #define WINDOW_MAX (1 << 30)
 
 /* Makes the limits bound the length of the list, and so the time to search it. */

@@ -11,7 +11,8 @@
 
 #define STREAM_HELD_LIMIT (4u << 20)
 #define TOTAL_HELD_LIMIT  (64u << 20)
-#define STREAM_READS      1024 /* awaiting their responses; adapters allow 128 or fewer */
+#define STREAM_READS      1024 /* awaiting their responses */
+#define TOTAL_READS       (1u << 18)
 #define STREAM_RECENT     32
 #define STREAM_CANDIDATES 8
 
@@ -217,6 +218,7 @@ uint32_t search_feed(struct step *step, struct framer *framer, const struct chun
 /* messages.c. `chunk` is the one in which the FPDU ends. */
 void messages_feed(struct step *step, struct half *half, const struct roce_fpdu *fpdu,
                    const struct chunk *chunk, bool damaged);
+void messages_release(struct roce_engine *engine, struct messages *messages);
 
 /* findings.c */
 void judge_resends(struct ledger *ledger, const struct half *half);
