@@ -92,15 +92,15 @@ function connectionFacts(connection) {
 
 function showSequences(parent, connection, graph) {
   const points = graph ? pointsOf(graph) : [];
-  if (!('first_psn' in connection.ends[0])) {
-    parent.append(note('iWARP has no PSNs to draw.'));
-  } else if (!points.length) {
+  if (!points.length) {
     parent.append(note('This page holds no graph of this connection. For one, add ',
       element('code', {}, `--connection ${connection.id}`), '.'));
   } else {
     for (const requester of [0, 1]) {
       const own = points.filter((it) => it.requester === requester);
-      if (own.length) chosen.plots.push(new Plot(parent, sequenceContent(connection, requester, own)));
+      // A TCP receiver's silence is acknowledged too, which is no reason for a graph.
+      const isIdle = isIwarp(connection) && own.every((it) => it.kind === 'ack');
+      if (own.length && !isIdle) chosen.plots.push(new Plot(parent, sequenceContent(connection, requester, own)));
     }
     parent.append(note(thinningText(connection, graph, points)));
   }

@@ -17,6 +17,10 @@ function followFragment() {
     fillTable();
     $('#connections').scrollIntoView();
   }
+  if (!location.hash) {
+    view.moment = null;
+    showRange(homeRange());
+  }
   if (time === null && id === null) return;
   if (id !== null) chooseConnection(id);
   view.moment = time;

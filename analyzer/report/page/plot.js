@@ -1,6 +1,6 @@
 // Graphs on one shared time axis. Dygraphs gives each its axes, zooming and panning.
 
-const AXIS_WIDTH = 66;
+const AXIS_WIDTH = 76;
 const NARROWEST = 100; // nanoseconds
 
 const view = {

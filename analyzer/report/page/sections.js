@@ -149,9 +149,8 @@ function showOtherSections() {
 function showLeftOut() {
   const cut = (shown, total, what, which) => shown < total &&
     `${countText(total - shown)} of ${countText(total)} ${what}. ${which}`;
-  const drawn = [...graphs.values()].filter((graph) => graph.points.length);
-  const thinned = drawn.filter(
-    (it) => it.points.length / 4 < bothEnds(connections.get(it.connection), 'packets'));
+  const thinned = [...graphs.values()].filter(
+    (it) => thinningText(connections.get(it.connection), it, pointsOf(it)));
   const items = [
     timeline.main && `Detail finer than ${roundText(durationText(timeline.width))} on the timeline.`,
     timeline.hasStrays && `${plural(timeline.strayPackets, 'RDMA packet')} timed more than a day ` +
@@ -160,6 +159,8 @@ function showLeftOut() {
     cut(connections.size, whole.selected, 'connections, from the table', 'It lists the most ' +
       'troubled, the busiest and those that findings link to; --format csv lists all.'),
     cut(graphs.size, whole.selected, 'connections’ graphs', '--connection gives that of any one.'),
+    report.findings.some((it) => it.occurrences.length < it.occurrence_total) &&
+      'Findings’ later occurrences: only those listed are marked above the timeline.',
     thinned.length > 0 && `Some packets in ${plural(thinned.length, 'graph')}. Each says which.`,
     report.totals.evicted > 0 && `${plural(report.totals.evicted, 'connection')} evicted to stay ` +
       'within --max-connections: in the totals and the timeline, but not in the table or the matrix.',

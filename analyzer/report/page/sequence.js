@@ -1,7 +1,8 @@
-// One requester's PSNs over time, in the manner of tcptrace.
+// One requester's PSNs over time, in the manner of tcptrace. On iWARP, TCP's sequence numbers.
 
-const PSN_SPACE = 2 ** 24;
 const ALL_PRIORITIES = 8;
+
+const isIwarp = (connection) => connection.transport === 'iWARP';
 
 // Later ones are drawn on top.
 const POINT_STYLES = {
@@ -16,13 +17,13 @@ const POINT_STYLES = {
 };
 
 // Gives each point a `value`: its PSN, counted from the requester's first without wrapping.
-function unwrap(points, firstPsn) {
-  const distance = (from, to, back) => ((to - from + back + PSN_SPACE) % PSN_SPACE) - back;
+function unwrap(points, firstPsn, space) {
+  const distance = (from, to, back) => ((to - from + back + space) % space) - back;
   let previous = null;
   for (const point of points.filter((it) => it.kind !== 'cnp')) {
     // Where a graph begins late, its first point may be most of the way round.
-    point.value = previous ? previous.value + distance(previous.psn, point.psn, PSN_SPACE / 2)
-      : distance(firstPsn ?? point.psn, point.psn, PSN_SPACE / 256);
+    point.value = previous ? previous.value + distance(previous.psn, point.psn, space / 2)
+      : distance(firstPsn ?? point.psn, point.psn, space / 256);
     previous = point;
   }
 }
@@ -77,7 +78,8 @@ function pausesOf(end) {
 
 function sequenceContent(connection, requester, points) {
   const [end, peer] = [connection.ends[requester], connection.ends[1 - requester]];
-  unwrap(points, end.first_psn);
+  const number = isIwarp(connection) ? 'TCP sequence number' : 'PSN';
+  unwrap(points, end.first_psn, isIwarp(connection) ? 2 ** 32 : 2 ** 24);
   const numbered = points.filter((it) => isKnown(it.value));
   const steps = acknowledgedSteps(points);
   const pauses = pausesOf(end);
@@ -85,14 +87,14 @@ function sequenceContent(connection, requester, points) {
     kind, style, members: points.filter((it) => (kind === 'marked' ? it.isMarked : it.kind === kind)),
   })).filter((group) => group.members.length);
   const isInView = (point) => point.time >= view.range[0] && point.time <= view.range[1];
-  const pauseName = whole.untimed_pauses ? 'XOFF' : 'Paused';
+  const pauseName = `${whole.untimed_pauses ? 'XOFF' : 'Paused'}, by any sender`;
 
   return {
-    title: `PSNs of ${endText(end)} → ${endText(peer)}`,
+    title: `${number}s of ${endText(end)} → ${endText(peer)}`,
     height: 280,
     styles: [...groups.map((group) => group.style),
       ...(pauses.length ? [{...PAUSE_STYLE, name: pauseName}] : [])],
-    label: (value) => (value < 0 ? countText(value) : `+${countText(value)}`),
+    label: (value) => (value > 0 ? '+' : '') + countText(value),
     prepare: () => valuesInView(numbered, steps),
     draw(pen, x, y, area) {
       drawPauses(pen, x, area, pauses);
@@ -108,14 +110,15 @@ function sequenceContent(connection, requester, points) {
       const close = near ? numbered.filter((it) => isInView(it) && reach(it) < 24) : [];
       const [point] = close.sort((a, b) => reach(a) - reach(b));
       return point ? `Frame ${point.frame}, ${offsetText(point.time)}: ` +
-        `${POINT_STYLES[point.kind].name}, PSN ${point.psn}` : '';
+        `${POINT_STYLES[point.kind].name}, ${number} ${point.psn}` : '';
     },
   };
 }
 
 // What of the connection is not on its graphs, as sentences.
 function thinningText(connection, graph, points) {
-  const offered = sum(Object.values(graph.offered));
+  // TCP's ACKs are not among a connection's packets.
+  const offered = sum(Object.values(graph.offered)) - (isIwarp(connection) ? graph.offered.ack : 0);
   const missed = bothEnds(connection, 'packets') - offered;
   const thinned = Object.entries(graph.offered).flatMap(([kind, count]) => {
     const drawn = points.filter((it) => it.kind === kind).length;
@@ -123,8 +126,8 @@ function thinningText(connection, graph, points) {
   });
   return [
     thinned.length && `Thinned to fit (${thinned.join('; ')}). Every other kind is drawn in full.`,
-    missed > 0 && `${plural(missed, 'packet')} of this connection, of any kind, are not drawn: ` +
-      `the graph begins with frame ${points[0].frame}. --connection ${connection.id} follows it ` +
-      'from its start.',
+    missed > 0 && `The graph begins with frame ${points[0].frame}, and lacks ` +
+      `${plural(missed, 'packet')} of any kind. --connection ${connection.id} follows the ` +
+      'connection from its start.',
   ].filter(Boolean).join(' ');
 }

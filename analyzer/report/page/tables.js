@@ -28,7 +28,7 @@ const COLUMNS = [
   {heading: 'Type', value: (it) => it.transport ?? '–', style: 'end', startsAscending: true},
   {heading: 'Bytes', value: (it) => bothEnds(it, 'wire_bytes'), format: bytesText},
   {heading: 'Goodput', value: goodput, format: rateText},
-  {heading: 'p99', value: worstLatency, format: durationText},
+  {heading: 'p99', value: worstLatency, format: durationText, isOptional: true},
   counterColumn('Resent', 'retransmitted_packets'),
   counterColumn('NAKs', 'nak_sequence', 'nak_rnr', 'nak_fatal'),
   counterColumn('Timeouts', 'timeouts'),
@@ -117,12 +117,14 @@ function fillMatrix() {
   const {hosts, cells, host_total: total} = data.matrix;
   const metric = data.metrics.find((it) => it.key === $('#metric').value);
   const values = groupsOf(hosts.length, cells[metric.key]);
-  const most = Math.max(...values.flat());
+  // The row and column of the other hosts would outshine all the rest.
+  const most = Math.max(...values.flatMap((row, from) => row.filter((_, to) => hosts[from] && hosts[to])))
+    || Math.max(...values.flat());
   const name = (i) => hosts[i] ?? `${countText(total - i)} others`;
   const cell = (value, from, to) => {
     if (!value) return element('td');
     const text = valueText(metric.key, value);
-    const weight = Math.round(8 + (value / most) * (hosts.length > 12 ? 92 : 42));
+    const weight = Math.round(8 + Math.min(value / most, 1) * (hosts.length > 12 ? 92 : 42));
     return element('td', {title: `${name(from)} → ${name(to)}: ${text}`,
       style: `background: color-mix(in srgb, var(--blue) ${weight}%, var(--page))`},
     element('a', {href: `#filter=${[hosts[from], hosts[to]].filter(Boolean).join('+')}`}, text));

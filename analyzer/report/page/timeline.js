@@ -63,7 +63,7 @@ function ratesContent() {
     title: 'Rate',
     height: 150,
     styles: [{name: 'Throughput', shape: 'line', colour: 'blue'},
-      {name: 'Goodput', shape: 'block', colour: 'wash'}],
+      {name: 'Goodput (payload without resends)', shape: 'block', colour: 'wash'}],
     label: (value) => roundText(rateText(value)),
     prepare() {
       [wire, good] = [new Bins('wire_bytes'), new Bins('goodput_bytes')];
@@ -120,7 +120,7 @@ function pauseContent(priority, hasAxis) {
   let xoff;
   let paused;
   return {
-    title: priority === 'all' ? 'Whole link (802.3x)' : `Priority ${priority}`,
+    title: priority === 'all' ? 'Pauses, whole link (802.3x)' : `Pauses, priority ${priority}`,
     height: hasAxis ? 50 : 34,
     isStrip: true,
     hasAxis,
@@ -150,7 +150,7 @@ function showLane(lane, graph) {
     for (const occurrence of finding.occurrences.filter((it) => isKnown(it.start_ns))) {
       const time = onAxis(occurrence.start_ns);
       const left = graph.toDomXCoord(time);
-      const isHidden = taken.some((other) => Math.abs(other - left) < 30);
+      const isHidden = taken.some((other) => Math.abs(other - left) < 38);
       if (time < view.range[0] || time > view.range[1] || isHidden) continue;
       taken.push(left);
       lane.append(element('a', {href: momentLink(occurrence), class: finding.severity,
@@ -181,16 +181,18 @@ function showTimeline() {
   section.append(lane);
   const {graph} = new Plot(section, ratesContent());
   const absent = [];
-  for (const [title, styles, nothing] of [['Resends and NAKs', TROUBLE_STYLES, 'resends or NAKs'],
-    ['Congestion', CONGESTION_STYLES, 'CE marks or CNPs']]) {
+  for (const [title, styles, nothing] of [['Resends and NAKs', TROUBLE_STYLES, ['resends', 'NAKs']],
+    ['Congestion', CONGESTION_STYLES, ['CE marks', 'CNPs']]]) {
     const present = styles.filter((style) => style.key in timeline.columns);
     if (present.length) new Plot(section, eventsContent(title, present));
-    else absent.push(nothing);
+    else absent.push(...nothing);
   }
   const paused = PRIORITIES.filter((priority) => `xoff_${priority}` in timeline.columns);
   paused.forEach((it) => new Plot(section, pauseContent(it, it === paused.at(-1))));
   if (!paused.length) absent.push('pauses');
-  if (absent.length) section.append(note(`The capture holds no ${absent.join(', no ')}.`));
+  if (absent.length) {
+    section.append(note(`The capture holds no ${absent.join(', ').replace(/, ([^,]*)$/, ' or $1')}.`));
+  }
   if (whole.untimed_pauses) {
     section.append(note('How long a pause lasts depends on the link speed, which the capture ' +
       'does not give. Add ', element('code', {}, '--link-speed'), ' to see it.'));

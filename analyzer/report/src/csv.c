@@ -50,11 +50,16 @@ void roce_csv_seconds(struct csv *csv, const char *name, int64_t ns)
     roce_print_padded(csv->printer, size % NS_PER_SECOND, 9);
 }
 
-/* Spreadsheets skip spaces to find a formula, and in many locales split cells at semicolons. */
-static bool starts_formula(const char *text)
+/*
+ * Spreadsheets may skip spaces to find a formula, and in many locales they split cells at
+ * semicolons. After one, a sentence may still go on with a space and an --option.
+ */
+static bool starts_formula(const char *cell, const char *at)
 {
-    text += strspn(text, " \"");
-    return *text && strchr("=+-@", *text);
+    if (at != cell && at[-1] != ';')
+        return false;
+    const char *first = at + strspn(at, " \"");
+    return *first && strchr("=+-@", *first) && (at == cell || strncmp(at, " --", 3) != 0);
 }
 
 void roce_csv_text(struct csv *csv, const char *name, const char *text)
@@ -69,7 +74,7 @@ void roce_csv_text(struct csv *csv, const char *name, const char *text)
     if (quoted)
         roce_print_char(csv->printer, '"');
     for (const char *at = safe; *at; at++) {
-        if ((at == safe || at[-1] == ';') && starts_formula(at))
+        if (starts_formula(safe, at))
             roce_print_char(csv->printer, '\'');
         if (*at == '"')
             roce_print_char(csv->printer, '"');

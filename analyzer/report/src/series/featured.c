@@ -30,21 +30,66 @@ static void feature(struct roce_series *series, size_t index)
     series->featured[series->featured_count++] = (struct featured){.index = index};
 }
 
-/* First those whose packets were kept; then, if there is room, any whose last ones may be. */
-static void give_graphs(struct roce_series *series, const struct roce_snapshot *snapshot)
+/* First those that the tracer covers; then, while it has room, any whose last packets it may have.
+ */
+static void gather_traces(struct roce_series *series, const struct roce_snapshot *snapshot)
 {
-    size_t graphs = 0;
     for (int any = 0; any < 2; any++) {
-        for (size_t i = 0; i < series->featured_count && graphs < GRAPHS; i++) {
+        for (size_t i = 0; i < series->featured_count; i++) {
             struct featured *featured = &series->featured[i];
             struct roce_connection connection;
             roce_snapshot_connection(snapshot, featured->index, &connection);
-            if (featured->trace || !(any || roce_tracer_covers(series->tracer, &connection)))
-                continue;
-            featured->trace = roce_tracer_adopt(series->tracer, &connection);
-            graphs++;
+            if (!featured->trace && (any || roce_tracer_covers(series->tracer, &connection)))
+                featured->trace = roce_tracer_adopt(series->tracer, &connection);
         }
     }
+    roce_tracer_drain(series->tracer);
+}
+
+enum coverage {
+    COVERS_STORY, /* all its resends and NAKs; or, where it had none, most of its packets */
+    COVERS_PART,
+    COVERS_NOTHING,
+};
+
+static enum coverage coverage_of(const struct trace *trace,
+                                 const struct roce_connection *connection)
+{
+    struct roce_counters sum = roce_connection_counters(connection);
+    uint64_t trouble = sum.retransmitted_packets + sum.nak_sequence + sum.nak_rnr + sum.nak_fatal;
+    uint64_t traced = 0;
+    uint64_t traced_trouble = 0;
+
+    for (enum point_kind kind = 0; kind < POINT_KINDS; kind++) {
+        traced += trace->offered[kind];
+        traced_trouble += kind >= POINT_RESENT ? trace->offered[kind] : 0;
+    }
+    if (traced == 0)
+        return COVERS_NOTHING;
+    return (trouble ? traced_trouble >= trouble : traced > sum.packets / 2) ? COVERS_STORY
+                                                                            : COVERS_PART;
+}
+
+/* Leaves their traces to the most wanted connections, preferring graphs that tell the story. */
+static void give_graphs(struct roce_series *series, const struct roce_snapshot *snapshot)
+{
+    bool given[FEATURED_LIMIT] = {false};
+    size_t graphs = 0;
+
+    for (enum coverage coverage = 0; coverage < COVERS_NOTHING; coverage++) {
+        for (size_t i = 0; i < series->featured_count && graphs < GRAPHS; i++) {
+            const struct featured *featured = &series->featured[i];
+            struct roce_connection connection;
+            roce_snapshot_connection(snapshot, featured->index, &connection);
+            if (featured->trace && coverage_of(featured->trace, &connection) == coverage) {
+                given[i] = true;
+                graphs++;
+            }
+        }
+    }
+    for (size_t i = 0; i < series->featured_count; i++)
+        if (!given[i])
+            series->featured[i].trace = NULL;
 }
 
 bool roce_feature_connections(struct roce_series *series, const struct roce_scope *scope)
@@ -68,6 +113,7 @@ bool roce_feature_connections(struct roce_series *series, const struct roce_scop
     }
     for (size_t i = 0; i < ROCE_COUNT(requests); i++)
         roce_ranking_free(&requests[i].ranking);
+    gather_traces(series, scope->snapshot);
     give_graphs(series, scope->snapshot);
     return true;
 }

@@ -25,18 +25,21 @@ void roce_series_destroy(struct roce_series *series)
 void roce_series_add(struct roce_series *series, const struct roce_engine *engine,
                      const struct roce_packet *packet, const struct roce_verdict *verdict)
 {
-    struct point point;
-
     if (packet->kind == ROCE_KIND_PAUSE) {
         roce_pause_log_add(&series->pauses, &series->timeline, packet, verdict);
         return;
     }
-    bool is_rdma = packet->kind == ROCE_KIND_TRANSPORT || verdict->flow;
-    if (!is_rdma || verdict->flags & ROCE_VERDICT_DUPLICATE)
+    if (verdict->flags & ROCE_VERDICT_DUPLICATE)
         return;
-    roce_timeline_count(&series->timeline, packet, verdict);
-    if (series->tracer && roce_point_of(packet, verdict, &point))
-        roce_tracer_add(series->tracer, engine, verdict->flow, &point);
+    if (packet->kind == ROCE_KIND_TRANSPORT || verdict->framing.flags & ROCE_FRAMING_IWARP)
+        roce_timeline_count(&series->timeline, packet, verdict);
+    if (!series->tracer || !verdict->flow)
+        return;
+
+    struct point points[POINTS_PER_PACKET];
+    size_t count = roce_points_of(packet, verdict, points);
+    for (size_t i = 0; i < count; i++)
+        roce_tracer_add(series->tracer, engine, verdict->flow, &points[i]);
 }
 
 void roce_series_note(struct roce_series *series, const struct roce_occurrence *occurrence)
@@ -53,7 +56,6 @@ void roce_series_finish(struct roce_series *series, const struct roce_engine *en
     roce_timeline_sort(&series->timeline);
     if (series->tracer) {
         series->out_of_memory = !roce_feature_connections(series, scope);
-        roce_tracer_drain(series->tracer);
     } else {
         /* A table has a row for each empty bucket too; the page fills those in by itself. */
         roce_timeline_fit(&series->timeline);

@@ -6,7 +6,7 @@
 #include "series/pause_log.h"
 #include "series/tracer.h"
 
-#define GRAPHS         TRACER_SPARE
+#define GRAPHS         48
 #define RANKED_ROWS    300 /* of the most troubled connections, and of the busiest */
 #define NAMED_ROWS     100
 #define FEATURED_LIMIT (2 * RANKED_ROWS + NAMED_ROWS)
@@ -27,7 +27,7 @@ struct roce_series {
     struct timeline timeline;
 };
 
-/* Fills `featured`, and has the tracer adopt those that get a graph. False if memory is short. */
+/* Fills `featured`, and drains the tracer. False if memory is short. */
 bool roce_feature_connections(struct roce_series *series, const struct roce_scope *scope);
 
 #endif

@@ -1,9 +1,11 @@
 #include "series/trace.h"
 
+#include "base/bytes.h"
 #include "base/macros.h"
 #include "series/timeline.h"
 
-#define TOP_RANK      63 /* of the first of its kind */
+#define TOP_RANK      63
+#define FIRST_TROUBLE 128 /* of a kind: findings link to these, so they go last */
 #define CONTEXT_LIMIT (TRACE_POINTS / 3)
 
 const char *roce_point_kind_name(enum point_kind kind)
@@ -36,13 +38,33 @@ static enum point_kind kind_of(uint32_t flags, unsigned traits)
     return traits & ROCE_OP_RESPONSE ? POINT_ACK : POINT_SENT;
 }
 
-bool roce_point_of(const struct roce_packet *packet, const struct roce_verdict *verdict,
-                   struct point *point)
+static size_t points_of_segment(const struct roce_packet *packet,
+                                const struct roce_verdict *verdict, struct point *points)
 {
-    if (packet->kind != ROCE_KIND_TRANSPORT || !verdict->flow || is_management_packet(packet))
-        return false;
-    unsigned traits = roce_opcodes[packet->opcode].traits;
-    *point = (struct point){
+    enum {
+        SEQUENCE = 4,
+        ACKNOWLEDGED = 8,
+        FLAGS = 13,
+        FLAG_ACK = 0x10
+    };
+    const uint8_t *tcp = roce_header(packet, ROCE_HEADER_TCP);
+    size_t count = (verdict->framing.flags & ROCE_FRAMING_IWARP) != 0;
+
+    points[0].psn = roce_be32(tcp + SEQUENCE) + packet->payload_length;
+    if (tcp[FLAGS] & FLAG_ACK)
+        points[count++] =
+            (struct point){packet->frame.time_ns, packet->frame.number,
+                           roce_be32(tcp + ACKNOWLEDGED), POINT_ACK, .is_response = true};
+    return count;
+}
+
+size_t roce_points_of(const struct roce_packet *packet, const struct roce_verdict *verdict,
+                      struct point *points)
+{
+    bool has_bth = packet->kind == ROCE_KIND_TRANSPORT;
+    unsigned traits = has_bth ? roce_opcodes[packet->opcode].traits : 0;
+
+    points[0] = (struct point){
         .time_ns = packet->frame.time_ns,
         .frame = packet->frame.number,
         .psn = packet->psn,
@@ -50,8 +72,11 @@ bool roce_point_of(const struct roce_packet *packet, const struct roce_verdict *
         .is_response = (traits & (ROCE_OP_RESPONSE | ROCE_OP_CNP)) != 0,
         .is_marked = (verdict->flags & ROCE_VERDICT_CE) != 0,
     };
+    if (packet->kind == ROCE_KIND_TCP)
+        return points_of_segment(packet, verdict, points);
     /* Without its AETH, an Acknowledge could as well be a NAK. */
-    return point->kind != POINT_ACK || !(packet->flags & ROCE_PACKET_HEADERS_CUT);
+    bool is_unclear = points[0].kind == POINT_ACK && packet->flags & ROCE_PACKET_HEADERS_CUT;
+    return has_bth && !is_unclear && !is_management_packet(packet);
 }
 
 static enum tier tier_to_thin(const struct trace *trace)
@@ -89,7 +114,8 @@ static void keep(struct trace *trace, struct point point, enum tier tier, bool i
 
     uint64_t ordinal = trace->ordinals[tier][point.side][point.kind]++;
     point.tier = (uint8_t)tier;
-    point.rank = ordinal && !is_last ? (uint8_t)__builtin_ctzll(ordinal) : TOP_RANK;
+    bool is_first = ordinal < (tier > TIER_CONTEXT ? FIRST_TROUBLE : 1);
+    point.rank = is_first || is_last ? TOP_RANK : (uint8_t)__builtin_ctzll(ordinal);
     while (trace->count == TRACE_POINTS && point.rank >= trace->least_rank[tier]) {
         enum tier victim = tier_to_thin(trace);
         thin(trace, victim > TIER_CONTEXT && victim > tier ? tier : victim);

@@ -27,7 +27,7 @@ const char *roce_point_kind_name(enum point_kind kind);
 struct point {
     int64_t time_ns;
     uint64_t frame;
-    uint32_t psn;
+    uint32_t psn; /* on iWARP, the TCP sequence number after the data, or the one acknowledged */
     uint8_t kind;
     uint8_t side : 1; /* which of the trace's flows sent it */
     uint8_t is_response : 1;
@@ -36,9 +36,12 @@ struct point {
     uint8_t rank; /* one point in 2^n of its tier and kind has a rank of n or more */
 };
 
-/* False for a packet that has no place on a graph of PSNs. */
-bool roce_point_of(const struct roce_packet *packet, const struct roce_verdict *verdict,
-                   struct point *point);
+/* A TCP segment may both carry data and acknowledge. */
+#define POINTS_PER_PACKET 2
+
+/* Returns how many points the packet makes. */
+size_t roce_points_of(const struct roce_packet *packet, const struct roce_verdict *verdict,
+                      struct point *points);
 
 static inline bool point_is_trouble(const struct point *point)
 {

@@ -6,12 +6,15 @@
 #include "base/macros.h"
 #include "report/ranking.h"
 
-#define SEATS          96 /* in each league */
-#define RIVALS         8  /* seats that one challenge looks at */
-#define NAMED_PER_KIND 4
-#define INDEX_BITS     11
-#define REVIEW_BITS    16
-#define SEVERITY_SHIFT 60
+#define SEATS             128 /* in each league */
+#define RIVALS            8   /* seats that one challenge looks at */
+#define NAMED_PER_FINDING 4
+#define NAMED_PER_POINT   24
+#define NAMED_FLOWS       (2 * SEATS)
+#define INDEX_BITS        12
+#define REVIEW_BITS       16
+#define SEVERITY_SHIFT    60
+#define CNPS_PER_MISHAP   64 /* CNPs are routine, and mostly break ties */
 
 /* Half of the delay, so that each review sees well ahead of the packets that it decides on. */
 #define REVIEW_PERIOD (TRACER_DELAY / 2)
@@ -20,13 +23,14 @@
 #define HEALTHY_REVIEWS (REVIEW_PERIOD / 8)
 
 enum league {
-    LEAGUE_NAMED, /* in a finding's first occurrences */
+    LEAGUE_NAMED, /* the first with each kind of trouble, which findings link to */
     LEAGUE_TROUBLED,
     LEAGUE_BUSY,
     LEAGUES,
 };
 
-#define TRACES (LEAGUES * SEATS + TRACER_SPARE)
+/* Some are left for roce_tracer_adopt(), even if each seat has a trace of its own. */
+#define TRACES ((LEAGUES + 1) * SEATS)
 
 struct holder {
     unsigned leagues; /* a bit for each in which it has a seat */
@@ -55,8 +59,9 @@ struct tracer {
     size_t healthy_reviews; /* in this period */
     size_t hand;            /* where the next challenge starts */
     size_t named_count;
-    roce_flow named[SEATS];
-    uint8_t named_of_kind[ROCE_FINDING_KIND_COUNT];
+    roce_flow named[NAMED_FLOWS];
+    uint8_t named_by_finding[ROCE_FINDING_KIND_COUNT];
+    uint8_t named_by_point[POINT_KINDS];
     struct seat seats[LEAGUES][SEATS];
     size_t holders_used;
     size_t free_count;
@@ -172,9 +177,27 @@ static uint64_t trouble_score(const struct roce_connection *connection)
 {
     struct roce_counters sum = roce_connection_counters(connection);
     uint64_t mishaps = sum.retransmitted_packets + sum.nak_sequence + sum.nak_rnr + sum.nak_fatal +
-                       sum.out_of_order_packets + sum.icrc_bad + sum.cnp;
+                       sum.out_of_order_packets + sum.icrc_bad;
     uint64_t severity = connection->severity >= ROCE_SEVERITY_WARNING ? connection->severity : 0;
-    return severity << SEVERITY_SHIFT | ROCE_MIN(mishaps, UINT32_MAX);
+    return severity << SEVERITY_SHIFT | ROCE_MIN(mishaps * CNPS_PER_MISHAP + sum.cnp, UINT32_MAX);
+}
+
+static bool is_named(const struct tracer *tracer, roce_flow flow)
+{
+    for (size_t i = 0; i < tracer->named_count; i++)
+        if (tracer->named[i] == flow)
+            return true;
+    return false;
+}
+
+/* False if the flow has been named before, or its kind's quota is used up. */
+static bool name_flow(struct tracer *tracer, roce_flow flow, uint8_t *used, uint8_t quota)
+{
+    if (!flow || *used == quota || tracer->named_count == NAMED_FLOWS || is_named(tracer, flow))
+        return false;
+    ++*used;
+    tracer->named[tracer->named_count++] = flow;
+    return true;
 }
 
 static uint64_t score_in(const struct tracer *tracer, enum league league,
@@ -184,10 +207,7 @@ static uint64_t score_in(const struct tracer *tracer, enum league league,
         return trouble_score(connection);
     if (league == LEAGUE_BUSY)
         return roce_order_score(&roce_order_bytes, connection);
-    for (size_t i = 0; i < tracer->named_count; i++)
-        if (tracer->named[i] == connection->flows[0] || tracer->named[i] == connection->flows[1])
-            return 1;
-    return 0;
+    return is_named(tracer, connection->flows[0]) || is_named(tracer, connection->flows[1]);
 }
 
 /* A narrow lead is not worth the history that the loser has gathered. */
@@ -286,16 +306,17 @@ void roce_tracer_add(struct tracer *tracer, const struct roce_engine *engine, ro
     }
     *oldest = (struct delayed){flow, *point};
     tracer->added++;
+    /* Findings list the episodes that began first, and the listener hears only when they end. */
+    if (point->kind >= POINT_CNP &&
+        name_flow(tracer, flow, &tracer->named_by_point[point->kind], NAMED_PER_POINT))
+        review(tracer, engine, flow);
 }
 
 void roce_tracer_note(struct tracer *tracer, const struct roce_occurrence *occurrence)
 {
-    if (!occurrence->flow || tracer->named_count == SEATS ||
-        tracer->named_of_kind[occurrence->kind] == NAMED_PER_KIND)
-        return;
-    tracer->named_of_kind[occurrence->kind]++;
-    tracer->named[tracer->named_count++] = occurrence->flow;
-    tracer->reviews[hash_of(occurrence->flow, REVIEW_BITS)].flow = 0;
+    if (name_flow(tracer, occurrence->flow, &tracer->named_by_finding[occurrence->kind],
+                  NAMED_PER_FINDING))
+        tracer->reviews[hash_of(occurrence->flow, REVIEW_BITS)].flow = 0;
 }
 
 bool roce_tracer_covers(const struct tracer *tracer, const struct roce_connection *connection)
@@ -309,7 +330,9 @@ const struct trace *roce_tracer_adopt(struct tracer *tracer,
                                       const struct roce_connection *connection)
 {
     struct holder *holder = unite(tracer, connection);
-    return &(holder ? holder : open_trace(tracer, connection))->trace;
+    if (!holder && (tracer->free_count > 0 || tracer->holders_used < TRACES))
+        holder = open_trace(tracer, connection);
+    return holder ? &holder->trace : NULL;
 }
 
 void roce_tracer_drain(struct tracer *tracer)

@@ -12,7 +12,6 @@
 #include "series/trace.h"
 
 #define TRACER_DELAY (1 << 18) /* packets */
-#define TRACER_SPARE 48        /* traces for roce_tracer_adopt() */
 
 struct tracer;
 
@@ -27,9 +26,7 @@ void roce_tracer_note(struct tracer *tracer, const struct roce_occurrence *occur
 /* Whether the connection is traced, or still has all its packets in the delay line. */
 bool roce_tracer_covers(const struct tracer *tracer, const struct roce_connection *connection);
 
-/*
- * After the last packet, for up to TRACER_SPARE connections: the trace that roce_tracer_drain()
- * will complete.
+/* After the last packet: the trace that roce_tracer_drain() will complete, or NULL if none is left.
  */
 const struct trace *roce_tracer_adopt(struct tracer *tracer,
                                       const struct roce_connection *connection);

@@ -1,0 +1,238 @@
+"""Opens HTML reports in Chromium, and uses them with the mouse and the keyboard."""
+
+import os
+import pty
+import re
+import struct
+import subprocess
+
+import frames
+from browser import SHIFT, Browser
+from harness import FAILED, HEALTHY, LOSSY, MANY, ROOT, STORM, ProgramTest, sample
+
+GENERATE = os.environ.get("GENERATE", str(ROOT / "build/tests/bench/bench_generate"))
+EXCHANGE = frames.exchange("192.0.2.1", "192.0.2.2", (17, 18), 100, messages=5)
+GRAPH = "#timeline .graph"
+
+
+class PageTest(ProgramTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = Browser()
+        cls.addClassCleanup(cls.browser.close)
+
+    def setUp(self):
+        super().setUp()
+        self.page = None
+        self.browser.prefer("light")
+
+    def tearDown(self):
+        self.assert_quiet()
+
+    def assert_quiet(self):
+        """No console message, and no request but for the page itself."""
+        if self.page:
+            self.browser.evaluate("0")
+            self.assertEqual(self.browser.complaints, [])
+            self.assertEqual(self.browser.requests, [self.page.as_uri()])
+
+    def open(self, *arguments, **options):
+        self.assert_quiet()
+        self.page = self.folder / "report.html"
+        self.text("--format", "html", "-o", self.page, *arguments, **options)
+        self.browser.open(self.page)
+        self.assertTrue(self.browser.evaluate("$('#plain').hidden"), self.browser.complaints)
+
+    def words(self, selector="main"):
+        return " ".join(self.browser.texts(selector))
+
+    def axis(self):
+        """The time that is in view, which must be the same on all graphs."""
+        ranges = self.browser.evaluate("[...view.plots].map(plot => plot.graph.xAxisRange())")
+        (shared,) = {tuple(it) for it in ranges}
+        return shared
+
+    def pixels(self, selector, colour):
+        """How many of a graph's pixels have this colour of the style sheet."""
+        return self.browser.evaluate(f"""(() => {{
+            const canvas = $('{selector} canvas'), pen = canvas.getContext('2d');
+            pen.fillStyle = colour('{colour}');
+            const rgb = parseInt(pen.fillStyle.slice(1), 16);
+            const bytes = pen.getImageData(0, 0, canvas.width, canvas.height).data;
+            return groupsOf(4, bytes).filter(([r, g, b]) => (r << 16 | g << 8 | b) === rgb).length;
+        }})()""")
+
+    def listed(self):
+        return self.browser.evaluate(
+            "[...document.querySelectorAll('#connections tbody tr')].map(row => +row.dataset.id)")
+
+    def sort_by(self, heading):
+        self.browser.click("#connections th button",
+                           self.browser.texts("#connections th").index(heading))
+
+    def test_every_sample_opens_and_shows_its_findings(self):
+        for path in sorted((ROOT / "pcaps").glob("*/*.pcap*")):
+            if "receiver-side" in path.name:
+                continue
+            with self.subTest(path.name):
+                self.open("--link-speed", "100G", path)
+                findings = self.json("--link-speed", "100G", path)["findings"]
+                self.assertEqual(self.browser.texts("#findings article > p"),
+                                 [finding["summary"] for finding in findings])
+                self.assertNotRegex(self.words(), r"undefined|NaN|null|\[object")
+                self.assertGreater(self.pixels(GRAPH, "blue"), 0)
+
+    def test_healthy_lossy_and_paused_captures_look_it(self):
+        self.open(HEALTHY)
+        self.assertIn("Nothing wrong was found", self.words("#findings"))
+        self.assertEqual(self.browser.texts("#timeline h3"), ["Rate"])
+
+        self.open(LOSSY)
+        self.assertEqual(self.browser.texts("#connection .key"),
+                         ["Acknowledged", "Sent", "Resent", "NAK"])
+        self.assertGreater(self.pixels("#connection .graph", "purple"), 0)
+        self.assertTrue(self.browser.texts(".latency rect"))
+
+        self.open(STORM)
+        self.assertIn("--link-speed", self.words("#timeline"))
+        self.open("--link-speed", "100G", STORM)
+        self.browser.mouse("Moved", self.browser.point_in(".strip .graph"))
+        self.assertIn("paused 100%", self.words(".strip .readout"))
+
+    def test_sequence_numbers_rise_through_a_wrap_and_on_iwarp(self):
+        for name in ("psn_wrap.sender-side", "iwarp_write_tcp_loss.sender-side"):
+            self.open(sample(name))
+            low, high = self.browser.evaluate("chosen.plots[0].values")
+            end = self.browser.evaluate("connections.get(chosen.id).ends[0]")
+            sent = (end["payload_bytes"] - end["retransmitted_bytes"] if "port" in end
+                    else end["packets"] - end["retransmitted_packets"])
+            self.assertAlmostEqual(high + low, sent, delta=sent / 50)
+
+    def test_zooming_moves_all_graphs(self):
+        self.open(LOSSY)
+        start, end = whole = self.axis()
+        for graph in (GRAPH, "#connection .graph"):
+            self.browser.drag(graph, 0.4, 0.6)
+            first, last = self.axis()
+            self.assertAlmostEqual((last - first) / (end - start), 0.2, delta=0.03)
+            self.browser.drag(graph, 0.6, 0.4, SHIFT)
+            self.assertGreater(self.axis()[0], first)
+            self.assertAlmostEqual(self.axis()[1] - self.axis()[0], last - first, delta=1)
+            self.browser.click(graph, times=2)
+            self.assertEqual(self.axis(), whole)
+        self.browser.click("#zoom [title='Zoom in']")
+        self.assertAlmostEqual(self.axis()[1] - self.axis()[0], (end - start) / 2, delta=1)
+
+    def test_a_finding_links_to_its_moment_and_connection(self):
+        self.open(MANY)
+        report = self.json(MANY)
+        number, finding = next((i, it) for i, it in enumerate(report["findings"], 1)
+                               if len(it["occurrences"]) > 1)
+        occurrence = finding["occurrences"][1]
+        moment = occurrence["start_ns"] - report["capture"]["start_ns"]
+        whole = self.axis()
+        self.assertNotEqual(self.words("#connection h2"), f"Connection {occurrence['connection']}")
+        for _ in range(2):  # the second time, the address does not change
+            self.browser.click(f"#finding-{number} li a[href^='#at']", 1)
+            self.browser.wait_for(f"view.range[1] - view.range[0] < {whole[1] - whole[0] - 1}")
+            first, last = self.axis()
+            self.assertTrue(first < moment < moment + occurrence["cost"]["time_ns"] < last)
+            self.assertEqual(self.words("#connection h2"), f"Connection {occurrence['connection']}")
+            self.browser.click("#zoom [title='Whole capture']")
+
+    def test_the_table_sorts(self):
+        self.open(MANY)
+        resent = {it["id"]: sum(end["retransmitted_packets"] for end in it["ends"])
+                  for it in self.json(MANY)["connections"]}
+        self.browser.evaluate("$('#more').click()")
+        for descending in (True, False):
+            self.sort_by("Resent")
+            self.assertEqual([resent[number] for number in self.listed()],
+                             sorted(resent.values(), reverse=descending))
+        self.sort_by("No.")
+        self.assertEqual(self.listed(), sorted(resent))
+
+    def test_the_table_filters(self):
+        self.open(self.file(frames.pcap(
+            EXCHANGE + frames.exchange("192.0.2.10", "192.0.2.2", (30, 31), 5000)
+            + frames.exchange("2001:db8::1", "2001:db8::2", (17, 40), 9000))))
+        for words, numbers in (("192.0.2.1", [1]), ("192.0.2.2", [1, 2]), ("0x0011", [1, 3]),
+                               ("17 DB8", [3]), ("192.0.2.2/31", [2]), ("ipv6", [3]), ("x", [])):
+            self.browser.type("#filter", words)
+            self.assertEqual(sorted(self.listed()), numbers, words)
+        self.browser.click("#matrix a[href='#filter=192.0.2.10+192.0.2.2']")
+        self.browser.wait_for("$('#filter').value !== 'x'")
+        self.assertEqual(self.listed(), [2])
+
+    def test_hostile_names_stay_text(self):
+        markup = '<img src=x onerror=alert(1)>&amp;{{data}}"start_ns":1<!--<script>'
+        interface = "</script></pre><b>'\\"
+        path = self.file(frames.pcapng(EXCHANGE, interface.encode() + b"\xff", 10**9, 0), markup)
+        self.open(path)
+        self.assertEqual(self.words("h1"), markup)
+        self.assertIn(markup, self.browser.evaluate("document.title"))
+        for selector in ("#capture", "#plain"):
+            self.assertIn(interface + "\\xff", self.words(selector))
+        self.assertEqual(self.browser.texts("img, b"), [])
+        self.assertEqual(len(self.browser.texts("script")), 3)
+
+    def test_wild_timestamps_do_not_flatten_the_graphs(self):
+        last = EXCHANGE[-1]
+        self.open(self.file(frames.pcap(EXCHANGE[:-2]) + frames.records(EXCHANGE[-2:-1])
+                            + struct.pack("<4I", 2**32 - 1, 0, len(last), len(last)) + last))
+        self.assertLess(self.axis()[1] - self.axis()[0], 10**6)
+        self.assertIn("2 RDMA packets timed more than a day away", self.words("#left-out"))
+        self.browser.click("#zoom [title='With stray times']")
+        self.assertGreater(self.axis()[1] - self.axis()[0], 2**32 * 10**9)
+
+    def test_captures_with_little_in_them(self):
+        for packets in ([], [frames.ARP, frames.LLDP]):
+            self.open(self.file(frames.pcap(packets)))
+            self.assertIn("no RDMA packets", self.words("#findings"))
+        self.open(self.file(frames.pcap([frames.pfc(3, 100)])))
+        self.assertIn("Pauses, priority 3", self.browser.texts("#timeline h3"))
+        self.open(self.file(frames.pcap(EXCHANGE[:1])))
+        self.assertGreater(self.pixels("#connection .graph", "blue"), 0)
+        self.open(self.file(frames.pcap(EXCHANGE)[:-9]), status=3)
+        self.assertIn("Incomplete", self.words("#findings"))
+        self.open("--connection", 99, HEALTHY)
+        self.assertNotIn("Nothing wrong", self.words("#findings"))
+
+    def test_dark_on_screen_is_light_on_paper(self):
+        self.browser.prefer("dark")
+        self.open(FAILED)
+        background = "getComputedStyle(document.body).backgroundColor"
+        dark = self.browser.evaluate(background)
+        self.browser.evaluate(f"addEventListener('beforeprint', () => window.paper = {background})")
+        printed = self.folder / "report.pdf"
+        printed.write_bytes(self.browser.pdf())
+        self.assertEqual(self.browser.evaluate("window.paper"), "rgb(255, 255, 255)")
+        self.assertNotEqual(dark, "rgb(255, 255, 255)")
+        self.assertEqual(self.browser.evaluate(background), dark)
+
+        # The fill of the goodput graph.
+        image = subprocess.check_output(["pdftoppm", "-r", "96", printed])
+        self.assertGreater(image.count(bytes.fromhex("cfe4f3")), 500)
+
+    def test_a_large_capture_on_a_pipe_is_cut_to_size_and_says_so(self):
+        path = self.folder / "large.pcap"
+        subprocess.run([GENERATE, "--packets", "600000", "--connections", "3000", "--hosts", "200",
+                        "--snaplen", "80", "--losses", "5000", path],
+                       check=True, stdout=subprocess.DEVNULL)
+        self.open("-", input=path.read_bytes())
+        self.assertLess(self.page.stat().st_size, 5_000_000)
+        self.assertRegex(self.words("#left-out"), r"of 3,000 connections, from the table")
+        self.assertRegex(self.words("#left-out"), r"of 200 hosts")
+        links = self.browser.evaluate(
+            "[...document.querySelectorAll('#finding-1 dd > ul a[href^=\"#at\"]')].map(a => a.hash)")
+        self.assertEqual(len(links), 3)
+        for link in links:
+            self.browser.open(self.page, link)
+            self.assertEqual(self.words("#connection h2"),
+                             "Connection " + re.search(r"connection=(\d+)", link)[1])
+            self.assertGreater(self.pixels("#connection .graph", "purple"), 0)
+
+    def test_the_page_is_not_written_to_a_terminal(self):
+        for end in (ends := pty.openpty()):
+            self.addCleanup(os.close, end)
+        self.assert_refused(["report", "--format", "html", HEALTHY], "-o", stdout=ends[1])
