@@ -96,11 +96,14 @@ function showSequences(parent, connection, graph) {
     parent.append(note('This page holds no graph of this connection. For one, add ',
       element('code', {}, `--connection ${connection.id}`), '.'));
   } else {
-    for (const requester of [0, 1]) {
+    const requests = [0, 1].map((requester) => points.filter(
+      (it) => it.requester === requester && it.kind !== 'ack').length);
+    for (const requester of requests[1] > requests[0] ? [1, 0] : [0, 1]) {
       const own = points.filter((it) => it.requester === requester);
       // A TCP receiver's silence is acknowledged too, which is no reason for a graph.
-      const isIdle = isIwarp(connection) && own.every((it) => it.kind === 'ack');
-      if (own.length && !isIdle) chosen.plots.push(new Plot(parent, sequenceContent(connection, requester, own)));
+      if (isIwarp(connection) ? !requests[requester] : !own.length) continue;
+      const height = requests[requester] * 20 < requests[1 - requester] ? 110 : 280;
+      chosen.plots.push(new Plot(parent, sequenceContent(connection, requester, own, height)));
     }
     parent.append(note(thinningText(connection, graph, points)));
   }

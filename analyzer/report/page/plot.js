@@ -62,7 +62,8 @@ function timeTicks(from, to, pixels) {
 }
 
 const SHAPES = {
-  dot: (pen, x, y) => pen.rect(x - 1.25, y - 1.25, 2.5, 2.5),
+  dot: (pen, x, y) => pen.arc(x, y, 1.8, 0, 2 * Math.PI),
+  tick: (pen, x, y) => pen.rect(x - 0.6, y - 4, 1.2, 8),
   circle: (pen, x, y) => pen.arc(x, y, 3, 0, 2 * Math.PI),
   square: (pen, x, y) => pen.rect(x - 3, y - 3, 6, 6),
   block: (pen, x, y) => pen.rect(x - 6, y - 5, 12, 10),

@@ -31,8 +31,9 @@ function showHeading() {
   ].map(([name, value]) => element('div', {}, element('dt', {}, name), element('dd', {}, value))));
 }
 
-function occurrenceItem(occurrence) {
-  const {start_ns: start, connection, frames, detail} = occurrence;
+function occurrenceItem(occurrence, summary) {
+  const {start_ns: start, connection, frames} = occurrence;
+  const detail = occurrence.detail === summary ? '' : occurrence.detail;
   const parts = [
     isKnown(start) && element('a', {href: momentLink(occurrence)}, offsetText(onAxis(start))),
     connection && connectionLink(connection, `connection ${connection}`),
@@ -42,7 +43,7 @@ function occurrenceItem(occurrence) {
 }
 
 function occurrenceList(finding) {
-  const items = finding.occurrences.map(occurrenceItem);
+  const items = finding.occurrences.map((it) => occurrenceItem(it, finding.summary));
   const rest = items.splice(OCCURRENCES_SHOWN);
   const unlisted = finding.occurrence_total - finding.occurrences.length;
   if (!items.length) {

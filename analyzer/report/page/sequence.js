@@ -7,7 +7,7 @@ const isIwarp = (connection) => connection.transport === 'iWARP';
 // Later ones are drawn on top.
 const POINT_STYLES = {
   ack: {name: 'Acknowledged', shape: 'line', colour: 'green'},
-  reply: {name: 'Reply', shape: 'dot', colour: 'green'},
+  reply: {name: 'Reply', shape: 'tick', colour: 'green'},
   sent: {name: 'Sent', shape: 'dot', colour: 'blue'},
   marked: CONGESTION_STYLES[0],
   cnp: CONGESTION_STYLES[1],
@@ -76,7 +76,7 @@ function pausesOf(end) {
     (count, i) => (count ? [{start: timeline.starts[i], length: timeline.width}] : [])));
 }
 
-function sequenceContent(connection, requester, points) {
+function sequenceContent(connection, requester, points, height) {
   const [end, peer] = [connection.ends[requester], connection.ends[1 - requester]];
   const number = isIwarp(connection) ? 'TCP sequence number' : 'PSN';
   unwrap(points, end.first_psn, isIwarp(connection) ? 2 ** 32 : 2 ** 24);
@@ -91,7 +91,7 @@ function sequenceContent(connection, requester, points) {
 
   return {
     title: `${number}s of ${endText(end)} → ${endText(peer)}`,
-    height: 280,
+    height,
     styles: [...groups.map((group) => group.style),
       ...(pauses.length ? [{...PAUSE_STYLE, name: pauseName}] : [])],
     label: (value) => (value > 0 ? '+' : '') + countText(value),
