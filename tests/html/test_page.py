@@ -224,7 +224,7 @@ class PageTest(ProgramTest):
         self.assertRegex(self.words("#left-out"), r"of 3,000 connections, from the table")
         self.assertRegex(self.words("#left-out"), r"of 200 hosts")
         links = self.browser.evaluate(
-            "[...document.querySelectorAll('#finding-1 dd > ul a[href^=\"#at\"]')].map(a => a.hash)")
+            "[...$('#finding-1 ul').querySelectorAll('a[href^=\"#at\"]')].map(a => a.hash)")
         self.assertEqual(len(links), 3)
         for link in links:
             self.browser.open(self.page, link)

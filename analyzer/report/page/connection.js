@@ -17,75 +17,148 @@ function histogram(buckets, latency) {
   }
   const most = Math.max(...counts.values());
   const digits = span > 3 ? [1] : span > 1 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7];
-  const ticks = multiples(low - 1, low + span, 1).flatMap((power) => digits.map((it) => it * 10 ** power))
+  const ticks = multiples(low - 1, low + span, 1)
+    .flatMap((power) => digits.map((it) => it * 10 ** power))
     .filter((ns) => x(ns) >= side && x(ns) <= width - side);
-  const percentiles = ['p50', 'p99'].filter((name, i) => !i || x(latency.p99_ns) - x(latency.p50_ns) > 26);
+  const percentiles = ['p50', 'p99'].filter(
+    (name, i) => !i || x(latency.p99_ns) - x(latency.p50_ns) > 26,
+  );
 
-  return svgElement('svg', {viewBox: `0 0 ${width} ${height + 18}`, role: 'img'},
+  return svgElement(
+    'svg',
+    {viewBox: `0 0 ${width} ${height + 18}`, role: 'img'},
     [...counts].map(([bar, count]) => {
       const size = Math.max((count / most) * (height - top - 4), 2);
-      return svgElement('rect', {x: bar * barWidth, y: height - size, width: barWidth - 1, height: size},
-        svgElement('title', {}, plural(count, 'sample')));
+      return svgElement(
+        'rect',
+        {x: bar * barWidth, y: height - size, width: barWidth - 1, height: size},
+        svgElement('title', {}, plural(count, 'sample')),
+      );
     }),
     svgElement('line', {x1: 0, x2: width, y1: height, y2: height}),
-    ticks.map((ns) => [svgElement('line', {x1: x(ns), x2: x(ns), y1: height, y2: height + 4}),
-      svgElement('text', {x: x(ns), y: height + 15}, roundText(durationText(ns)))]),
+    ticks.map((ns) => [
+      svgElement('line', {x1: x(ns), x2: x(ns), y1: height, y2: height + 4}),
+      svgElement('text', {x: x(ns), y: height + 15}, roundText(durationText(ns))),
+    ]),
     percentiles.map((name) => {
       const at = x(latency[`${name}_ns`]);
-      return [svgElement('line', {class: 'percentile', x1: at, x2: at, y1: top, y2: height}),
-        svgElement('text', {x: at, y: top - 4}, name)];
-    }));
+      return [
+        svgElement('line', {class: 'percentile', x1: at, x2: at, y1: top, y2: height}),
+        svgElement('text', {x: at, y: top - 4}, name),
+      ];
+    }),
+  );
 }
 
 function latencyFigures(connection, graph) {
-  return connection.ends.flatMap((end, i) => Object.entries(LATENCIES).map(([key, name]) => {
-    const latency = end[key];
-    const buckets = groupsOf(3, graph?.ends[i][key] ?? []);
-    return latency && element('figure', {class: 'latency'},
-      element('h3', {}, `${name} of ${endText(end)}`),
-      note(`${plural(latency.samples, 'sample')}: `, ['min', 'p50', 'p90', 'p99', 'max'].map(
-        (it) => `${it} ${durationText(latency[`${it}_ns`])}`).join(', ')),
-      buckets.length > 0 && histogram(buckets, latency));
-  }));
+  return connection.ends.flatMap((end, i) =>
+    Object.entries(LATENCIES).map(([key, name]) => {
+      const latency = end[key];
+      const buckets = groupsOf(3, graph?.ends[i][key] ?? []);
+      return (
+        latency &&
+        element(
+          'figure',
+          {class: 'latency'},
+          element('h3', {}, `${name} of ${endText(end)}`),
+          note(
+            `${plural(latency.samples, 'sample')}: `,
+            ['min', 'p50', 'p90', 'p99', 'max']
+              .map((it) => `${it} ${durationText(latency[`${it}_ns`])}`)
+              .join(', '),
+          ),
+          buckets.length > 0 && histogram(buckets, latency),
+        )
+      );
+    }),
+  );
 }
 
 // Rows are [name, meaning, what to show for an end]. Those that are empty for both are left out.
 function endRows(connection) {
   const [first] = connection.ends;
-  const described = ['address', 'completed', 'time', 'congestion', ...Object.keys(LATENCIES),
-    ...data.metrics.map((metric) => metric.key)];
-  const nested = (group, name, text) => [
-    ...new Set(connection.ends.flatMap((end) => Object.keys(end[group] ?? {})))].map(
-    (key) => [name(keyText(key)), null, (end) => end[group]?.[key] && text(key, end[group][key])]);
+  const described = [
+    'address',
+    'completed',
+    'time',
+    'congestion',
+    ...Object.keys(LATENCIES),
+    ...data.metrics.map((metric) => metric.key),
+  ];
+  const nested = (group, name, text) =>
+    [...new Set(connection.ends.flatMap((end) => Object.keys(end[group] ?? {})))].map((key) => [
+      name(keyText(key)),
+      null,
+      (end) => end[group]?.[key] && text(key, end[group][key]),
+    ]);
   return [
-    ...Object.keys(first).filter((key) => !described.includes(key)).map(
-      (key) => [keyText(key), null, (end) => isKnown(end[key]) && valueText(key, end[key])]),
+    ...Object.keys(first)
+      .filter((key) => !described.includes(key))
+      .map((key) => [keyText(key), null, (end) => isKnown(end[key]) && valueText(key, end[key])]),
     ...data.metrics.map(({key, heading, meaning}) => [
-      heading, meaning, (end) => end[key] && valueText(key, end[key])]),
-    ...nested('completed', (verb) => `Completed ${verb.toUpperCase()}s`,
-      (_, work) => work.messages && `${countText(work.messages)} (${bytesText(work.bytes)})`),
-    ...nested('time', (name) => `Time: ${name === 'RNR' ? 'waiting after RNR' : name.toLowerCase()}`,
-      (_, ns) => `${durationText(ns)} (${shareText(ns / connection.duration_ns)})`),
+      heading,
+      meaning,
+      (end) => end[key] && valueText(key, end[key]),
+    ]),
+    ...nested(
+      'completed',
+      (verb) => `Completed ${verb.toUpperCase()}s`,
+      (_, work) => work.messages && `${countText(work.messages)} (${bytesText(work.bytes)})`,
+    ),
+    ...nested(
+      'time',
+      (name) => `Time: ${name === 'RNR' ? 'waiting after RNR' : name.toLowerCase()}`,
+      (_, ns) => `${durationText(ns)} (${shareText(ns / connection.duration_ns)})`,
+    ),
     ...nested('congestion', (name) => name.replace(/before|after/, '$& CNPs'), valueText),
   ].filter(([, , text]) => connection.ends.some(text));
 }
 
 function endTable(connection) {
-  return element('table', {},
-    element('thead', {}, element('tr', {}, element('th'),
-      connection.ends.map((end) => element('th', {class: 'number'}, end.address)))),
-    element('tbody', {}, endRows(connection).map(([name, title, text]) => element('tr', {},
-      element('th', {title}, name),
-      connection.ends.map((end) => element('td', {class: 'number'}, text(end) || '–'))))));
+  return element(
+    'table',
+    {},
+    element(
+      'thead',
+      {},
+      element(
+        'tr',
+        {},
+        element('th'),
+        connection.ends.map((end) => element('th', {class: 'number'}, end.address)),
+      ),
+    ),
+    element(
+      'tbody',
+      {},
+      endRows(connection).map(([name, title, text]) =>
+        element(
+          'tr',
+          {},
+          element('th', {title}, name),
+          connection.ends.map((end) => element('td', {class: 'number'}, text(end) || '–')),
+        ),
+      ),
+    ),
+  );
 }
 
 function connectionFacts(connection) {
   const shownElsewhere = ['id', 'ends', 'findings', 'severity'];
   return facts([
-    ['Findings', joined(report.findings.flatMap((finding, i) => (
-      connection.findings.includes(findingName(finding))
-        ? element('a', {href: `#finding-${i + 1}`}, badge(finding.severity, finding.title)) : [])), ', ')],
-    ...Object.entries(connection).filter(([key, value]) => isKnown(value) && !shownElsewhere.includes(key))
+    [
+      'Findings',
+      joined(
+        report.findings.flatMap((finding, i) =>
+          connection.findings.includes(findingName(finding))
+            ? element('a', {href: `#finding-${i + 1}`}, badge(finding.severity, finding.title))
+            : [],
+        ),
+        ', ',
+      ),
+    ],
+    ...Object.entries(connection)
+      .filter(([key, value]) => isKnown(value) && !shownElsewhere.includes(key))
       .map(([key, value]) => [keyText(key), valueText(key, value)]),
   ]);
 }
@@ -93,11 +166,17 @@ function connectionFacts(connection) {
 function showSequences(parent, connection, graph) {
   const points = graph ? pointsOf(graph) : [];
   if (!points.length) {
-    parent.append(note('This page holds no graph of this connection. For one, add ',
-      element('code', {}, `--connection ${connection.id}`), '.'));
+    parent.append(
+      note(
+        'This page holds no graph of this connection. For one, add ',
+        element('code', {}, `--connection ${connection.id}`),
+        '.',
+      ),
+    );
   } else {
-    const requests = [0, 1].map((requester) => points.filter(
-      (it) => it.requester === requester && it.kind !== 'ack').length);
+    const requests = [0, 1].map(
+      (requester) => points.filter((it) => it.requester === requester && it.kind !== 'ack').length,
+    );
     for (const requester of requests[1] > requests[0] ? [1, 0] : [0, 1]) {
       const own = points.filter((it) => it.requester === requester);
       // A TCP receiver's silence is acknowledged too, which is no reason for a graph.
@@ -122,21 +201,39 @@ function chooseConnection(id) {
   $('#chosen').value = id;
   markChosenRow();
   if (!connection) {
-    detail.append(note('This page does not list it. To see it, add ',
-      element('code', {}, `--connection ${id}`), '.'));
+    detail.append(
+      note(
+        'This page does not list it. To see it, add ',
+        element('code', {}, `--connection ${id}`),
+        '.',
+      ),
+    );
     return;
   }
   showSequences(detail, connection, graphs.get(id));
-  detail.append(element('div', {class: 'columns'},
-    element('div', {}, endTable(connection)),
-    element('div', {}, latencyFigures(connection, graphs.get(id)), connectionFacts(connection))));
+  detail.append(
+    element(
+      'div',
+      {class: 'columns'},
+      element('div', {}, endTable(connection)),
+      element('div', {}, latencyFigures(connection, graphs.get(id)), connectionFacts(connection)),
+    ),
+  );
 }
 
 function showConnection() {
   $('#connection').hidden = connections.size === 0;
   const withGraphs = [...graphs.keys()].sort((a, b) => a - b).map((id) => connections.get(id));
-  $('#chosen').append(...withGraphs.map((it) => element('option', {value: it.id},
-    connectionText(it), it.severity && ` ${SEVERITIES[it.severity].mark}`)));
+  $('#chosen').append(
+    ...withGraphs.map((it) =>
+      element(
+        'option',
+        {value: it.id},
+        connectionText(it),
+        it.severity && ` ${SEVERITIES[it.severity].mark}`,
+      ),
+    ),
+  );
   $('#chosen').addEventListener('change', (event) => goTo(`#connection=${event.target.value}`));
   if (connections.size) chooseConnection([...graphs.keys(), ...connections.keys()][0]);
 }

@@ -4,15 +4,18 @@
 const MOMENT_KEY = '(?:start|first|last|origin)_ns';
 const data = JSON.parse(
   $('#data').textContent.replace(new RegExp(`("${MOMENT_KEY}":)(-?\\d+)`, 'g'), '$1"$2"'),
-  ((isMoment) => (key, value) => (typeof value === 'string' && isMoment.test(key)
-    ? BigInt(value) : value))(new RegExp(`^${MOMENT_KEY}$`)));
+  ((isMoment) => (key, value) =>
+    typeof value === 'string' && isMoment.test(key) ? BigInt(value) : value)(
+    new RegExp(`^${MOMENT_KEY}$`),
+  ),
+);
 const {report, whole} = data;
 
 // The axis starts with the capture, as the text report's offsets do, unless that is a wild time.
 const DAY = 86400e9;
-const startIsWild = data.timeline.steps.length > 0 &&
-  Number(data.timeline.origin_ns - report.capture.start_ns) > DAY;
-const axisZero = startIsWild ? data.timeline.origin_ns : report.capture.start_ns ?? 0n;
+const startIsWild =
+  data.timeline.steps.length > 0 && Number(data.timeline.origin_ns - report.capture.start_ns) > DAY;
+const axisZero = startIsWild ? data.timeline.origin_ns : (report.capture.start_ns ?? 0n);
 const onAxis = (ns) => Number(ns - axisZero);
 
 const timeline = (() => {
@@ -22,7 +25,10 @@ const timeline = (() => {
   const starts = steps.map((step) => origin + (number += step) * width);
   const packets = columns.packets ?? [];
   return {
-    width, origin, starts, columns,
+    width,
+    origin,
+    starts,
+    columns,
     main: starts.length ? [starts[first], starts[end - 1] + width] : null,
     strayPackets: sum(packets) - sum(packets.slice(first, end)),
     hasStrays: end - first < starts.length,
@@ -30,12 +36,14 @@ const timeline = (() => {
 })();
 
 function groupsOf(size, numbers) {
-  return Array.from({length: numbers.length / size},
-    (_, i) => numbers.slice(i * size, (i + 1) * size));
+  return Array.from({length: numbers.length / size}, (_, i) =>
+    numbers.slice(i * size, (i + 1) * size),
+  );
 }
 
 const stretches = groupsOf(3, data.stretches.priority_start_length).map(
-  ([priority, start, length]) => ({priority, start: start + timeline.origin, length}));
+  ([priority, start, length]) => ({priority, start: start + timeline.origin, length}),
+);
 
 const connections = new Map([...data.featured, ...report.connections].map((it) => [it.id, it]));
 const graphs = new Map(data.graphs.map((it) => [it.connection, it]));
@@ -44,12 +52,12 @@ function pointsOf(graph) {
   const kinds = Object.keys(graph.offered);
   let [time, frame, psn] = [timeline.origin, 0, 0];
   return groupsOf(4, graph.points).map(([timeStep, frameStep, psnStep, code]) => ({
-    time: time += timeStep,
-    frame: frame += frameStep,
-    psn: psn += psnStep,
+    time: (time += timeStep),
+    frame: (frame += frameStep),
+    psn: (psn += psnStep),
     kind: kinds[code >> 3],
     isMarked: Boolean(code & 4),
-    requester: (code & 1) ^ (code >> 1 & 1),
+    requester: (code & 1) ^ ((code >> 1) & 1),
   }));
 }
 

@@ -8,7 +8,8 @@ function momentRange(time, length) {
 
 function followFragment() {
   const wanted = new URLSearchParams(location.hash.slice(1));
-  const number = (name) => (/^-?\d{1,19}$/.test(wanted.get(name)) ? Number(wanted.get(name)) : null);
+  const number = (name) =>
+    /^-?\d{1,19}$/.test(wanted.get(name)) ? Number(wanted.get(name)) : null;
   const [time, id] = [number('at'), number('connection')];
   const connection = connections.get(id);
 
@@ -61,7 +62,10 @@ function followTheme() {
     isDark = dark;
     apply();
   };
-  preference.addEventListener('change', () => classList.contains('printing') || choose(preference.matches));
+  preference.addEventListener(
+    'change',
+    () => classList.contains('printing') || choose(preference.matches),
+  );
   $('#theme').addEventListener('click', () => choose(!isDark));
   addEventListener('beforeprint', () => apply(true));
   addEventListener('afterprint', () => apply(false));
@@ -71,8 +75,11 @@ function followTheme() {
 
 function showNavigation() {
   const sections = [...document.querySelectorAll('section:not([hidden])')];
-  $('nav').append(...sections.filter((it) => it.id !== 'connection').map(
-    (it) => element('a', {href: `#${it.id}`}, it.querySelector('h2').textContent)));
+  $('nav').append(
+    ...sections
+      .filter((it) => it.id !== 'connection')
+      .map((it) => element('a', {href: `#${it.id}`}, it.querySelector('h2').textContent)),
+  );
 }
 
 $('main').hidden = false;

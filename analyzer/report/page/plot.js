@@ -46,19 +46,28 @@ function roundUp(least) {
 
 function multiples(from, to, step) {
   const first = Math.ceil(from / step);
-  return Array.from({length: Math.max(Math.floor(to / step) - first + 1, 0)},
-    (_, i) => (first + i) * step + 0);
+  return Array.from(
+    {length: Math.max(Math.floor(to / step) - first + 1, 0)},
+    (_, i) => (first + i) * step + 0,
+  );
 }
 
 function timeTicks(from, to, pixels) {
   const far = Math.max(Math.abs(from), Math.abs(to));
   const least = Math.max((to - from) / Math.max(pixels / 110, 1), 1);
-  const [size, unit] = [[DAY, 'd', least], [3600e9, 'h', least], [60e9, 'min', least],
-    [1e9, 's', far], [1e6, 'ms', far]].find(([ns, , reach]) => reach >= ns) ?? [1e3, 'µs'];
+  const [size, unit] = [
+    [DAY, 'd', least],
+    [3600e9, 'h', least],
+    [60e9, 'min', least],
+    [1e9, 's', far],
+    [1e6, 'ms', far],
+  ].find(([ns, , reach]) => reach >= ns) ?? [1e3, 'µs'];
   const step = roundUp(least / size);
   const decimals = Math.max(Math.ceil(-Math.log10(step) - 1e-9), 0);
-  return multiples(from / size, to / size, step).map(
-    (value) => ({v: value * size, label: `${value.toFixed(decimals)} ${unit}`}));
+  return multiples(from / size, to / size, step).map((value) => ({
+    v: value * size,
+    label: `${value.toFixed(decimals)} ${unit}`,
+  }));
 }
 
 const SHAPES = {
@@ -68,14 +77,30 @@ const SHAPES = {
   square: (pen, x, y) => pen.rect(x - 3, y - 3, 6, 6),
   block: (pen, x, y) => pen.rect(x - 6, y - 5, 12, 10),
   line: (pen, x, y) => pen.rect(x - 7, y - 1, 14, 2),
-  up: (pen, x, y) => [[0, -5], [4.5, 3], [-4.5, 3]].forEach(([a, b]) => pen.lineTo(x + a, y + b)),
-  down: (pen, x, y) => [[0, 5], [4.5, -3], [-4.5, -3]].forEach(([a, b]) => pen.lineTo(x + a, y + b)),
-  diamond: (pen, x, y) => [[0, -5.5], [5.5, 0], [0, 5.5], [-5.5, 0]].forEach(
-    ([a, b]) => pen.lineTo(x + a, y + b)),
-  cross: (pen, x, y) => [1, -1].forEach((side) => {
-    pen.moveTo(x - 4, y - 4 * side);
-    pen.lineTo(x + 4, y + 4 * side);
-  }),
+  up: (pen, x, y) =>
+    [
+      [0, -5],
+      [4.5, 3],
+      [-4.5, 3],
+    ].forEach(([a, b]) => pen.lineTo(x + a, y + b)),
+  down: (pen, x, y) =>
+    [
+      [0, 5],
+      [4.5, -3],
+      [-4.5, -3],
+    ].forEach(([a, b]) => pen.lineTo(x + a, y + b)),
+  diamond: (pen, x, y) =>
+    [
+      [0, -5.5],
+      [5.5, 0],
+      [0, 5.5],
+      [-5.5, 0],
+    ].forEach(([a, b]) => pen.lineTo(x + a, y + b)),
+  cross: (pen, x, y) =>
+    [1, -1].forEach((side) => {
+      pen.moveTo(x - 4, y - 4 * side);
+      pen.lineTo(x + 4, y + 4 * side);
+    }),
 };
 
 // A style has a shape and a colour, and may be hollow or see-through.
@@ -105,15 +130,37 @@ class Plot {
     this.swatches = content.styles.map(() => element('canvas', {width: 28, height: 28}));
     this.readout = element('span', {class: 'readout'});
     this.cursor = element('div', {class: 'cursor', hidden: ''});
-    this.surface = element('div', {class: 'graph', style: `height: ${content.height}px`,
-      role: 'img', 'aria-label': content.title});
-    parent.append(element('div', {class: `plot ${content.isStrip ? 'strip' : ''}`},
-      element('div', {class: 'bar'}, element('h3', {}, content.title),
-        content.styles.map((style, i) => element('span', {class: 'key'}, this.swatches[i], style.name)),
-        this.readout),
-      element('div', {class: 'canvas', onmousemove: (event) => this.point(event),
-        onmouseleave: () => view.plots.forEach((plot) => plot.follow(null))},
-      this.surface, this.cursor)));
+    this.surface = element('div', {
+      class: 'graph',
+      style: `height: ${content.height}px`,
+      role: 'img',
+      'aria-label': content.title,
+    });
+    parent.append(
+      element(
+        'div',
+        {class: `plot ${content.isStrip ? 'strip' : ''}`},
+        element(
+          'div',
+          {class: 'bar'},
+          element('h3', {}, content.title),
+          content.styles.map((style, i) =>
+            element('span', {class: 'key'}, this.swatches[i], style.name),
+          ),
+          this.readout,
+        ),
+        element(
+          'div',
+          {
+            class: 'canvas',
+            onmousemove: (event) => this.point(event),
+            onmouseleave: () => view.plots.forEach((plot) => plot.follow(null)),
+          },
+          this.surface,
+          this.cursor,
+        ),
+      ),
+    );
     this.graph = new Dygraph(this.surface, [[0, 0]], this.options());
     view.plots.add(this);
   }
@@ -122,7 +169,8 @@ class Plot {
     const {content} = this;
     const valueTicks = (from, to, pixels) => {
       const step = content.isStrip ? 1 : roundUp(Math.max((to - from) / (pixels / 26), 1));
-      return multiples(from, to, step).filter((v) => !content.isStrip || v === 1)
+      return multiples(from, to, step)
+        .filter((v) => !content.isStrip || v === 1)
         .map((v) => ({v, label: content.label(v)}));
     };
     return {
@@ -135,7 +183,10 @@ class Plot {
         x: {ticker: timeTicks, drawAxis: content.hasAxis ?? true, axisLabelWidth: 100},
         y: {ticker: valueTicks, axisLabelWidth: AXIS_WIDTH},
       },
-      interactionModel: {...Dygraph.defaultInteractionModel, dblclick: () => showRange(homeRange())},
+      interactionModel: {
+        ...Dygraph.defaultInteractionModel,
+        dblclick: () => showRange(homeRange()),
+      },
       plotter: (event) => this.draw(event.drawingContext, event.dygraph, event.plotArea),
       drawCallback: (graph, isFirst) => {
         const range = graph.xAxisRange();
@@ -174,15 +225,16 @@ class Plot {
     this.content.draw(pen, x, (value) => within(graph.toDomYCoord(value)), area);
     if (view.moment === null) return;
     pen.fillStyle = colour('text');
-    for (let y = area.y; y < area.y + area.h; y += 6) pen.fillRect(Math.round(x(view.moment)), y, 1, 3);
+    for (let y = area.y; y < area.y + area.h; y += 6)
+      pen.fillRect(Math.round(x(view.moment)), y, 1, 3);
   }
 
   point(event) {
     const box = this.surface.getBoundingClientRect();
     const [left, top] = [event.clientX - box.left, event.clientY - box.top];
     const time = this.graph.toDataXCoord(left);
-    const near = (at, value) => Math.hypot(
-      this.graph.toDomXCoord(at) - left, this.graph.toDomYCoord(value) - top);
+    const near = (at, value) =>
+      Math.hypot(this.graph.toDomXCoord(at) - left, this.graph.toDomYCoord(value) - top);
     const isInside = time >= view.range[0] && time <= view.range[1];
     view.plots.forEach((plot) => plot.follow(isInside ? time : null, plot === this ? near : null));
   }

@@ -6,29 +6,37 @@ const CONNECTIONS_SHOWN = 12;
 const connectionLink = (id, text = id) => element('a', {href: `#connection=${id}`}, text);
 
 function momentLink(occurrence) {
-  return `#at=${onAxis(occurrence.start_ns)}&for=${occurrence.cost.time_ns ?? 0}` +
-    (occurrence.connection ? `&connection=${occurrence.connection}` : '');
+  return (
+    `#at=${onAxis(occurrence.start_ns)}&for=${occurrence.cost.time_ns ?? 0}` +
+    (occurrence.connection ? `&connection=${occurrence.connection}` : '')
+  );
 }
 
 function showHeading() {
   const {capture, totals} = report;
-  const title = capture.files.slice(0, 3).map((file) => file.name.replace(/.*\/(?=.)/, '')).join(', ') +
-    (whole.files > 3 ? ` and ${whole.files - 3} more` : '');
+  const title =
+    capture.files
+      .slice(0, 3)
+      .map((file) => file.name.replace(/.*\/(?=.)/, ''))
+      .join(', ') + (whole.files > 3 ? ` and ${whole.files - 3} more` : '');
   document.title = `${title} – rocescope report`;
   $('h1').textContent = title;
   $('#subtitle').textContent = capture.packets
-    ? `${durationText(capture.duration_ns)} from ${dateText(capture.start_ns)}` : 'No packets';
+    ? `${durationText(capture.duration_ns)} from ${dateText(capture.start_ns)}`
+    : 'No packets';
   $('#version').textContent = `Made by rocescope ${data.version}.`;
-  $('#tiles').append(...[
-    ['RDMA packets', countText(capture.rdma_packets)],
-    ['Connections', countText(totals.connections)],
-    ['Completed', bytesText(workOf(totals, 'bytes'))],
-    ['Resent', countText(totals.retransmitted_packets)],
-    ['NAKs', countText(totals.nak_sequence + totals.nak_rnr + totals.nak_fatal)],
-    ['Timeouts', countText(totals.timeouts)],
-    ['CE / CNP', `${countText(totals.ecn_ce)} / ${countText(totals.cnp)}`],
-    ['Pause frames', countText(totals.pause_frames)],
-  ].map(([name, value]) => element('div', {}, element('dt', {}, name), element('dd', {}, value))));
+  $('#tiles').append(
+    ...[
+      ['RDMA packets', countText(capture.rdma_packets)],
+      ['Connections', countText(totals.connections)],
+      ['Completed', bytesText(workOf(totals, 'bytes'))],
+      ['Resent', countText(totals.retransmitted_packets)],
+      ['NAKs', countText(totals.nak_sequence + totals.nak_rnr + totals.nak_fatal)],
+      ['Timeouts', countText(totals.timeouts)],
+      ['CE / CNP', `${countText(totals.ecn_ce)} / ${countText(totals.cnp)}`],
+      ['Pause frames', countText(totals.pause_frames)],
+    ].map(([name, value]) => element('div', {}, element('dt', {}, name), element('dd', {}, value))),
+  );
 }
 
 function occurrenceItem(occurrence, summary) {
@@ -47,38 +55,82 @@ function occurrenceList(finding) {
   const rest = items.splice(OCCURRENCES_SHOWN);
   const unlisted = finding.occurrence_total - finding.occurrences.length;
   if (!items.length) {
-    return isKnown(finding.first_ns) && element('a',
-      {href: momentLink({start_ns: finding.first_ns, cost: {}})}, offsetText(onAxis(finding.first_ns)));
+    return (
+      isKnown(finding.first_ns) &&
+      element(
+        'a',
+        {href: momentLink({start_ns: finding.first_ns, cost: {}})},
+        offsetText(onAxis(finding.first_ns)),
+      )
+    );
   }
-  const last = isKnown(finding.last_ns) ? `, the last at ${offsetText(onAxis(finding.last_ns))}` : '';
+  const last = isKnown(finding.last_ns)
+    ? `, the last at ${offsetText(onAxis(finding.last_ns))}`
+    : '';
   const more = `… and ${countText(rest.length + unlisted)} more${last}`;
-  return [element('ul', {}, items), rest.length > 0
-    ? element('details', {}, element('summary', {}, more), element('ul', {}, rest,
-      unlisted > 0 && element('li', {class: 'faint'}, `${countText(unlisted)} more are not listed.`)))
-    : unlisted > 0 && element('span', {class: 'faint'}, more)];
+  return [
+    element('ul', {}, items),
+    rest.length > 0
+      ? element(
+          'details',
+          {},
+          element('summary', {}, more),
+          element(
+            'ul',
+            {},
+            rest,
+            unlisted > 0 &&
+              element('li', {class: 'faint'}, `${countText(unlisted)} more are not listed.`),
+          ),
+        )
+      : unlisted > 0 && element('span', {class: 'faint'}, more),
+  ];
 }
 
 function findingCard(finding, index) {
   const shown = finding.connections.slice(0, CONNECTIONS_SHOWN);
   const more = whole.finding_connections[index] - shown.length;
-  const isExplained = finding.occurrences.length > 0 && finding.occurrence_total <= OCCURRENCES_SHOWN;
-  const isLinked = isExplained && shown.every((id) => finding.occurrences.some((it) => it.connection === id));
-  return element('article', {id: `finding-${index + 1}`, class: `card ${finding.severity}`},
-    element('div', {class: 'bar'}, badge(finding.severity),
+  const isExplained =
+    finding.occurrences.length > 0 && finding.occurrence_total <= OCCURRENCES_SHOWN;
+  const isLinked =
+    isExplained && shown.every((id) => finding.occurrences.some((it) => it.connection === id));
+  return element(
+    'article',
+    {id: `finding-${index + 1}`, class: `card ${finding.severity}`},
+    element(
+      'div',
+      {class: 'bar'},
+      badge(finding.severity),
       element('h3', {}, `${index + 1}. ${finding.title}`),
-      element('code', {class: 'faint'}, findingName(finding))),
+      element('code', {class: 'faint'}, findingName(finding)),
+    ),
     element('p', {}, finding.summary),
     facts([
       ['Where', occurrenceList(finding)],
       ['Frames', !finding.occurrences.length && finding.frames.join(', ')],
-      ['Connections', !isLinked && shown.length > 0 && [
-        joined(shown.map((id) => connectionLink(id)), ', '),
-        more > 0 && [' and ', element('a', {href: `#filter=${findingName(finding)}`}, `${countText(more)} more`)]]],
-      ['In the logs', finding.status &&
-        `Work completion status ${finding.status.code}, ${finding.status.name}, at the requester.`],
+      [
+        'Connections',
+        !isLinked &&
+          shown.length > 0 && [
+            joined(
+              shown.map((id) => connectionLink(id)),
+              ', ',
+            ),
+            more > 0 && [
+              ' and ',
+              element('a', {href: `#filter=${findingName(finding)}`}, `${countText(more)} more`),
+            ],
+          ],
+      ],
+      [
+        'In the logs',
+        finding.status &&
+          `Work completion status ${finding.status.code}, ${finding.status.name}, at the requester.`,
+      ],
       ['What to do', finding.advice],
       ['NIC counters', finding.counters && element('code', {}, finding.counters)],
-    ]));
+    ]),
+  );
 }
 
 function showFindings() {
@@ -89,15 +141,35 @@ function showFindings() {
   const isEmpty = whole.narrowed && whole.selected === 0;
 
   fillIn($('#findings'), {}, [
-    !whole.complete && card('warning', badge('warning', 'Incomplete'), ' ', problems.join(' ') ||
-      (report.capture.interrupted ? 'The run was interrupted.' : 'Not all of the input was analysed.')),
-    whole.narrowed && note(`A selection leaves ${countText(whole.selected)} of ` +
-      `${plural(whole.connections, 'connection')}. The totals, the timeline, the pauses and the ` +
-      'figures in a finding’s summary are still of the whole capture.'),
+    !whole.complete &&
+      card(
+        'warning',
+        badge('warning', 'Incomplete'),
+        ' ',
+        problems.join(' ') ||
+          (report.capture.interrupted
+            ? 'The run was interrupted.'
+            : 'Not all of the input was analysed.'),
+      ),
+    whole.narrowed &&
+      note(
+        `A selection leaves ${countText(whole.selected)} of ` +
+          `${plural(whole.connections, 'connection')}. The totals, the timeline, the pauses and the ` +
+          'figures in a finding’s summary are still of the whole capture.',
+      ),
     !hasTraffic && card('info', 'The capture holds no RDMA packets.'),
-    hasTraffic && isClean && !isEmpty && card('good', element('span', {class: 'badge'},
-      `✔ Nothing wrong was found${whole.narrowed ? ' in the selection' : ''}.`),
-    whole.untimed_pauses && ' But the pauses cannot be judged in full without --link-speed.'),
+    hasTraffic &&
+      isClean &&
+      !isEmpty &&
+      card(
+        'good',
+        element(
+          'span',
+          {class: 'badge'},
+          `✔ Nothing wrong was found${whole.narrowed ? ' in the selection' : ''}.`,
+        ),
+        whole.untimed_pauses && ' But the pauses cannot be judged in full without --link-speed.',
+      ),
     report.findings.map(findingCard),
     whole.ignored.length > 0 && note(`Ignored: ${whole.ignored.join(', ')}`),
   ]);
@@ -105,75 +177,176 @@ function showFindings() {
 
 function showCapture() {
   const {capture, totals} = report;
-  const list = (items) => items.length > 0 && element('ul', {}, items.map((it) => element('li', {}, it)));
-  const counts = (entries) => entries.filter(([, count]) => count).map(
-    ([name, count]) => `${countText(count)} ${name}`).join(', ');
-  const interfaceText = (it, i) => [it.name ?? `number ${i}`, `link type ${it.link_type}`,
-    it.speed_bps && rateText(it.speed_bps), it.snap_length && `snap length ${it.snap_length}`,
-    it.dropped_packets && `${countText(it.dropped_packets)} dropped`].filter(Boolean).join(', ');
+  const list = (items) =>
+    items.length > 0 &&
+    element(
+      'ul',
+      {},
+      items.map((it) => element('li', {}, it)),
+    );
+  const counts = (entries) =>
+    entries
+      .filter(([, count]) => count)
+      .map(([name, count]) => `${countText(count)} ${name}`)
+      .join(', ');
+  const interfaceText = (it, i) =>
+    [
+      it.name ?? `number ${i}`,
+      `link type ${it.link_type}`,
+      it.speed_bps && rateText(it.speed_bps),
+      it.snap_length && `snap length ${it.snap_length}`,
+      it.dropped_packets && `${countText(it.dropped_packets)} dropped`,
+    ]
+      .filter(Boolean)
+      .join(', ');
 
-  $('#capture').append(facts([
-    ['Files', list(capture.files.map(
-      (it) => `${it.name} (${[it.format, it.compression].filter(Boolean).join(', ') || 'empty'})`))],
-    ['Interfaces', list(capture.interfaces.map(interfaceText))],
-    ['Link speed', capture.link_speed_bps && rateText(capture.link_speed_bps)],
-    ['Filter', capture.filter],
-    ['Packets', `${countText(capture.packets)} (${bytesText(capture.bytes)})`],
-    ['Of which', counts([...Object.entries(capture.carriers), ['pause', totals.pause_frames],
-      ...Object.entries(capture.other_packets)])],
-    ['Wrapped in', capture.wrappers.join(', ')],
-    ['Quality', counts([['cut short', capture.truncated_packets], ['duplicated', capture.duplicate_packets],
-      ['malformed', capture.malformed_packets], ['dropped by the capture', capture.dropped_packets],
-      ['dropped by the mirror', capture.mirror_dropped_packets]])],
-    ['ICRC', counts([['good', totals.icrc_ok], ['bad', totals.icrc_bad], ['not checked', totals.icrc_unchecked]])],
-    ['Opcodes', counts(totals.opcodes.map((it) => [it.name, it.packets]))],
-  ]));
+  $('#capture').append(
+    facts([
+      [
+        'Files',
+        list(
+          capture.files.map(
+            (it) =>
+              `${it.name} (${[it.format, it.compression].filter(Boolean).join(', ') || 'empty'})`,
+          ),
+        ),
+      ],
+      ['Interfaces', list(capture.interfaces.map(interfaceText))],
+      ['Link speed', capture.link_speed_bps && rateText(capture.link_speed_bps)],
+      ['Filter', capture.filter],
+      ['Packets', `${countText(capture.packets)} (${bytesText(capture.bytes)})`],
+      [
+        'Of which',
+        counts([
+          ...Object.entries(capture.carriers),
+          ['pause', totals.pause_frames],
+          ...Object.entries(capture.other_packets),
+        ]),
+      ],
+      ['Wrapped in', capture.wrappers.join(', ')],
+      [
+        'Quality',
+        counts([
+          ['cut short', capture.truncated_packets],
+          ['duplicated', capture.duplicate_packets],
+          ['malformed', capture.malformed_packets],
+          ['dropped by the capture', capture.dropped_packets],
+          ['dropped by the mirror', capture.mirror_dropped_packets],
+        ]),
+      ],
+      [
+        'ICRC',
+        counts([
+          ['good', totals.icrc_ok],
+          ['bad', totals.icrc_bad],
+          ['not checked', totals.icrc_unchecked],
+        ]),
+      ],
+      ['Opcodes', counts(totals.opcodes.map((it) => [it.name, it.packets]))],
+    ]),
+  );
 }
 
-// Pauses, DCBX and any other section of the JSON report that has no layout of its own.
+// A record's members that are records themselves get a table of their own, with a row for each.
+function nestedTables(records) {
+  const isRecord = (value) => value?.constructor === Object;
+  const nested = new Set(
+    records.flatMap((it) => Object.keys(it).filter((key) => isRecord(it[key]))),
+  );
+  const brief = ([key, value]) =>
+    isKnown(value?.p99_ns)
+      ? [
+          [`${key}_p50_ns`, value.p50_ns],
+          [`${key}_p99_ns`, value.p99_ns],
+        ]
+      : [[key, value]];
+  const outer = records.map((it) => Object.entries(it).filter(([key]) => !nested.has(key)));
+  const inner = records.flatMap((it, i) =>
+    [...nested]
+      .filter((key) => Object.values(it[key] ?? {}).some(Boolean))
+      .map((key) => [
+        outer[i][0],
+        ['part', keyText(key)],
+        ...Object.entries(it[key]).flatMap(brief),
+      ]),
+  );
+  return [outer, inner]
+    .filter((rows) => rows.length)
+    .map((rows) => recordTable(rows.map(Object.fromEntries)));
+}
+
+// Pauses, DCBX and any other list in the JSON report that has no layout of its own.
 function showOtherSections() {
-  const laidOut = ['schema', 'capture', 'totals', 'findings', 'connections'];
-  const isRecords = (value) => Array.isArray(value) && value.every((it) => it && typeof it === 'object');
-  const content = (key, value) => {
-    if (isRecords(value)) return value.length ? [recordTable(value)] : [];
-    if (typeof value !== 'object' || Array.isArray(value)) return [facts([[keyText(key), valueText(key, value)]])];
-    return Object.entries(value ?? {}).flatMap(([name, inner]) => content(name, inner));
-  };
-  for (const [key, value] of Object.entries(report).filter(([name]) => !laidOut.includes(name))) {
-    const parts = content(key, value);
-    if (!parts.length) continue;
-    $('#capture').before(element('section', {id: key},
-      element('div', {class: 'bar'}, element('h2', {}, key === 'pause' ? 'Pauses' : keyText(key))), parts));
+  const titles = {pause: 'Pauses', nvme: 'NVMe-oF queues'};
+  for (const [key, records] of Object.entries(report)) {
+    if (!Array.isArray(records) || !records.length || ['findings', 'connections'].includes(key))
+      continue;
+    const heading = element('div', {class: 'bar'}, element('h2', {}, titles[key] ?? keyText(key)));
+    $('#capture').before(element('section', {id: key}, heading, nestedTables(records)));
   }
 }
 
 function showLeftOut() {
-  const cut = (shown, total, what, which) => shown < total &&
-    `${countText(total - shown)} of ${countText(total)} ${what}. ${which}`;
-  const thinned = [...graphs.values()].filter(
-    (it) => thinningText(connections.get(it.connection), it, pointsOf(it)));
+  const cut = (shown, total, what, which) =>
+    shown < total && `${countText(total - shown)} of ${countText(total)} ${what}. ${which}`;
+  const thinned = [...graphs.values()].filter((it) =>
+    thinningText(connections.get(it.connection), it, pointsOf(it)),
+  );
   const items = [
-    timeline.main && `Detail finer than ${roundText(durationText(timeline.width))} on the timeline.`,
-    timeline.hasStrays && `${plural(timeline.strayPackets, 'RDMA packet')} timed more than a day ` +
-      'away from the rest. “With stray times” shows them on the timeline.',
+    timeline.main &&
+      `Detail finer than ${roundText(durationText(timeline.width))} on the timeline.`,
+    timeline.hasStrays &&
+      `${plural(timeline.strayPackets, 'RDMA packet')} timed more than a day ` +
+        'away from the rest. “With stray times” shows them on the timeline.',
     startIsWild && `Times count from ${dateText(axisZero)}, not from the earliest timestamp.`,
-    cut(connections.size, whole.selected, 'connections, from the table', 'It lists the most ' +
-      'troubled, the busiest and those that findings link to; --format csv lists all.'),
+    cut(
+      connections.size,
+      whole.selected,
+      'connections, from the table',
+      'It lists the most ' +
+        'troubled, the busiest and those that findings link to; --format csv lists all.',
+    ),
     cut(graphs.size, whole.selected, 'connections’ graphs', '--connection gives that of any one.'),
     report.findings.some((it) => it.occurrences.length < it.occurrence_total) &&
       'Findings’ later occurrences: only those listed are marked above the timeline.',
     thinned.length > 0 && `Some packets in ${plural(thinned.length, 'graph')}. Each says which.`,
-    report.totals.evicted > 0 && `${plural(report.totals.evicted, 'connection')} evicted to stay ` +
-      'within --max-connections: in the totals and the timeline, but not in the table or the matrix.',
-    cut(stretches.length, data.stretches.total, 'pauses, from the PSN graphs', 'They are shorter ' +
-      `than ${durationText(data.stretches.shortest_ns)}; the timeline has all.`),
-    cut(data.matrix.hosts.filter(Boolean).length, data.matrix.host_total,
-      'hosts’ own rows in the matrix', 'They share the last.'),
-    cut(report.pause.length, whole.pause, 'rows of pauses', '--format csv --table pause lists all.'),
+    report.totals.evicted > 0 &&
+      `${plural(report.totals.evicted, 'connection')} evicted to stay ` +
+        'within --max-connections: in the totals and the timeline, but not in the table or the matrix.',
+    cut(
+      stretches.length,
+      data.stretches.total,
+      'pauses, from the PSN graphs',
+      'They are shorter ' +
+        `than ${durationText(data.stretches.shortest_ns)}; the timeline has all.`,
+    ),
+    cut(
+      data.matrix.hosts.filter(Boolean).length,
+      data.matrix.host_total,
+      'hosts’ own rows in the matrix',
+      'They share the last.',
+    ),
+    cut(
+      report.pause.length,
+      whole.pause,
+      'rows of pauses',
+      '--format csv --table pause lists all.',
+    ),
     cut(report.dcbx.length, whole.dcbx, 'DCBX announcements', '--format json lists all.'),
     cut(report.capture.files.length, whole.files, 'file names', '--format json lists all.'),
-    cut(report.capture.interfaces.length, whole.interfaces, 'interfaces', '--format json lists all.'),
+    cut(
+      report.capture.interfaces.length,
+      whole.interfaces,
+      'interfaces',
+      '--format json lists all.',
+    ),
     'The packets’ payload, always.',
   ];
-  $('#left-out').append(element('ul', {}, items.filter(Boolean).map((it) => element('li', {}, it))));
+  $('#left-out').append(
+    element(
+      'ul',
+      {},
+      items.filter(Boolean).map((it) => element('li', {}, it)),
+    ),
+  );
 }

@@ -12,8 +12,12 @@ const POINT_STYLES = {
   marked: CONGESTION_STYLES[0],
   cnp: CONGESTION_STYLES[1],
   late: {name: 'Late', shape: 'diamond', colour: 'amber', hollow: true},
-  ...Object.fromEntries(['resent', 'nak', 'rnr', 'timeout', 'fatal', 'damaged'].map(
-    (kind, i) => [kind, TROUBLE_STYLES[i]])),
+  ...Object.fromEntries(
+    ['resent', 'nak', 'rnr', 'timeout', 'fatal', 'damaged'].map((kind, i) => [
+      kind,
+      TROUBLE_STYLES[i],
+    ]),
+  ),
 };
 
 // Gives each point a `value`: its PSN, counted from the requester's first without wrapping.
@@ -22,7 +26,8 @@ function unwrap(points, firstPsn, space) {
   let previous = null;
   for (const point of points.filter((it) => it.kind !== 'cnp')) {
     // Where a graph begins late, its first point may be most of the way round.
-    point.value = previous ? previous.value + distance(previous.psn, point.psn, space / 2)
+    point.value = previous
+      ? previous.value + distance(previous.psn, point.psn, space / 2)
       : distance(firstPsn ?? point.psn, point.psn, space / 256);
     previous = point;
   }
@@ -31,8 +36,9 @@ function unwrap(points, firstPsn, space) {
 // Whatever a response names, all that came before has arrived.
 function acknowledgedSteps(points) {
   let highest = -Infinity;
-  return points.filter((it) => it.kind === 'ack' || it.kind === 'reply')
-    .map(({time, value}) => ({time, value: highest = Math.max(highest, value)}));
+  return points
+    .filter((it) => it.kind === 'ack' || it.kind === 'reply')
+    .map(({time, value}) => ({time, value: (highest = Math.max(highest, value))}));
 }
 
 function valuesInView(points, steps) {
@@ -72,8 +78,11 @@ function drawPauses(pen, x, area, pauses) {
 function pausesOf(end) {
   const priorities = [end.priority, ALL_PRIORITIES];
   if (!whole.untimed_pauses) return stretches.filter((it) => priorities.includes(it.priority));
-  return priorities.flatMap((it) => (timeline.columns[`xoff_${PRIORITIES[it]}`] ?? []).flatMap(
-    (count, i) => (count ? [{start: timeline.starts[i], length: timeline.width}] : [])));
+  return priorities.flatMap((it) =>
+    (timeline.columns[`xoff_${PRIORITIES[it]}`] ?? []).flatMap((count, i) =>
+      count ? [{start: timeline.starts[i], length: timeline.width}] : [],
+    ),
+  );
 }
 
 function sequenceContent(connection, requester, points, height) {
@@ -83,34 +92,48 @@ function sequenceContent(connection, requester, points, height) {
   const numbered = points.filter((it) => isKnown(it.value));
   const steps = acknowledgedSteps(points);
   const pauses = pausesOf(end);
-  const groups = Object.entries(POINT_STYLES).map(([kind, style]) => ({
-    kind, style, members: points.filter((it) => (kind === 'marked' ? it.isMarked : it.kind === kind)),
-  })).filter((group) => group.members.length);
+  const groups = Object.entries(POINT_STYLES)
+    .map(([kind, style]) => ({
+      kind,
+      style,
+      members: points.filter((it) => (kind === 'marked' ? it.isMarked : it.kind === kind)),
+    }))
+    .filter((group) => group.members.length);
   const isInView = (point) => point.time >= view.range[0] && point.time <= view.range[1];
   const pauseName = `${whole.untimed_pauses ? 'XOFF' : 'Paused'}, by any sender`;
 
   return {
     title: `${number}s of ${endText(end)} → ${endText(peer)}`,
     height,
-    styles: [...groups.map((group) => group.style),
-      ...(pauses.length ? [{...PAUSE_STYLE, name: pauseName}] : [])],
+    styles: [
+      ...groups.map((group) => group.style),
+      ...(pauses.length ? [{...PAUSE_STYLE, name: pauseName}] : []),
+    ],
     label: (value) => (value > 0 ? '+' : '') + countText(value),
     prepare: () => valuesInView(numbered, steps),
     draw(pen, x, y, area) {
       drawPauses(pen, x, area, pauses);
       drawSteps(pen, x, y, steps, points.at(-1).time);
       for (const {style, members} of groups.filter((group) => group.kind !== 'ack')) {
-        drawMarks(pen, style, members.filter(isInView).map(
-          (it) => [x(it.time), isKnown(it.value) ? y(it.value) : area.y + area.h - 5]));
+        drawMarks(
+          pen,
+          style,
+          members
+            .filter(isInView)
+            .map((it) => [x(it.time), isKnown(it.value) ? y(it.value) : area.y + area.h - 5]),
+        );
       }
     },
     describe(time, near) {
       // Trouble wins over a healthy point that is only a little nearer.
-      const reach = (it) => near(it.time, it.value) - (['sent', 'ack', 'reply'].includes(it.kind) ? 0 : 4);
+      const reach = (it) =>
+        near(it.time, it.value) - (['sent', 'ack', 'reply'].includes(it.kind) ? 0 : 4);
       const close = near ? numbered.filter((it) => isInView(it) && reach(it) < 24) : [];
       const [point] = close.sort((a, b) => reach(a) - reach(b));
-      return point ? `Frame ${point.frame}, ${offsetText(point.time)}: ` +
-        `${POINT_STYLES[point.kind].name}, ${number} ${point.psn}` : '';
+      return point
+        ? `Frame ${point.frame}, ${offsetText(point.time)}: ` +
+            `${POINT_STYLES[point.kind].name}, ${number} ${point.psn}`
+        : '';
     },
   };
 }
@@ -122,12 +145,17 @@ function thinningText(connection, graph, points) {
   const missed = bothEnds(connection, 'packets') - offered;
   const thinned = Object.entries(graph.offered).flatMap(([kind, count]) => {
     const drawn = points.filter((it) => it.kind === kind).length;
-    return drawn < count ? [`${POINT_STYLES[kind].name}: ${countText(drawn)} of ${countText(count)}`] : [];
+    return drawn < count
+      ? [`${POINT_STYLES[kind].name}: ${countText(drawn)} of ${countText(count)}`]
+      : [];
   });
   return [
     thinned.length && `Thinned to fit (${thinned.join('; ')}). Every other kind is drawn in full.`,
-    missed > 0 && `The graph begins with frame ${points[0].frame}, and lacks ` +
-      `${plural(missed, 'packet')} of any kind. --connection ${connection.id} follows the ` +
-      'connection from its start.',
-  ].filter(Boolean).join(' ');
+    missed > 0 &&
+      `The graph begins with frame ${points[0].frame}, and lacks ` +
+        `${plural(missed, 'packet')} of any kind. --connection ${connection.id} follows this ` +
+        'connection alone, and so keeps more of it.',
+  ]
+    .filter(Boolean)
+    .join(' ');
 }

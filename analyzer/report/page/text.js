@@ -27,8 +27,11 @@ const note = (...children) => element('p', {class: 'faint'}, children);
 // Leaves out the rows that have nothing to say.
 function facts(rows) {
   const filled = rows.filter(([, value]) => value && value.length !== 0);
-  return element('dl', {class: 'facts'}, filled.map(
-    ([name, value]) => [element('dt', {}, name), element('dd', {}, value)]));
+  return element(
+    'dl',
+    {class: 'facts'},
+    filled.map(([name, value]) => [element('dt', {}, name), element('dd', {}, value)]),
+  );
 }
 
 function scaled(value, step, units) {
@@ -46,7 +49,11 @@ const rateText = (bps) => scaled(bps, 1000, ['b/s', 'kb/s', 'Mb/s', 'Gb/s', 'Tb/
 const roundText = (text) => text.replace(/(\.\d*?)0+ /, '$1 ').replace('. ', ' ');
 
 function durationText(ns) {
-  for (const [from, seconds, unit] of [[259200, 86400, 'd'], [10800, 3600, 'h'], [600, 60, 'min']]) {
+  for (const [from, seconds, unit] of [
+    [259200, 86400, 'd'],
+    [10800, 3600, 'h'],
+    [600, 60, 'min'],
+  ]) {
     const value = ns / 1e9 / seconds;
     if (ns >= from * 1e9) return `${value.toFixed(value < 100 ? 1 : 0)} ${unit}`;
   }
@@ -83,8 +90,11 @@ function badge(severity, text = SEVERITIES[severity].name) {
 
 // The JSON report's keys end in their units, so any of them can be shown without knowing it.
 function keyText(key) {
-  const acronyms = /\b(ack|cnp|dcbx|dscp|ecn|ets|mtu|pfc|psn|qpn?|rnr|vlan|vni|xoff|xon|iops)\b/g;
-  const words = key.replace(/_(ns|bps)$/, '').replaceAll('_', ' ')
+  const acronyms =
+    /\b(ack|cnp|dcbx|dscp|ecn|ets|crc|mpa|mtu|pfc|psn|qpn?|rnr|vlan|vni|xoff|xon|iops)\b/g;
+  const words = key
+    .replace(/_(ns|bps)$/, '')
+    .replaceAll('_', ' ')
     .replace(acronyms, (word) => word.toUpperCase());
   return words[0].toUpperCase() + words.slice(1);
 }
@@ -101,17 +111,47 @@ function valueText(key, value) {
   if (typeof value !== 'number') return value;
   if (key.endsWith('_ns')) return durationText(value);
   if (key.endsWith('_bps')) return rateText(value);
-  if (key.endsWith('bytes')) return bytesText(value);
+  if (/(bytes|_size)$/.test(key)) return bytesText(value);
   const isName = /(^|_)(id|psn|qpn|port|frame|vlan|vni|mtu|value|connections?)$/.test(key);
   return isName ? String(value) : countText(value);
 }
 
 function recordTable(records) {
-  const keys = [...new Set(records.flatMap(Object.keys))];
-  const cell = (tag, key, text) => element(
-    tag, {class: records.some((it) => typeof it[key] === 'number') ? 'number' : null}, text);
-  return element('div', {class: 'scroll'}, element('table', {},
-    element('thead', {}, element('tr', {}, keys.map((key) => cell('th', key, keyText(key))))),
-    element('tbody', {}, records.map((record) => element(
-      'tr', {}, keys.map((key) => cell('td', key, valueText(key, record[key]))))))));
+  const keys = [...new Set(records.flatMap(Object.keys))].filter((key) =>
+    records.some((it) => isKnown(it[key])),
+  );
+  const cell = (tag, key, text) =>
+    element(
+      tag,
+      {class: records.some((it) => typeof it[key] === 'number') ? 'number' : null},
+      text,
+    );
+  return element(
+    'div',
+    {class: 'scroll records'},
+    element(
+      'table',
+      {},
+      element(
+        'thead',
+        {},
+        element(
+          'tr',
+          {},
+          keys.map((key) => cell('th', key, keyText(key))),
+        ),
+      ),
+      element(
+        'tbody',
+        {},
+        records.map((record) =>
+          element(
+            'tr',
+            {},
+            keys.map((key) => cell('td', key, valueText(key, record[key]))),
+          ),
+        ),
+      ),
+    ),
+  );
 }

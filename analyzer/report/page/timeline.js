@@ -35,9 +35,15 @@ class Bins {
     });
   }
 
-  indexOf(time) { return Math.floor((time - this.start) / this.width); }
-  startOf(index) { return this.start + index * this.width; }
-  at(time) { return this.sums[this.indexOf(time)] ?? 0; }
+  indexOf(time) {
+    return Math.floor((time - this.start) / this.width);
+  }
+  startOf(index) {
+    return this.start + index * this.width;
+  }
+  at(time) {
+    return this.sums[this.indexOf(time)] ?? 0;
+  }
 
   get most() {
     return Math.max(...this.sums.slice(1, this.indexOf(view.range[1]) + 1));
@@ -62,8 +68,10 @@ function ratesContent() {
   return {
     title: 'Rate',
     height: 150,
-    styles: [{name: 'Throughput', shape: 'line', colour: 'blue'},
-      {name: 'Goodput (payload without resends)', shape: 'block', colour: 'wash'}],
+    styles: [
+      {name: 'Throughput', shape: 'line', colour: 'blue'},
+      {name: 'Goodput (payload without resends)', shape: 'block', colour: 'wash'},
+    ],
     label: (value) => roundText(rateText(value)),
     prepare() {
       [wire, good] = [new Bins('wire_bytes'), new Bins('goodput_bytes')];
@@ -78,7 +86,8 @@ function ratesContent() {
       pen.lineWidth = 1.4;
       pen.stroke();
     },
-    describe: (time) => `${offsetText(time)}: throughput ${rateText(rate(wire.at(time)))}, ` +
+    describe: (time) =>
+      `${offsetText(time)}: throughput ${rateText(rate(wire.at(time)))}, ` +
       `goodput ${rateText(rate(good.at(time)))}`,
   };
 }
@@ -102,7 +111,8 @@ function drawEvents(pen, x, y, bins, style) {
 function eventsContent(title, styles) {
   let all;
   return {
-    title, styles,
+    title,
+    styles,
     height: 100,
     label: countText,
     prepare() {
@@ -110,7 +120,8 @@ function eventsContent(title, styles) {
       return [0, Math.max(...all.map((bins) => bins.most), 1) * 1.2];
     },
     draw: (pen, x, y) => all.forEach((bins, i) => drawEvents(pen, x, y, bins, styles[i])),
-    describe: (time) => all.map((bins, i) => `${styles[i].name} ${countText(bins.at(time))}`).join(', '),
+    describe: (time) =>
+      all.map((bins, i) => `${styles[i].name} ${countText(bins.at(time))}`).join(', '),
   };
 }
 
@@ -124,7 +135,9 @@ function pauseContent(priority, hasAxis) {
     height: hasAxis ? 50 : 34,
     isStrip: true,
     hasAxis,
-    styles: [{name: isTimed ? 'Share of time paused' : 'XOFF frames', shape: 'block', colour: 'amber'}],
+    styles: [
+      {name: isTimed ? 'Share of time paused' : 'XOFF frames', shape: 'block', colour: 'amber'},
+    ],
     label: () => (isTimed ? '100%' : ''),
     prepare() {
       [xoff, paused] = [new Bins(`xoff_${priority}`), new Bins(`paused_${priority}_ns`)];
@@ -132,12 +145,14 @@ function pauseContent(priority, hasAxis) {
     },
     draw(pen, x, y) {
       const share = (value) => (isTimed ? Math.min(value / paused.width, 1) : Math.sign(value));
-      (isTimed ? paused : xoff).outline(
-        pen, x, (value) => Math.min(y(share(value)), y(0) - 2 * Math.sign(value)));
+      (isTimed ? paused : xoff).outline(pen, x, (value) =>
+        Math.min(y(share(value)), y(0) - 2 * Math.sign(value)),
+      );
       pen.fillStyle = colour('amber');
       pen.fill();
     },
-    describe: (time) => `${countText(xoff.at(time))} XOFF` +
+    describe: (time) =>
+      `${countText(xoff.at(time))} XOFF` +
       (isTimed ? `, paused ${shareText(paused.at(time) / paused.width)}` : ''),
   };
 }
@@ -153,23 +168,40 @@ function showLane(lane, graph) {
       const isHidden = taken.some((other) => Math.abs(other - left) < 38);
       if (time < view.range[0] || time > view.range[1] || isHidden) continue;
       taken.push(left);
-      lane.append(element('a', {href: momentLink(occurrence), class: finding.severity,
-        style: `left: ${left}px`, title: `${finding.title}: ${occurrence.detail}`},
-      badge(finding.severity, index + 1)));
+      lane.append(
+        element(
+          'a',
+          {
+            href: momentLink(occurrence),
+            class: finding.severity,
+            style: `left: ${left}px`,
+            title: `${finding.title}: ${occurrence.detail}`,
+          },
+          badge(finding.severity, index + 1),
+        ),
+      );
     }
   });
 }
 
 function showZoomButtons() {
-  const everything = () => padded([timeline.starts[0], timeline.starts.at(-1) + timeline.width], 0.01);
+  const everything = () =>
+    padded([timeline.starts[0], timeline.starts.at(-1) + timeline.width], 0.01);
   const buttons = [
-    ['←', 'Earlier', () => zoomBy(1, -0.4)], ['→', 'Later', () => zoomBy(1, 0.4)],
-    ['+', 'Zoom in', () => zoomBy(0.5)], ['−', 'Zoom out', () => zoomBy(2)],
+    ['←', 'Earlier', () => zoomBy(1, -0.4)],
+    ['→', 'Later', () => zoomBy(1, 0.4)],
+    ['+', 'Zoom in', () => zoomBy(0.5)],
+    ['−', 'Zoom out', () => zoomBy(2)],
     ['Whole capture', 'Whole capture', () => showRange(homeRange())],
     timeline.hasStrays && ['With stray times', 'With stray times', () => showRange(everything())],
   ];
-  $('#zoom').append(...buttons.filter(Boolean).map(([text, title, onclick]) => element(
-    'button', {type: 'button', title, 'aria-label': title, onclick}, text)));
+  $('#zoom').append(
+    ...buttons
+      .filter(Boolean)
+      .map(([text, title, onclick]) =>
+        element('button', {type: 'button', title, 'aria-label': title, onclick}, text),
+      ),
+  );
 }
 
 function showTimeline() {
@@ -181,8 +213,10 @@ function showTimeline() {
   section.append(lane);
   const {graph} = new Plot(section, ratesContent());
   const absent = [];
-  for (const [title, styles, nothing] of [['Resends and NAKs', TROUBLE_STYLES, ['resends', 'NAKs']],
-    ['Congestion', CONGESTION_STYLES, ['CE marks', 'CNPs']]]) {
+  for (const [title, styles, nothing] of [
+    ['Resends and NAKs', TROUBLE_STYLES, ['resends', 'NAKs']],
+    ['Congestion', CONGESTION_STYLES, ['CE marks', 'CNPs']],
+  ]) {
     const present = styles.filter((style) => style.key in timeline.columns);
     if (present.length) new Plot(section, eventsContent(title, present));
     else absent.push(...nothing);
@@ -191,17 +225,26 @@ function showTimeline() {
   paused.forEach((it) => new Plot(section, pauseContent(it, it === paused.at(-1))));
   if (!paused.length) absent.push('pauses');
   if (absent.length) {
-    section.append(note(`The capture holds no ${absent.join(', ').replace(/, ([^,]*)$/, ' or $1')}.`));
+    section.append(
+      note(`The capture holds no ${absent.join(', ').replace(/, ([^,]*)$/, ' or $1')}.`),
+    );
   }
   if (whole.untimed_pauses) {
-    section.append(note('How long a pause lasts depends on the link speed, which the capture ' +
-      'does not give. Add ', element('code', {}, '--link-speed'), ' to see it.'));
+    section.append(
+      note(
+        'How long a pause lasts depends on the link speed, which the capture ' +
+          'does not give. Add ',
+        element('code', {}, '--link-speed'),
+        ' to see it.',
+      ),
+    );
   }
 
   showZoomButtons();
   view.listeners.push(() => {
     showLane(lane, graph);
-    $('#window').textContent = `${view.range.map((time) => offsetText(time)).join(' to ')}, ` +
+    $('#window').textContent =
+      `${view.range.map((time) => offsetText(time)).join(' to ')}, ` +
       `in steps of ${roundText(durationText(binWidth()))}`;
   });
 }

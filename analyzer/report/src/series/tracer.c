@@ -10,7 +10,7 @@
 #define RIVALS            8   /* seats that one challenge looks at */
 #define NAMED_PER_FINDING 4
 #define NAMED_PER_POINT   24
-#define NAMED_FLOWS       (2 * SEATS)
+#define NAMED_FLOWS       ((size_t)2 * SEATS)
 #define INDEX_BITS        12
 #define REVIEW_BITS       16
 #define SEVERITY_SHIFT    60
@@ -30,7 +30,7 @@ enum league {
 };
 
 /* Some are left for roce_tracer_adopt(), even if each seat has a trace of its own. */
-#define TRACES ((LEAGUES + 1) * SEATS)
+#define TRACES ((size_t)(LEAGUES + 1) * SEATS)
 
 struct holder {
     unsigned leagues; /* a bit for each in which it has a seat */
