@@ -43,6 +43,12 @@ int64_t roce_record_number(const struct roce_record *record, const char *path)
     return json_is_null(value) ? ROCE_NO_VALUE : ROCE_NO_SUCH_NAME;
 }
 
+double roce_record_real(const struct roce_record *record, const char *path)
+{
+    const json_t *value = find(record, path);
+    return json_is_real(value) ? json_real_value(value) : (double)roce_record_number(record, path);
+}
+
 const char *roce_record_text(const struct roce_record *record, const char *path)
 {
     return json_string_value(find(record, path));

@@ -30,8 +30,13 @@ static void print_packets(struct roce_analysis *analysis, char **names)
 
 static void print_numbers(const struct roce_record *record, char **paths)
 {
-    for (; *paths; paths++)
-        printf("%" PRId64 " ", roce_record_number(record, *paths));
+    for (; *paths; paths++) {
+        int64_t whole = roce_record_number(record, *paths);
+        if (whole == ROCE_NO_SUCH_NAME)
+            printf("%.3f ", roce_record_real(record, *paths));
+        else
+            printf("%" PRId64 " ", whole);
+    }
     putchar('\n');
 }
 

@@ -30,6 +30,7 @@ Test(results, findings_and_connections)
 
     cr_expect_str_eq(roce_record_text(finding, "id"), "packet-loss");
     cr_expect_eq(roce_record_number(finding, "count"), 3);
+    cr_expect_eq(roce_record_real(finding, "count"), 3.0);
     cr_expect_eq(roce_record_number(roce_record_item(finding, "connections", 0), ""), 1);
     cr_expect_null(roce_record_item(summary, "findings", roce_record_count(summary, "findings")));
 

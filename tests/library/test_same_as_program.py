@@ -34,6 +34,8 @@ def numbers_by_path(value, path=()):
     if isinstance(value, (dict, list)):
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
             yield from numbers_by_path(member, (*path, str(key)))
+    elif isinstance(value, float):
+        yield ".".join(path), value
     elif not isinstance(value, str):
         yield ".".join(path), number(value)
 
@@ -90,5 +92,5 @@ class SameAsProgram(unittest.TestCase):
             rows = library("numbers", capture, *paths).splitlines()
             self.assertEqual(len(rows), len(records), capture.name)
             for row, record in zip(rows, records):
-                found = dict(zip(paths, map(int, row.split())))
+                found = dict(zip(paths, map(json.loads, row.split())))
                 self.assertEqual({path: found[path] for path in record}, record, capture.name)

@@ -71,7 +71,8 @@ class Installed(unittest.TestCase):
 
     def test_header_compiles_alone(self):
         (self.work / "alone.c").write_text(
-            "#include <rocescope/rocescope.h>\nint main(void) { return puts(roce_version()) < 0; }\n")
+            "#include <rocescope/rocescope.h>\n"
+            "int main(void) { return puts(roce_version()) < 0; }\n")
         for compiler in ((COMPILER, "-std=c11"), ("c++", "-std=c++11", "-xc++")):
             run(*compiler, *STRICT, "alone.c", "-oalone", *self.pkg_config("--cflags", "--libs"),
                 cwd=self.work)

@@ -205,6 +205,9 @@ bool roce_analysis_report(struct roce_analysis *analysis, const char *format, FI
 int64_t roce_record_number(const struct roce_record *record, const char *path);
 const char *roce_record_text(const struct roce_record *record, const char *path);
 
+/* Also reads the numbers that have a fraction, such as "nvme.0.mean_depth". */
+double roce_record_real(const struct roce_record *record, const char *path);
+
 /* The items of an array, such as "findings". */
 size_t roce_record_count(const struct roce_record *record, const char *path);
 const struct roce_record *roce_record_item(const struct roce_record *record, const char *path,
