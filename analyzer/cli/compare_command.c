@@ -280,6 +280,8 @@ static enum exit_status run(int argc, char **argv)
     enum exit_status status;
     if (!parse_options(&compare_command, argc, argv, &compare.settings, &compare, &status))
         return status;
+    if (compare.settings.path_count == 0)
+        return fail("no capture file given; name two, FIRST and SECOND");
     if (compare.settings.path_count != ROCE_SIDE_COUNT)
         return fail("expected two capture files, FIRST and SECOND, but got %zu",
                     compare.settings.path_count);

@@ -158,7 +158,7 @@ bool spool_open(struct spool *spool, const char *const *paths, size_t count)
 
 void spool_close(struct spool *spool)
 {
-    for (size_t i = 0; i < spool->count; i++) {
+    for (size_t i = 0; spool->inputs && i < spool->count; i++) {
         const struct spooled_input *input = &spool->inputs[i];
         if (input->name && input->from >= 0)
             close(input->from);

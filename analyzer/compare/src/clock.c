@@ -204,9 +204,10 @@ static double slope_of_fastest(struct fit *fit, enum roce_side upstream)
     for (size_t i = 0; i < DRIFT_BINS; i++) {
         size_t first = fit->count * i / DRIFT_BINS;
         size_t size = fit->count * (i + 1) / DRIFT_BINS - first;
+        int64_t middle_ns = fit->pairs[first + size / 2].time_ns - fit->pairs[0].time_ns;
         lags[bins] = fastest(fit, fit->pairs + first, size, upstream, LEAST_BIN_SIZE);
         if (!isnan(lags[bins]))
-            times[bins++] = (double)(fit->pairs[first + size / 2].time_ns - fit->pairs[0].time_ns);
+            times[bins++] = (double)middle_ns;
     }
     for (size_t i = 0; i < bins; i++)
         for (size_t j = 0; j < i; j++)

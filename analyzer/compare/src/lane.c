@@ -38,7 +38,10 @@ static bool grow(struct lane *lane)
     for (uint32_t i = 0; i < lane->count; i++)
         append(&larger, &lane->entries[(lane->head + i) & (lane->size - 1)]);
     roce_lane_free(lane);
-    *lane = larger;
+    lane->entries = larger.entries;
+    lane->buckets = larger.buckets;
+    lane->size = size;
+    lane->head = 0;
     return true;
 }
 
