@@ -1,4 +1,4 @@
-pkg_check_modules(WIRESHARK IMPORTED_TARGET wireshark>=4.0)
+pkg_check_modules(WIRESHARK IMPORTED_TARGET GLOBAL wireshark>=4.0)
 if(NOT WIRESHARK_FOUND)
   message(NOTICE "Skipping the Wireshark plugin: it needs the headers of Wireshark 4.0 or later "
                  "(on Debian: libwireshark-dev, libwiretap-dev and libglib2.0-dev)")

@@ -4,12 +4,12 @@
 #include "trees.h"
 
 struct shown_field {
-    int id;
+    const header_field_info *info;
     uint8_t shift; /* of the value within its bytes */
 };
 
 struct shown_group {
-    int id;
+    const header_field_info *info;
     int subtree;
     struct shown_field *fields;
 };
@@ -64,7 +64,7 @@ static struct shown_field register_field(const struct roce_field *field)
         .abbrev = field->name, .name = field->label, .type = types[field->type]};
     uint8_t shift = field->type <= ROCE_FIELD_FLAG ? describe_number(field, &info) : 0;
 
-    return (struct shown_field){registry_field_like(&info), shift};
+    return (struct shown_field){proto_registrar_get_nth(registry_field_like(&info)), shift};
 }
 
 void header_tree_register(void)
@@ -75,7 +75,8 @@ void header_tree_register(void)
 
         if (!group->name)
             continue;
-        groups[i].id = registry_field(group->name, group->label, FT_NONE, BASE_NONE, NULL);
+        groups[i].info = proto_registrar_get_nth(
+            registry_field(group->name, group->label, FT_NONE, BASE_NONE, NULL));
         groups[i].subtree = registry_subtree();
         groups[i].fields =
             wmem_alloc_array(wmem_epan_scope(), struct shown_field, group->field_count);
@@ -85,45 +86,23 @@ void header_tree_register(void)
 }
 
 struct drawing {
+    struct roce_field_visitor visitor; /* without `field` during a group that is left out */
     const struct visit *visit;
     proto_tree *root;
     const struct shown_group *group;
-    proto_tree *tree; /* the group's; NULL if it is left out */
+    proto_tree *tree; /* the group's */
 };
 
-static bool is_referenced(int id)
-{
-    return proto_registrar_get_nth(id)->ref_type != HF_REF_TYPE_NONE;
-}
-
+/* By a filter, a colouring rule or a column. */
 static bool is_asked_for(const struct roce_group *group)
 {
     const struct shown_group *shown = &groups[group - roce_groups];
 
     for (size_t i = 0; i < group->field_count; i++) {
-        if (is_referenced(shown->fields[i].id))
+        if (shown->fields[i].info->ref_type != HF_REF_TYPE_NONE)
             return true;
     }
-    return is_referenced(shown->id);
-}
-
-/* Wireshark shows Ethernet, IP and UDP itself, but in a tunnel it may not get as far. */
-static void add_group(void *context, const struct roce_group_span *span)
-{
-    struct drawing *drawing = context;
-    bool is_redundant = span->group->generic && drawing->visit->packet.tunnel_depth == 0;
-
-    drawing->group = &groups[span->group - roce_groups];
-    drawing->tree = NULL;
-    if (is_redundant && !is_asked_for(span->group))
-        return;
-
-    proto_item *item = proto_tree_add_item(drawing->root, drawing->group->id, drawing->visit->tvb,
-                                           (int)span->offset, (int)span->length, ENC_NA);
-
-    if (is_redundant)
-        proto_item_set_hidden(item);
-    drawing->tree = proto_item_add_subtree(item, drawing->group->subtree);
+    return shown->info->ref_type != HF_REF_TYPE_NONE;
 }
 
 static proto_item *add_value(proto_tree *tree, tvbuff_t *tvb, const struct shown_field *shown,
@@ -137,24 +116,20 @@ static proto_item *add_value(proto_tree *tree, tvbuff_t *tvb, const struct shown
     case ROCE_FIELD_DECIMAL:
     case ROCE_FIELD_HEX:
         if (value->field->bit_offset % 8 + value->field->bit_width > 32)
-            return proto_tree_add_uint64(tree, shown->id, tvb, offset, length, number);
-        return proto_tree_add_uint(tree, shown->id, tvb, offset, length, (uint32_t)number);
+            return proto_tree_add_uint64(tree, shown->info->id, tvb, offset, length, number);
+        return proto_tree_add_uint(tree, shown->info->id, tvb, offset, length, (uint32_t)number);
     case ROCE_FIELD_FLAG:
-        return proto_tree_add_boolean(tree, shown->id, tvb, offset, length, (uint32_t)number);
+        return proto_tree_add_boolean(tree, shown->info->id, tvb, offset, length, (uint32_t)number);
     case ROCE_FIELD_TEXT:
-        return proto_tree_add_string(tree, shown->id, tvb, offset, length, value->name);
+        return proto_tree_add_string(tree, shown->info->id, tvb, offset, length, value->name);
     default:
-        return proto_tree_add_item(tree, shown->id, tvb, offset, length, ENC_BIG_ENDIAN);
+        return proto_tree_add_item(tree, shown->info->id, tvb, offset, length, ENC_BIG_ENDIAN);
     }
 }
 
 static void add_field(void *context, const struct roce_value *value)
 {
     const struct drawing *drawing = context;
-
-    if (!drawing->tree)
-        return;
-
     const struct shown_field *shown = &drawing->group->fields[value->field - value->group->fields];
     proto_item *item = add_value(drawing->tree, drawing->visit->tvb, shown, value);
 
@@ -162,9 +137,30 @@ static void add_field(void *context, const struct roce_value *value)
         generated(item);
 }
 
+/* Wireshark shows Ethernet, IP and UDP itself, but in a tunnel it may not get as far. */
+static void add_group(void *context, const struct roce_group_span *span)
+{
+    struct drawing *drawing = context;
+    bool is_redundant = span->group->generic && drawing->visit->packet.tunnel_depth == 0;
+    bool is_shown = !is_redundant && PTREE_DATA(drawing->root)->visible;
+
+    drawing->visitor.field = is_shown || is_asked_for(span->group) ? add_field : NULL;
+    if (!drawing->visitor.field)
+        return;
+    drawing->group = &groups[span->group - roce_groups];
+
+    proto_item *item =
+        proto_tree_add_item(drawing->root, drawing->group->info->id, drawing->visit->tvb,
+                            (int)span->offset, (int)span->length, ENC_NA);
+
+    if (is_redundant)
+        proto_item_set_hidden(item);
+    drawing->tree = proto_item_add_subtree(item, drawing->group->subtree);
+}
+
 void header_tree_add(proto_tree *tree, const struct visit *visit)
 {
-    struct drawing drawing = {.visit = visit, .root = tree};
+    struct drawing drawing = {.visitor = {add_group, NULL, &drawing}, .visit = visit, .root = tree};
 
-    roce_walk_fields(&visit->packet, &(struct roce_field_visitor){add_group, add_field, &drawing});
+    roce_walk_fields(&visit->packet, &drawing.visitor);
 }

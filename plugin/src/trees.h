@@ -1,4 +1,4 @@
-/* The three parts of a frame's tree. `tree` may be NULL, as expert items are raised without one. */
+/* The three parts of a frame's tree. */
 #ifndef ROCE_PLUGIN_TREES_H
 #define ROCE_PLUGIN_TREES_H
 
@@ -7,7 +7,7 @@
 void header_tree_register(void);
 void header_tree_add(proto_tree *tree, const struct visit *visit);
 
-/* These need the visit's record. */
+/* These need the visit's record. `tree` may be NULL, as expert items are raised without one. */
 void analysis_tree_register(void);
 void analysis_tree_add(proto_tree *tree, const struct visit *visit);
 
