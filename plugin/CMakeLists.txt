@@ -13,6 +13,7 @@ add_library(roce_plugin MODULE
   src/flags.c
   src/frame.c
   src/header_tree.c
+  src/links.c
   src/plugin.c
   src/preferences.c
   src/registry.c

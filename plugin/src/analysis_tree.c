@@ -94,7 +94,8 @@ static void register_flag(unsigned bit)
     const char *expert = joined("roce.expert.", roce_verdict_flag_name(bit));
 
     ids.flags[bit].field = words.flag == ROCE_VERDICT_GAP
-                               ? registry_field(name, "Missing PSNs", FT_UINT32, BASE_DEC, NULL)
+                               ? registry_field(name, "Missing before this packet", FT_UINT32,
+                                                BASE_DEC, "PSNs, or on iWARP bytes")
                                : registry_field(name, words.label, FT_NONE, BASE_NONE, NULL);
     ids.flags[bit].judged =
         words.flag == ROCE_VERDICT_MALFORMED
@@ -164,14 +165,12 @@ static void add_positive(proto_tree *tree, tvbuff_t *tvb, int id, uint32_t value
 
 static void add_links(proto_tree *tree, tvbuff_t *tvb, const struct record *record)
 {
-    const struct roce_verdict *verdict = &record->verdict;
-
-    if (verdict->relation != ROCE_RELATION_NONE) {
-        add_positive(tree, tvb, ids.relations[verdict->relation].back,
-                     session_frame_number(verdict->related_frame));
-        add_time(tree, tvb, ids.relations[verdict->relation].time, verdict->latency_ns);
+    for (const struct link *link = record->backward; link; link = link->next) {
+        add_positive(tree, tvb, ids.relations[link->relation].back,
+                     session_frame_number(link->serial));
+        add_time(tree, tvb, ids.relations[link->relation].time, link->latency_ns);
     }
-    for (const struct forward_link *link = record->links; link; link = link->next)
+    for (const struct link *link = record->forward; link; link = link->next)
         add_positive(tree, tvb, ids.relations[link->relation].forward,
                      session_frame_number(link->serial));
 }
@@ -208,8 +207,8 @@ static bool has_analysis(const struct record *record)
 {
     const struct roce_verdict *verdict = &record->verdict;
 
-    return verdict->flags || verdict->relation != ROCE_RELATION_NONE || record->links ||
-           verdict->bytes_in_flight >= 0 || verdict->pause_ns >= 0;
+    return verdict->flags || record->backward || record->forward || verdict->bytes_in_flight >= 0 ||
+           verdict->pause_ns >= 0;
 }
 
 void analysis_tree_add(proto_tree *tree, const struct visit *visit)

@@ -1,5 +1,6 @@
 #include "dissect.h"
 
+#include "dissector/iwarp.h"
 #include "findings.h"
 #include "flags.h"
 #include "frame.h"
@@ -9,7 +10,8 @@
 
 static int tap;
 static int root_subtree;
-static int builtin_protocol;
+static int proto_infiniband;
+static int proto_tcp;
 
 static void tag_info_column(const struct visit *visit)
 {
@@ -27,8 +29,10 @@ static void tag_info_column(const struct visit *visit)
 /* Wireshark cannot open every tunnel, and leaves the columns to the outer packet then. */
 static bool only_we_decoded(const struct visit *visit)
 {
-    return visit->packet.kind == ROCE_KIND_TRANSPORT && visit->packet.tunnel_depth > 0 &&
-           !wmem_list_find(visit->pinfo->layers, GINT_TO_POINTER(builtin_protocol));
+    int builtin = roce_is_iwarp(&visit->packet) ? proto_tcp : proto_infiniband;
+
+    return visit->packet.tunnel_depth > 0 && visit->packet.carrier != ROCE_CARRIER_NONE &&
+           !wmem_list_find(visit->pinfo->layers, GINT_TO_POINTER(builtin));
 }
 
 static void describe_in_columns(const struct visit *visit)
@@ -41,15 +45,22 @@ static void describe_in_columns(const struct visit *visit)
     roce_print_char(&printer, ' ');
     roce_print_summary(&printer, &visit->packet);
     roce_printer_flush(&printer);
-    col_set_str(visit->pinfo->cinfo, COL_PROTOCOL, "RoCE");
+    col_set_str(visit->pinfo->cinfo, COL_PROTOCOL,
+                roce_is_iwarp(&visit->packet) ? "iWARP" : "RoCE");
     col_add_str(visit->pinfo->cinfo, COL_INFO, text);
+}
+
+static int start_of_rdma(const struct roce_packet *packet)
+{
+    if (packet->kind == ROCE_KIND_TCP)
+        return (int)MIN(packet->payload_offset, packet->captured_end);
+    return packet->kind == ROCE_KIND_TRANSPORT ? packet->offsets[ROCE_HEADER_BTH] : 0;
 }
 
 static proto_tree *add_root(proto_tree *tree, const struct visit *visit)
 {
-    const struct roce_packet *packet = &visit->packet;
-    int start = packet->kind == ROCE_KIND_TRANSPORT ? packet->offsets[ROCE_HEADER_BTH] : 0;
-    int length = MAX((int)packet->captured_end - start, 0);
+    int start = start_of_rdma(&visit->packet);
+    int length = MAX((int)visit->packet.captured_end - start, 0);
 
     return proto_item_add_subtree(
         proto_tree_add_item(tree, proto_roce, visit->tvb, start, length, ENC_NA), root_subtree);
@@ -70,7 +81,7 @@ static void show(proto_tree *tree, const struct visit *visit)
 
     proto_tree *root = add_root(tree, visit);
 
-    if (is_wanted)
+    if (is_wanted && packet_is_of_interest(&visit->packet))
         header_tree_add(root, visit);
     if (record) {
         analysis_tree_add(root, visit);
@@ -125,7 +136,8 @@ void dissect_register(void)
     const char *name = proto_get_protocol_filter_name(proto_roce);
 
     root_subtree = registry_subtree();
-    builtin_protocol = proto_get_id_by_filter_name("infiniband");
+    proto_infiniband = proto_get_id_by_filter_name("infiniband");
+    proto_tcp = proto_get_id_by_filter_name("tcp");
     tap = register_tap(dissect_tap_name());
     register_postdissector(create_dissector_handle(dissect, proto_roce));
     register_conversation_filter(name, "RDMA connection", has_connection,

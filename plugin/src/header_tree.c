@@ -133,6 +133,9 @@ static void add_field(void *context, const struct roce_value *value)
     const struct shown_field *shown = &drawing->group->fields[value->field - value->group->fields];
     proto_item *item = add_value(drawing->tree, drawing->visit->tvb, shown, value);
 
+    /* A name that depends on other fields cannot be in the registered table. */
+    if (value->name && !value->field->name_of && value->field->type != ROCE_FIELD_TEXT)
+        proto_item_append_text(item, " (%s)", value->name);
     if (value->field->generated)
         generated(item);
 }

@@ -1,5 +1,6 @@
 /* The service response time table: the engine's latency samples, by the request's verb. */
 #include "dissect.h"
+#include "dissector/iwarp.h"
 #include "frame.h"
 #include "registry.h"
 #include "taps.h"
@@ -16,30 +17,47 @@ static void start_table(struct register_srt *srt G_GNUC_UNUSED, GArray *tables)
     init_srt_table_row(table, ROCE_VERB_NONE, "other");
 }
 
-static tap_packet_status add_sample(void *context, packet_info *pinfo,
-                                    epan_dissect_t *dissection G_GNUC_UNUSED, const void *data,
-                                    tap_flags_t flags G_GNUC_UNUSED)
+/* On iWARP, only READs and atomics are answered, and a READ may end in any segment. */
+static enum roce_verb iwarp_verb(const struct roce_packet *response)
 {
-    const struct record *record = ((const struct visit *)data)->record;
-    const struct roce_verdict *verdict = record ? &record->verdict : NULL;
+    for (struct roce_segment_fpdu fpdu = {.end = 0}; roce_iwarp_next(response, &fpdu);) {
+        if (fpdu.has_header && fpdu.header.opcode == ROCE_RDMAP_ATOMIC_RESPONSE)
+            return ROCE_VERB_ATOMIC;
+    }
+    return ROCE_VERB_READ;
+}
 
-    if (!verdict || verdict->latency_ns < 0 ||
-        (verdict->relation != ROCE_RELATION_ACKNOWLEDGES &&
-         verdict->relation != ROCE_RELATION_ANSWERS))
-        return TAP_PACKET_DONT_REDRAW;
-
-    const struct record *request = session_record(verdict->related_frame);
-    GArray *tables = ((srt_data_t *)context)->srt_array;
-    nstime_t latency = nstime_from_ns(verdict->latency_ns);
+static void add_sample(srt_stat_table *table, const struct visit *visit, const struct link *link)
+{
+    const struct record *request = session_record(link->serial);
+    enum roce_verb verb = request ? request->verb : ROCE_VERB_NONE;
+    nstime_t latency = nstime_from_ns(link->latency_ns);
     nstime_t asked;
 
-    nstime_delta(&asked, &pinfo->abs_ts, &latency);
-    add_srt_table_data(g_array_index(tables, srt_stat_table *, 0),
-                       request ? request->verb : ROCE_VERB_NONE, &asked, pinfo);
+    if (roce_is_iwarp(&visit->packet))
+        verb = iwarp_verb(&visit->packet);
+    nstime_delta(&asked, &visit->pinfo->abs_ts, &latency);
+    add_srt_table_data(table, (int)verb, &asked, visit->pinfo);
+}
+
+static tap_packet_status add_samples(void *context, packet_info *pinfo G_GNUC_UNUSED,
+                                     epan_dissect_t *dissection G_GNUC_UNUSED, const void *data,
+                                     tap_flags_t flags G_GNUC_UNUSED)
+{
+    const struct visit *visit = data;
+    GArray *tables = ((srt_data_t *)context)->srt_array;
+
+    if (!visit->record || !visit->record->backward)
+        return TAP_PACKET_DONT_REDRAW;
+    for (const struct link *link = visit->record->backward; link; link = link->next) {
+        if (link->latency_ns >= 0 && (link->relation == ROCE_RELATION_ACKNOWLEDGES ||
+                                      link->relation == ROCE_RELATION_ANSWERS))
+            add_sample(g_array_index(tables, srt_stat_table *, 0), visit, link);
+    }
     return TAP_PACKET_REDRAW;
 }
 
 void response_times_register(void)
 {
-    register_srt_table(proto_roce, dissect_tap_name(), 1, add_sample, start_table, NULL);
+    register_srt_table(proto_roce, dissect_tap_name(), 1, add_samples, start_table, NULL);
 }

@@ -4,11 +4,10 @@
 #include <epan/proto_data.h>
 #include <wsutil/report_message.h>
 
+#include "dissector/iwarp.h"
 #include "findings.h"
+#include "links.h"
 #include "registry.h"
-
-/* A READ may have a million responses. Beyond this many links, only the newest is kept. */
-#define MAX_FORWARD_LINKS 64
 
 /* What is allocated here is in Wireshark's file scope, but for the engine. */
 static struct {
@@ -61,56 +60,9 @@ uint32_t session_frame_number(uint64_t serial)
     return record ? record->number : 0;
 }
 
-static void link_forward(struct record *earlier, const struct roce_link *link)
-{
-    struct forward_link **end = &earlier->links;
-
-    for (unsigned count = 1; *end && count < MAX_FORWARD_LINKS; count++) {
-        if ((*end)->serial == link->frame && (*end)->relation == link->relation)
-            return;
-        end = &(*end)->next;
-    }
-    if (!*end)
-        *end = wmem_new(wmem_file_scope(), struct forward_link);
-    **end = (struct forward_link){.serial = (uint32_t)link->frame, .relation = link->relation};
-}
-
-/* The engine relates a response to a request's first copy, but it concerns the last one too. */
-static struct record *last_resend(const struct record *original, uint64_t before)
-{
-    uint32_t serial = 0;
-
-    for (const struct forward_link *link = original->links; link; link = link->next) {
-        if (link->relation == ROCE_RELATION_RESENDS && link->serial < before)
-            serial = link->serial;
-    }
-    return session_record(serial);
-}
-
-static bool is_response(enum roce_relation relation)
-{
-    return relation == ROCE_RELATION_ACKNOWLEDGES || relation == ROCE_RELATION_ANSWERS ||
-           relation == ROCE_RELATION_REFUSES;
-}
-
 static void on_link(void *context G_GNUC_UNUSED, const struct roce_link *link)
 {
-    struct record *later = session_record(link->frame);
-    struct record *earlier = session_record(link->earlier_frame);
-
-    if (!later || !earlier || later == earlier)
-        return;
-
-    struct record *resend = is_response(link->relation) ? last_resend(earlier, link->frame) : NULL;
-
-    link_forward(earlier, link);
-    if (resend)
-        link_forward(resend, link);
-    later->verdict.relation = link->relation;
-    later->verdict.related_frame = link->earlier_frame;
-    later->verdict.latency_ns = link->latency_ns;
-    if (link->relation == ROCE_RELATION_ANSWERS)
-        later->verdict.message = earlier->verdict.message;
+    links_add(link);
 }
 
 static void on_occurrence(void *context G_GNUC_UNUSED, const struct roce_occurrence *occurrence)
@@ -195,8 +147,10 @@ static struct record *open_record(uint32_t number)
 
 bool packet_is_of_interest(const struct roce_packet *packet)
 {
+    struct roce_dcbx dcbx;
+
     return packet->carrier != ROCE_CARRIER_NONE || packet->kind == ROCE_KIND_PAUSE ||
-           packet->kind == ROCE_KIND_LLDP;
+           (packet->kind == ROCE_KIND_LLDP && roce_dcbx_decode(packet, &dcbx));
 }
 
 static const struct record *feed(packet_info *pinfo, struct roce_packet *packet)
@@ -206,6 +160,7 @@ static const struct record *feed(packet_info *pinfo, struct roce_packet *packet)
     session.concluded = false;
     packet->frame.number = record->serial;
     roce_engine_feed(session.engine, packet, &record->verdict);
+    roce_iwarp_apply(packet, &record->verdict.framing);
     if (!packet_is_of_interest(packet) && !record->verdict.flow && !record->findings) {
         *slot_of(record->serial) = NULL;
         session.spare = record;
@@ -224,7 +179,14 @@ const struct record *session_visit(packet_info *pinfo, struct roce_packet *packe
 {
     if (!session.engine)
         return NULL;
-    return PINFO_FD_VISITED(pinfo) ? session_record_of(pinfo) : feed(pinfo, packet);
+    if (!PINFO_FD_VISITED(pinfo))
+        return feed(pinfo, packet);
+
+    const struct record *record = session_record_of(pinfo);
+
+    if (record)
+        roce_iwarp_apply(packet, &record->verdict.framing);
+    return record;
 }
 
 uint32_t session_connection(const struct record *record)

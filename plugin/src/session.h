@@ -8,33 +8,19 @@
 #ifndef ROCE_PLUGIN_SESSION_H
 #define ROCE_PLUGIN_SESSION_H
 
-#include "compat.h"
 #include "engine/snapshot.h"
 #include "preferences.h"
-
-/* To a later frame that relates to this one. */
-struct forward_link {
-    struct forward_link *next;
-    uint32_t serial;
-    enum roce_relation relation;
-};
-
-struct record {
-    struct roce_verdict verdict; /* with the relation and latency that were learnt later */
-    struct forward_link *links;  /* oldest first */
-    wmem_list_t *findings;       /* each struct finding that cites the frame, or NULL */
-    uint32_t serial;
-    uint32_t number; /* Wireshark's; 0 if a read filter dropped the frame */
-    uint8_t verb;    /* enum roce_verb */
-    bool after_good_icrc;
-};
+#include "record.h"
 
 void session_register(void);
 
 /* As they were when the capture was opened. */
 const struct preferences *session_preferences(void);
 
-/* Feeds the engine if the frame is new. NULL with the analysis off, and for other traffic. */
+/*
+ * Feeds the engine if the frame is new, and gives an iWARP segment its framing. NULL with the
+ * analysis off, and for other traffic.
+ */
 const struct record *session_visit(packet_info *pinfo, struct roce_packet *packet);
 
 /* Whether a frame without a record has anything to show. */

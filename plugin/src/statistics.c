@@ -1,14 +1,16 @@
 /* The statistics tree: packets by opcode and by destination, flags, and findings. */
+#include "dissect.h"
+#include "dissector/iwarp.h"
 #include "findings.h"
 #include "flags.h"
 #include "registry.h"
 #include "taps.h"
-#include "trees.h"
 
 #include <epan/stats_tree.h>
 
 enum branch {
     BRANCH_OPCODES,
+    BRANCH_FPDUS,
     BRANCH_FLOWS,
     BRANCH_FLAGS,
     BRANCH_FINDINGS,
@@ -17,8 +19,11 @@ enum branch {
 };
 
 static const char *const branches[BRANCH_COUNT] = {
-    [BRANCH_OPCODES] = "Packets by opcode",     [BRANCH_FLOWS] = "Packets by destination QP",
-    [BRANCH_FLAGS] = "Flagged packets",         [BRANCH_FINDINGS] = "Findings",
+    [BRANCH_OPCODES] = "Packets by opcode",
+    [BRANCH_FPDUS] = "iWARP FPDUs by opcode",
+    [BRANCH_FLOWS] = "Packets by destination QP or port",
+    [BRANCH_FLAGS] = "Flagged packets",
+    [BRANCH_FINDINGS] = "Findings",
     [BRANCH_PAUSES] = "Pause frames by sender",
 };
 
@@ -39,19 +44,35 @@ static void count_leaf(stats_tree *tree, enum branch branch, const char *name)
     tick_stat_node(tree, name, count_branch(tree, branch), false);
 }
 
+static void count_flow(stats_tree *tree, const struct visit *visit, uint32_t destination)
+{
+    count_leaf(tree, BRANCH_FLOWS,
+               wmem_strdup_printf(visit->pinfo->pool, "%s > %s/%u",
+                                  roce_address_text(&visit->packet.source).text,
+                                  roce_address_text(&visit->packet.destination).text, destination));
+}
+
+static void count_fpdus(stats_tree *tree, const struct roce_packet *packet)
+{
+    for (struct roce_segment_fpdu fpdu = {.end = 0}; roce_iwarp_next(packet, &fpdu);) {
+        if (fpdu.has_header)
+            count_leaf(tree, BRANCH_FPDUS, roce_rdmap_name(fpdu.header.opcode));
+    }
+}
+
 static void count_packet(stats_tree *tree, const struct visit *visit)
 {
     const struct roce_packet *packet = &visit->packet;
 
-    if (packet->kind == ROCE_KIND_PAUSE)
+    if (packet->kind == ROCE_KIND_PAUSE) {
         count_leaf(tree, BRANCH_PAUSES, roce_mac_text(roce_source_mac(packet)).text);
-    if (packet->kind != ROCE_KIND_TRANSPORT)
-        return;
-    count_leaf(tree, BRANCH_OPCODES, roce_opcode_name(packet->opcode));
-    count_leaf(tree, BRANCH_FLOWS,
-               wmem_strdup_printf(visit->pinfo->pool, "%s > %s/%u",
-                                  roce_address_text(&packet->source).text,
-                                  roce_address_text(&packet->destination).text, packet->dest_qp));
+    } else if (packet->kind == ROCE_KIND_TRANSPORT) {
+        count_leaf(tree, BRANCH_OPCODES, roce_opcode_name(packet->opcode));
+        count_flow(tree, visit, packet->dest_qp);
+    } else if (roce_is_iwarp(packet)) {
+        count_fpdus(tree, packet);
+        count_flow(tree, visit, packet->dest_port);
+    }
 }
 
 static void count_analysis(stats_tree *tree, const struct record *record)
