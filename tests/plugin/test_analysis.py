@@ -90,12 +90,13 @@ class Analysis(PluginTest):
     def test_text_report(self):
         capture = sample("many_qps_drops.receiver-side")
         self.assertEqual(self.home.read(capture, "-q", "-z", "roce,report"),
-                         re.sub(r"  File .*\n( {16}.*\n)*", "", rocescope("report", capture), 1))
+                         re.sub(r"  File .*\n( {16}.*\n)*", "", rocescope("report", capture)))
 
     def test_statistics_tree(self):
         capture = sample("write_drops.receiver-side")
         text = self.home.read(capture, "-2", "-q", "-z", "roce,tree")
-        counts = {name: int(count) for name, count in re.findall(r"^ ?(\S.*?)  +(\d+) ", text, re.M)}
+        counts = {name: int(count)
+                  for name, count in re.findall(r"^ ?(\S.*?)  +(\d+) ", text, re.M)}
         expected = report(capture)
         for row in expected["totals"]["opcodes"]:
             self.assertEqual(counts[row["name"]], row["packets"])
