@@ -14,15 +14,17 @@
 
 static bool parse_host(const char *host, uint16_t port, struct listen_address *address)
 {
-    *address = (struct listen_address){sizeof address->as.v4,
-                                       .as.v4 = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}}};
+    *address = (struct listen_address){
+        sizeof address->as.v4,
+        .as.v4 = {AF_INET, htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}}};
     if (!*host || strcmp(host, "localhost") == 0 ||
         inet_pton(AF_INET, host, &address->as.v4.sin_addr) == 1)
         return true;
 
     char bare[INET6_ADDRSTRLEN];
     int length = 0;
-    *address = (struct listen_address){sizeof address->as.v6, .as.v6 = {AF_INET6, htons(port)}};
+    *address = (struct listen_address){sizeof address->as.v6,
+                                       .as.v6 = {AF_INET6, .sin6_port = htons(port)}};
     return sscanf(host, "[%45[^]]]%n", bare, &length) == 1 && length > 0 && !host[length] &&
            inet_pton(AF_INET6, bare, &address->as.v6.sin6_addr) == 1;
 }

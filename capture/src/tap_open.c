@@ -1,6 +1,7 @@
 /* Setting libpcap up, and saying why that failed. */
 #include <arpa/inet.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -114,6 +115,15 @@ static bool join_socket(struct roce_tap *tap, struct roce_capture_error *error)
     return true;
 }
 
+/* On an RDMA device, libpcap applies the mode to another descriptor than the one that it reads. */
+static bool never_block(pcap_t *pcap)
+{
+    char reason[PCAP_ERRBUF_SIZE];
+    int fd = pcap_get_selectable_fd(pcap);
+    return pcap_setnonblock(pcap, 1, reason) == 0 ||
+           fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK) == 0;
+}
+
 static bool start(struct roce_tap *tap, struct roce_capture_error *error)
 {
     configure(tap);
@@ -130,9 +140,8 @@ static bool start(struct roce_tap *tap, struct roce_capture_error *error)
     if (tap->runs_free)
         pcap_setdirection(tap->pcap, PCAP_D_IN);
 
-    char reason[PCAP_ERRBUF_SIZE];
-    if (pcap_setnonblock(tap->pcap, 1, reason) != 0)
-        return refuse(tap, error, "%s", reason);
+    if (!never_block(tap->pcap))
+        return refuse(tap, error, "it cannot be polled: %s", strerror(errno));
     /* The older cooked header does not say which interface a frame is from. */
     if (pcap_datalink(tap->pcap) == DLT_LINUX_SLL)
         pcap_set_datalink(tap->pcap, DLT_LINUX_SLL2);

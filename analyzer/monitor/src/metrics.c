@@ -48,8 +48,8 @@ static void write_by_interface(struct roce_printer *printer, const char *name,
     roce_format_uint(number, index);
     const char *label = status->is_live ? status->interfaces[index].interface.name : number;
     roce_prometheus_sample(
-        printer, name, &(struct roce_labels){{{"interface", label}, {place ? "place" : NULL, place}}},
-        value);
+        printer, name,
+        &(struct roce_labels){{{"interface", label}, {place ? "place" : NULL, place}}}, value);
 }
 
 static void write_interfaces(struct roce_printer *printer, const struct roce_session_status *status)
