@@ -39,7 +39,7 @@ class CsvTest(ProgramTest):
             self.assertEqual(row[prefix + key], cell(record[key]), key)
 
     def test_connections_agree_with_json(self):
-        for path in (MANY, sample("mixed_bidirectional"), sample("iwarp_rping")):
+        for path in (MANY, sample("mixed_bidirectional"), sample("iwarp_rping"), sample("nvme_of")):
             connections = self.json(path)["connections"]
             for row, connection in zip(self.rows("connections", path), connections, strict=True):
                 self.assert_agrees(row, connection)

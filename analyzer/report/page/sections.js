@@ -332,6 +332,7 @@ function showLeftOut() {
       'rows of pauses',
       '--format csv --table pause lists all.',
     ),
+    cut(report.nvme.length, whole.nvme, 'NVMe-oF queues', '--format json lists all.'),
     cut(report.dcbx.length, whole.dcbx, 'DCBX announcements', '--format json lists all.'),
     cut(report.capture.files.length, whole.files, 'file names', '--format json lists all.'),
     cut(

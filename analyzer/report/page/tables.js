@@ -37,7 +37,12 @@ const COLUMNS = [
     style: 'end',
     startsAscending: true,
   })),
-  {heading: 'Type', value: (it) => it.transport ?? '–', style: 'end', startsAscending: true},
+  {
+    heading: 'Type',
+    value: (it) => [it.transport, it.protocol].filter(Boolean).join(', '),
+    style: 'end',
+    startsAscending: true,
+  },
   {heading: 'Bytes', value: (it) => bothEnds(it, 'wire_bytes'), format: bytesText},
   {heading: 'Goodput', value: goodput, format: rateText},
   {heading: 'p99', value: worstLatency, format: durationText, isOptional: true},

@@ -112,6 +112,7 @@ static void write_connection(struct csv *csv, const struct roce_report *report,
     write_ends(csv, connection, write_identity);
     roce_csv_text(csv, "transport", roce_transport_name(connection->transport));
     roce_csv_text(csv, "carrier", roce_carrier_name(connection->carrier));
+    roce_csv_text(csv, "protocol", roce_protocol_name(connection->protocol));
     roce_csv_text(csv, "severity",
                   connection->severity ? roce_severity_name(connection->severity) : NULL);
     roce_csv_text(csv, "findings", findings.text);

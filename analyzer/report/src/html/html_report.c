@@ -6,7 +6,7 @@
 #include "internal.h"
 
 #define REPORT_ROWS         200 /* connections, beside the featured ones, unless --top is given */
-#define LIST_ROWS           200 /* of files, interfaces, pauses and DCBX */
+#define LIST_ROWS           200 /* of files, interfaces, pauses, DCBX and queues */
 #define FINDING_CONNECTIONS 100
 
 /*
@@ -56,6 +56,23 @@ static int most_xoff_first(const void *first, const void *second)
     return a->priority - b->priority;
 }
 
+static size_t count_queues(const struct roce_scope *scope)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < scope->snapshot->nvme_count; i++)
+        count += roce_scope_has_queue(scope, &scope->snapshot->nvme[i]);
+    return count;
+}
+
+/* How many of the snapshot's queues hold the first LIST_ROWS of the scope's. */
+static size_t queues_that_fit(const struct roce_scope *scope)
+{
+    size_t end = 0;
+    for (size_t shown = 0; end < scope->snapshot->nvme_count && shown < LIST_ROWS; end++)
+        shown += roce_scope_has_queue(scope, &scope->snapshot->nvme[end]);
+    return end;
+}
+
 /* Every list that can grow with the capture is cut, and write_totals() has its true length. */
 static void write_short_report(struct roce_printer *printer, const struct roce_report *whole)
 {
@@ -80,6 +97,7 @@ static void write_short_report(struct roce_printer *printer, const struct roce_r
         snapshot.pauses = pauses;
         snapshot.pause_count = ROCE_MIN(snapshot.pause_count, LIST_ROWS);
         snapshot.dcbx_count = ROCE_MIN(snapshot.dcbx_count, LIST_ROWS);
+        snapshot.nvme_count = queues_that_fit(&whole->scope);
         report.scope.snapshot = &snapshot;
         report.inputs.file_count = ROCE_MIN(report.inputs.file_count, LIST_ROWS);
         report.inputs.interface_count = ROCE_MIN(report.inputs.interface_count, LIST_ROWS);
@@ -106,6 +124,7 @@ static void write_totals(struct roce_printer *printer, const struct roce_report 
     roce_json_uint(printer, "interfaces", report->inputs.interface_count);
     roce_json_uint(printer, "pause", snapshot->pause_count);
     roce_json_uint(printer, "dcbx", snapshot->dcbx_count);
+    roce_json_uint(printer, "nvme", count_queues(&report->scope));
     roce_json_uint(printer, "connections", snapshot->connection_count);
     roce_json_uint(printer, "selected", report->scope.connection_count);
     roce_json_array(printer, "finding_connections");
