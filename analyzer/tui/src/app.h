@@ -177,7 +177,8 @@ void table_show_filtered(struct app *app, const char *filter);
 void table_sort_by(struct app *app, enum column_id column);
 void draw_table(struct app *app, struct area area);
 
-/* ecn.c */
+/* pfc.c and ecn.c */
+bool is_about_pauses(enum roce_finding_kind kind);
 int ecn_height(const struct app *app); /* that it would fill */
 void draw_ecn(const struct app *app, struct area area);
 

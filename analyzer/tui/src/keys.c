@@ -132,8 +132,7 @@ static int draw_keys(const struct app *app, struct area area, int rank, const ch
             bool is_hidden = lists[i] != own && find_binding(own, binding->keys[0]);
             if (!binding->label || binding->rank > rank || is_hidden)
                 continue;
-            x = draw_format(area, x, 0, INK_STRONG, "%s%s%s", x ? " " : padding, binding->name,
-                            padding);
+            x = draw_format(area, x, 0, INK_STRONG, " %s ", binding->name);
             x = draw_format(area, x, 0, INK_KEY_LABEL, "%s%s%s", padding, label_of(app, binding),
                             padding);
         }

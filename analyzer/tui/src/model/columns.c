@@ -97,17 +97,35 @@ static int64_t merged(enum merge merge, int64_t a, int64_t b)
     return merge == MERGE_LEAST ? ROCE_MIN(a, b) : a + ROCE_MIN(b, INT64_MAX - a);
 }
 
+int64_t packet_rate(uint64_t packets, int64_t ns)
+{
+    return ns > 0 ? (int64_t)ROCE_MIN((double)packets * ROCE_SECOND / (double)ns + 0.5, 1e18)
+                  : ROCE_UNKNOWN;
+}
+
+void row_average(struct row *row)
+{
+    int64_t ns = row->last_ns - row->first_ns;
+
+    row->values[COLUMN_RATE] = roce_rate((uint64_t)row->values[COLUMN_BYTES], ns);
+    row->values[COLUMN_PACKET_RATE] = packet_rate((uint64_t)row->values[COLUMN_PACKETS], ns);
+    if (row->values[COLUMN_GOODPUT] >= 0)
+        row->values[COLUMN_GOODPUT] = roce_rate(row->completed_bytes, ns);
+}
+
 void row_from_connection(struct row *row, const struct roce_connection *connection, int64_t now_ns)
 {
     const struct roce_end *ends = connection->ends;
     struct roce_counters both = roce_connection_counters(connection);
-    int64_t duration = connection->last_ns - connection->first_ns;
-    int64_t packet_bits = roce_rate(both.packets, duration);
+
     uint64_t trouble = roce_order_score(&roce_order_trouble, connection) >> 1;
 
     *row = (struct row){
         .flow = connection->flows[0],
         .addresses = {ends[0].address, ends[1].address},
+        .first_ns = connection->first_ns,
+        .last_ns = connection->last_ns,
+        .completed_bytes = roce_counters_work(&both).bytes,
         .findings = connection->findings,
         .severity = connection->severity,
         .values =
@@ -118,9 +136,9 @@ void row_from_connection(struct row *row, const struct roce_connection *connecti
                 [COLUMN_MEMBERS] = 1,
                 [COLUMN_TYPE] = connection->transport,
                 [COLUMN_PRIORITY] = ends[0].priority,
-                [COLUMN_RATE] = roce_rate(both.wire_bytes, duration),
+
                 [COLUMN_GOODPUT] = merged(MERGE_SUM, ends[0].goodput, ends[1].goodput),
-                [COLUMN_PACKET_RATE] = packet_bits < 0 ? ROCE_UNKNOWN : packet_bits / 8,
+
                 [COLUMN_PACKETS] = (int64_t)both.packets,
                 [COLUMN_BYTES] = (int64_t)both.wire_bytes,
                 [COLUMN_MESSAGES] = (int64_t)roce_counters_work(&both).messages,
@@ -135,6 +153,7 @@ void row_from_connection(struct row *row, const struct roce_connection *connecti
                 [COLUMN_FINDINGS] = (int64_t)(trouble ? trouble : connection->severity),
             },
     };
+    row_average(row);
 }
 
 void row_merge(struct row *group, const struct row *member)
@@ -142,6 +161,9 @@ void row_merge(struct row *group, const struct row *member)
     for (unsigned column = 0; column < COLUMN_COUNT; column++)
         group->values[column] =
             merged(table_columns[column].merge, group->values[column], member->values[column]);
+    group->first_ns = ROCE_MIN(group->first_ns, member->first_ns);
+    group->last_ns = ROCE_MAX(group->last_ns, member->last_ns);
+    group->completed_bytes += member->completed_bytes;
     group->findings |= member->findings;
     group->severity = ROCE_MAX(group->severity, member->severity);
 }

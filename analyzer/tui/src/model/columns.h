@@ -42,6 +42,9 @@ struct row {
     roce_flow flow; /* the connection's flows[0]; 0 for a group, which its addresses identify */
     struct roce_address addresses[2];
     int64_t values[COLUMN_COUNT]; /* or ROCE_UNKNOWN; an end's value is its QP or TCP port */
+    int64_t first_ns;
+    int64_t last_ns;
+    uint64_t completed_bytes;
     roce_finding_set findings;
     enum roce_severity severity;
 };
@@ -72,9 +75,14 @@ bool column_applies(enum column_id column, enum grouping grouping);
 const char *column_heading(enum column_id column, enum grouping grouping);
 struct words column_words(enum column_id column, const struct row *row);
 
+int64_t packet_rate(uint64_t packets, int64_t ns); /* or ROCE_UNKNOWN if no time passed */
+
 /* Rates are means over the connection's duration, as in the report. */
 void row_from_connection(struct row *row, const struct roce_connection *connection, int64_t now_ns);
 void row_merge(struct row *group, const struct row *member);
+
+/* Means over different times do not add up: this makes them those over the row's own time. */
+void row_average(struct row *row);
 bool row_is_same(const struct row *a, const struct row *b);
 
 #endif

@@ -76,6 +76,8 @@ static void merge_members(struct listing *listing, const struct membership *memb
         memcpy(group->addresses, members[i].addresses, sizeof group->addresses);
         listing->rows[listing->count++].row = group;
     }
+    for (size_t i = 0; !listing->sample->has_current_rates && i < listing->count; i++)
+        row_average(&listing->groups[i]);
 }
 
 static bool group_rows(struct listing *listing)

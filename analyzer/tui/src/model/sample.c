@@ -130,7 +130,7 @@ static void set_rates(struct row *row, const struct odometer *ends,
             end->completed_bytes - ROCE_MIN(before->completed_bytes, end->completed_bytes);
     }
     row->values[COLUMN_RATE] = roce_rate(moved.bytes, ns);
-    row->values[COLUMN_PACKET_RATE] = (roce_rate(moved.packets, ns) + 4) / 8;
+    row->values[COLUMN_PACKET_RATE] = packet_rate(moved.packets, ns);
     if (row->values[COLUMN_GOODPUT] >= 0)
         row->values[COLUMN_GOODPUT] = roce_rate(moved.completed_bytes, ns);
 }
@@ -144,6 +144,7 @@ void sample_subtract(struct sample *sample, const struct sample *earlier, int64_
     for (size_t i = 0; i < sample->row_count; i++)
         set_rates(&sample->rows[i], &sample->odometers[2 * i], &index, sample->now_ns - since_ns);
     free(index.slots);
+    sample->has_current_rates = true;
 }
 
 struct sample *sample_retain(struct sample *sample)

@@ -35,6 +35,7 @@ struct sample {
     int64_t now_ns;
     struct roce_snapshot *snapshot; /* whose connections cannot be read any more */
 
+    bool has_current_rates; /* and not means */
     size_t row_count;
     struct row *rows;           /* in the order of their numbers */
     struct odometer *odometers; /* two for each row */

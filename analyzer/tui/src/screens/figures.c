@@ -2,6 +2,7 @@
 #include "screens/panes.h"
 
 #define LABEL_WIDTH 16
+#define TEXT_START  11
 #define VALUE_WIDTH 22
 
 static int value_width(const struct sheet *sheet)
@@ -52,16 +53,16 @@ static void add_summary(struct sheet *sheet, const struct app *app)
         words_add(&path, "paired by %s", pairing);
     else if (connection->transport != ROCE_TRANSPORT_UD)
         words_add(&path, "no reverse direction found");
-    words_add(&path, "active for %s from %s",
-              roce_duration_text(connection->last_ns - connection->first_ns).text,
-              app_moment(app, connection->first_ns, 3).text);
-    if (connection->setup.disconnected)
-        words_add(&path, "disconnected");
-    sheet_paragraph(sheet, "", 1, INK_PLAIN, "%s", path.text);
+    sheet_paragraph(sheet, "Path", TEXT_START, INK_PLAIN, "%s", path.text);
+    sheet_paragraph(sheet, "Active", TEXT_START, INK_PLAIN, "for %s, from %s%s",
+                    roce_duration_text(connection->last_ns - connection->first_ns).text,
+                    app_moment(app, connection->first_ns, 6).text,
+                    connection->setup.disconnected ? ", then disconnected" : "");
 
     for (roce_finding_set rest = connection->findings; rest; rest &= rest - 1)
         words_add(&findings, "%s", finding_words(__builtin_ctzll(rest)).text);
-    sheet_paragraph(sheet, "Findings", 10, severity_ink(connection->severity), "%s", findings.text);
+    sheet_paragraph(sheet, "Findings", TEXT_START, severity_ink(connection->severity), "%s",
+                    findings.text);
 }
 
 static bool counts_traffic(const struct roce_metric *metric)
@@ -175,7 +176,7 @@ static void add_setup(struct sheet *sheet, const struct roce_setup *setup)
         words_add(&words, "retry count %d", setup->retry_count);
     if (setup->ack_timeout_ns > 0)
         words_add(&words, "ACK timeout %s", roce_duration_text(setup->ack_timeout_ns).text);
-    sheet_paragraph(sheet, "Set-up", 10, INK_PLAIN, "%s", words.text);
+    sheet_paragraph(sheet, "Set-up", TEXT_START, INK_PLAIN, "%s", words.text);
 }
 
 void draw_figures(struct app *app, struct area area)

@@ -236,12 +236,6 @@ static void list_connections(struct app *app, int key)
         notice_set(&app->notice, false, "This finding is tied to no connection that is tracked");
 }
 
-static bool is_about_pauses(enum roce_finding_kind kind)
-{
-    return kind == ROCE_FINDING_PFC_STORM || kind == ROCE_FINDING_PFC_PAUSE ||
-           kind == ROCE_FINDING_GLOBAL_PAUSE || kind == ROCE_FINDING_PFC_IGNORED;
-}
-
 static void go_to_connection(struct app *app, int key)
 {
     struct entry entry;

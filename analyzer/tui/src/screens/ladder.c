@@ -4,6 +4,7 @@
 
 #define TIME_DECIMALS 6
 #define MAX_ARROW     64
+#define ARROW_FRAME   6 /* the ends' lines, the head and tail, and two spaces */
 #define MIN_ARROW     40
 
 struct lanes {
@@ -109,22 +110,36 @@ static struct lanes lay_out(const struct app *app, int width)
     return lanes;
 }
 
-/* Leaves off whole words, and the least telling first: a NAK's cause is at the end. */
-static void shorten(char *summary, int room)
+static void drop_value(char *summary, const char *label)
 {
-    static const char *const dispensable[] = {" va ", " rkey ", " total ", " msn ", " len "};
-
-    for (size_t i = 0; i < ROCE_COUNT(dispensable) && (int)strlen(summary) > room; i++) {
-        char *start = strstr(summary, dispensable[i]);
-        if (!start)
-            continue;
-        const char *rest = start + strlen(dispensable[i]);
-        rest += strcspn(rest, " ,");
-        memmove(start, rest, strlen(rest) + 1);
-    }
+    char *start = strstr(summary, label);
+    if (!start)
+        return;
+    const char *rest = start + strlen(label);
+    rest += strcspn(rest, " ,");
+    memmove(start, rest, strlen(rest) + 1);
 }
 
-static void draw_arrow(struct area area, size_t sender, enum ink ink, char *summary)
+/* The least telling goes first, since a NAK's cause is at the end. */
+static const char *shorten(char *summary, const char *transport, size_t room)
+{
+    static const char *const dispensable[] = {" total ", " msn ", " len "};
+    size_t length = strlen(transport);
+
+    if (strncmp(summary, transport, length) == 0 && summary[length] == ' ')
+        summary += length + 1;
+    if (strlen(summary) > room) {
+        drop_value(summary, " va ");
+        drop_value(summary, " rkey ");
+    }
+    for (size_t i = 0; i < ROCE_COUNT(dispensable) && strlen(summary) > room; i++)
+        drop_value(summary, dispensable[i]);
+    if (strlen(summary) > room && strstr(summary, "NAK: ") && strstr(summary, "psn "))
+        return strstr(summary, "psn ");
+    return summary;
+}
+
+static void draw_arrow(struct area area, size_t sender, enum ink ink, const char *summary)
 {
     const struct glyphs *glyphs = area.glyphs;
 
@@ -135,7 +150,7 @@ static void draw_arrow(struct area area, size_t sender, enum ink ink, char *summ
 
     take_left(&area, 1);
     take_right(&area, 1);
-    shorten(summary, area.width - 2);
+
     draw_cell(area, 0, 0, area.width, sender ? ALIGN_RIGHT : ALIGN_LEFT, ink,
               words_of(" %s ", summary).text);
 }
@@ -154,7 +169,9 @@ static void draw_packet(struct app *app, struct area area, const struct lanes *l
     x = draw_cell(area, x, 0, lanes->time_width, ALIGN_RIGHT, INK_PLAIN,
                   app_moment(app, recorded->frame.time_ns, TIME_DECIMALS).text);
     take_left(&area, x + 1);
-    draw_arrow(take_left(&area, lanes->arrow_width), step->sender, ink, words.summary.text);
+    draw_arrow(take_left(&area, lanes->arrow_width), step->sender, ink,
+               shorten(words.summary.text, roce_transport_name(app->focus->connection.transport),
+                       (size_t)ROCE_MAX(lanes->arrow_width - ARROW_FRAME, 0)));
     draw_text(area, 1, 0, severity ? ink : INK_FAINT, words.verdict.text);
 }
 

@@ -11,11 +11,11 @@ struct choice {
     enum roce_latency_kind kind;
 };
 
-/* The buckets on show, `merged` to a bar that is `bar_width` columns wide. */
+/* The buckets on show, `merged` to each of `bars` bars across `width` columns. */
 struct scale {
     unsigned first;
     unsigned merged;
-    int bar_width;
+    int bars;
     int width;
 };
 
@@ -56,22 +56,23 @@ static struct scale fit_scale(const struct roce_histogram *histogram, int width)
 
     unsigned merged = (count + (unsigned)width - 1) / (unsigned)width;
     int bars = (int)((count + merged - 1) / merged);
-    return (struct scale){first, merged, width / bars, width / bars * bars};
+    return (struct scale){first, merged, bars, width};
 }
 
-static unsigned bucket_at(const struct scale *scale, int x)
+static unsigned bucket_at(const struct scale *scale, int bar)
 {
-    unsigned bucket = scale->first + (unsigned)(x / scale->bar_width) * scale->merged;
+    unsigned bucket = scale->first + (unsigned)bar * scale->merged;
     return ROCE_MIN(bucket, ROCE_LATENCY_BUCKETS);
 }
 
 static void draw_ticks(struct area area, const struct scale *scale)
 {
-    int spacing = (TICK_SPACING + scale->bar_width - 1) / scale->bar_width * scale->bar_width;
+    int spacing = (TICK_SPACING * scale->bars + scale->width - 1) / scale->width;
 
-    for (int x = 0; x < scale->width; x += spacing) {
+    for (int bar = 0; bar < scale->bars; bar += spacing) {
+        int x = (bar * scale->width + scale->bars - 1) / scale->bars;
         struct roce_text time =
-            roce_duration_text(roce_histogram_bucket_start(bucket_at(scale, x)));
+            roce_duration_text(roce_histogram_bucket_start(bucket_at(scale, bar)));
         if (x + 1 + (int)strlen(time.text) <= area.width)
             draw_format(area, x, 0, INK_FAINT, "%s%s", area.glyphs->corner, time.text);
     }
@@ -86,10 +87,12 @@ static void draw_histogram(struct area area, const struct roce_histogram *histog
     if (area.width < 2)
         return;
     struct scale scale = fit_scale(histogram, ROCE_MIN(area.width - 1, CHART_MAX_WIDTH));
-    for (int x = 0; x < scale.width; x++)
-        for (unsigned bucket = bucket_at(&scale, x);
-             bucket < bucket_at(&scale, x + scale.bar_width); bucket++)
+    for (int x = 0; x < scale.width; x++) {
+        int bar = x * scale.bars / scale.width;
+        for (unsigned bucket = bucket_at(&scale, bar); bucket < bucket_at(&scale, bar + 1);
+             bucket++)
             counts[x] += histogram->buckets[bucket];
+    }
 
     double most = largest_of(counts, scale.width);
     draw_cell(axis, 0, area.height - 1, AXIS_WIDTH, ALIGN_RIGHT, INK_FAINT, "0");
@@ -136,7 +139,7 @@ void draw_latency(struct app *app, struct area area)
     const struct roce_latency *latency = &focus->connection.ends[choice.end].latency[choice.kind];
     struct area title = take_top(&area, 1);
 
-    int x = draw_format(title, 1, 0, INK_PLAIN, "End %c: %s, %s", "AB"[choice.end],
+    int x = draw_format(title, 1, 0, INK_PLAIN, "End %s: %s, %s", choice.end ? "B" : "A",
                         kinds[choice.kind], count_words(latency->samples, "sample").text);
     if (count > 1)
         draw_format(title, x, 0, INK_FAINT, "  %s%s %zu of %zu", area.glyphs->up, area.glyphs->down,

@@ -149,7 +149,7 @@ static struct words total_words(const struct app *app, const struct meter *meter
     if (meter->unit == UNIT_BYTES)
         return words_of("%s in all", roce_bytes_text((uint64_t)total).text);
     if (meter->unit == UNIT_COUNT)
-        return words_of("by the capture");
+        return words_of("%s", "");
     if (meter->unit == UNIT_EVENTS && app->whole)
         return words_of("%s", per_second(rate_of(app, meter)).text);
     return words_of("%s in all", short_count((int64_t)total).text);

@@ -125,7 +125,7 @@ const struct screen packet_screen = {
     scroll_fields,
     (const struct binding[]){
         {{PRESS_ESCAPE, PRESS_BACKSPACE, PRESS_ENTER}, "Esc", "Back", "Back", app_back, 0},
-        {{PRESS_LEFT, PRESS_RIGHT}, "Left Right", "Packet", "The packet before or after", step, 1},
+        {{PRESS_LEFT, PRESS_RIGHT}, "Left/Right", "Packet", "The packet before or after", step, 1},
         {{'n', 'N'}, "n", "Trouble", NULL, select_next_trouble, 2},
         {{0}, NULL, NULL, NULL, NULL, 0},
     },

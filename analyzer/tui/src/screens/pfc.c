@@ -2,11 +2,12 @@
 #include "app.h"
 #include "draw/charts.h"
 
-#define SIDE_BY_SIDE  160
-#define ECN_WIDTH     72
-#define ECN_HEIGHT    8
-#define CHART_HEIGHT  18
-#define DETAILED_FROM 110
+#define SIDE_BY_SIDE   160
+#define ECN_WIDTH      72
+#define VERDICT_HEIGHT 8
+#define SCALE_WIDTH    9
+#define CHART_HEIGHT   18
+#define DETAILED_FROM  110
 
 static double overall_share(const struct roce_pause_row *row)
 {
@@ -132,7 +133,7 @@ static void draw_lane_chart(const struct app *app, struct area area,
         title = words_of("%s: XOFF frames", title.text);
     draw_rule(take_top(&area, 1), INK_STRONG, title.text);
 
-    struct area scale = take_left(&area, 9);
+    struct area scale = take_left(&area, SCALE_WIDTH);
     take_right(&area, 1);
     draw_history_axis(app, take_bottom(&area, 1));
     draw_history(app, area, (unsigned)series, INK_WARNING);
@@ -141,6 +142,30 @@ static void draw_lane_chart(const struct app *app, struct area area,
                   ? "100%"
                   : per_second(history_peak(app, area.width, (unsigned)series)).text);
     draw_cell(scale, 0, area.height - 1, scale.width - 1, ALIGN_RIGHT, INK_FAINT, "0");
+}
+
+bool is_about_pauses(enum roce_finding_kind kind)
+{
+    return kind == ROCE_FINDING_PFC_STORM || kind == ROCE_FINDING_PFC_PAUSE ||
+           kind == ROCE_FINDING_GLOBAL_PAUSE || kind == ROCE_FINDING_PFC_IGNORED;
+}
+
+/* On a tall terminal, there is room for what the pauses mean. */
+static void draw_verdicts(const struct roce_snapshot *snapshot, struct area area)
+{
+    struct cursor cursor = {0};
+    struct sheet sheet = sheet_start(area, &cursor);
+
+    for (size_t i = 0; area.height >= VERDICT_HEIGHT && i < snapshot->finding_count; i++) {
+        const struct roce_finding *finding = &snapshot->findings[i];
+        const struct roce_finding_type *type = &roce_finding_types[finding->kind];
+        if (!is_about_pauses(finding->kind))
+            continue;
+        sheet_line(&sheet);
+        draw_rule(area_row(area, sheet_line(&sheet)), severity_ink(finding->severity), type->title);
+        sheet_paragraph(&sheet, "What", SCALE_WIDTH, INK_PLAIN, "%s", finding->summary);
+        sheet_paragraph(&sheet, "Advice", SCALE_WIDTH, INK_PLAIN, "%s", type->advice);
+    }
 }
 
 static void refind_lane(struct pfc_state *state, const struct roce_snapshot *snapshot)
@@ -169,9 +194,8 @@ static void draw_pauses(struct app *app, struct area area)
         return;
     }
     refind_lane(&app->pfc, snapshot);
-    int height = (int)ROCE_MIN(snapshot->pause_count, (size_t)area.height);
-    struct area list = take_top(
-        &area, area.height > 3 * ECN_HEIGHT ? ROCE_MIN(height, area.height * 2 / 3) : height);
+    int most = area.height > CHART_HEIGHT ? area.height * 2 / 3 : area.height;
+    struct area list = take_top(&area, (int)ROCE_MIN(snapshot->pause_count, (size_t)most));
     int rows = cursor_fit(cursor, snapshot->pause_count, list.height);
     for (int y = 0; y < rows; y++) {
         size_t index = cursor->top + (size_t)y;
@@ -185,6 +209,7 @@ static void draw_pauses(struct app *app, struct area area)
                   "The link's speed is unknown; --link-speed 100G would turn quanta into time.");
     take_top(&area, area.height > CHART_HEIGHT);
     draw_lane_chart(app, take_top(&area, CHART_HEIGHT), selected);
+    draw_verdicts(snapshot, area);
 }
 
 static void draw_pfc(struct app *app, struct area area)

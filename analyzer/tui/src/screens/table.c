@@ -9,6 +9,12 @@ struct layout {
     int widths[COLUMN_COUNT]; /* 0 if left out */
 };
 
+/* Text that follows a number needs more than the gap to stand apart from it. */
+static int indent_of(enum column_id column)
+{
+    return table_columns[column].align != ALIGN_RIGHT;
+}
+
 static void measure_ends(struct table_state *table, const struct listing *listing, int rows)
 {
     if (table->measured != listing->query.grouping)
@@ -38,7 +44,7 @@ static int wanted_width(const struct app *app, enum column_id column, int room)
     return width;
 }
 
-/* The column that sorts is always among them. The findings take what is left over. */
+/* The column that sorts is always among them. What is left over spreads them out. */
 static struct layout lay_out(const struct app *app, int width)
 {
     const struct query *query = &app->listing->query;
@@ -50,10 +56,16 @@ static struct layout lay_out(const struct app *app, int width)
             int own_rank = column == query->sort ? 0 : table_columns[column].rank;
             int wanted = wanted_width(app, column, width);
             if (own_rank != rank || !column_applies(column, query->grouping) ||
-                (rank > 0 && wanted + GAP > room))
+                (rank > 0 && wanted + indent_of(column) + GAP > room))
                 continue;
             layout.widths[column] = wanted;
-            room -= wanted + GAP;
+            room -= wanted + indent_of(column) + GAP;
+        }
+    }
+    for (enum column_id column = COLUMN_MEMBERS; column < COLUMN_COUNT && room > 0; column++) {
+        if (layout.widths[column] && !indent_of(column) && width >= WIDE) {
+            layout.widths[column]++;
+            room--;
         }
     }
     if (layout.widths[COLUMN_FINDINGS] && room > 0)
@@ -71,6 +83,7 @@ static void draw_headings(struct area area, const struct layout *layout, const s
         int width = layout->widths[column];
         if (width == 0)
             continue;
+        x += indent_of(column);
         bool sorts = column == query->sort;
         const char *arrow = !sorts ? " " : query->ascending ? area.glyphs->up : area.glyphs->down;
         draw_cell(area, x, 0, width + GAP, table_columns[column].align,
@@ -93,7 +106,7 @@ static void draw_row(struct area area, const struct layout *layout, const struct
         bool is_nothing = it->align == ALIGN_RIGHT && row->values[column] <= 0;
         bool is_colored = row->severity >= ROCE_SEVERITY_WARNING || column == COLUMN_FINDINGS;
         enum ink ink = is_nothing ? INK_FAINT : is_colored ? health : INK_PLAIN;
-        x = draw_cell(area, x, 0, layout->widths[column], it->align, ink,
+        x = draw_cell(area, x + indent_of(column), 0, layout->widths[column], it->align, ink,
                       column_words(column, row).text) +
             GAP;
     }
