@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
 pkg_check_modules(NCURSESW REQUIRED IMPORTED_TARGET ncursesw)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
 
 # draw/ knows the terminal, model/ knows the session, and screens/ shows the one on the other.
 add_library(roce_tui STATIC
@@ -40,5 +41,5 @@ add_library(roce_tui STATIC
   src/screens/sort_menu.c
   src/screens/table.c
 )
-target_include_directories(roce_tui PUBLIC include PRIVATE src)
+target_include_directories(roce_tui PUBLIC include PRIVATE src ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(roce_tui PUBLIC roce_live PRIVATE PkgConfig::NCURSESW Threads::Threads)

@@ -85,13 +85,8 @@ static void collect(struct app *app)
             forget_choices(app);
         table_refind(app);
     }
-    if (news.focus && news.focus->flow == app->wishes.focus && !(frozen && app->focus) &&
-        (news.focus->found || !app->focus)) {
-        EXCHANGE(focus, app->focus, news.focus);
-        connection_refind(app);
-    } else if (news.focus && !news.focus->found && app->focus && !frozen) {
-        app->focus->is_evicted = true;
-    }
+    if (news.focus && news.focus->flow == app->wishes.focus && !(frozen && app->focus))
+        news.focus = connection_update(app, news.focus);
     if (*news.notice.text)
         app->notice = news.notice;
     delivery_free(&news);

@@ -81,7 +81,8 @@ struct connection_state {
     uint64_t frame;   /* the selected packet; UINT64_MAX stays with the newest */
     bool seeks_frame; /* it was asked for, and the focus has not come yet */
     bool centers;     /* the selection has jumped, and the ladder is to put it in its middle */
-    bool end_chosen;  /* otherwise the end that sent more is shown */
+    bool is_held;    /* updates are passed over, because they would take the selected packet away */
+    bool end_chosen; /* otherwise the end that sent more is shown */
     size_t end;
     unsigned zoom;         /* the plot spans 1 / 2^zoom of the packets' time */
     int64_t plot_step_ns;  /* of a column, as last drawn */
@@ -184,6 +185,9 @@ void draw_ecn(const struct app *app, struct area area);
 
 /* connection.c. `frame` is the packet to show, or 0. */
 void open_connection(struct app *app, roce_flow flow, uint64_t frame);
-void connection_refind(struct app *app); /* after the focus has changed */
+
+/* Puts a newer focus in place, and gives back the one that is not needed. */
+struct focus *connection_update(struct app *app, struct focus *newer);
+void connection_release(struct app *app); /* from being held */
 
 #endif

@@ -35,6 +35,8 @@ static void toggle_freeze(struct app *app, int key)
 {
     (void)key;
     app->wishes.frozen = app->wishes.frozen ? NULL : app->listing->sample;
+    app->wishes.listing_serial++;
+    app->wishes.focus_serial++;
     app_wish(app);
 }
 

@@ -118,7 +118,7 @@ int draw_repeated(struct area area, int x, int y, int count, enum ink ink, const
     struct shaped shaped;
     shape(&shaped, glyph, area.glyphs->unicode);
     for (int at = x; at < ROCE_MIN(x + count, area.width); at++)
-        put(area, at, y, area.width, ink, shaped.characters, 1);
+        put(area, at, y, area.width, ink, shaped.characters, shaped.length);
     return x + ROCE_MAX(count, 0);
 }
 

@@ -38,6 +38,7 @@ static struct {
     SCREEN *screen;
     FILE *keyboard;
     struct area look;
+    bool may_have_keys; /* ncurses can hold some that poll() knows nothing of */
     bool has_caret;
     int caret_x;
     int caret_y;
@@ -186,7 +187,7 @@ bool terminal_wait(int descriptor)
     /* A signal between the look at the flags and the sleep would otherwise be slept through. */
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &usual);
-    if (!ending_signal && !suspending && !changed)
+    if (!ending_signal && !suspending && !changed && !terminal.may_have_keys)
         ppoll(waits, ROCE_COUNT(waits), NULL, &usual);
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
 
@@ -232,6 +233,7 @@ int terminal_key(void)
     /* Reading would otherwise send a picture that the next key is about to replace. */
     wnoutrefresh(stdscr);
     int kind = get_wch(&code);
+    terminal.may_have_keys = kind != ERR;
     if (kind == ERR)
         return PRESS_NONE;
     if (kind == KEY_CODE_YES)

@@ -99,7 +99,7 @@ struct focus *focus_take(struct roce_session *session, const struct sample *samp
     if (!focus)
         return NULL;
     focus->flow = flow;
-    focus->resets = sample->resets;
+
     read_engine(focus, roce_session_lock(session));
     roce_session_unlock(session);
     if (!focus->found)

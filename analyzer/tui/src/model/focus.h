@@ -14,7 +14,7 @@ struct step {
 
 struct focus {
     roce_flow flow; /* as it was asked for */
-    uint32_t resets;
+
     bool found;      /* if not, the rest is empty */
     bool is_evicted; /* since it was taken; the screen sets this */
     struct roce_connection connection;

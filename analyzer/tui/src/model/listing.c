@@ -2,12 +2,17 @@
 
 #include <stdlib.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "base/bytes.h"
 
-/* A connection's place in a group. Under a host, the second address is zero. */
-struct membership {
-    struct roce_address addresses[2];
-    const struct row *row;
+/* Groups by their addresses, with open addressing. Under a host, the second address is zero. */
+struct group_index {
+    struct row **slots;
+    size_t mask;
+    uint64_t seed;
+    size_t count;
 };
 
 bool query_is_same(const struct query *a, const struct query *b)
@@ -28,73 +33,59 @@ static void select_rows(struct listing *listing)
     listing->matches = listing->count;
 }
 
-static int by_addresses(const void *left, const void *right)
+static void join_group(struct listing *listing, struct group_index *index, const struct row *row,
+                       const struct roce_address *addresses)
 {
-    const struct membership *a = left;
-    const struct membership *b = right;
-    return memcmp(a->addresses, b->addresses, sizeof a->addresses);
-}
+    size_t at = XXH3_64bits_withSeed(addresses, sizeof row->addresses, index->seed) & index->mask;
 
-static size_t list_memberships(const struct listing *listing, struct membership *members)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < listing->count; i++) {
-        const struct row *row = listing->rows[i].row;
-        int order = memcmp(&row->addresses[0], &row->addresses[1], sizeof *row->addresses);
-        struct roce_address lower = row->addresses[order > 0];
-        struct roce_address higher = row->addresses[order <= 0];
-
-        if (listing->query.grouping == GROUP_PAIR) {
-            members[count++] = (struct membership){{lower, higher}, row};
-            continue;
+    for (; index->slots[at]; at = (at + 1) & index->mask) {
+        if (memcmp(index->slots[at]->addresses, addresses, sizeof row->addresses) == 0) {
+            row_merge(index->slots[at], row);
+            return;
         }
-        members[count++] = (struct membership){{lower}, row};
-        if (order != 0)
-            members[count++] = (struct membership){{higher}, row};
     }
-    qsort(members, count, sizeof *members, by_addresses);
-    return count;
+    struct row *group = index->slots[at] = &listing->groups[index->count++];
+    *group = *row;
+    group->flow = 0;
+    memcpy(group->addresses, addresses, sizeof group->addresses);
 }
 
-static bool starts_group(const struct membership *members, size_t index)
+static void join_groups(struct listing *listing, struct group_index *index, const struct row *row)
 {
-    return index == 0 || by_addresses(&members[index - 1], &members[index]) != 0;
-}
+    int order = memcmp(&row->addresses[0], &row->addresses[1], sizeof *row->addresses);
+    struct roce_address lower = row->addresses[order > 0];
+    struct roce_address higher = row->addresses[order <= 0];
 
-static void merge_members(struct listing *listing, const struct membership *members, size_t count)
-{
-    listing->count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!starts_group(members, i)) {
-            row_merge(&listing->groups[listing->count - 1], members[i].row);
-            continue;
-        }
-        struct row *group = &listing->groups[listing->count];
-        *group = *members[i].row;
-        group->flow = 0;
-        memcpy(group->addresses, members[i].addresses, sizeof group->addresses);
-        listing->rows[listing->count++].row = group;
+    if (listing->query.grouping == GROUP_PAIR) {
+        join_group(listing, index, row, (struct roce_address[2]){lower, higher});
+        return;
     }
-    for (size_t i = 0; !listing->sample->has_current_rates && i < listing->count; i++)
-        row_average(&listing->groups[i]);
+    join_group(listing, index, row, (struct roce_address[2]){lower});
+    if (order != 0)
+        join_group(listing, index, row, (struct roce_address[2]){higher});
 }
 
 static bool group_rows(struct listing *listing)
 {
-    struct membership *members = calloc(2 * listing->count + 1, sizeof *members);
-    if (!members)
-        return false;
+    size_t most = 2 * listing->count + 1;
+    struct group_index index = {.seed = (uint64_t)roce_steady_time()};
 
-    size_t count = list_memberships(listing, members);
-    size_t groups = 0;
-    for (size_t i = 0; i < count; i++)
-        groups += starts_group(members, i);
-    listing->groups = calloc(groups + 1, sizeof *listing->groups);
-    if (listing->groups)
-        merge_members(listing, members, count);
-    free(members);
-    return listing->groups != NULL;
+    while (index.mask < 2 * most)
+        index.mask = index.mask << 1 | 1;
+    index.slots = calloc(index.mask + 1, sizeof(struct row *));
+    listing->groups = malloc(most * sizeof *listing->groups); /* little of it is ever touched */
+
+    bool has_memory = index.slots && listing->groups;
+    for (size_t i = 0; has_memory && i < listing->count; i++)
+        join_groups(listing, &index, listing->rows[i].row);
+    listing->count = index.count;
+    for (size_t i = 0; i < index.count; i++) {
+        listing->rows[i].row = &listing->groups[i];
+        if (!listing->sample->has_current_rates)
+            row_average(&listing->groups[i]);
+    }
+    free(index.slots);
+    return has_memory;
 }
 
 /* Lowest first. What is unknown comes last either way, and among equals the busiest is first. */

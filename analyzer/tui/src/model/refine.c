@@ -67,7 +67,7 @@ static void add_packet(struct refinery *refinery, const struct roce_packet *pack
         return;
     if (packet->kind == ROCE_KIND_PAUSE)
         add_pause(refinery, packet, verdict->pause_ns);
-    if (packet->kind != ROCE_KIND_TRANSPORT && !verdict->flow)
+    if (packet->kind != ROCE_KIND_TRANSPORT && !(verdict->flow && packet->payload_length > 0))
         return;
     amounts[SERIES_PACKETS]++;
     amounts[SERIES_BYTES] += (float)packet->length;

@@ -165,8 +165,9 @@ static void serve(struct sampler *sampler, struct wishes wishes, struct delivery
         return;
 
     bool is_new = wishes.frozen != served->frozen;
-    bool wants_listing = is_new || !query_is_same(&wishes.query, &served->query);
-    bool wants_focus = wishes.focus && (is_new || wishes.focus != served->focus);
+    bool wants_listing = is_new || wishes.listing_serial != served->listing_serial ||
+                         !query_is_same(&wishes.query, &served->query);
+    bool wants_focus = wishes.focus && (is_new || wishes.focus_serial != served->focus_serial);
     int64_t began_ns = roce_time_on(CLOCK_THREAD_CPUTIME_ID);
 
     if (wants_listing)
@@ -174,7 +175,7 @@ static void serve(struct sampler *sampler, struct wishes wishes, struct delivery
     if (wants_focus)
         news->focus =
             focus_take(sampler->session, wishes.frozen, wishes.focus, &sampler->options->decode,
-                       sampler->is_final ? FINAL_PACKETS : RUNNING_PACKETS);
+                       sampler->is_final || wishes.looks_back ? FINAL_PACKETS : RUNNING_PACKETS);
     if ((wants_listing && !news->listing) || (wants_focus && !news->focus))
         notice_set(&news->notice, true, "Out of memory: the screen is not up to date");
     if (is_new)

@@ -17,6 +17,10 @@ struct wishes {
     struct query query;
     struct sample *frozen; /* list this instead of the newest; or NULL */
     roce_flow focus;       /* or 0 */
+    bool looks_back;       /* for a packet that may be older than the newest few thousand */
+    /* The thread may miss a wish that is soon undone. Raising one of these asks for it afresh. */
+    unsigned listing_serial;
+    unsigned focus_serial;
 };
 
 /* What is new; the rest is NULL or empty. */

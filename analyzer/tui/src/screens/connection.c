@@ -31,6 +31,8 @@ void open_connection(struct app *app, roce_flow flow, uint64_t frame)
         .seeks_frame = frame != 0,
     };
     app->wishes.focus = flow;
+    app->wishes.looks_back = frame != 0;
+    app->wishes.focus_serial++;
     app_wish(app);
     app_push(app, &connection_screen);
 }
@@ -40,7 +42,7 @@ static bool has_focus(const struct app *app)
     return app->focus && app->focus->found;
 }
 
-void connection_refind(struct app *app)
+static void refind(struct app *app)
 {
     struct connection_state *state = &app->connection;
     const struct focus *focus = app->focus;
@@ -60,6 +62,43 @@ void connection_refind(struct app *app)
         state->end = focus->busier_end;
 }
 
+static bool loses_selection(const struct app *app, const struct focus *newer)
+{
+    const struct roce_recording *recording = newer->recording;
+    uint64_t frame = app->connection.frame;
+    return frame != 0 && frame != UINT64_MAX && app->focus->recording->count > 0 &&
+           (recording->count == 0 || recording->frames[0].frame.number > frame);
+}
+
+struct focus *connection_update(struct app *app, struct focus *newer)
+{
+    struct focus *older = app->focus;
+    bool shows_packet = app->depth > 2 && app->stack[2] == &packet_screen;
+
+    if (has_focus(app) && !newer->found) {
+        older->is_evicted = true;
+        return newer;
+    }
+    app->connection.is_held = has_focus(app) && (shows_packet || loses_selection(app, newer));
+    if (app->connection.is_held)
+        return newer;
+    app->focus = newer;
+    refind(app);
+    if (app->wishes.looks_back) {
+        app->wishes.looks_back = false;
+        app_wish(app);
+    }
+    return older;
+}
+
+void connection_release(struct app *app)
+{
+    if (!app->connection.is_held)
+        return;
+    app->wishes.focus_serial++;
+    app_wish(app);
+}
+
 static const char *pane_title(const struct app *app, enum pane pane)
 {
     bool by_bytes = !app->focus->has_psns && app->focus->recording->count > 0;
@@ -70,7 +109,9 @@ static void draw_identity(const struct app *app, struct area area)
 {
     const struct roce_connection *connection = &app->focus->connection;
     struct words number = words_of(" Connection %s ", plain_number(connection->number).text);
-    const char *state = app->focus->is_evicted ? " no longer tracked " : "";
+    const char *state = app->focus->is_evicted    ? " no longer tracked "
+                        : app->connection.is_held ? " held; End resumes "
+                                                  : "";
     struct area right = take_right(&area, (int)strlen(state));
 
     draw_text(right, 0, 0, INK_NOTICE, state);
@@ -136,6 +177,10 @@ static void move_in_pane(struct app *app, enum motion motion)
 {
     if (has_focus(app))
         panes[app->connection.pane].move(app, motion);
+    if (motion == MOTION_LAST && app->connection.is_held) {
+        app->connection.frame = UINT64_MAX;
+        connection_release(app);
+    }
 }
 
 static void next_pane(struct app *app, int key)

@@ -164,9 +164,11 @@ static void add_settings(struct sheet *sheet, const struct roce_connection *conn
     add_known(sheet, "Rate after CNP", roce_rate_text, a->rate_after_cnp, b->rate_after_cnp);
 }
 
-static void add_setup(struct sheet *sheet, const struct roce_setup *setup)
+static void add_setup(struct sheet *sheet, const struct roce_connection *connection)
 {
-    struct words words = {"by CM"};
+    const struct roce_setup *setup = &connection->setup;
+    struct words words =
+        words_of("by %s", connection->transport == ROCE_TRANSPORT_IWARP ? "MPA" : "CM");
 
     if (!setup->seen)
         return;
@@ -185,7 +187,7 @@ void draw_figures(struct app *app, struct area area)
     struct sheet sheet = sheet_start(area, &app->connection.figures);
 
     add_summary(&sheet, app);
-    add_setup(&sheet, &connection->setup);
+    add_setup(&sheet, connection);
     add_pair(&sheet, "", INK_STRONG, "End A", "End B");
     add_counters(&sheet, connection->ends);
     add_work(&sheet, connection->ends);

@@ -95,7 +95,7 @@ static void draw_line(struct area area, enum ink ink, const struct line *line)
 {
     enum {
         COUNT_WIDTH = 6,
-        TIME_WIDTH = 13,
+        TIME_WIDTH = 16,
     };
     int x = draw_cell(area, 1, 0, 8, ALIGN_LEFT, ink, line->severity);
     int room = area.width - x - 2 * COUNT_WIDTH - TIME_WIDTH - 1;
@@ -128,7 +128,7 @@ static void draw_entry(const struct app *app, struct area area, const struct ent
                   words_of("%s %s", handle, roce_finding_types[finding->kind].title).text,
                   short_count((int64_t)finding->count).text,
                   short_count((int64_t)finding->connection_count).text,
-                  app_moment(app, finding->last_ns, 3).text,
+                  app_moment(app, finding->last_ns, 6).text,
                   finding_words(finding->kind).text,
               });
 }

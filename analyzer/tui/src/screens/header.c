@@ -44,8 +44,8 @@ static struct words state_words(const struct app *app)
     if (status->is_live)
         return words_of("live: %s, %s", packets.text, app_moment(app, status->now_ns, 0).text);
     if (!app->whole)
-        return words_of("replay at %gx: %s s", app->options->speed,
-                        app_moment(app, status->now_ns, 3).text);
+        return words_of("replay at %gx: %s", app->options->speed,
+                        roce_duration_text(app->history->end_ns - app->history->start_ns).text);
     if (status->progress.total)
         return words_of("reading: %s",
                         roce_share_text(status->progress.done, status->progress.total).text);

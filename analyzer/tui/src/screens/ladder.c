@@ -1,4 +1,5 @@
 /* The connection's recent packets, as arrows between its two ends. */
+#include "dissector/iwarp.h"
 #include "report/packet.h"
 #include "screens/panes.h"
 
@@ -40,8 +41,12 @@ struct packet_words describe_packet(struct app *app, size_t index, struct roce_p
     struct packet_words words = {{""}, {""}};
 
     roce_decode(&app->options->decode, &recorded->frame, packet);
+    roce_iwarp_apply(packet, &recorded->verdict.framing);
     roce_printer_to_string(printer, words.summary.text, sizeof words.summary.text);
-    roce_print_summary(printer, packet);
+    if (packet->kind == ROCE_KIND_TCP && packet->payload_length == 0)
+        roce_print(printer, "TCP segment without data");
+    else
+        roce_print_summary(printer, packet);
     roce_printer_flush(printer);
     roce_printer_to_string(printer, words.verdict.text, sizeof words.verdict.text);
     roce_print_verdict(printer, &recorded->verdict);

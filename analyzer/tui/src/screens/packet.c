@@ -119,12 +119,18 @@ static void step(struct app *app, int key)
     move_in_ladder(app, key == PRESS_RIGHT ? MOTION_DOWN : MOTION_UP);
 }
 
+static void leave(struct app *app, int key)
+{
+    app_back(app, key);
+    connection_release(app);
+}
+
 const struct screen packet_screen = {
     "One packet",
     draw_packet,
     scroll_fields,
     (const struct binding[]){
-        {{PRESS_ESCAPE, PRESS_BACKSPACE, PRESS_ENTER}, "Esc", "Back", "Back", app_back, 0},
+        {{PRESS_ESCAPE, PRESS_BACKSPACE, PRESS_ENTER}, "Esc", "Back", "Back", leave, 0},
         {{PRESS_LEFT, PRESS_RIGHT}, "Left/Right", "Packet", "The packet before or after", step, 1},
         {{'n', 'N'}, "n", "Trouble", NULL, select_next_trouble, 2},
         {{0}, NULL, NULL, NULL, NULL, 0},

@@ -2,6 +2,7 @@
 #include "app.h"
 
 #define MARK_WIDTH 2
+#define MANY_ROWS  10000 /* with fewer, a remark on the wait would only flicker */
 #define GAP        1
 #define WIDE       160 /* from here on, the findings get room for more than one name */
 
@@ -45,9 +46,8 @@ static int wanted_width(const struct app *app, enum column_id column, int room)
 }
 
 /* The column that sorts is always among them. What is left over spreads them out. */
-static struct layout lay_out(const struct app *app, int width)
+static struct layout lay_out(const struct app *app, const struct query *query, int width)
 {
-    const struct query *query = &app->listing->query;
     struct layout layout = {{0}};
     int room = width - MARK_WIDTH;
 
@@ -88,7 +88,9 @@ static void draw_headings(struct area area, const struct layout *layout, const s
         const char *arrow = !sorts ? " " : query->ascending ? area.glyphs->up : area.glyphs->down;
         draw_cell(area, x, 0, width + GAP, table_columns[column].align,
                   sorts ? INK_SELECTED : INK_HEADING,
-                  words_of("%s%s", column_heading(column, query->grouping), arrow).text);
+                  words_of("%s%s%s", column_heading(column, query->grouping),
+                           sorts && indent_of(column) ? " " : "", arrow)
+                      .text);
         x += width + GAP;
     }
 }
@@ -158,14 +160,20 @@ void draw_table(struct app *app, struct area area)
     const struct listing *listing = app->listing;
     struct table_state *table = &app->table;
 
+    /* The heading answers a key at once, even if the rows take a moment to follow. */
+    struct query shown = listing->query;
+    if (app->wishes.query.grouping == shown.grouping)
+        shown = app->wishes.query;
+    else if (listing->sample->row_count >= MANY_ROWS)
+        draw_text(take_bottom(&area, 1), 1, 0, INK_FAINT, "Regrouping...");
     draw_query(listing,
                take_bottom(&area, *listing->query.filter || listing->query.grouping != GROUP_NONE));
     struct area headings = take_top(&area, 1);
     int rows = cursor_fit(&table->cursor, listing->count, area.height);
 
     measure_ends(table, listing, rows);
-    struct layout layout = lay_out(app, area.width);
-    draw_headings(headings, &layout, &listing->query);
+    struct layout layout = lay_out(app, &shown, area.width);
+    draw_headings(headings, &layout, &shown);
     for (int y = 0; y < rows; y++)
         draw_row(area_row(area, y), &layout, listing->rows[table->cursor.top + (size_t)y].row);
     cursor_draw(&table->cursor, area);
