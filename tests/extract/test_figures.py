@@ -34,6 +34,8 @@ class Figures(ExtractTest):
                 self.extract(path, *SPEED, "--connection", connection["id"], *options)
                 (alone,) = self.json(self.out)["connections"]
                 expected = own_figures(connection)
+                if "--headers-only" in options and alone["protocol"] is None:
+                    del expected["protocol"]  # it may have been read from the data
                 self.assertEqual({key: figures(alone)[key] for key in expected}, expected)
 
     def test_whole_packets(self):
