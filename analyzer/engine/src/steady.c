@@ -16,7 +16,7 @@
 
 static inline void prefetch_lines(const void *start, unsigned count)
 {
-    for (unsigned line = 0; line < count; line++)
+    for (unsigned line = 0; start && line < count; line++)
         __builtin_prefetch((const char *)start + (size_t)line * CACHE_LINE, 1);
 }
 
