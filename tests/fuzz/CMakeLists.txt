@@ -1,0 +1,26 @@
+pkg_check_modules(FUZZ_LIBRARIES REQUIRED IMPORTED_TARGET libisal zlib)
+
+add_library(fuzz_common STATIC fuzz.c invariants.c twins.c)
+target_link_libraries(fuzz_common PUBLIC roce_capture roce_report roce_test_support
+                                         PkgConfig::FUZZ_LIBRARIES)
+
+add_executable(fuzz_seeds seeds.c seed_scripts.c)
+target_link_libraries(fuzz_seeds PRIVATE fuzz_common)
+
+# In the build that scripts/fuzz makes, libFuzzer drives the targets. In any other, replay.c does.
+foreach(target IN ITEMS frame reader engine mpa)
+  add_executable(fuzz_${target} target_${target}.c)
+  target_link_libraries(fuzz_${target} PRIVATE fuzz_common)
+  if(ROCE_SANITIZE MATCHES fuzzer-no-link)
+    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz_${target} PRIVATE replay.c)
+  endif()
+  file(GLOB faults CONFIGURE_DEPENDS faults/${target}/*)
+  add_test(NAME fuzz.${target} COMMAND sh -c "./fuzz_${target} \"$@\" seeds/${target}/*" sh ${faults})
+  set_tests_properties(fuzz.${target} PROPERTIES FIXTURES_REQUIRED fuzz_seeds)
+endforeach()
+
+file(GLOB captures CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/pcaps/*/*.pcap*)
+add_test(NAME fuzz.seeds COMMAND fuzz_seeds seeds ${captures})
+set_tests_properties(fuzz.seeds PROPERTIES FIXTURES_SETUP fuzz_seeds)

@@ -1,0 +1,208 @@
+/*
+ * Makes the first inputs of every target from captures.
+ *
+ *     fuzz_seeds FOLDER CAPTURE...
+ */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "capture/writer.h"
+#include "seeds.h"
+#include "support/builder.h"
+
+#define RETOLD_PACKETS 160
+#define RAW_PACKETS    16
+#define RAW_SNAP       340 /* holds a whole management datagram */
+#define FILE_PACKETS   3
+#define FILE_SNAP      80
+#define SMALL_FILE     1500
+
+static void make_folder(const char *path)
+{
+    REQUIRE(mkdir(path, 0777) == 0 || errno == EEXIST);
+}
+
+static FILE *create(const char *folder, const char *target, const char *kind, unsigned number)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/%s", folder, target);
+    make_folder(path);
+    snprintf(path, sizeof path, "%s/%s/%s-%u", folder, target, kind, number);
+
+    FILE *file = fopen(path, "wb");
+
+    REQUIRE(file);
+    return file;
+}
+
+/* Frames of one shape share a name, so that only one of them is kept. */
+static void seed_frame(const char *folder, const struct roce_packet *packet)
+{
+    struct roce_cm cm = {0};
+
+    roce_cm_decode(packet, &cm);
+
+    uint32_t shape[] = {packet->headers,
+                        packet->opcode,
+                        packet->wrappers,
+                        cm.type,
+                        packet->frame.link_type,
+                        packet->offsets[ROCE_HEADER_BTH] *
+                            roce_has_header(packet, ROCE_HEADER_BTH)};
+    FILE *file = create(folder, "frame", "shape", crc32(0, (uint8_t *)shape, sizeof shape));
+
+    WRITE_BYTES(file, 0);
+    write_frame(file, &packet->frame, RAW_SNAP);
+    fclose(file);
+}
+
+static FILE *create_script(const char *folder, const char *target, const char *kind,
+                           unsigned number)
+{
+    FILE *file = create(folder, target, kind, number);
+
+    /* With a link speed; and by turns with links, with each packet shown, and with series. */
+    WRITE_BYTES(file, (uint8_t)(0x04 | number % 2 << 6), number % 64);
+    return file;
+}
+
+/* The capture as it is stored, or its beginning; then a few of its frames as pcapng, and in gzip.
+ */
+static void seed_reader(const char *folder, const char *path, unsigned number,
+                        const struct roce_batch *batch)
+{
+    uint8_t bytes[SMALL_FILE];
+    FILE *file = fopen(path, "rb");
+
+    REQUIRE(file);
+
+    size_t size = fread(bytes, 1, sizeof bytes, file);
+    bool whole = feof(file);
+
+    fclose(file);
+    if (!whole && strstr(path, ".zst"))
+        return;
+    file = create(folder, "reader", "stored", number);
+    fwrite(bytes, 1, size, file);
+    fclose(file);
+
+    file = create(folder, "reader", "gzip", number);
+    gzFile packed = gzdopen(dup(fileno(file)), "wb0");
+    gzwrite(packed, bytes, (unsigned)size / 4);
+    gzclose(packed);
+    fclose(file);
+
+    file = create(folder, "reader", "pcapng", number);
+    struct roce_writer *writer = roce_writer_new(file, "seeds", "a comment");
+    struct roce_interface port = {"eth0", .bits_per_second = 1000, .drops = 1, .drops_known = true,
+                                  .link_type = 1};
+
+    roce_writer_describe(writer, &port);
+    for (size_t i = 0; i < batch->count && i < FILE_PACKETS; i++) {
+        struct roce_frame frame = batch->frames[i];
+
+        frame.captured_length = ROCE_MIN(frame.captured_length, FILE_SNAP);
+        roce_writer_write(writer, &frame, "a comment");
+    }
+    REQUIRE(roce_writer_finish(writer));
+    fclose(file);
+}
+
+static void seed_from_batch(const char *folder, unsigned number, const struct roce_batch *batch,
+                            bool iwarp)
+{
+    FILE *raw = create_script(folder, iwarp ? "mpa" : "engine", "raw", number);
+    struct retelling retelling = {.file = create_script(folder, "engine", "retold", number)};
+
+    for (size_t i = 0; i < batch->count && i < RETOLD_PACKETS; i++) {
+        struct roce_packet packet;
+
+        roce_decode(&(struct roce_decode_options){0}, &batch->frames[i], &packet);
+        retell(&retelling, &packet);
+        if (i < RAW_PACKETS) {
+            seed_frame(folder, &packet);
+            WRITE_BYTES(raw, STEP_RAW, 40);
+            write_frame(raw, &packet.frame, RAW_SNAP);
+        }
+    }
+    fclose(retelling.file);
+    fclose(raw);
+}
+
+static void seed_from_capture(const char *folder, const char *path, unsigned number)
+{
+    struct roce_capture_error error;
+    struct roce_reader *reader = roce_reader_open(&path, 1, NULL, &error);
+    struct roce_batch *batch = roce_batch_new();
+
+    REQUIRE(reader && batch && roce_reader_read(reader, batch));
+    seed_from_batch(folder, number, batch, strstr(path, "iwarp_"));
+    seed_reader(folder, path, number, batch);
+    roce_batch_free(batch);
+    roce_reader_close(reader);
+}
+
+static void seed_built_frame(const char *folder, struct roce_frame frame)
+{
+    struct roce_packet packet;
+
+    roce_decode(&(struct roce_decode_options){0}, &frame, &packet);
+    seed_frame(folder, &packet);
+}
+
+static void seed_path(const char *folder, const struct build_path *path)
+{
+    static const struct build_transport write = {.opcode = OP_WRITE_ONLY, .payload_length = 8};
+    uint8_t buffer[BUILD_BUFFER_SIZE];
+
+    seed_built_frame(folder, build_transport(buffer, path, &write));
+}
+
+/* What the captures lack: tunnels, other link types and carriers, DCBX, markers and lz4. */
+static void seed_the_rest(const char *folder)
+{
+    static uint8_t buffer[BUILD_BUFFER_SIZE];
+    const struct roce_dcbx dcbx = {.has_pfc = true, .ets.present = true, .application_count = 2};
+
+    seed_path(folder,
+              &(struct build_path){.carrier = ROCE_CARRIER_INFINIBAND, .link_type = ROCE_LINK_ERF});
+    seed_path(folder, &(struct build_path){.carrier = ROCE_CARRIER_INFINIBAND, .no_grh = true});
+    seed_path(folder,
+              &(struct build_path){.carrier = ROCE_CARRIER_ROCEV1, .outer_vlan = 2, .vlan = 1});
+    seed_path(folder, &(struct build_path){.carrier = ROCE_CARRIER_ROCEV2_IPV6, .options_size = 8});
+    seed_path(folder, &(struct build_path){.link_type = ROCE_LINK_LINUX_SLL});
+    seed_path(folder, &(struct build_path){.link_type = ROCE_LINK_LINUX_SLL2});
+    seed_path(folder, &(struct build_path){.arista = true});
+    for (unsigned kind = 0; kind < BUILD_TUNNEL_KINDS; kind++)
+        seed_path(folder, &(struct build_path){.tunnels = {kind}});
+    seed_built_frame(folder, build_lldp(buffer, &(struct build_path){0}, &dcbx));
+
+    for (unsigned i = 0; i < 8; i++) {
+        FILE *file = create_script(folder, "mpa", "script", i);
+
+        write_mpa_script(file, (uint8_t)(i << 6), i < 4 ? 1460 : 100);
+        fclose(file);
+    }
+
+    FILE *file = create(folder, "reader", "lz4", 0);
+
+    /* One stored block, which holds the header of a pcap file. */
+    WRITE_BYTES(file, 0x04, 0x22, 0x4D, 0x18, 0x60, 0x40, 0x82, 24, 0, 0, 0x80, 0xD4, 0xC3, 0xB2,
+                0xA1, 2, 0, 4, 0, [31] = 1, [38] = 0);
+    fclose(file);
+}
+
+int main(int argc, char **argv)
+{
+    REQUIRE(argc > 2);
+    make_folder(argv[1]);
+    for (int i = 2; i < argc; i++)
+        seed_from_capture(argv[1], argv[i], (unsigned)i);
+    seed_the_rest(argv[1]);
+    return EXIT_SUCCESS;
+}
