@@ -1,0 +1,144 @@
+"""Past each limit in docs/limits.md comes a refusal or a counted eviction, in bounded memory."""
+
+import struct
+import subprocess
+
+import frames
+from harness import HEALTHY, ProgramTest
+from limited import FORMATS, MIB, ulimit
+
+A, B = "192.0.2.1", "192.0.2.2"
+PACKET = frames.roce(A, B, 17, 0)
+HEADER = frames.pcap([])
+SECTION = frames.block(0x0A0D0D0A, struct.pack("<IHHq", 0x1A2B3C4D, 1, 0, -1))
+INTERFACE = frames.block(1, struct.pack("<HHI", 1, 0, 0))
+
+
+def record(seconds, frame):
+    return struct.pack("<IIII", seconds, 0, len(frame), len(frame)) + frame
+
+
+def packet_block(frame, microseconds=0):
+    return frames.block(6, struct.pack("<5I", 0, *divmod(microseconds, 1 << 32), len(frame),
+                                       len(frame)) + frame)
+
+
+def in_gre(frame):
+    ip = struct.pack(">BBHIBBH8x", 0x45, 0, 24 + len(frame), 0, 64, 47, 0)
+    return frames.MACS + b"\x08\x00" + ip + b"\0\0\x65\x58" + frame
+
+
+def from_mac(frame, number):
+    return frame[:6] + (2 << 40 | number).to_bytes(6, "big") + frame[12:]
+
+
+class LimitedTest(ProgramTest):
+    def report(self, content, *arguments, memory=64 * MIB, **options):
+        return self.json("--threads=1", *arguments, self.file(content), **ulimit(memory), **options)
+
+
+class ReaderTest(LimitedTest):
+    def assert_ends_after_one_packet(self, content, words):
+        report = self.report(content, status=3)
+        self.assertEqual(report["capture"]["packets"], 1)
+        self.assertIn(words, self.run_program("dump", self.file(content), status=3)[1])
+
+    def test_record_that_claims_gigabytes(self):
+        claim = struct.pack("<IIII", 0, 0, 0xF0000000, 0xF0000000)
+        self.assert_ends_after_one_packet(frames.pcap([PACKET]) + claim + bytes(100), "4026531840")
+
+    def test_block_that_claims_gigabytes(self):
+        start = SECTION + INTERFACE + packet_block(PACKET)
+        self.assert_ends_after_one_packet(start + struct.pack("<II", 6, 0xF0000000) + bytes(100),
+                                          "4026531840")
+
+    def test_largest_block(self):
+        content = SECTION + INTERFACE + packet_block(PACKET.ljust(16 * MIB - 32, b"\0"))
+        self.assertEqual(self.report(content)["capture"]["rdma_packets"], 1)
+
+    def test_interfaces(self):
+        most = SECTION + 1024 * INTERFACE + packet_block(PACKET)
+        self.assertEqual(self.report(most)["capture"]["packets"], 1)
+        self.assert_ends_after_one_packet(most + 100000 * INTERFACE, "interfaces")
+
+    def test_files(self):
+        self.assert_refused(["report", *1025 * [HEALTHY]], "1024")
+        self.assert_refused(["report", *100 * [HEALTHY]], "open files", **ulimit(files=50))
+
+    def test_zstd_window(self):
+        packed = subprocess.run(["zstd", "--long=30", "-1"], input=HEADER, capture_output=True,
+                                check=True).stdout
+        self.assert_refused(["report", self.file(packed)], "zstd", **ulimit(64 * MIB))
+
+    def test_file_that_unpacks_to_more_than_memory(self):
+        megabyte = 16 * record(0, frames.ARP.ljust(65000, b"\0"))
+        header, body = (subprocess.run(["zstd"], input=data, capture_output=True, check=True).stdout
+                        for data in (HEADER, megabyte))
+        self.assertEqual(self.report(header + 500 * body)["capture"]["packets"], 8000)
+
+
+class EngineTest(LimitedTest):
+    def test_tunnel_depth(self):
+        nested = [PACKET]
+        for _ in range(1000):
+            nested.append(in_gre(nested[-1]))
+        for depth, rdma_packets in ((8, 1), (9, 0), (1000, 0)):
+            capture = self.report(frames.pcap([nested[depth]]))["capture"]
+            self.assertEqual((capture["packets"], capture["rdma_packets"]), (1, rdma_packets))
+
+    def test_connections_are_evicted_and_still_counted(self):
+        count = 60000
+        content = frames.pcap(frames.roce(0x0A000000 + i, B, 17, 0) for i in range(count))
+        report = self.report(content, "--max-connections=1000", memory=96 * MIB)
+        self.assertLessEqual(len(report["connections"]), 1000)
+        self.assertEqual(report["totals"]["connections"], count)
+        self.assertEqual(report["totals"]["evicted"], count - len(report["connections"]))
+        self.assertIn("evicted", self.text("--max-connections=1000", self.file(content)))
+
+    def test_requests_that_nothing_acknowledges(self):
+        report = self.report(frames.pcap(frames.roce(A, B, 17, psn) for psn in range(70000)))
+        self.assertEqual(report["totals"]["packets"], 70000)
+
+    def test_reads_of_gigabytes(self):
+        reth = struct.pack(">QII", 0, 0, 1 << 31)
+        content = frames.pcap(frames.roce(A, B, 17, (i << 21) % (1 << 24), 0x0C, reth)
+                              for i in range(5000))
+        self.assertEqual(self.report(content)["totals"]["packets"], 5000)
+
+    def test_pause_senders(self):
+        content = frames.pcap(from_mac(frames.pfc(3, 100), i) for i in range(20000))
+        report = self.report(content, "--link-speed=100G")
+        self.assertEqual(len(report["pause"]), 16384)
+        self.assertEqual(report["totals"]["pause_frames"], 20000)
+
+    def test_dcbx_partners(self):
+        report = self.report(frames.pcap(from_mac(frames.LLDP, i) for i in range(1000)))
+        self.assertEqual(len(report["dcbx"]), 64)
+
+    def test_occurrences_are_counted_beyond_those_kept(self):
+        nak = struct.pack(">I", 0x62 << 24)
+        content = frames.pcap(frame for qp in range(2, 1002) for frame in (
+            *frames.exchange(A, B, (qp, qp), 5000 * qp), frames.roce(A, B, qp, 5000 * qp + 3),
+            frames.roce(B, A, qp, 5000 * qp + 3, frames.ACKNOWLEDGE, nak)))
+        (finding,) = (f for f in self.report(content)["findings"] if f["id"] == "fatal-nak")
+        self.assertEqual((finding["count"], len(finding["occurrences"])), (1000, 16))
+
+
+class TimeTest(LimitedTest):
+    def test_wild_timestamps_cost_no_memory_or_time(self):
+        traffic = [frame for psn in range(0, 1500, 3) for frame in (
+            *frames.exchange(A, B, (17, 18), psn), frames.pfc(3, 65535))]
+        in_seconds = {"1970 and 2106 by turns": lambda i: i % 2 * 0xFFFFFFFF,
+                      "backwards": lambda i: 1_700_000_000 - i,
+                      "a fortnight apart": lambda i: i * 14 * 86400}
+        captures = {name: HEADER + b"".join(record(time(i), f) for i, f in enumerate(traffic))
+                    for name, time in in_seconds.items()}
+        captures["beyond 64 bits of nanoseconds"] = SECTION + INTERFACE + b"".join(
+            packet_block(f, (i * 0x9E3779B97F4A7C15) % (1 << 64)) for i, f in enumerate(traffic))
+        for name, content in captures.items():
+            with self.subTest(name):
+                self.assertEqual(self.report(content)["capture"]["packets"], len(traffic))
+                for arguments in FORMATS.values():
+                    output, _ = self.run_program(*arguments, "--threads=1", "--link-speed=100G",
+                                                 self.file(content), **ulimit(128 * MIB, 5))
+                    self.assertLess(len(output), 5 * MIB)
