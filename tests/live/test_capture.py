@@ -13,6 +13,7 @@ from harness import HEALTHY, LOSSY, MANY, PATIENCE, PROGRAM, STORM, sample
 from rig import PCAP_HEADER, CableTest, Monitor, add_cable, pcap_records, process_status, run
 
 SOURCE_MAC = slice(16 + 6, 16 + 12)  # of a record
+END_KEYS = "address", "qpn", "packets", "retransmitted_packets"
 NOBODY = pwd.getpwnam("nobody")
 
 # A replay changes the silences between packets. After a long one a resend is a timeout, and after
@@ -24,7 +25,7 @@ def counts(report):
     capture = {key: report["capture"][key]
                for key in ("packets", "bytes", "rdma_packets", "carriers", "wrappers")}
     totals = {key: value for key, value in report["totals"].items() if key not in BY_TIMING}
-    ends = sorted((end["address"], end["qpn"] or 0, end["packets"], end["retransmitted_packets"])
+    ends = sorted([str(end.get(key)) for key in END_KEYS]
                   for connection in report["connections"] for end in connection["ends"])
     return capture, totals, ends
 
