@@ -18,6 +18,7 @@
 #define BUFFER_BYTES     ((size_t)512 << 10)
 #define COMPRESSED_BYTES ((size_t)64 << 10)
 #define PIPE_BYTES       (1 << 20)
+#define PIPE_WAIT_MS     100
 
 ROCE_PRINTF(2, 3) static bool fail(struct roce_input *input, const char *format, ...)
 {
@@ -101,20 +102,29 @@ static void map_more(struct roce_input *input, size_t bytes)
         fail_with_errno(input);
 }
 
+/* Returns false if the pipe was abandoned. */
+static bool await_writer(const struct roce_input *input)
+{
+    struct pollfd readable = {.fd = input->fd, .events = POLLIN};
+
+    while (!input->abandoned)
+        if (poll(&readable, 1, PIPE_WAIT_MS) > 0)
+            return true;
+    return false;
+}
+
 /* Returns 0 at the end of the input, and after an error. */
 static size_t read_some(struct roce_input *input, uint8_t *to, size_t room)
 {
     for (;;) {
-        ssize_t count = read(input->fd, to, room);
+        ssize_t count = input->is_file || await_writer(input) ? read(input->fd, to, room) : 0;
 
         if (count >= 0) {
             input->bytes_read += (size_t)count;
             input->ended = count == 0;
             return (size_t)count;
         }
-        if (errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, -1);
-        } else if (errno != EINTR) {
+        if (errno != EAGAIN && errno != EINTR) {
             fail_with_errno(input);
             return 0;
         }

@@ -18,6 +18,7 @@ struct roce_input {
     bool ended;
     uint64_t file_size; /* the largest seen */
     atomic_bool faulted;
+    atomic_bool abandoned; /* by another thread: a pipe is to end where it is */
 
     const char *compression;
     struct roce_decompressor *decompressor;

@@ -179,6 +179,12 @@ bool roce_reader_read(struct roce_reader *reader, struct roce_batch *batch)
     return count > 0 || batch->changed_interface_count > 0;
 }
 
+void roce_reader_abandon_pipes(struct roce_reader *reader)
+{
+    for (size_t i = 0; i < reader->source_count; i++)
+        reader->sources[i].input.abandoned = true;
+}
+
 enum roce_source_state roce_reader_state(const struct roce_reader *reader)
 {
     enum roce_source_state worst = ROCE_SOURCE_COMPLETE;

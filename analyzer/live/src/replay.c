@@ -120,30 +120,19 @@ static size_t play(struct replay *replay, const struct roce_frame *frames, size_
     return due;
 }
 
-/* Nothing but cancellation gets a thread out of reading a quiet pipe. */
-static bool read_batch(struct replay *replay)
-{
-    if (replay->has_pipe)
-        pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
-    bool more = roce_reader_read(replay->reader, replay->batch);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-    return more;
-}
-
 static void *run(void *argument)
 {
     struct replay *replay = argument;
     struct roce_session *session = replay->session;
     const struct roce_batch *batch = replay->batch;
 
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-    while (read_batch(replay)) {
+    while (!session->stopping && roce_reader_read(replay->reader, replay->batch)) {
         note_batch(replay);
         for (size_t done = 0; done < batch->count && !session->stopping;)
             done += play(replay, batch->frames + done, batch->count - done);
-        if (session->stopping)
-            return NULL;
     }
+    if (session->stopping)
+        return NULL;
     roce_session_lock(session);
     note_files(replay, true);
     if (session->progress.total)
@@ -193,8 +182,7 @@ static void stop_files(struct roce_session *session)
     if (!replay->started)
         return;
     eventfd_write(replay->wake_fd, 1);
-    if (replay->has_pipe)
-        pthread_cancel(replay->thread);
+    roce_reader_abandon_pipes(replay->reader);
     pthread_join(replay->thread, NULL);
 
     roce_session_lock(session);

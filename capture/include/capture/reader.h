@@ -88,6 +88,10 @@ void roce_reader_close(struct roce_reader *reader);
  */
 bool roce_reader_read(struct roce_reader *reader, struct roce_batch *batch);
 
+/* Brings pipes to their end, which frees a thread that waits on one. This call may overlap a read.
+ */
+void roce_reader_abandon_pipes(struct roce_reader *reader);
+
 /* The worst state among the sources. Each source's `problem` has the message. */
 enum roce_source_state roce_reader_state(const struct roce_reader *reader);
 
