@@ -66,8 +66,6 @@ void roce_print_iwarp(struct roce_printer *printer, const struct roce_packet *pa
 
 bool roce_scope_has_queue(const struct roce_scope *scope, const struct roce_nvme_queue *queue);
 void roce_json_storage(struct roce_printer *printer, const struct roce_report *report);
-void roce_json_latency(struct roce_printer *printer, const char *key,
-                       const struct roce_latency *latency);
 void roce_json_connection(struct roce_printer *printer, const struct roce_connection *connection);
 void roce_json_latency(struct roce_printer *printer, const char *key,
                        const struct roce_latency *latency);
