@@ -134,7 +134,7 @@ Test(nvme, a_read_transfers_from_its_first_data_to_its_last)
     send_only(&target, completion(7, 0), 16);
     cr_expect(scene.verdict.capsule.latency_ns == 133 * US && scene.verdict.capsule.opcode == READ);
     expect_split(ROCE_NVME_READ, 103, 30);
-    cr_expect_eq(queue()->work[ROCE_NVME_READ].bytes, 2 * MTU);
+    cr_expect_eq(queue()->work[ROCE_NVME_READ].bytes, 2048);
     cr_expect_eq(connection(0).protocol, ROCE_PROTOCOL_NVME);
     assert_quiet();
 }
