@@ -8,12 +8,13 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <unistd.h>
 
 #include "draw/rescue.h"
 
 #define ESCAPE_DELAY_MS 40
-#define GRACE_SECONDS   2 /* for an orderly exit, which a stalled terminal would block for ever */
+#define GRACE_SECONDS   5 /* for an orderly exit, which a stalled terminal would block for ever */
 
 static void on_end(int number);
 static void on_suspend(int number);
@@ -93,12 +94,24 @@ static bool can_show_unicode(void)
            strncmp(termname(), "vt", 2) != 0;
 }
 
+/* Asked beforehand, because a newterm() that fails leaks memory. */
+static bool can_move_cursor(void)
+{
+    int problem;
+
+    if (setupterm(NULL, STDOUT_FILENO, &problem) != OK)
+        return false;
+    bool can = cursor_address != NULL;
+    del_curterm(cur_term);
+    return can;
+}
+
 static bool start_curses(struct roce_capture_error *error)
 {
     const char *type = getenv("TERM");
 
-    terminal.screen = newterm(NULL, stdout, terminal.keyboard);
-    if (terminal.screen && tigetstr("cup"))
+    terminal.screen = can_move_cursor() ? newterm(NULL, stdout, terminal.keyboard) : NULL;
+    if (terminal.screen)
         return true;
     snprintf(error->message, sizeof error->message,
              "cannot draw on a terminal of type '%s'; set TERM, or use 'rocescope monitor'",

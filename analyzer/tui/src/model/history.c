@@ -125,7 +125,7 @@ void history_cut(struct history *history, int64_t ns)
             last->amounts[series] *= kept;
         last->end_ns = ns;
     }
-    while (history->span_count > HISTORY_SPANS / 2)
+    while (history->span_count > HISTORY_SPANS - FINE_SPANS)
         merge_shortest_pair(history);
 }
 

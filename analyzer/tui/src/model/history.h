@@ -4,8 +4,9 @@
 
 #include "live/session.h"
 
-#define HISTORY_SPANS 512
-#define HISTORY_LANES 64 /* pairs of a pause sender and a priority */
+#define FINE_SPANS    256
+#define HISTORY_SPANS 512 /* room for those, and for what came before them */
+#define HISTORY_LANES 64  /* pairs of a pause sender and a priority */
 
 enum series {
     SERIES_BYTES,
@@ -55,12 +56,12 @@ void history_record(struct history *history, const struct roce_snapshot *snapsho
 
 /*
  * A file that is read at once is gone before many samples can be taken. This replaces what the
- * session's recent frames cover by `HISTORY_SPANS / 2` spans made from those frames.
+ * session's recent frames cover by FINE_SPANS spans made from those frames.
  */
 void history_refine(struct history *history, struct roce_session *session,
                     const struct roce_decode_options *decode);
 
-/* For history_refine(): forgets all after `ns`, and leaves half of the spans free. */
+/* For history_refine(): forgets all after `ns`, and leaves FINE_SPANS spans free. */
 void history_cut(struct history *history, int64_t ns);
 
 /* The lane's index, or -1 if it has none. */

@@ -2,8 +2,7 @@
 #include "base/time.h"
 #include "model/history.h"
 
-#define FINE_SPANS (HISTORY_SPANS / 2)
-#define ANY_NAK    (ROCE_VERDICT_NAK_SEQUENCE | ROCE_VERDICT_NAK_RNR | ROCE_VERDICT_NAK_FATAL)
+#define ANY_NAK (ROCE_VERDICT_NAK_SEQUENCE | ROCE_VERDICT_NAK_RNR | ROCE_VERDICT_NAK_FATAL)
 
 /* Frames come newest first. */
 struct refinery {

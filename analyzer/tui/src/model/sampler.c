@@ -75,7 +75,7 @@ bool shows_whole_capture(const struct roce_session_status *status,
 /* Takes over what is in `news`. */
 static void deliver(struct sampler *sampler, const struct delivery *news)
 {
-    if (!news->status && !news->listing && !news->focus && !*news->notice.text)
+    if (!news->status && !news->history && !news->listing && !news->focus && !*news->notice.text)
         return;
     pthread_mutex_lock(&sampler->lock);
     struct delivery stale = sampler->outbox;

@@ -11,19 +11,19 @@
 /* Where several fall in one cell, the first of these shows. */
 static const struct mark {
     uint32_t flag;
+    enum ink ink;
     const char *letter;
     const char *name;
-    enum ink ink;
 } marks[] = {
-    {ROCE_VERDICT_NAK_FATAL, "F", "fatal NAK", INK_ERROR},
-    {ROCE_VERDICT_TIMEOUT, "T", "timeout", INK_ERROR},
-    {ROCE_VERDICT_NAK_SEQUENCE, "N", "NAK", INK_ERROR},
-    {ROCE_VERDICT_NAK_RNR, "W", "RNR NAK", INK_WARNING},
-    {ROCE_VERDICT_BAD_ICRC, "X", "bad CRC", INK_ERROR},
-    {ROCE_VERDICT_GAP, "G", "gap", INK_WARNING},
-    {ROCE_VERDICT_OUT_OF_ORDER, "L", "late", INK_WARNING},
-    {ROCE_VERDICT_RETRANSMISSION, "r", "resend", INK_WARNING},
-    {ROCE_VERDICT_CE, "c", "CE", INK_INFO},
+    {ROCE_VERDICT_NAK_FATAL, INK_ERROR, "F", "fatal NAK"},
+    {ROCE_VERDICT_TIMEOUT, INK_ERROR, "T", "timeout"},
+    {ROCE_VERDICT_NAK_SEQUENCE, INK_ERROR, "N", "NAK"},
+    {ROCE_VERDICT_NAK_RNR, INK_WARNING, "W", "RNR NAK"},
+    {ROCE_VERDICT_BAD_ICRC, INK_ERROR, "X", "bad CRC"},
+    {ROCE_VERDICT_GAP, INK_WARNING, "G", "gap"},
+    {ROCE_VERDICT_OUT_OF_ORDER, INK_WARNING, "L", "late"},
+    {ROCE_VERDICT_RETRANSMISSION, INK_WARNING, "r", "resend"},
+    {ROCE_VERDICT_CE, INK_INFO, "c", "CE"},
 };
 
 struct cell {
