@@ -15,7 +15,6 @@ set(notice_wireshark "
 The plugin links Wireshark, so its binary falls under the GNU General Public
 License, version 2 or later. See /usr/share/common-licenses/GPL-2.
 ")
-set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS ${CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
 string(TIMESTAMP date "%a, %d %b %Y %H:%M:%S +0000" UTC)
 
 foreach(component IN LISTS CPACK_COMPONENTS_ALL)
@@ -23,8 +22,9 @@ foreach(component IN LISTS CPACK_COMPONENTS_ALL)
   set(share ${CPACK_TEMPORARY_DIRECTORY}/${component}${CPACK_PACKAGING_INSTALL_PREFIX}/share)
   set(docs ${share}/doc/${CPACK_DEBIAN_${id}_PACKAGE_NAME})
 
-  # file(INSTALL), unlike file(WRITE), makes folders whatever the umask is.
-  file(INSTALL DESTINATION ${docs} MESSAGE_NEVER)
+  file(MAKE_DIRECTORY ${docs})
+  file(CHMOD ${share} ${share}/doc ${docs}
+       PERMISSIONS ${CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
   if(NOT EXISTS ${docs}/copyright)
     file(WRITE ${docs}/copyright "${license}${notice_${component}}")
     file(CHMOD ${docs}/copyright PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)

@@ -38,6 +38,11 @@ class Packages(unittest.TestCase):
                 self.assertIn(f"./usr/share/doc/{name}/{file}\n", self.contents(name))
         self.assertIn("./usr/share/man/man1/rocescope.1.gz\n", self.contents("rocescope"))
 
+    def test_all_is_under_usr_and_open_to_all(self):
+        for name in self.debs:
+            for line in self.contents(name).splitlines():
+                self.assertRegex(line, r"^(l.{9}|.rw.r-.r-.) root/root .* \./(usr/|$)")
+
     def test_no_script_could_start_a_service(self):
         for name, path in self.debs.items():
             run("dpkg-deb", "--control", path, self.folder / name)
