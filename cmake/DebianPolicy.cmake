@@ -4,11 +4,6 @@ if(NOT CPACK_GENERATOR STREQUAL "DEB")
   return()
 endif()
 
-function(compress path)
-  execute_process(COMMAND gzip -9n ${path} COMMAND_ERROR_IS_FATAL ANY)
-  file(CHMOD ${path}.gz PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
-endfunction()
-
 file(READ ${CPACK_ROCE_LICENSE} license)
 set(notice_wireshark "
 
@@ -23,18 +18,16 @@ foreach(component IN LISTS CPACK_COMPONENTS_ALL)
   set(docs ${share}/doc/${CPACK_DEBIAN_${id}_PACKAGE_NAME})
 
   file(MAKE_DIRECTORY ${docs})
-  file(CHMOD ${share} ${share}/doc ${docs}
-       PERMISSIONS ${CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
   if(NOT EXISTS ${docs}/copyright)
     file(WRITE ${docs}/copyright "${license}${notice_${component}}")
-    file(CHMOD ${docs}/copyright PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
   endif()
   file(WRITE ${docs}/changelog
        "rocescope (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium\n\n"
        "  * Release ${CPACK_PACKAGE_VERSION}.\n\n -- ${CPACK_PACKAGE_CONTACT}  ${date}\n")
 
   file(GLOB pages ${share}/man/man1/*.1)
-  foreach(path ${docs}/changelog ${pages})
-    compress(${path})
-  endforeach()
+  execute_process(COMMAND gzip -9n ${docs}/changelog ${pages} COMMAND_ERROR_IS_FATAL ANY)
 endforeach()
+
+# Whatever the builder's umask is.
+execute_process(COMMAND chmod -R u=rwX,go=rX ${CPACK_TEMPORARY_DIRECTORY} COMMAND_ERROR_IS_FATAL ANY)

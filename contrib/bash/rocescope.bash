@@ -34,10 +34,14 @@ _rocescope_value() {
         done
         ;;
     *'|all') _rocescope_offer '' all ;;
+    *':ID[:CAUSE]')
+        read -ra names < <(_rocescope_choices "$program" report --ignore)
+        [[ $option != --finding ]] || names+=(all)
+        _rocescope_offer "${cur%"${cur##*,}"}" "${names[@]}" # after the last comma
+        ;;
     *)
         read -ra names < <(_rocescope_choices "$program" "$command" "$option")
-        # Findings may be given as a list with commas.
-        _rocescope_offer "${cur%"${cur##*,}"}" "${names[@]}"
+        _rocescope_offer '' "${names[@]}"
         ;;
     esac
 }

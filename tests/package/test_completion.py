@@ -53,6 +53,7 @@ class Completion(unittest.TestCase):
             "report --top ": "all",
             "top --timestamps ": "auto host adapter",
             "monitor --save-on ": "info warning error",
+            "compare --upstream ": "first second",
             "report --link-speed ": "",
             "report --filter ": "",
             "report --host ": "",
@@ -63,6 +64,7 @@ class Completion(unittest.TestCase):
         page = (ROOT / "docs/findings.md").read_text()
         documented = set(re.findall(r"^\| `([a-z-]+)[`:]", page, re.M))
         self.assertEqual(self.complete("report --ignore "), documented)
+        self.assertEqual(self.complete("extract --finding "), documented | {"all"})
         self.assertEqual(self.complete("report --ignore timeout,low-"), {"timeout,low-entropy"})
 
     def test_interfaces_and_users(self):
@@ -71,7 +73,7 @@ class Completion(unittest.TestCase):
         self.assertIn("root", self.complete("monitor --user ro"))
 
     def test_files(self):
-        for line in ("report a", "dump -v a", "report -o a", "top -r a"):
+        for line in ("report a", "dump -v a", "extract a", "compare a", "report -o a", "top -r a"):
             self.assertEqual(self.complete(line), {"a capture.pcap", "archive"}, line)
         self.assertEqual(self.complete("monitor --save-dir a"), {"archive"})
         self.assertEqual(self.complete("top a"), set())

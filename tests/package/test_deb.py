@@ -1,5 +1,6 @@
 """Makes the Debian packages, and looks inside them."""
 
+import os
 import re
 import unittest
 
@@ -10,6 +11,7 @@ class Packages(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.folder = scratch_folder(cls)
+        os.umask(0o077)
         run("cpack", "-G", "DEB", "-B", cls.folder, cwd=BUILD)
         cls.debs = {path.name.split("_")[0]: path for path in cls.folder.glob("*.deb")}
 
