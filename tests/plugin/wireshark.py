@@ -34,6 +34,8 @@ class Home:
         self.environment = {"HOME": str(self.path), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
         # Hides a copy that is installed for all users.
         self.environment["WIRESHARK_PLUGIN_DIR"] = str(self.path / "none")
+        # tshark would start every external capture program, and one hangs under the sanitizer.
+        self.environment["WIRESHARK_EXTCAP_DIR"] = str(self.path / "none")
         if plugin:
             self.add_plugin(plugin)
             assert str(self.path) in self.tshark("-G", "plugins"), "tshark did not load the plugin"
