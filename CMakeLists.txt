@@ -4,6 +4,7 @@ project(rocescope VERSION 0.1.0 LANGUAGES C
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(CompilerOptions)
+include(Hardening)
 include(CTest)
 find_package(PkgConfig REQUIRED)
 
