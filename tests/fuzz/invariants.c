@@ -23,6 +23,8 @@ static void check_times(const struct roce_end *end, int64_t duration_ns)
     if (end->time_ns[ROCE_TIME_IDLE] == ROCE_UNKNOWN)
         return;
     for (size_t activity = 0; activity < ROCE_ACTIVITY_COUNT; activity++) {
+        if (activity == ROCE_TIME_PAUSED && end->time_ns[activity] == ROCE_UNKNOWN)
+            continue; /* for want of a link speed */
         REQUIRE(end->time_ns[activity] >= 0 && end->time_ns[activity] <= left);
         left -= end->time_ns[activity];
     }
