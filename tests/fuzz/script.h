@@ -5,6 +5,9 @@
 #ifndef FUZZ_SCRIPT_H
 #define FUZZ_SCRIPT_H
 
+#define NVME_PORT 4420
+#define NFS_PORT  20049
+
 enum common_step {
     STEP_RAW,     /* a frame, as take_frame() reads it */
     STEP_CONTROL, /* a snapshot, capture drops, a tick or a link speed; its value */
@@ -23,8 +26,9 @@ enum engine_step {
     STEP_LLDP,                /* priorities with PFC, an application (3) */
     STEP_JUMP,                /* the lane's next PSN (3), and a new QP number */
     STEP_BURST,               /* opcode, count: so many packets in order */
-    STEP_PACKET, /* opcode, PSN from the lane's next, size, syndrome or length, quirk */
-    ENGINE_STEPS = 16,
+    STEP_PACKET,       /* opcode, PSN from the lane's next, size, syndrome or length, quirk */
+    STEP_MESSAGE = 15, /* a SEND for the storage layer: zeros at its end, a count, its bytes */
+    ENGINE_STEPS,
 };
 
 /* A packet's size is in these units, and a RETH's length in SCRIPT_MTU / 4. */

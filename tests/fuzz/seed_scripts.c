@@ -4,6 +4,8 @@
 #include "dissector/pause.h"
 #include "seeds.h"
 
+#define MESSAGE_BYTES 112 /* holds an NVMe command, or an RPC-over-RDMA header */
+
 #define BYTE(value, index) (uint8_t)((value) >> 8 * (index))
 
 void write_frame(FILE *file, const struct roce_frame *frame, uint32_t snap_length)
@@ -55,6 +57,28 @@ static uint8_t quirk_of(const struct roce_packet *packet)
     return packet->flags & ROCE_PACKET_ACK_REQUEST ? QUIRK_ACK_REQUEST : QUIRK_NONE;
 }
 
+static void start_lane(struct retelling *retelling, uint8_t lane, uint32_t psn)
+{
+    retelling->started[lane] = true;
+    retelling->next_psn[lane] = psn;
+    WRITE_BYTES(retelling->file, STEP_JUMP, 0, lane, BYTE(psn, 2), BYTE(psn, 1), BYTE(psn, 0), 0);
+}
+
+static void retell_cm(struct retelling *retelling, const struct roce_cm *cm, uint8_t time)
+{
+    bool back = cm->type == ROCE_CM_REP || cm->type == ROCE_CM_REJ || cm->type == ROCE_CM_DREP;
+
+    retelling->cm_requests += cm->type == ROCE_CM_REQ;
+    retelling->is_storage |= cm->port == NVME_PORT || cm->port == NFS_PORT;
+
+    uint8_t lane = (uint8_t)((retelling->cm_requests - 1) % (LANES / 4) * 2 + back);
+
+    if (cm->has_psn)
+        start_lane(retelling, lane ^ 1, cm->starting_psn);
+    WRITE_BYTES(retelling->file, STEP_CM, time, lane, (uint8_t)(cm->type - ROCE_CM_REQ), 1,
+                0x1E | (cm->port != NFS_PORT), QUIRK_NONE);
+}
+
 static void retell_transport(struct retelling *retelling, const struct roce_packet *packet,
                              uint8_t time)
 {
@@ -62,11 +86,17 @@ static void retell_transport(struct retelling *retelling, const struct roce_pack
     uint8_t lane = lane_of(retelling, packet);
     uint32_t *next = retelling->next_psn;
 
-    if ((traits & ROCE_OP_REQUEST) && !retelling->started[lane]) {
-        retelling->started[lane] = true;
-        next[lane] = packet->psn;
-        WRITE_BYTES(retelling->file, STEP_JUMP, 0, lane, BYTE(packet->psn, 2), BYTE(packet->psn, 1),
-                    BYTE(packet->psn, 0), 0);
+    if ((traits & ROCE_OP_REQUEST) && !retelling->started[lane])
+        start_lane(retelling, lane, packet->psn);
+    if (retelling->is_storage && (traits & ROCE_OP_FIRST) && (traits & ROCE_OP_LAST) &&
+        roce_opcodes[packet->opcode].verb == ROCE_VERB_SEND) {
+        uint32_t given = ROCE_MIN(roce_captured_payload(packet), MESSAGE_BYTES);
+
+        WRITE_BYTES(retelling->file, STEP_MESSAGE, time, lane,
+                    (uint8_t)((packet->payload_length - given) / SCRIPT_SIZE_UNIT), (uint8_t)given);
+        fwrite(packet->frame.data + packet->payload_offset, 1, given, retelling->file);
+        next[lane]++;
+        return;
     }
 
     uint32_t offset = packet->psn - (traits & ROCE_OP_RESPONSE ? next[lane ^ 1] - 1 : next[lane]);
@@ -94,10 +124,7 @@ void retell(struct retelling *retelling, const struct roce_packet *packet)
         WRITE_BYTES(retelling->file, STEP_PAUSE, time, 4, priority, BYTE(pause.quanta[priority], 1),
                     BYTE(pause.quanta[priority], 0));
     } else if (roce_cm_decode(packet, &cm)) {
-        bool back = cm.type == ROCE_CM_REP || cm.type == ROCE_CM_REJ || cm.type == ROCE_CM_DREP;
-
-        WRITE_BYTES(retelling->file, STEP_CM, time, back, (uint8_t)(cm.type - ROCE_CM_REQ), 1, 0x1F,
-                    QUIRK_NONE);
+        retell_cm(retelling, &cm, time);
     } else if (packet->kind == ROCE_KIND_TRANSPORT) {
         retell_transport(retelling, packet, time);
     }

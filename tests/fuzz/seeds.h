@@ -13,6 +13,8 @@ struct retelling {
     struct roce_address first_source;
     size_t qp_counts[2]; /* by direction */
     uint32_t qps[2][LANES / 4];
+    unsigned cm_requests;
+    bool is_storage;
     bool started[LANES];
     uint32_t next_psn[LANES];
 };

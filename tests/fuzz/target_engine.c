@@ -152,6 +152,18 @@ static void step_packet(struct script *script, unsigned lane)
     send_packet(script, lane, transport, take_byte(&script->input));
 }
 
+static void step_message(struct script *script, unsigned lane)
+{
+    uint8_t payload[UINT8_MAX * SCRIPT_SIZE_UNIT + UINT8_MAX] = {0};
+    uint32_t zeros = take_byte(&script->input) * SCRIPT_SIZE_UNIT;
+    struct input given = take_bytes(&script->input, take_byte(&script->input));
+    struct build_transport transport = {
+        .opcode = OP_SEND_ONLY, .payload = payload, .payload_length = (uint32_t)given.size + zeros};
+
+    memcpy(payload, given.data, given.size);
+    send_packet(script, lane, transport, QUIRK_NONE);
+}
+
 static void step_burst(struct script *script, unsigned lane)
 {
     struct build_transport transport = {.opcode = take_byte(&script->input)};
@@ -187,7 +199,7 @@ static void step_cm(struct script *script, unsigned lane)
         .rnr_retry_count = parameters >> 3 & 7,
         .ack_timeout = parameters >> 1 & 31,
         .has_port = true,
-        .port = parameters & 1 ? 4420 : 20049,
+        .port = parameters & 1 ? NVME_PORT : NFS_PORT,
     };
 
     bend_path(script, &path, take_byte(&script->input));
@@ -227,9 +239,9 @@ static void step_jump(struct script *script, unsigned lane)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static void (*const steps[])(struct script *, unsigned) = {
+    static void (*const steps[ENGINE_STEPS])(struct script *, unsigned) = {
         [STEP_CM] = step_cm,     [STEP_PAUSE] = step_pause, [STEP_LLDP] = step_lldp,
-        [STEP_JUMP] = step_jump, [STEP_BURST] = step_burst, [STEP_PACKET] = step_packet,
+        [STEP_JUMP] = step_jump, [STEP_BURST] = step_burst, [STEP_MESSAGE] = step_message,
     };
     struct script script = {.input = {data, size}};
     struct input *input = &script.input;
@@ -241,7 +253,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         unsigned kind = take_byte(input) % ENGINE_STEPS;
 
         if (!twins_common_step(&script.twins, kind, input))
-            steps[ROCE_MIN(kind, STEP_PACKET)](&script, take_byte(input) % LANES);
+            (steps[kind] ? steps[kind] : step_packet)(&script, take_byte(input) % LANES);
     }
     twins_finish(&script.twins);
     return 0;

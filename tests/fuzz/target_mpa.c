@@ -151,7 +151,7 @@ static void step_send(struct script *script, unsigned index)
     uint8_t flags = take_byte(&script->input) ^ TCP_ACK;
     uint32_t size = take_number(&script->input, 2);
     uint8_t snap = take_byte(&script->input);
-    uint16_t ports[] = {(uint16_t)(40000 + index / 2), index / 2 ? 20049 : 4420};
+    uint16_t ports[] = {(uint16_t)(40000 + index / 2), index / 2 ? NFS_PORT : NVME_PORT};
     struct build_path path = {
         .source = build_host(1 + index % 2),
         .destination = build_host(2 - index % 2),
