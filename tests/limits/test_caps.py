@@ -115,6 +115,12 @@ class EngineTest(LimitedTest):
         report = self.report(frames.pcap(from_mac(frames.LLDP, i) for i in range(1000)))
         self.assertEqual(len(report["dcbx"]), 64)
 
+    def test_dcbx_that_keeps_changing_among_many_qps(self):
+        moved = frames.LLDP.replace(bytes.fromhex("65001a"), bytes.fromhex("85001a"))
+        requests = [frames.roce(A, B, qp, 100 * qp) for qp in range(2, 50002)]
+        path = self.file(frames.pcap(requests + 200000 * [frames.LLDP, moved]))
+        self.assertIn("450,000", self.text("--threads=1", path, **ulimit(256 * MIB, 5)))
+
     def test_occurrences_are_counted_beyond_those_kept(self):
         nak = struct.pack(">I", 0x62 << 24)
         content = frames.pcap(frame for qp in range(2, 1002) for frame in (

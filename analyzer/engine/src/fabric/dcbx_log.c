@@ -1,6 +1,7 @@
 #include "state.h"
 
 #define DSCPS_PER_PRIORITY 8
+#define VISITS_PER_PACKET  16
 
 void dcbx_init(struct dcbx_log *log, const struct roce_engine_options *options)
 {
@@ -22,9 +23,17 @@ static struct roce_dcbx_row *row_of(struct dcbx_log *log, uint64_t source)
     return log->count < DCBX_PARTNERS ? &log->rows[log->count++] : NULL;
 }
 
-/* Sends each half's next packet down the general path, which looks its priority up again. */
-static void forget_habits(const struct halves *halves)
+/*
+ * Sends each half's next packet down the general path, which looks its priority up again. No new
+ * habits form for a while, so that announcements which keep changing need not each visit them all.
+ */
+static void forget_habits(struct roce_engine *engine)
 {
+    const struct halves *halves = &engine->halves;
+
+    if (engine->capture.packets < engine->dcbx.settled_from)
+        return;
+    engine->dcbx.settled_from = engine->capture.packets + halves->slab.slots / VISITS_PER_PACKET;
     for (uint32_t slot = 0; slot < halves->slab.slots; slot++)
         ((struct half *)slab_at(&halves->slab, slot))->habit = 0;
 }
@@ -55,5 +64,5 @@ void dcbx_feed(struct step *step)
         }
     }
     if (changed)
-        forget_habits(&step->engine->halves);
+        forget_habits(step->engine);
 }

@@ -10,6 +10,7 @@ struct step;
 
 struct dcbx_log {
     uint8_t priority_of_dscp[ROCE_DSCP_COUNT];
+    uint64_t settled_from; /* no half may form a habit until this many packets have passed */
     size_t count;
     struct roce_dcbx_row rows[DCBX_PARTNERS];
 };
