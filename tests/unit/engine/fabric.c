@@ -109,6 +109,7 @@ Test(fabric, without_a_link_speed_a_storm_is_only_suspected)
     storm(&pair);
     only_finding(ROCE_FINDING_PFC_PAUSE, "112 Gb/s or less; give --link-speed");
     cr_assert_eq(result()->pauses[0].paused_ns, ROCE_UNKNOWN);
+    cr_assert_eq(connection(0).ends[0].time_ns[ROCE_TIME_PAUSED], ROCE_UNKNOWN);
 }
 
 Test(fabric, the_ecn_loop_is_timed)

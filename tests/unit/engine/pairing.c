@@ -69,7 +69,7 @@ Test(pairing, by_equal_ports_when_all_start_at_zero)
 Test(pairing, not_at_all_when_nothing_tells_them_apart)
 {
     burst(one_port, 0);
-    cr_assert_eq(result()->totals.unpaired, 2 * QPS);
+    cr_assert_eq(result()->totals.unpaired, 2 * (uint64_t)QPS);
     assert_quiet();
 }
 

@@ -202,13 +202,13 @@ const struct roce_finding *finding(enum roce_finding_kind kind)
     return NULL;
 }
 
-static void assert_quiet_but_for(const struct roce_finding *allowed)
+static void assert_quiet_but_for(enum roce_finding_kind allowed)
 {
     for (size_t i = 0; i < result()->finding_count; i++) {
         const struct roce_finding *other = &result()->findings[i];
 
-        cr_assert(other == allowed || other->severity == ROCE_SEVERITY_INFO, "unexpected %s: %s",
-                  roce_finding_types[other->kind].id, other->summary);
+        cr_assert(other->kind == allowed || other->severity == ROCE_SEVERITY_INFO,
+                  "unexpected %s: %s", roce_finding_types[other->kind].id, other->summary);
     }
 }
 
@@ -216,7 +216,7 @@ const struct roce_finding *only_finding(enum roce_finding_kind kind, const char 
 {
     const struct roce_finding *found = finding(kind);
 
-    assert_quiet_but_for(found);
+    assert_quiet_but_for(kind);
     cr_assert_not_null(found, "no %s", roce_finding_types[kind].title);
     cr_assert_not_null(strstr(found->summary, text), "'%s' is not in: %s", text, found->summary);
     return found;
@@ -224,7 +224,7 @@ const struct roce_finding *only_finding(enum roce_finding_kind kind, const char 
 
 void assert_quiet(void)
 {
-    assert_quiet_but_for(NULL);
+    assert_quiet_but_for(ROCE_FINDING_KIND_COUNT);
 }
 
 void assert_pair(size_t index, uint32_t a, uint32_t b)

@@ -154,6 +154,9 @@ static void follow_run(const struct step *step, struct pause_timer *timer, uint1
         timer->longest_run = *run;
     timer->last_quanta = quanta;
     timer->speed_missing = true;
+    if (quanta)
+        step->engine->pauses.untimed |=
+            timer->row.priority == ROCE_PRIORITY_ALL ? UINT8_MAX : 1 << timer->row.priority;
 }
 
 static int64_t pause_length_ns(uint16_t quanta, uint64_t speed)

@@ -56,6 +56,7 @@ struct pauses {
     int64_t until_ns[SERVICE_LEVELS]; /* when the last timer of any sender ends */
     struct stretch recent[ROCE_PRIORITIES + 1][RECENT_STRETCHES];
     uint8_t recent_count[ROCE_PRIORITIES + 1];
+    uint16_t untimed; /* the priorities that were paused on a link of unknown speed */
     struct slab timers;
     struct table timer_index;
     struct slab stations; /* the MAC addresses on RDMA frames */

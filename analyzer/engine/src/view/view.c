@@ -121,6 +121,14 @@ static void view_end(const struct half *sent, const struct half *received, int64
     divide_time(sent, duration, end->time_ns);
 }
 
+/* Pauses of unknown length are somewhere in the other shares. */
+static void doubt_pause_time(const struct roce_engine *engine, struct roce_end *end)
+{
+    if (end->priority >= 0 && (engine->pauses.untimed >> end->priority & 1) &&
+        !end->time_ns[ROCE_TIME_PAUSED])
+        end->time_ns[ROCE_TIME_PAUSED] = ROCE_UNKNOWN;
+}
+
 static int32_t vlan_of(uint64_t id)
 {
     return id & VLAN_MASK ? (int32_t)(id & VLAN_MASK) : ROCE_UNKNOWN;
@@ -165,6 +173,8 @@ void view_connection(const struct ledger *ledger, const struct half *half,
 
     view_end(half, peer, duration, &connection->ends[0]);
     view_end(peer, half, duration, &connection->ends[1]);
+    for (unsigned i = 0; i < 2; i++)
+        doubt_pause_time(ledger->engine, &connection->ends[i]);
     if (half->stream)
         iwarp_view(half, connection);
 }

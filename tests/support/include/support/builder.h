@@ -78,6 +78,9 @@ enum build_tunnel_kind {
 
 /* Where a frame goes, and how it is captured. */
 struct build_path {
+    int64_t time_ns;
+    uint64_t number;
+
     enum roce_carrier carrier;       /* RoCEv2 over IPv4 */
     struct roce_address source;      /* host 1: 192.0.2.1, or 2001:db8::1 over IPv6 */
     struct roce_address destination; /* host 2. MACs and LIDs end as the addresses do */
@@ -105,9 +108,7 @@ struct build_path {
     uint32_t snap_length; /* none */
     uint16_t link_type;   /* Ethernet, or ROCE_LINK_INFINIBAND for that carrier */
     uint8_t trailer_size; /* bytes after the frame, as an FCS is */
-    uint16_t interface;   /* the last three are copied into the frame */
-    int64_t time_ns;
-    uint64_t number;
+    uint16_t interface;   /* copied into the frame, as the first two are */
 };
 
 /* The opcode decides which of the extension headers' values are used. */
