@@ -37,9 +37,8 @@ static struct phrase resends_text(const struct episode *episode)
 {
     if (!episode->resent_packets)
         return phrase("no resend is in the capture");
-    return phrase("%s for %s of data had to be sent again",
-                  counted(episode->resent_packets, "packet").text,
-                  roce_bytes_text(episode->resent_bytes).text);
+    return phrase("%s had to be sent again",
+                  resent_text(episode->resent_packets, episode->resent_bytes).text);
 }
 
 static struct phrase outcome_text(const struct episode *episode, const struct claim *claim)

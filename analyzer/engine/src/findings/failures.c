@@ -16,6 +16,7 @@
 /* Software stacks wait in whole clock ticks, whatever the RNR timer asks for. */
 #define TICK_NS (10 * MILLISECONDS)
 
+#define MOST_RETRIES          7 /* which Soft-RoCE takes for no limit */
 #define UNLIMITED_RNR_RETRIES 7
 
 /* The largest RoCE payload that fits in a frame of the standard size. */
@@ -119,7 +120,10 @@ bool judge_retries(struct ledger *ledger, const struct half *half, const struct 
     LEDGER_RAISE(ledger, &claim, "%s; the requester resent after %s of about %s, %s.",
                  symptom_text(half, episode, kind).text, counted(episode->timeouts, "timeout").text,
                  roce_duration_text(episode->silence_ns / episode->timeouts).text,
-                 ending_text(kind, stopped).text);
+                 episode->timeouts > MOST_RETRIES
+                     ? "and so has no retry limit: the application hangs instead of seeing status "
+                       "12, IBV_WC_RETRY_EXC_ERR"
+                     : ending_text(kind, stopped).text);
     return true;
 }
 

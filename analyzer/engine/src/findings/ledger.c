@@ -20,6 +20,13 @@ struct phrase counted(uint64_t count, const char *noun)
     return phrase("%s %s%s", roce_count_text(count).text, noun, count == 1 ? "" : "s");
 }
 
+struct phrase resent_text(uint64_t packets, uint64_t bytes)
+{
+    if (!bytes)
+        return counted(packets, "packet");
+    return phrase("%s (%s of data)", counted(packets, "packet").text, roce_bytes_text(bytes).text);
+}
+
 void claim_init(struct claim *claim, enum roce_finding_kind kind, const struct half *half,
                 int64_t time_ns)
 {

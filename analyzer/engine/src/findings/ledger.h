@@ -85,4 +85,7 @@ struct phrase phrase(const char *format, ...) ROCE_PRINTF(1, 2);
 /* "1 packet", "1,024 packets" */
 struct phrase counted(uint64_t count, const char *noun);
 
+/* The data of a READ request is what it asks for. */
+struct phrase resent_text(uint64_t packets, uint64_t bytes);
+
 #endif

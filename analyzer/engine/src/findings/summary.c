@@ -155,9 +155,8 @@ static void append_costs(char *summary, const struct wording *wording, const str
         separator = ", ";
     }
     if (cost->resent_packets) {
-        append(summary, "%s%s for %s of data sent again", separator,
-               counted(cost->resent_packets, "packet").text,
-               roce_bytes_text(cost->resent_bytes).text);
+        append(summary, "%s%s sent again", separator,
+               resent_text(cost->resent_packets, cost->resent_bytes).text);
         separator = ", ";
     }
     if (wording->time && cost->time_ns > 0)
