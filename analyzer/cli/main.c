@@ -18,7 +18,7 @@ static const struct command *const commands[] = {
 static void print_usage(FILE *to)
 {
     fputs("Usage: rocescope COMMAND [OPTION]... FILE...\n\n"
-          "Analyses RDMA traffic (RoCEv1, RoCEv2 and InfiniBand) in packet captures.\n\n"
+          "Analyses RDMA traffic (RoCEv1, RoCEv2, InfiniBand and iWARP) in captures and live.\n\n"
           "Commands:\n",
           to);
     for (size_t i = 0; i < ROCE_COUNT(commands); i++)
