@@ -34,6 +34,7 @@ add_library(roce_engine STATIC
   src/pair/pairing.c
   src/pair/reuse.c
   src/pair/setup.c
+  src/prepare.c
   src/steady.c
   src/storage/findings.c
   src/storage/queue.c

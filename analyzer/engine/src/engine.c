@@ -64,18 +64,22 @@ void engine_feed(struct roce_engine *engine, const struct roce_packet *packet,
     struct roce_capture_counts *capture = &engine->capture;
     struct step step = {.engine = engine,
                         .packet = packet,
+                        .prepared = prepared,
                         .verdict = verdict,
                         .now_ns = packet->frame.time_ns,
                         .frame = packet->frame.number};
 
-    engine_count_frame(engine, packet);
+    if (ROCE_UNLIKELY(packet->flags & ROCE_PACKET_MIRROR_SEQUENCE))
+        mirror_observe(engine, packet);
+    engine_count_frame(engine, step.frame, step.now_ns, packet->frame.wire_length);
+    capture->wrappers |= packet->wrappers;
     if (ROCE_UNLIKELY(packet->flags & ROCE_PACKET_MALFORMED)) {
         capture->malformed_packets++;
         step.flags |= ROCE_VERDICT_MALFORMED;
     }
     if (ROCE_LIKELY(packet->kind == ROCE_KIND_TRANSPORT)) {
-        engine_count_rdma(engine, packet);
-        transport_feed(&step, prepared);
+        engine_count_rdma(engine, packet->carrier, packet->flags & ROCE_PACKET_CUT);
+        transport_feed(&step);
     } else if (packet->kind == ROCE_KIND_PAUSE) {
         pauses_feed(&step);
     } else if (packet->kind == ROCE_KIND_TCP && iwarp_feed(&step)) {

@@ -17,7 +17,7 @@ struct half *half_of_flow(const struct halves *halves, roce_flow flow)
 
 struct half *half_lookup(const struct roce_engine *engine, const struct half_key *key)
 {
-    return half_find(&engine->halves, key, half_hash(key, address_hash(engine, key)));
+    return half_find(&engine->halves, key, half_identity(key, address_hash(engine, key)));
 }
 
 struct half *half_create(struct roce_engine *engine, const struct half_key *key,
@@ -25,7 +25,7 @@ struct half *half_create(struct roce_engine *engine, const struct half_key *key,
 {
     struct halves *halves = &engine->halves;
     struct hosts *hosts = hosts_get(engine, &key->source, &key->destination);
-    uint32_t hash = half_hash(key, address_hash(engine, key));
+    uint64_t identity = half_identity(key, address_hash(engine, key));
     uint32_t slot;
     struct half *half = hosts ? slab_take(&halves->slab, &slot) : NULL;
 
@@ -34,14 +34,14 @@ struct half *half_create(struct roce_engine *engine, const struct half_key *key,
         return NULL;
     }
     if (!engine_check(engine, ledger_reset_slot(&engine->ledger, slot) &&
-                                  table_insert(&halves->table, hash, slot))) {
+                                  table_insert(&halves->table, (uint32_t)identity, slot))) {
         slab_give(&halves->slab, slot);
         return NULL;
     }
     if (++halves->last_serial == 0)
         halves->last_serial = 1;
     half->key = *key;
-    half->hash = hash;
+    half->identity = identity;
     half->slot = slot;
     half->serial = halves->last_serial;
     half->hosts = hosts;
@@ -115,7 +115,7 @@ static void take_out_of_table(struct roce_engine *engine, struct half *half)
     half->replaced = true;
     half->habit = 0;
     pairing_forget(half);
-    table_remove(&engine->halves.table, half->hash, half->slot);
+    table_remove(&engine->halves.table, (uint32_t)half->identity, half->slot);
 }
 
 void half_conclude(struct roce_engine *engine, struct half *half)

@@ -86,42 +86,42 @@ struct trouble {
 /* Ordered so that a packet in sequence touches few cache lines. */
 struct half {
     _Alignas(64) struct half_key key;
-    struct half *peer;
+    uint32_t response_psn; /* of the last response sent */
     uint16_t source_port;
-    uint16_t ip_id;
     uint8_t transport; /* NONE while it has only carried CNPs */
-    uint8_t id_rises;  /* how many IPv4 IDs in a row have counted up */
-    bool id_repeats;
+    uint8_t carrier;
+    uint8_t qos_flags; /* the packet flags that say which of the next two hold */
+    uint8_t traffic_class;
+    uint8_t pcp;
     bool port_varies;
+    bool has_responded;
+    bool has_data;   /* the QoS values are from a request or a payload, not just an ACK */
+    bool mtu_unseen; /* `mtu` is from CM or from arithmetic: no packet of that size has passed */
+    bool restarting; /* it or its peer has a trouble.restart */
 
+    _Alignas(64) uint64_t identity; /* the key's seeded hash */
+    struct half *peer;
     uint64_t packets;
     uint64_t wire_bytes;
     uint64_t payload_bytes;
     int64_t last_ns;
-    struct trouble *trouble;
-    uint32_t habit;        /* see steady.h */
-    uint32_t response_psn; /* of the last response sent */
+    uint32_t habit; /* see steady.h */
     uint16_t mtu;
-    uint8_t qos_flags; /* the packet flags that say which of the next two hold */
-    uint8_t traffic_class;
-    uint8_t pcp;
+    uint16_t ip_id;
+    uint8_t id_rises; /* how many IPv4 IDs in a row have counted up */
+    bool id_repeats;
     uint8_t priority;
-    uint8_t carrier;
     bool steady;
     uint8_t watch; /* see storage.h */
-    bool has_responded;
-    bool has_data; /* the QoS values are from a request or a payload, not just an ACK */
     bool has_good_icrc;
-    bool mtu_unseen; /* `mtu` is from CM or from arithmetic: no packet of that size has passed */
-    bool restarting; /* it or its peer has a trouble.restart */
 
     _Alignas(64) struct tracker tracker;
 
+    struct trouble *trouble;
     struct hosts *hosts;
     uint32_t serial; /* 0 in a free slot */
     uint32_t slot;
     uint32_t ticket; /* see numbering.h; 0 while it is no connection */
-    uint32_t hash;
     uint64_t first_frame;
     int64_t first_ns;
     uint64_t copies;   /* duplicates of its packets */
@@ -157,9 +157,10 @@ static inline struct half *half_at(const struct halves *halves, uint32_t slot)
 }
 
 static inline struct half *half_find(const struct halves *halves, const struct half_key *key,
-                                     uint32_t hash)
+                                     uint64_t identity)
 {
-    for (struct table_cursor at = table_seek(hash); table_next(&halves->table, &at);) {
+    for (struct table_cursor at = table_seek((uint32_t)identity);
+         table_next(&halves->table, &at);) {
         struct half *half = slab_at(&halves->slab, at.slot);
 
         if (memcmp(&half->key, key, sizeof *key) == 0)
@@ -201,12 +202,13 @@ static inline void half_follow_ip_id(struct half *half, uint16_t id)
     half->ip_id = id;
 }
 
-static inline void half_count_packet(struct half *half, const struct roce_packet *packet)
+static inline void half_count_packet(struct half *half, uint32_t length, uint32_t payload,
+                                     int64_t time_ns)
 {
     half->packets++;
-    half->wire_bytes += packet->length;
-    half->payload_bytes += packet->payload_length;
-    half->last_ns = ROCE_MAX(half->last_ns, packet->frame.time_ns);
+    half->wire_bytes += length;
+    half->payload_bytes += payload;
+    half->last_ns = ROCE_MAX(half->last_ns, time_ns);
 }
 
 struct half *half_of_flow(const struct halves *halves, roce_flow flow);

@@ -41,6 +41,7 @@ struct roce_engine {
 struct step {
     struct roce_engine *engine;
     const struct roce_packet *packet;
+    const struct roce_prepared *prepared;
     struct roce_verdict *verdict; /* NULL if nobody asked, or while older packets are replayed */
     int64_t now_ns;
     uint64_t frame;
@@ -94,39 +95,39 @@ static inline void tracker_tick(struct step *step, struct half *requester,
     tracker_advance_clock(tracker, step->now_ns);
 }
 
-static inline void engine_count_frame(struct roce_engine *engine, const struct roce_packet *packet)
+static inline void engine_count_frame(struct roce_engine *engine, uint64_t number, int64_t time_ns,
+                                      uint32_t wire_length)
 {
     struct roce_capture_counts *capture = &engine->capture;
-    int64_t time_ns = packet->frame.time_ns;
 
-    if (ROCE_UNLIKELY(packet->flags & ROCE_PACKET_MIRROR_SEQUENCE))
-        mirror_observe(engine, packet);
     engine->now_ns = time_ns;
-    engine->last_frame = packet->frame.number;
-    if (ROCE_UNLIKELY(time_ns < capture->first_ns || !capture->packets))
+    engine->last_frame = number;
+    /* Unsigned, so that the first frame is also below ROCE_UNKNOWN. */
+    if (ROCE_UNLIKELY((uint64_t)time_ns < (uint64_t)capture->first_ns))
         capture->first_ns = time_ns;
     capture->last_ns = ROCE_MAX(capture->last_ns, time_ns);
     capture->packets++;
-    capture->bytes += packet->frame.wire_length;
-    capture->wrappers |= packet->wrappers;
+    capture->bytes += wire_length;
 }
 
-static inline void engine_count_rdma(struct roce_engine *engine, const struct roce_packet *packet)
+static inline void engine_count_rdma(struct roce_engine *engine, uint8_t carrier, bool cut)
 {
     engine->capture.rdma_packets++;
-    engine->capture.carriers[packet->carrier]++;
-    engine->capture.truncated_packets += (packet->flags & ROCE_PACKET_CUT) != 0;
+    engine->capture.carriers[carrier]++;
+    engine->capture.truncated_packets += cut;
 }
 
 /* engine.c: the general path, for any packet. */
 void engine_feed(struct roce_engine *engine, const struct roce_packet *packet,
                  const struct roce_prepared *prepared, struct roce_verdict *verdict);
 
-/* transport.c */
+/* prepare.c */
 struct half_key key_of(const struct roce_packet *packet);
 uint64_t address_hash(const struct roce_engine *engine, const struct half_key *key);
-uint32_t half_hash(const struct half_key *key, uint64_t address_hash);
-void transport_feed(struct step *step, const struct roce_prepared *prepared);
+uint64_t half_identity(const struct half_key *key, uint64_t address_hash);
+
+/* transport.c */
+void transport_feed(struct step *step);
 
 /* Runs a packet that is known to be no duplicate through its half. */
 void transport_track(struct step *step, struct half *half);

@@ -1,83 +1,83 @@
 /* Feeding packets in bulk: fetching their state ahead of need, and the short cut of steady.h. */
 #include "steady.h"
 
+#include "base/prefetch.h"
 #include "track/record.h"
 
-#define CACHE_LINE 64
-
 /* How many packets ahead each link of the chain from hash to window is fetched. */
-#define TABLE_LEAD  24
-#define HALF_LEAD   16
-#define PEER_LEAD   8
-#define WINDOW_LEAD 4
-#define GUESSES     32
+#define PREPARED_LEAD 40
+#define TABLE_LEAD    24
+#define HALF_LEAD     16
+#define PEER_LEAD     8
+#define WINDOW_LEAD   4
+#define GUESSES       32
 
-#define PREPARED_AT_ONCE 256
+#define PREPARED_AT_ONCE 128
 
-static inline void prefetch_lines(const void *start, unsigned count)
+static inline void prefetch(const void *start, size_t size)
 {
-    for (unsigned line = 0; start && line < count; line++)
-        __builtin_prefetch((const char *)start + (size_t)line * CACHE_LINE, 1);
+#pragma GCC unroll 8
+    for (size_t offset = 0; offset < size; offset += ROCE_CACHE_LINE)
+        roce_prefetch((const char *)start + offset);
 }
 
 /* Most likely the packet's half. By the time that it is used, it may be any half or a free slot. */
-static inline struct half *guess_half(const struct halves *halves, uint32_t hash)
+static inline struct half *guess_half(const struct halves *halves,
+                                      const struct roce_prepared *packet)
 {
-    struct table_cursor at = table_seek(hash);
+    struct table_cursor at = table_seek((uint32_t)packet->identity);
 
     return table_next(&halves->table, &at) ? slab_at(&halves->slab, at.slot) : NULL;
 }
 
-static inline bool is_response(const struct roce_packet *packet)
+static inline bool is_response(const struct roce_prepared *packet)
 {
     return traits_of(packet->opcode) & ROCE_OP_RESPONSE;
 }
 
-/* The half whose tracker the packet will move. */
-static inline const struct half *requester_of(const struct half *half,
-                                              const struct roce_packet *packet)
+static inline void prefetch_for_response(const struct half *half, const struct roce_packet *packet)
 {
-    return is_response(packet) && half->peer ? half->peer : half;
-}
-
-static inline void prefetch_tracker(const struct half *half, const struct roce_packet *packet)
-{
-    if (half && is_response(packet) && half->peer)
-        prefetch_lines(&half->peer->packets, 5);
-}
-
-static inline void prefetch_window(const struct half *half, const struct roce_packet *packet)
-{
-    const struct tracker *tracker = half ? &requester_of(half, packet)->tracker : NULL;
-
-    if (!tracker || !tracker->window.ring)
+    prefetch(packet, offsetof(struct roce_packet, offsets) + ROCE_CACHE_LINE);
+    if (!half)
         return;
-    if (is_response(packet)) {
-        prefetch_lines(tracker->latency[ROCE_LATENCY_ACK].many, 1);
-        prefetch_lines(window_at(&tracker->window, 0), 4);
-    } else {
-        prefetch_lines(window_at(&tracker->window, tracker->window.count), 2);
+    prefetch(&half->trouble, 1);
+    if (half->peer)
+        prefetch(half->peer, offsetof(struct half, serial));
+}
+
+static inline void prefetch_window(const struct half *half, const struct roce_prepared *packet)
+{
+    if (!is_response(packet)) {
+        const struct window *window = &half->tracker.window;
+
+        if (window->ring)
+            prefetch(window_at(window, window->count), 2 * sizeof *window->ring);
+    } else if (half->peer && !packet->habit) {
+        const struct tracker *tracker = &half->peer->tracker;
+
+        samples_prefetch(&tracker->latency[ROCE_LATENCY_ACK]);
     }
 }
 
-static inline bool is_habitual(const struct half *half, const struct roce_packet *packet,
-                               uint32_t habit)
+/*
+ * The half is known by the 64 bits of its key's seeded hash. The general path compares the key
+ * itself; here a million connections have a chance of one in 10^7 that two are mixed up.
+ */
+static inline bool is_habitual(const struct half *half, const struct roce_prepared *packet)
 {
-    return habit && half && half->habit == habit && half->key.qpn == packet->dest_qp &&
-           half->key.scope == packet->scope &&
-           roce_address_equal(&half->key.source, &packet->source) &&
-           roce_address_equal(&half->key.destination, &packet->destination) &&
-           half->has_good_icrc >= (packet->icrc_status == ROCE_CRC_OK);
+    return packet->habit && half && half->habit == packet->habit &&
+           half->identity == packet->identity &&
+           half->has_good_icrc >= (packet->flags & PREPARED_GOOD_ICRC);
 }
 
 /* Whether the request is next in every sense. Where a message begins and ends is as good as
  * random, so this is arithmetic with a single branch. */
-static inline bool request_follows(const struct half *half, const struct roce_packet *packet,
+static inline bool request_follows(const struct half *half, const struct roce_prepared *packet,
                                    uint32_t *due, bool *sized)
 {
     const struct grammar *grammar = &half->tracker.grammar;
     const struct roce_opcode *opcode = &roce_opcodes[packet->opcode];
-    uint32_t size = packet->payload_length;
+    uint32_t size = packet->payload;
     uint32_t first = (opcode->traits & ROCE_OP_FIRST) != 0;
     uint32_t last = (opcode->traits & ROCE_OP_LAST) != 0;
     uint32_t write = opcode->verb == ROCE_VERB_WRITE;
@@ -93,7 +93,7 @@ static inline bool request_follows(const struct half *half, const struct roce_pa
 }
 
 static inline bool take_request(struct roce_engine *engine, struct half *half,
-                                const struct roce_packet *packet)
+                                const struct roce_prepared *packet, uint64_t frame)
 {
     struct tracker *tracker = &half->tracker;
     struct window *window = &tracker->window;
@@ -106,26 +106,26 @@ static inline bool take_request(struct roce_engine *engine, struct half *half,
         return false;
     if (window->count == window->capacity && (window->capacity || !tracker_make_room(engine, half)))
         return false;
-    tracker_advance_clock(tracker, packet->frame.time_ns);
-    grammar_advance(&tracker->grammar, packet, due, sized);
+    tracker_advance_clock(tracker, packet->time_ns);
+    grammar_advance(&tracker->grammar, packet->opcode, packet->payload, due, sized);
     tracker->messages_begun += (traits & ROCE_OP_FIRST) != 0;
     tracker->mid_message = !(traits & ROCE_OP_LAST);
-    tracker->bytes_in_flight += packet->payload_length;
-    record_packet(window_append(window), packet, tracker->next++, 1, tracker->messages_begun);
+    tracker->bytes_in_flight += packet->payload;
+    record_packet(window_append(window), packet, frame, tracker->next++, 1,
+                  tracker->messages_begun);
     return true;
 }
 
 /* A full-sized part of the answer to the oldest READ, and not its last. */
 static inline bool take_reply(const struct roce_engine *engine, struct half *half,
-                              const struct roce_packet *packet)
+                              const struct roce_prepared *packet)
 {
     struct tracker *tracker = half->peer ? &half->peer->tracker : NULL;
     unsigned traits = traits_of(packet->opcode);
-    int64_t now_ns = packet->frame.time_ns;
+    int64_t now_ns = packet->time_ns;
 
     if (!tracker || !half->peer->steady || !tracker->window.count || tracker->recovering ||
-        !tracker->answered || (traits & ROCE_OP_LAST) || packet->payload_length != half->mtu ||
-        roce_syndrome_kind(packet->syndrome) != ROCE_SYNDROME_ACK)
+        !tracker->answered || (traits & ROCE_OP_LAST) || packet->payload != half->mtu)
         return false;
 
     const struct sent *read = window_at(&tracker->window, 0);
@@ -144,52 +144,76 @@ static inline bool take_reply(const struct roce_engine *engine, struct half *hal
     return true;
 }
 
-static inline bool take_short_cut(struct roce_engine *engine, struct half *half,
-                                  const struct roce_packet *packet,
-                                  const struct roce_prepared *prepared)
+static inline void follow_mirror(struct roce_engine *engine, const struct roce_packet *packet,
+                                 uint8_t flags)
 {
-    bool good = packet->icrc_status == ROCE_CRC_OK;
+    if ((flags & PREPARED_MIRROR_NEXT) && engine->mirror.last)
+        engine->mirror.last->next++;
+    else
+        mirror_observe(engine, packet);
+}
 
-    if (!is_habitual(half, packet, prepared->habit) ||
+static inline bool take_short_cut(struct roce_engine *engine, struct half *half,
+                                  const struct roce_packet *whole,
+                                  const struct roce_prepared *packet)
+{
+    uint64_t frame = engine->last_frame +
+                     (uint64_t)(int64_t)(int32_t)(packet->frame - (uint32_t)engine->last_frame);
+    bool good = packet->flags & PREPARED_GOOD_ICRC;
+
+    if (!is_habitual(half, packet) ||
         !(is_response(packet) ? take_reply(engine, half, packet)
-                              : take_request(engine, half, packet)))
+                              : take_request(engine, half, packet, frame)))
         return false;
-    engine_count_frame(engine, packet);
-    engine_count_rdma(engine, packet);
-    duplicates_remember(&engine->duplicates, packet, prepared->fingerprint);
+    if (packet->flags & (PREPARED_MIRROR_NEXT | PREPARED_MIRROR_OTHER))
+        follow_mirror(engine, whole, packet->flags);
+    engine_count_frame(engine, frame, packet->time_ns, packet->wire_length);
+    engine_count_rdma(engine, packet->habit & HABIT_CARRIER_MASK, packet->flags & PREPARED_CUT);
+    duplicates_remember(&engine->duplicates, packet, packet->fingerprint);
     engine->totals.opcodes[packet->opcode]++;
     engine->totals.icrc_ok += good;
     engine->totals.icrc_unchecked += !good;
-    half_count_packet(half, packet);
+    half_count_packet(half, packet->length, packet->payload, packet->time_ns);
     half_follow_ip_id(half, packet->ip_id);
     return true;
+}
+
+static inline void look_ahead(const struct roce_engine *engine, const struct roce_packet *packets,
+                              const struct roce_prepared *prepared, struct half **guesses,
+                              size_t now)
+{
+    const struct halves *halves = &engine->halves;
+    struct half *half = guess_half(halves, &prepared[now + HALF_LEAD]);
+    const struct half *next = guesses[(now + WINDOW_LEAD) % GUESSES];
+
+    guesses[(now + HALF_LEAD) % GUESSES] = half;
+    if (half)
+        prefetch(half, offsetof(struct half, tracker.resent_until));
+    if (!prepared[now + PEER_LEAD].habit)
+        prefetch_for_response(guesses[(now + PEER_LEAD) % GUESSES], &packets[now + PEER_LEAD]);
+    if (next)
+        prefetch_window(next, &prepared[now + WINDOW_LEAD]);
+    prefetch(&engine->duplicates.buckets[prepared[now + WINDOW_LEAD].fingerprint % RECENT_PACKETS],
+             1);
 }
 
 void roce_engine_feed_prepared(struct roce_engine *engine, const struct roce_packet *packets,
                                const struct roce_prepared *prepared, size_t count)
 {
-    const struct halves *halves = &engine->halves;
+    const struct table *table = &engine->halves.table;
     bool may_cut = !engine->options.listener.link;
     struct half *guesses[GUESSES];
 
+    prefetch(prepared, ROCE_MIN(count, PREPARED_LEAD) * sizeof *prepared);
     for (size_t i = 0; i < count && i < HALF_LEAD; i++)
-        guesses[i] = guess_half(halves, prepared[i].hash);
+        guesses[i] = guess_half(&engine->halves, &prepared[i]);
     for (size_t i = 0; i < count; i++) {
-        if (i + TABLE_LEAD < count) {
-            __builtin_prefetch(
-                &halves->table.entries[prepared[i + TABLE_LEAD].hash & halves->table.mask]);
-            for (unsigned line = 0; line < 3; line++)
-                __builtin_prefetch((const char *)&packets[i + TABLE_LEAD] +
-                                   (size_t)line * CACHE_LINE);
-        }
-        if (i + HALF_LEAD < count) {
-            struct half *half = guess_half(halves, prepared[i + HALF_LEAD].hash);
-
-            guesses[(i + HALF_LEAD) % GUESSES] = half;
-            prefetch_lines(half, 4);
-            prefetch_tracker(guesses[(i + PEER_LEAD) % GUESSES], &packets[i + PEER_LEAD]);
-            prefetch_window(guesses[(i + WINDOW_LEAD) % GUESSES], &packets[i + WINDOW_LEAD]);
-        }
+        if (i + PREPARED_LEAD < count)
+            prefetch(&prepared[i + PREPARED_LEAD], 1);
+        if (i + TABLE_LEAD < count)
+            prefetch(&table->entries[prepared[i + TABLE_LEAD].identity & table->mask], 1);
+        if (i + HALF_LEAD < count)
+            look_ahead(engine, packets, prepared, guesses, i);
         if (!may_cut || !take_short_cut(engine, guesses[i % GUESSES], &packets[i], &prepared[i]))
             engine_feed(engine, &packets[i], &prepared[i], NULL);
     }

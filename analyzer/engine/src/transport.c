@@ -4,32 +4,10 @@
 #include "findings/conformance.h"
 #include "pair/reuse.h"
 #include "steady.h"
-#include "store/hash.h"
-
 #define MANAGEMENT_QPS 2
 
 /* Diagnosing takes a dozen CRCs, and a sender makes the same mistake every time. */
 #define ICRC_DIAGNOSES 16
-
-uint64_t address_hash(const struct roce_engine *engine, const struct half_key *key)
-{
-    uint64_t hash = XXH3_64bits_withSeed(key, 2 * sizeof key->source, engine->options.hash_seed);
-
-    return hash_add(hash, (uint64_t)key->source_qpn << 32 | key->qpn);
-}
-
-uint32_t half_hash(const struct half_key *key, uint64_t address_hash)
-{
-    return (uint32_t)hash_add(address_hash, key->scope);
-}
-
-struct half_key key_of(const struct roce_packet *packet)
-{
-    bool datagram = roce_opcodes[packet->opcode].transport == ROCE_TRANSPORT_UD;
-
-    return (struct half_key){packet->source, packet->destination, packet->scope, packet->dest_qp,
-                             datagram ? packet->source_qp | KEY_DATAGRAM : 0};
-}
 
 void step_relate(struct step *step, const struct half *sender, enum roce_relation relation,
                  uint64_t earlier_frame, int64_t latency_ns)
@@ -261,7 +239,7 @@ void transport_track(struct step *step, struct half *half)
 {
     const struct roce_packet *packet = step->packet;
 
-    half_count_packet(half, packet);
+    half_count_packet(half, packet->length, packet->payload_length, step->now_ns);
     if (ROCE_UNLIKELY(packet->icrc_status == ROCE_CRC_BAD))
         half_trouble(step->engine, half)->icrc_bad++;
     if (ROCE_UNLIKELY(ecn_is_marked(packet)))
@@ -352,31 +330,18 @@ static void fill_verdict(const struct step *step, const struct half *half)
     verdict->priority = dcbx_priority(&step->engine->dcbx, step->packet);
 }
 
-void roce_engine_prepare(const struct roce_engine *engine, const struct roce_packet *packets,
-                         struct roce_prepared *prepared, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        struct half_key key = key_of(&packets[i]);
-        uint64_t hash = address_hash(engine, &key);
-
-        prepared[i].habit = habit_of(&packets[i]);
-        prepared[i].hash = half_hash(&key, hash);
-        prepared[i].fingerprint = duplicates_fingerprint(&packets[i], hash);
-    }
-}
-
-static inline struct half *feed(struct step *step, const struct roce_prepared *prepared)
+static inline struct half *feed(struct step *step)
 {
     struct roce_engine *engine = step->engine;
     const struct roce_packet *packet = step->packet;
+    const struct roce_prepared *prepared = step->prepared;
     struct half_key key = key_of(packet);
-    struct half *half = half_find(&engine->halves, &key, prepared->hash);
-    uint64_t fingerprint = prepared->fingerprint;
+    struct half *half = half_find(&engine->halves, &key, prepared->identity);
     bool in_sequence = is_in_sequence(step, half);
 
-    if (ROCE_UNLIKELY(!in_sequence) && duplicates_check(step, half, fingerprint))
+    if (ROCE_UNLIKELY(!in_sequence) && duplicates_check(step, half, prepared->fingerprint))
         return half;
-    duplicates_remember(&engine->duplicates, packet, fingerprint);
+    duplicates_remember(&engine->duplicates, prepared, prepared->fingerprint);
     engine->totals.opcodes[packet->opcode]++;
     engine->totals.fecn += (packet->flags & ROCE_PACKET_FECN) != 0;
     check_crcs(step, half);
@@ -389,12 +354,12 @@ static inline struct half *feed(struct step *step, const struct roce_prepared *p
     return half;
 }
 
-void transport_feed(struct step *step, const struct roce_prepared *prepared)
+void transport_feed(struct step *step)
 {
     struct half *half;
 
     step->traits = traits_of(step->packet->opcode);
-    half = feed(step, prepared);
+    half = feed(step);
     if (step->verdict)
         fill_verdict(step, half);
 }

@@ -117,11 +117,28 @@ void roce_engine_feed(struct roce_engine *engine, const struct roce_packet *pack
 void roce_engine_feed_batch(struct roce_engine *engine, const struct roce_packet *packets,
                             size_t count);
 
-/* The part of feeding a packet that needs no state. */
+/*
+ * The part of feeding a packet that needs no state. For most packets this one cache line is all
+ * that the engine reads, and so all that has to move from the core that decoded it.
+ */
 struct roce_prepared {
+    _Alignas(64) uint64_t identity; /* of the half */
     uint64_t fingerprint;
-    uint32_t hash;
+    int64_t time_ns;
+    uint64_t address;
+    uint32_t rkey;
+    uint32_t dma_length;
     uint32_t habit;
+    uint32_t frame; /* the low bits */
+    uint32_t psn : 24;
+    uint32_t opcode : 8;
+    uint16_t payload;
+    uint16_t length;
+    uint16_t wire_length;
+    uint16_t ip_id;
+    uint16_t scope; /* folded */
+    uint8_t hop_limit;
+    uint8_t flags;
 };
 
 /* Any thread may call this at any time, which leaves the engine's own thread less to do. */

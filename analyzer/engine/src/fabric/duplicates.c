@@ -20,7 +20,7 @@
  */
 static bool same_journey(const struct recent *recent, const struct roce_packet *packet)
 {
-    uint32_t scope = fold_scope(packet->scope);
+    uint16_t scope = fold_scope(packet->scope);
 
     return recent->scope == scope || !recent->scope || !scope ||
            recent->hop_limit != packet->hop_limit;

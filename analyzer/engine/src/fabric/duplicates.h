@@ -13,7 +13,7 @@ struct recent {
     int64_t time_ns;
     uint32_t frame;    /* the low bits */
     uint32_t previous; /* in the same bucket: its position in the ring, plus one */
-    uint32_t scope;    /* folded */
+    uint16_t scope;    /* folded */
     uint8_t hop_limit;
     bool copied;
 };
@@ -37,25 +37,26 @@ static inline uint64_t duplicates_fingerprint(const struct roce_packet *packet,
                            << 32 |
                        (uint64_t)packet->source_port << 16 | packet->ip_id;
 
-    return hash_add(hash_add(address_hash, order), content);
+    return hash_two(address_hash, order, content);
 }
 
-static inline uint32_t fold_scope(uint64_t scope)
+/* 0 only for no VLAN and no VNI. */
+static inline uint16_t fold_scope(uint64_t scope)
 {
-    return (uint32_t)hash_add(0, scope);
+    return scope ? (uint16_t)(hash_add(0, scope) % UINT16_MAX + 1) : 0;
 }
 
 static inline void duplicates_remember(struct duplicates *duplicates,
-                                       const struct roce_packet *packet, uint64_t fingerprint)
+                                       const struct roce_prepared *packet, uint64_t fingerprint)
 {
     uint32_t *bucket = &duplicates->buckets[fingerprint % RECENT_PACKETS];
 
     duplicates->ring[duplicates->count % RECENT_PACKETS] = (struct recent){
         .fingerprint = fingerprint,
-        .time_ns = packet->frame.time_ns,
-        .frame = (uint32_t)packet->frame.number,
+        .time_ns = packet->time_ns,
+        .frame = packet->frame,
         .previous = *bucket,
-        .scope = fold_scope(packet->scope),
+        .scope = packet->scope,
         .hop_limit = packet->hop_limit,
     };
     *bucket = ++duplicates->count;

@@ -26,6 +26,7 @@ void mirror_observe(struct roce_engine *engine, const struct roce_packet *packet
 
     mirror->skips += filtered != mirror->filtered;
     mirror->filtered = filtered;
+    mirror->last = NULL;
     if (!session)
         return;
 
@@ -47,4 +48,6 @@ void mirror_observe(struct roce_engine *engine, const struct roce_packet *packet
         session->missing--;
         --*drops;
     }
+    if (session->next == packet->mirror_sequence + 1)
+        mirror->last = session;
 }

@@ -15,7 +15,8 @@ struct mirror_session {
 
 struct mirror {
     struct mirror_session sessions[MIRROR_SESSIONS];
-    uint32_t skips; /* in the frame numbers */
+    struct mirror_session *last; /* of the last mirrored frame, if that one was its newest */
+    uint32_t skips;              /* in the frame numbers */
     uint64_t filtered;
     uint64_t first_gap_frame;
     int64_t first_gap_ns;

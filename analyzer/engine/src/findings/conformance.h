@@ -67,7 +67,7 @@ static inline void conformance_request(struct step *step, struct half *half)
     if (ROCE_UNLIKELY(!legal) && !step->damaged)
         conformance_explain(step, half);
     grammar->follows = !step->damaged;
-    grammar_advance(grammar, packet, due, sized && legal);
+    grammar_advance(grammar, packet->opcode, size, due, sized && legal);
 }
 
 /* For each ACK that acknowledges something new. */

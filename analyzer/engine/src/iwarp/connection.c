@@ -103,7 +103,7 @@ static bool confirms_inkling(struct step *step, const struct tcp *tcp,
                              const struct roce_segment_fpdu *fpdu)
 {
     struct half_key key = tcp_key(step->packet);
-    uint32_t hash = half_hash(&key, address_hash(step->engine, &key));
+    uint32_t hash = (uint32_t)half_identity(&key, address_hash(step->engine, &key));
     struct inkling *inkling =
         &step->engine->iwarp.inklings[(key.qpn ^ key.source_qpn) % IWARP_INKLINGS];
     const struct roce_fpdu *header = &fpdu->header;
@@ -183,7 +183,7 @@ static bool is_copy(struct step *step, struct half *half, const struct tcp *tcp)
     if (half->packets && sequence_distance(half->stream->order.highest, tcp->sequence) < 0 &&
         duplicates_check(step, half, fingerprint))
         return true;
-    duplicates_remember(&step->engine->duplicates, packet, fingerprint);
+    duplicates_remember(&step->engine->duplicates, step->prepared, fingerprint);
     return false;
 }
 

@@ -135,12 +135,15 @@ static void redo_restart(struct roce_engine *engine, struct restart *restart)
     for (uint32_t i = 0; restart && i < restart->count; i++) {
         const struct roce_packet *packet = &restart->packets[i];
         struct half_key key = key_of(packet);
+        struct roce_prepared prepared;
         struct step past = {.engine = engine,
                             .packet = packet,
+                            .prepared = &prepared,
                             .now_ns = packet->frame.time_ns,
                             .frame = packet->frame.number,
                             .traits = traits_of(packet->opcode)};
 
+        roce_engine_prepare(engine, packet, &prepared, 1);
         half = half ? half : half_create(engine, &key, &packet->frame);
         if (half)
             transport_track(&past, half);

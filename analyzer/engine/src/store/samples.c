@@ -125,6 +125,7 @@ bool samples_add(struct samples *samples, int64_t ns)
         samples->count++;
     }
     roce_histogram_add(samples->many, ns);
+    samples->last_bucket = bucket_of(ns);
     return true;
 }
 

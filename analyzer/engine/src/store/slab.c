@@ -1,10 +1,10 @@
 #include "store/slab.h"
 
+#include "base/prefetch.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define CACHE_LINE 64
 
 static bool add_chunk(struct slab *slab)
 {
@@ -14,7 +14,7 @@ static bool add_chunk(struct slab *slab)
     if (!chunks)
         return false;
     slab->chunks = chunks;
-    chunks[count] = aligned_alloc(CACHE_LINE, SLAB_CHUNK_OBJECTS * slab->object_size);
+    chunks[count] = aligned_alloc(ROCE_CACHE_LINE, SLAB_CHUNK_OBJECTS * slab->object_size);
     return chunks[count] != NULL;
 }
 

@@ -138,7 +138,8 @@ static inline void record(struct step *step, struct half *half, struct sent *sen
     bool unsized = (packet->flags & ROCE_PACKET_HEADERS_CUT) &&
                    roce_opcodes[packet->opcode].verb == ROCE_VERB_READ;
 
-    record_packet(sent, packet, psn, span_of(half, packet->opcode, packet->dma_length), message);
+    record_packet(sent, step->prepared, step->frame, psn,
+                  span_of(half, packet->opcode, packet->dma_length), message);
     sent->flags = (step->damaged ? SENT_DAMAGED : 0) | (unsized ? SENT_UNSIZED : 0);
     half->tracker.awaiting_reply += (step->traits & ROCE_OP_NEEDS_REPLY) != 0;
     half->tracker.bytes_in_flight += sent_bytes(sent);

@@ -145,12 +145,12 @@ static inline uint16_t mtu_by_last_reply(const struct sent *read, int64_t psn,
 }
 
 /* `due` is how many of a WRITE's bytes were to come with this packet and after, if `sized`. */
-static inline void grammar_advance(struct grammar *grammar, const struct roce_packet *packet,
+static inline void grammar_advance(struct grammar *grammar, uint8_t opcode, uint32_t size,
                                    uint32_t due, bool sized)
 {
     grammar->write_sized = sized;
-    grammar->write_left = due - packet->payload_length;
-    grammar->last_opcode = packet->opcode;
+    grammar->write_left = due - size;
+    grammar->last_opcode = opcode;
 }
 
 static inline bool tracker_is_busy(const struct tracker *tracker)
