@@ -5,11 +5,11 @@
 #include "track/record.h"
 
 /* How many packets ahead each link of the chain from hash to window is fetched. */
-#define PREPARED_LEAD 40
-#define TABLE_LEAD    24
-#define HALF_LEAD     16
-#define PEER_LEAD     8
-#define WINDOW_LEAD   4
+#define PREPARED_LEAD 56
+#define TABLE_LEAD    40
+#define HALF_LEAD     28
+#define PEER_LEAD     16
+#define WINDOW_LEAD   6
 #define GUESSES       32
 
 #define PREPARED_AT_ONCE 128
