@@ -12,7 +12,8 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_definitions(_GNU_SOURCE)
+# xxHash's default way to read a key breaks strict aliasing once it is inlined.
+add_compile_definitions(_GNU_SOURCE XXH_FORCE_MEMORY_ACCESS=0)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
                     -Wvla -Wundef -Wpointer-arith -Wwrite-strings)
 if(ROCE_WERROR)

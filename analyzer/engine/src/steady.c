@@ -40,6 +40,7 @@ static inline void prefetch_for_response(const struct half *half, const struct r
     prefetch(packet, offsetof(struct roce_packet, offsets) + ROCE_CACHE_LINE);
     if (!half)
         return;
+    prefetch(half, 1);
     prefetch(&half->trouble, 1);
     if (half->peer)
         prefetch(half->peer, offsetof(struct half, serial));
@@ -188,7 +189,8 @@ static inline void look_ahead(const struct roce_engine *engine, const struct roc
 
     guesses[(now + HALF_LEAD) % GUESSES] = half;
     if (half)
-        prefetch(half, offsetof(struct half, tracker.resent_until));
+        prefetch(&half->identity,
+                 offsetof(struct half, tracker.resent_until) - offsetof(struct half, identity));
     if (!prepared[now + PEER_LEAD].habit)
         prefetch_for_response(guesses[(now + PEER_LEAD) % GUESSES], &packets[now + PEER_LEAD]);
     if (next)
