@@ -191,7 +191,8 @@ void queue_note_arrival(struct queue *queue, uint16_t id, int64_t now_ns)
 /* Hosts may use one key for all commands, so the address decides too. */
 static void on_transfer(struct queue *queue, const struct event *event)
 {
-    for (struct open_command *open = queue->open; open != queue->open + queue->open_count; open++) {
+    for (uint32_t i = 0; i < queue->open_count; i++) {
+        struct open_command *open = &queue->open[i];
         const struct roce_nvme_command *command = &open->command;
 
         if (command->key != event->transfer.key || !command->keyed ||
