@@ -64,7 +64,7 @@ static void analyse(struct roce_engine *engine, const struct decoded_batch *batc
                     const struct pipeline_hooks *hooks)
 {
     if (!hooks->packet) {
-        roce_engine_feed_prepared(engine, batch->packets, batch->prepared, batch->source->count);
+        roce_engine_feed_prepared(engine, &batch->bulk);
         return;
     }
     for (size_t i = 0; i < batch->source->count; i++) {
@@ -165,8 +165,9 @@ static bool sources_were_usable(const struct roce_reader *reader)
 bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
 {
     const struct settings *settings = pipeline->settings;
-    struct read_ahead *ahead = read_ahead_start(pipeline->reader, &settings->decode,
-                                                pipeline->engine, thread_count(settings));
+    struct read_ahead *ahead =
+        read_ahead_start(pipeline->reader, &settings->decode,
+                         hooks->packet ? NULL : pipeline->engine, thread_count(settings));
     if (!ahead) {
         fail("out of memory");
         return false;

@@ -9,10 +9,6 @@
 #include "base/prefetch.h"
 
 #define USEFUL_THREADS 6
-/* So that packets are still in the first-level cache when they are prepared. */
-#define DECODED_AT_ONCE 64
-#define CLAIM_LEAD      12
-
 /* Enough that a worker which has slept is back before the engine runs dry. */
 #define SPARE_BATCHES 6
 #define MAX_BATCHES   (MAX_THREADS + SPARE_BATCHES)
@@ -50,29 +46,18 @@ unsigned default_thread_count(void)
     return (unsigned)ROCE_MIN(CPU_COUNT(&cores), USEFUL_THREADS);
 }
 
-/* The engine's core read these lines last, and getting one back takes longer than a packet. */
-static void claim_for_writing(const void *start, size_t size)
-{
-    for (size_t offset = 0; offset < size; offset += ROCE_CACHE_LINE)
-        roce_prefetch_for_writing((const char *)start + offset);
-}
-
 static void decode(const struct read_ahead *ahead, struct decoded_batch *batch)
 {
     const struct roce_batch *source = batch->source;
 
-    for (size_t first = 0; first < source->count; first += DECODED_AT_ONCE) {
-        size_t end = ROCE_MIN(first + DECODED_AT_ONCE, source->count);
-
-        for (size_t i = first; i < end; i++) {
-            if (i + CLAIM_LEAD < source->count)
-                claim_for_writing(&batch->packets[i + CLAIM_LEAD], sizeof *batch->packets);
-            roce_prefetch_for_writing(&batch->prepared[i]);
-            roce_decode(ahead->options, &source->frames[i], &batch->packets[i]);
-        }
-        roce_engine_prepare(ahead->engine, &batch->packets[first], &batch->prepared[first],
-                            end - first);
+    batch->bulk =
+        (struct roce_bulk){source->frames, batch->packets, batch->prepared, source->count};
+    if (ahead->engine) {
+        roce_engine_prepare_frames(ahead->engine, ahead->options, &batch->bulk);
+        return;
     }
+    for (size_t i = 0; i < source->count; i++)
+        roce_decode(ahead->options, &source->frames[i], &batch->packets[i]);
 }
 
 static bool read_and_decode(struct read_ahead *ahead, struct decoded_batch *batch, uint64_t *order)

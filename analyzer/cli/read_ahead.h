@@ -13,13 +13,15 @@
 struct decoded_batch {
     struct roce_packet packets[ROCE_BATCH_FRAMES];
     struct roce_prepared prepared[ROCE_BATCH_FRAMES];
+    struct roce_bulk bulk;
     struct roce_batch *source;
 };
 
 /* One for each core that the process may use, up to the number that the engine can keep up with. */
 unsigned default_thread_count(void);
 
-/* `threads` counts the caller's. Makes do with fewer if they cannot start; NULL without memory. */
+/* With an engine, batches are prepared for it; with NULL, each frame has its packet. `threads`
+ * counts the caller's. Makes do with fewer if they cannot start; NULL without memory. */
 struct read_ahead *read_ahead_start(struct roce_reader *reader,
                                     const struct roce_decode_options *options,
                                     const struct roce_engine *engine, unsigned threads);

@@ -1,4 +1,5 @@
 /* Mirror tunnels (ERSPAN and its relatives in GRE) and overlays (VXLAN, Geneve). */
+#include "dissector/glance.h"
 #include "layers.h"
 
 #define GRE_SIZE     4
@@ -85,17 +86,6 @@ void roce_decode_geneve(const struct roce_decode_options *options, struct roce_p
         roce_decode_ethernet(options, packet, skip(span, size));
     else
         roce_decode_ethertype(options, packet, skip(span, size), type);
-}
-
-static inline uint32_t session_hash(const struct roce_packet *packet, uint32_t session)
-{
-    const uint8_t *source = packet->source.bytes;
-    const uint8_t *destination = packet->destination.bytes;
-    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
-    uint64_t from = (roce_le64(source) + session) * odd + roce_be64(source + 8);
-    uint64_t to = roce_le64(destination) * odd + roce_be64(destination + 8);
-
-    return (uint32_t)((from * odd + to) * odd >> 32);
 }
 
 /* The size is the least that is needed to tell more, if the span is shorter. */
@@ -198,7 +188,8 @@ void roce_decode_gre(const struct roce_decode_options *options, struct roce_pack
         uint32_t key = flags & GRE_KEY ? roce_be32(span.bytes + key_at) : 0;
         packet->flags |= ROCE_PACKET_MIRROR_SEQUENCE;
         packet->mirror_sequence = roce_be32(span.bytes + sequence_at);
-        packet->mirror_session = session_hash(packet, key ^ mirror.session);
+        packet->mirror_session =
+            roce_session_hash(&packet->source, &packet->destination, key ^ mirror.session);
     }
     decode_mirrored(options, packet, skip(inner, mirror.size), mirror);
 }

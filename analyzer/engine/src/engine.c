@@ -112,7 +112,7 @@ void roce_engine_feed(struct roce_engine *engine, const struct roce_packet *pack
 
     if (verdict)
         *verdict = nothing_known;
-    roce_engine_prepare(engine, packet, &prepared, 1);
+    engine_prepare(engine, packet, &prepared, 1);
     engine_feed(engine, packet, &prepared, verdict);
 }
 

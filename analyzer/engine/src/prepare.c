@@ -1,14 +1,19 @@
 /* The stateless part of feeding a packet, which any thread may do. */
 #include "base/bytes.h"
+#include "base/prefetch.h"
+#include "dissector/glance.h"
 #include "steady.h"
 #include "store/hash.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define CLAIM_LEAD    8
 
 static inline uint64_t hash_address(uint64_t seed, const struct roce_address *address)
 {
     return hash_two(seed, roce_le64(address->bytes), roce_le64(address->bytes + 8));
 }
 
-static inline uint64_t hash_of(uint64_t seed, const struct roce_address *source,
+ALWAYS_INLINE uint64_t hash_of(uint64_t seed, const struct roce_address *source,
                                const struct roce_address *destination, uint32_t qpn,
                                uint32_t source_qpn)
 {
@@ -32,7 +37,7 @@ uint64_t half_identity(const struct half_key *key, uint64_t address_hash)
     return with_scope(address_hash, key->scope);
 }
 
-static inline uint32_t source_qpn_of(const struct roce_packet *packet)
+ALWAYS_INLINE uint32_t source_qpn_of(const struct roce_packet *packet)
 {
     return roce_opcodes[packet->opcode].transport == ROCE_TRANSPORT_UD
                ? packet->source_qp | KEY_DATAGRAM
@@ -45,58 +50,117 @@ struct half_key key_of(const struct roce_packet *packet)
                              source_qpn_of(packet)};
 }
 
-static inline uint8_t mirror_flags(const struct roce_packet *packet,
-                                   const struct roce_packet *before)
+/* What the earlier packets of one call had. */
+struct earlier {
+    uint32_t wrappers;
+    uint32_t mirror_session;
+    uint32_t mirror_sequence;
+    uint64_t mirror_frame; /* or 0 */
+};
+
+ALWAYS_INLINE uint8_t mirror_flags(const struct roce_packet *packet, const struct earlier *before)
 {
     if (ROCE_LIKELY(!(packet->flags & ROCE_PACKET_MIRROR_SEQUENCE)))
         return 0;
-    return before && (before->flags & ROCE_PACKET_MIRROR_SEQUENCE) &&
+    return before->mirror_frame && before->mirror_frame + 1 == packet->frame.number &&
                    before->mirror_session == packet->mirror_session &&
-                   before->mirror_sequence + 1 == packet->mirror_sequence &&
-                   before->frame.number + 1 == packet->frame.number
+                   before->mirror_sequence + 1 == packet->mirror_sequence
                ? PREPARED_MIRROR_NEXT
                : PREPARED_MIRROR_OTHER;
 }
 
 /* Whether the prepared form leaves out nothing that the engine would count. */
-static inline bool fits(const struct roce_packet *packet, uint32_t wrappers_seen)
+ALWAYS_INLINE bool fits(const struct roce_packet *packet, uint32_t wrappers_seen)
 {
     return !(packet->wrappers & ~wrappers_seen) &&
            (packet->length | packet->frame.wire_length) <= UINT16_MAX;
 }
 
-void roce_engine_prepare(const struct roce_engine *engine,
-                         const struct roce_packet *restrict packets,
-                         struct roce_prepared *restrict prepared, size_t count)
+ALWAYS_INLINE void prepare(uint64_t seed, const struct roce_packet *restrict packet,
+                           const struct earlier *before, struct roce_prepared *restrict out)
 {
-    const uint64_t seed = engine->options.hash_seed;
-    uint32_t wrappers_seen = 0;
+    uint64_t hash = hash_of(seed, &packet->source, &packet->destination, packet->dest_qp,
+                            source_qpn_of(packet));
+
+    out->identity = with_scope(hash, packet->scope);
+    out->fingerprint = duplicates_fingerprint(packet, hash);
+    out->time_ns = packet->frame.time_ns;
+    out->address = packet->virtual_address;
+    out->rkey = packet->rkey;
+    out->dma_length = packet->dma_length;
+    out->habit = fits(packet, before->wrappers) ? habit_of(packet) : 0;
+    out->frame = (uint32_t)packet->frame.number;
+    out->psn = packet->psn;
+    out->opcode = packet->opcode;
+    out->payload = (uint16_t)packet->payload_length;
+    out->length = (uint16_t)packet->length;
+    out->wire_length = (uint16_t)packet->frame.wire_length;
+    out->ip_id = packet->ip_id;
+    out->scope = fold_scope(packet->scope);
+    out->hop_limit = packet->hop_limit;
+    out->flags = (packet->flags & ROCE_PACKET_CUT ? PREPARED_CUT : 0) |
+                 (packet->icrc_status == ROCE_CRC_OK ? PREPARED_GOOD_ICRC : 0) |
+                 mirror_flags(packet, before);
+}
+
+ALWAYS_INLINE void remember(struct earlier *before, const struct roce_packet *packet)
+{
+    before->wrappers |= packet->wrappers;
+    if (packet->flags & ROCE_PACKET_MIRROR_SEQUENCE)
+        *before = (struct earlier){before->wrappers, packet->mirror_session,
+                                   packet->mirror_sequence, packet->frame.number};
+}
+
+void engine_prepare(const struct roce_engine *engine, const struct roce_packet *packets,
+                    struct roce_prepared *prepared, size_t count)
+{
+    struct earlier before = {0};
 
     for (size_t i = 0; i < count; i++) {
-        const struct roce_packet *packet = &packets[i];
-        struct roce_prepared *out = &prepared[i];
-        uint64_t hash = hash_of(seed, &packet->source, &packet->destination, packet->dest_qp,
-                                source_qpn_of(packet));
+        prepare(engine->options.hash_seed, &packets[i], &before, &prepared[i]);
+        remember(&before, &packets[i]);
+    }
+}
 
-        out->identity = with_scope(hash, packet->scope);
-        out->fingerprint = duplicates_fingerprint(packet, hash);
-        out->time_ns = packet->frame.time_ns;
-        out->address = packet->virtual_address;
-        out->rkey = packet->rkey;
-        out->dma_length = packet->dma_length;
-        out->habit = fits(packet, wrappers_seen) ? habit_of(packet) : 0;
-        out->frame = (uint32_t)packet->frame.number;
-        out->psn = packet->psn;
-        out->opcode = packet->opcode;
-        out->payload = (uint16_t)packet->payload_length;
-        out->length = (uint16_t)packet->length;
-        out->wire_length = (uint16_t)packet->frame.wire_length;
-        out->ip_id = packet->ip_id;
-        out->scope = fold_scope(packet->scope);
-        out->hop_limit = packet->hop_limit;
-        out->flags = (packet->flags & ROCE_PACKET_CUT ? PREPARED_CUT : 0) |
-                     (packet->icrc_status == ROCE_CRC_OK ? PREPARED_GOOD_ICRC : 0) |
-                     mirror_flags(packet, i ? packet - 1 : NULL);
-        wrappers_seen |= packet->wrappers;
+/* True if the short cut can do with what a glance shows, so that decoding may never be needed. */
+ALWAYS_INLINE bool prepare_at_a_glance(uint64_t seed, const struct roce_frame *frame,
+                                       struct earlier *before, struct roce_prepared *out)
+{
+    struct roce_packet packet = {0};
+
+    if (!roce_glance(frame, &packet))
+        return false;
+    prepare(seed, &packet, before, out);
+    if (!out->habit || (out->flags & PREPARED_MIRROR_OTHER))
+        return false;
+    out->flags |= PREPARED_UNDECODED;
+    remember(before, &packet);
+    return true;
+}
+
+void roce_engine_prepare_frames(const struct roce_engine *engine,
+                                const struct roce_decode_options *options,
+                                const struct roce_bulk *bulk)
+{
+    const uint64_t seed = engine->options.hash_seed;
+    const size_t count = bulk->count;
+    struct earlier before = {0};
+    struct roce_packet *next = bulk->packets;
+
+    for (size_t i = 0; i < count; i++) {
+        struct roce_prepared *out = &bulk->prepared[i];
+
+        /* The engine's core read these lines last, and getting one back takes longer than a packet.
+         */
+        if (i + CLAIM_LEAD < count)
+            roce_prefetch_for_writing(out + CLAIM_LEAD);
+        if (prepare_at_a_glance(seed, &bulk->frames[i], &before, out))
+            continue;
+        for (size_t at = 0; next + CLAIM_LEAD < bulk->packets + count && at < sizeof *next;
+             at += ROCE_CACHE_LINE)
+            roce_prefetch_for_writing((char *)(next + CLAIM_LEAD) + at);
+        roce_decode(options, &bulk->frames[i], next);
+        prepare(seed, next, &before, out);
+        remember(&before, next++);
     }
 }

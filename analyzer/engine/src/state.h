@@ -122,6 +122,8 @@ void engine_feed(struct roce_engine *engine, const struct roce_packet *packet,
                  const struct roce_prepared *prepared, struct roce_verdict *verdict);
 
 /* prepare.c */
+void engine_prepare(const struct roce_engine *engine, const struct roce_packet *packets,
+                    struct roce_prepared *prepared, size_t count);
 struct half_key key_of(const struct roce_packet *packet);
 uint64_t address_hash(const struct roce_engine *engine, const struct half_key *key);
 uint64_t half_identity(const struct half_key *key, uint64_t address_hash);

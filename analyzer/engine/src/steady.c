@@ -4,15 +4,16 @@
 #include "base/prefetch.h"
 #include "track/record.h"
 
-/* How many packets ahead each link of the chain from hash to window is fetched. */
-#define PREPARED_LEAD 56
-#define TABLE_LEAD    40
-#define HALF_LEAD     28
-#define PEER_LEAD     16
-#define WINDOW_LEAD   6
-#define GUESSES       32
+/* Each link of the chain from hash to window is fetched for this many packets together. */
+#define GROUP ((size_t)32)
 
 #define PREPARED_AT_ONCE 128
+
+struct group {
+    const struct roce_prepared *prepared;
+    size_t count;
+    struct half *halves[GROUP];
+};
 
 static inline void prefetch(const void *start, size_t size)
 {
@@ -33,31 +34,6 @@ static inline struct half *guess_half(const struct halves *halves,
 static inline bool is_response(const struct roce_prepared *packet)
 {
     return traits_of(packet->opcode) & ROCE_OP_RESPONSE;
-}
-
-static inline void prefetch_for_response(const struct half *half, const struct roce_packet *packet)
-{
-    prefetch(packet, offsetof(struct roce_packet, offsets) + ROCE_CACHE_LINE);
-    if (!half)
-        return;
-    prefetch(half, 1);
-    prefetch(&half->trouble, 1);
-    if (half->peer)
-        prefetch(half->peer, offsetof(struct half, serial));
-}
-
-static inline void prefetch_window(const struct half *half, const struct roce_prepared *packet)
-{
-    if (!is_response(packet)) {
-        const struct window *window = &half->tracker.window;
-
-        if (window->ring)
-            prefetch(window_at(window, window->count), 2 * sizeof *window->ring);
-    } else if (half->peer && !packet->habit) {
-        const struct tracker *tracker = &half->peer->tracker;
-
-        samples_prefetch(&tracker->latency[ROCE_LATENCY_ACK]);
-    }
 }
 
 /*
@@ -145,15 +121,6 @@ static inline bool take_reply(const struct roce_engine *engine, struct half *hal
     return true;
 }
 
-static inline void follow_mirror(struct roce_engine *engine, const struct roce_packet *packet,
-                                 uint8_t flags)
-{
-    if ((flags & PREPARED_MIRROR_NEXT) && engine->mirror.last)
-        engine->mirror.last->next++;
-    else
-        mirror_observe(engine, packet);
-}
-
 static inline bool take_short_cut(struct roce_engine *engine, struct half *half,
                                   const struct roce_packet *whole,
                                   const struct roce_prepared *packet)
@@ -163,11 +130,14 @@ static inline bool take_short_cut(struct roce_engine *engine, struct half *half,
     bool good = packet->flags & PREPARED_GOOD_ICRC;
 
     if (!is_habitual(half, packet) ||
+        ((packet->flags & PREPARED_MIRROR_NEXT) && !engine->mirror.last) ||
         !(is_response(packet) ? take_reply(engine, half, packet)
                               : take_request(engine, half, packet, frame)))
         return false;
-    if (packet->flags & (PREPARED_MIRROR_NEXT | PREPARED_MIRROR_OTHER))
-        follow_mirror(engine, whole, packet->flags);
+    if (packet->flags & PREPARED_MIRROR_NEXT)
+        engine->mirror.last->next++;
+    else if (packet->flags & PREPARED_MIRROR_OTHER)
+        mirror_observe(engine, whole);
     engine_count_frame(engine, frame, packet->time_ns, packet->wire_length);
     engine_count_rdma(engine, packet->habit & HABIT_CARRIER_MASK, packet->flags & PREPARED_CUT);
     duplicates_remember(&engine->duplicates, packet, packet->fingerprint);
@@ -179,46 +149,96 @@ static inline bool take_short_cut(struct roce_engine *engine, struct half *half,
     return true;
 }
 
-static inline void look_ahead(const struct roce_engine *engine, const struct roce_packet *packets,
-                              const struct roce_prepared *prepared, struct half **guesses,
-                              size_t now)
+static inline void prefetch_halves(const struct roce_engine *engine, struct group *group)
 {
-    const struct halves *halves = &engine->halves;
-    struct half *half = guess_half(halves, &prepared[now + HALF_LEAD]);
-    const struct half *next = guesses[(now + WINDOW_LEAD) % GUESSES];
+    for (size_t i = 0; i < group->count; i++) {
+        struct half *half = guess_half(&engine->halves, &group->prepared[i]);
 
-    guesses[(now + HALF_LEAD) % GUESSES] = half;
-    if (half)
-        prefetch(&half->identity,
-                 offsetof(struct half, tracker.resent_until) - offsetof(struct half, identity));
-    if (!prepared[now + PEER_LEAD].habit)
-        prefetch_for_response(guesses[(now + PEER_LEAD) % GUESSES], &packets[now + PEER_LEAD]);
-    if (next)
-        prefetch_window(next, &prepared[now + WINDOW_LEAD]);
-    prefetch(&engine->duplicates.buckets[prepared[now + WINDOW_LEAD].fingerprint % RECENT_PACKETS],
-             1);
+        group->halves[i] = half;
+        roce_prefetch(&engine->duplicates.buckets[group->prepared[i].fingerprint % RECENT_PACKETS]);
+        if (half)
+            prefetch(&half->identity,
+                     offsetof(struct half, tracker.resent_until) - offsetof(struct half, identity));
+    }
 }
 
-void roce_engine_feed_prepared(struct roce_engine *engine, const struct roce_packet *packets,
-                               const struct roce_prepared *prepared, size_t count)
+/* Returns how many responses there are, and their halves. */
+static inline size_t prefetch_windows(const struct group *group, const struct half **responders)
+{
+    size_t responses = 0;
+
+    for (size_t i = 0; i < group->count; i++) {
+        const struct half *half = group->halves[i];
+
+        if (!half)
+            continue;
+        window_prefetch_tail(&half->tracker.window);
+        responders[responses] = half;
+        responses += is_response(&group->prepared[i]) & (half->peer != NULL);
+    }
+    return responses;
+}
+
+static inline void prefetch_group(const struct roce_engine *engine, struct group *group)
+{
+    const struct half *responders[GROUP];
+
+    prefetch_halves(engine, group);
+
+    size_t responses = prefetch_windows(group, responders);
+
+    for (size_t i = 0; i < responses; i++) {
+        roce_prefetch(&responders[i]->key);
+        prefetch(responders[i]->peer, offsetof(struct half, serial));
+    }
+    for (size_t i = 0; i < responses; i++)
+        samples_prefetch(&responders[i]->peer->tracker.latency[ROCE_LATENCY_ACK]);
+}
+
+/* A frame that was only glanced at is cut, so no option bears on how it decodes. */
+static void feed_undecoded(struct roce_engine *engine, const struct roce_frame *frame,
+                           const struct roce_prepared *prepared)
+{
+    struct roce_packet packet;
+
+    roce_decode(&(struct roce_decode_options){0}, frame, &packet);
+    engine_feed(engine, &packet, prepared, NULL);
+}
+
+static void feed_all(struct roce_engine *engine, const struct roce_frame *frames,
+                     const struct roce_packet *packets, const struct roce_prepared *prepared,
+                     size_t count)
 {
     const struct table *table = &engine->halves.table;
     bool may_cut = !engine->options.listener.link;
-    struct half *guesses[GUESSES];
+    struct group group;
 
-    prefetch(prepared, ROCE_MIN(count, PREPARED_LEAD) * sizeof *prepared);
-    for (size_t i = 0; i < count && i < HALF_LEAD; i++)
-        guesses[i] = guess_half(&engine->halves, &prepared[i]);
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREPARED_LEAD < count)
-            prefetch(&prepared[i + PREPARED_LEAD], 1);
-        if (i + TABLE_LEAD < count)
-            prefetch(&table->entries[prepared[i + TABLE_LEAD].identity & table->mask], 1);
-        if (i + HALF_LEAD < count)
-            look_ahead(engine, packets, prepared, guesses, i);
-        if (!may_cut || !take_short_cut(engine, guesses[i % GUESSES], &packets[i], &prepared[i]))
-            engine_feed(engine, &packets[i], &prepared[i], NULL);
+    for (size_t first = 0; first < count; first += GROUP) {
+        group.prepared = prepared + first;
+        group.count = ROCE_MIN(count - first, GROUP);
+        prefetch_group(engine, &group);
+        for (size_t i = first; i < first + group.count; i++) {
+            bool decoded = !(prepared[i].flags & PREPARED_UNDECODED);
+
+            if (i + 2 * GROUP < count) {
+                roce_prefetch(&prepared[i + 2 * GROUP]);
+                roce_prefetch(&table->entries[prepared[i + GROUP].identity & table->mask]);
+            }
+            if (may_cut && take_short_cut(engine, group.halves[i - first], packets, &prepared[i])) {
+                packets += decoded;
+            } else if (decoded) {
+                prefetch(packets + 1, 2 * sizeof *packets);
+                engine_feed(engine, packets++, &prepared[i], NULL);
+            } else {
+                feed_undecoded(engine, &frames[i], &prepared[i]);
+            }
+        }
     }
+}
+
+void roce_engine_feed_prepared(struct roce_engine *engine, const struct roce_bulk *bulk)
+{
+    feed_all(engine, bulk->frames, bulk->packets, bulk->prepared, bulk->count);
 }
 
 void roce_engine_feed_batch(struct roce_engine *engine, const struct roce_packet *packets,
@@ -229,7 +249,7 @@ void roce_engine_feed_batch(struct roce_engine *engine, const struct roce_packet
     for (size_t first = 0; first < count; first += PREPARED_AT_ONCE) {
         size_t part = ROCE_MIN(count - first, PREPARED_AT_ONCE);
 
-        roce_engine_prepare(engine, packets + first, prepared, part);
-        roce_engine_feed_prepared(engine, packets + first, prepared, part);
+        engine_prepare(engine, packets + first, prepared, part);
+        feed_all(engine, NULL, packets + first, prepared, part);
     }
 }

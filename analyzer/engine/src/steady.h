@@ -13,6 +13,7 @@ enum prepared_flag {
     PREPARED_CUT = 1 << 1,
     PREPARED_MIRROR_NEXT = 1 << 2, /* its mirror sequence number follows that of the frame before */
     PREPARED_MIRROR_OTHER = 1 << 3,
+    PREPARED_UNDECODED = 1 << 4, /* it has no entry among the packets */
 };
 
 #define HABIT_CARRIER_MASK 7
@@ -20,7 +21,7 @@ enum prepared_flag {
 #define UNSTEADY_FLAGS (ROCE_PACKET_MALFORMED | ROCE_PACKET_HEADERS_CUT | ROCE_PACKET_FECN)
 
 /* What stays the same from one payload of a half to the next; 0 if it needs a closer look. */
-static inline uint32_t habit_of(const struct roce_packet *packet)
+__attribute__((always_inline)) static inline uint32_t habit_of(const struct roce_packet *packet)
 {
     const struct roce_opcode *opcode = &roce_opcodes[packet->opcode];
     uint32_t tagged = (packet->flags & ROCE_PACKET_TAGGED) != 0;

@@ -1,5 +1,5 @@
 roce_unit_test(engine
-  SOURCES conformance.c duplicates.c fabric.c failures.c pairing.c quantities.c reference.c reuse.c
+  SOURCES conformance.c duplicates.c fabric.c failures.c glance.c pairing.c quantities.c reference.c reuse.c
           scene.c table.c tracker.c
   LIBRARIES roce_engine roce_test_support)
 target_compile_definitions(test_engine PRIVATE

@@ -141,11 +141,19 @@ struct roce_prepared {
     uint8_t flags;
 };
 
+/* Frames on their way into the engine. The caller gives both arrays room for `count` entries. */
+struct roce_bulk {
+    const struct roce_frame *frames;
+    struct roce_packet *packets; /* of only those frames that had to be decoded, in order */
+    struct roce_prepared *prepared;
+    size_t count;
+};
+
 /* Any thread may call this at any time, which leaves the engine's own thread less to do. */
-void roce_engine_prepare(const struct roce_engine *engine, const struct roce_packet *packets,
-                         struct roce_prepared *prepared, size_t count);
-void roce_engine_feed_prepared(struct roce_engine *engine, const struct roce_packet *packets,
-                               const struct roce_prepared *prepared, size_t count);
+void roce_engine_prepare_frames(const struct roce_engine *engine,
+                                const struct roce_decode_options *options,
+                                const struct roce_bulk *bulk);
+void roce_engine_feed_prepared(struct roce_engine *engine, const struct roce_bulk *bulk);
 
 /* An interface's speed in bits a second, for the packets that follow. */
 void roce_engine_set_link_speed(struct roce_engine *engine, uint16_t interface, uint64_t speed);

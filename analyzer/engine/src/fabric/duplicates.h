@@ -5,8 +5,8 @@
 #include "half.h"
 #include "store/hash.h"
 
-/* Over a millisecond of a 400 Gb/s link. */
-#define RECENT_PACKETS 16384
+/* Two thirds of a millisecond of a 400 Gb/s link, and a quarter of a second-level cache. */
+#define RECENT_PACKETS 8192
 
 struct recent {
     uint64_t fingerprint;
@@ -28,8 +28,8 @@ struct duplicates {
 };
 
 /* Of what the ICRC covers; the ICRC itself stands for the payload. */
-static inline uint64_t duplicates_fingerprint(const struct roce_packet *packet,
-                                              uint64_t address_hash)
+__attribute__((always_inline)) static inline uint64_t
+duplicates_fingerprint(const struct roce_packet *packet, uint64_t address_hash)
 {
     uint64_t order = (uint64_t)packet->psn << 40 | (uint64_t)packet->msn << 16 |
                      (uint64_t)packet->opcode << 8 | packet->syndrome;

@@ -143,7 +143,7 @@ static void redo_restart(struct roce_engine *engine, struct restart *restart)
                             .frame = packet->frame.number,
                             .traits = traits_of(packet->opcode)};
 
-        roce_engine_prepare(engine, packet, &prepared, 1);
+        engine_prepare(engine, packet, &prepared, 1);
         half = half ? half : half_create(engine, &key, &packet->frame);
         if (half)
             transport_track(&past, half);

@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/prefetch.h"
+
 #define WINDOW_MIN_ORDER 3
 #define WINDOW_MAX_ORDER 16 /* 65,536 packets: over 5 ms in flight at 400 Gb/s */
 
@@ -59,6 +61,15 @@ static inline int64_t sent_end(const struct sent *sent)
 static inline struct sent *window_at(const struct window *window, int64_t index)
 {
     return &window->ring[(window->head + (uint32_t)index) & (window->capacity - 1)];
+}
+
+/* Without a ring, any place will do. */
+static inline void window_prefetch_tail(const struct window *window)
+{
+    const char *tail = window->ring ? (const char *)(window_at(window, window->count) + 1) - 1
+                                    : (const char *)window;
+
+    roce_prefetch(tail);
 }
 
 /* Both this and window_insert() need count to be below capacity. */
