@@ -11,7 +11,8 @@ static uint64_t direction_key(const struct comparer *comparer, const struct roce
 static bool add_direction(struct comparer *comparer, const struct roce_address *source,
                           const struct roce_address *destination)
 {
-    struct direction direction = {.view = {*source, *destination, ROCE_SIDE_UNKNOWN}};
+    struct direction direction = {
+        .view = {.source = *source, .destination = *destination, .upstream = ROCE_SIDE_UNKNOWN}};
     uint64_t key = direction_key(comparer, source, destination);
     uint32_t number = (uint32_t)comparer->directions.count;
 

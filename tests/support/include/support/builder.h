@@ -84,7 +84,6 @@ struct build_path {
     enum roce_carrier carrier;       /* RoCEv2 over IPv4 */
     struct roce_address source;      /* host 1: 192.0.2.1, or 2001:db8::1 over IPv6 */
     struct roce_address destination; /* host 2. MACs and LIDs end as the addresses do */
-    bool no_grh;                     /* InfiniBand */
     uint16_t source_port;            /* 49152 */
     uint16_t dest_port;              /* 4791 */
     uint16_t ip_id;
@@ -97,17 +96,18 @@ struct build_path {
     uint16_t outer_vlan; /* QinQ */
     uint8_t pcp;         /* in every tag, or InfiniBand's service level */
     bool arista;         /* a timestamp header in the innermost frame */
+    bool no_grh;         /* InfiniBand */
 
     enum build_tunnel_kind tunnels[BUILD_MAX_TUNNELS]; /* innermost first */
-    bool tunnel_ipv6;
-    uint16_t tunnel_vlan;
-    uint16_t mirror_session;
     uint32_t vni;
     uint32_t mirror_sequence;
+    uint16_t mirror_session;
+    uint16_t tunnel_vlan;
+    bool tunnel_ipv6;
 
-    uint32_t snap_length; /* none */
-    uint16_t link_type;   /* Ethernet, or ROCE_LINK_INFINIBAND for that carrier */
     uint8_t trailer_size; /* bytes after the frame, as an FCS is */
+    uint16_t link_type;   /* Ethernet, or ROCE_LINK_INFINIBAND for that carrier */
+    uint32_t snap_length; /* none */
     uint16_t interface;   /* copied into the frame, as the first two are */
 };
 
