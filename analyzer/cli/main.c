@@ -7,12 +7,8 @@
 #include "output.h"
 
 static const struct command *const commands[] = {
-    &report_command,
-    &dump_command,
-    &top_command,
-    &monitor_command,
-    &extract_command,
-    &compare_command,
+    &report_command,  &dump_command,    &top_command,
+    &monitor_command, &extract_command, &compare_command,
 };
 
 static void print_usage(FILE *to)
