@@ -28,6 +28,12 @@ def in_gre(frame):
     return frames.MACS + b"\x08\x00" + ip + b"\0\0\x65\x58" + frame
 
 
+def in_erspan(frame, session, sequence):
+    ip = struct.pack(">BBHIBBH8x", 0x45, 0, 36 + len(frame), 0, 64, 47, 0)
+    gre = struct.pack(">HHI", 0x1000, 0x88BE, sequence)
+    return frames.MACS + b"\x08\x00" + ip + gre + struct.pack(">HH4x", 0x1000, session) + frame
+
+
 def from_mac(frame, number):
     return frame[:6] + (2 << 40 | number).to_bytes(6, "big") + frame[12:]
 
@@ -110,10 +116,20 @@ class EngineTest(LimitedTest):
         report = self.report(content, "--link-speed=100G")
         self.assertEqual(len(report["pause"]), 16384)
         self.assertEqual(report["totals"]["pause_frames"], 20000)
+        self.assertEqual(report["capture"]["over_limit"],
+                         {"pause": 20000 - 16384, "dcbx": 0, "erspan": 0})
 
     def test_dcbx_partners(self):
         report = self.report(frames.pcap(from_mac(frames.LLDP, i) for i in range(1000)))
         self.assertEqual(len(report["dcbx"]), 64)
+        self.assertEqual(report["capture"]["over_limit"], {"pause": 0, "dcbx": 936, "erspan": 0})
+
+    def test_erspan_sessions(self):
+        content = frames.pcap(in_erspan(frames.roce(A, B, 17, psn), psn % 300, psn // 300)
+                              for psn in range(900))
+        self.assertEqual(self.report(content)["capture"]["over_limit"],
+                         {"pause": 0, "dcbx": 0, "erspan": 3 * (300 - 256)})
+        self.assertIn("132 packets in more ERSPAN sessions", self.text(self.file(content)))
 
     def test_dcbx_that_keeps_changing_among_many_qps(self):
         moved = frames.LLDP.replace(bytes.fromhex("65001a"), bytes.fromhex("85001a"))

@@ -232,6 +232,9 @@ function showCapture() {
           ['malformed', capture.malformed_packets],
           ['dropped by the capture', capture.dropped_packets],
           ['dropped by the mirror', capture.mirror_dropped_packets],
+          ['pauses from too many senders', capture.over_limit.pause],
+          ['DCBX from too many partners', capture.over_limit.dcbx],
+          ['in too many ERSPAN sessions', capture.over_limit.erspan],
         ]),
       ],
       [

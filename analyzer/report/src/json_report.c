@@ -75,6 +75,11 @@ static void write_capture(struct roce_printer *printer, const struct roce_report
     roce_json_uint(printer, "malformed_packets", capture->malformed_packets);
     roce_json_uint(printer, "dropped_packets", capture->dropped_packets);
     roce_json_uint(printer, "mirror_dropped_packets", capture->mirror_drops);
+    roce_json_object(printer, "over_limit");
+    roce_json_uint(printer, "pause", capture->over_limit_pause);
+    roce_json_uint(printer, "dcbx", capture->over_limit_dcbx);
+    roce_json_uint(printer, "erspan", capture->over_limit_erspan);
+    roce_json_end_object(printer);
     roce_json_bool(printer, "complete", roce_inputs_complete(&report->inputs));
     roce_json_bool(printer, "interrupted", report->inputs.interrupted);
     roce_json_known(printer, "start_ns", capture->first_ns);

@@ -177,6 +177,11 @@ static void remark_on_counts(struct page *page, const struct roce_capture_counts
         {capture->truncated_packets,
          "cut short by the capture. Sizes are taken from their headers."},
         {capture->malformed_packets, "malformed; `rocescope dump` says how."},
+        {capture->over_limit_pause,
+         "with pauses from more senders than are followed: they have no row and no finding."},
+        {capture->over_limit_dcbx, "with DCBX from more link partners than are listed."},
+        {capture->over_limit_erspan,
+         "in more ERSPAN sessions than are followed: the mirror's drops there are not counted."},
     };
     for (size_t i = 0; i < ROCE_COUNT(counts); i++) {
         if (counts[i].packets)

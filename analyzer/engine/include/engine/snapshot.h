@@ -19,6 +19,11 @@ struct roce_capture_counts {
     uint32_t wrappers;                     /* bits of enum roce_wrapper */
     uint64_t carriers[ROCE_CARRIER_COUNT]; /* RDMA packets */
     uint64_t others[ROCE_OTHER_COUNT];     /* the rest, pause frames aside */
+
+    /* Frames from more senders than are followed. */
+    uint64_t over_limit_pause;
+    uint64_t over_limit_dcbx;
+    uint64_t over_limit_erspan;
 };
 
 /* Duplicates are in none of these. Evicted connections are in all. */

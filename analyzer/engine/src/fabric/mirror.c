@@ -27,8 +27,10 @@ void mirror_observe(struct roce_engine *engine, const struct roce_packet *packet
     mirror->skips += filtered != mirror->filtered;
     mirror->filtered = filtered;
     mirror->last = NULL;
-    if (!session)
+    if (!session) {
+        engine->capture.over_limit_erspan++;
         return;
+    }
 
     int32_t ahead = (int32_t)(packet->mirror_sequence - session->next);
 

@@ -192,6 +192,7 @@ void pauses_feed(struct step *step)
                                                 : engine->pauses.interfaces[interface].speed;
     uint64_t source = roce_source_mac(step->packet);
     struct roce_pause pause;
+    bool over_limit = false;
 
     roce_pause_decode(step->packet, &pause);
     engine->totals.pause_frames++;
@@ -203,10 +204,13 @@ void pauses_feed(struct step *step)
 
         if (timer)
             apply(step, timer, pause.quanta[priority], speed);
+        else
+            over_limit = true;
         if (step->verdict && speed)
             step->verdict->pause_ns =
                 ROCE_MAX(step->verdict->pause_ns, pause_length_ns(pause.quanta[priority], speed));
     }
+    engine->capture.over_limit_pause += over_limit;
 }
 
 void pauses_conclude(struct roce_engine *engine, int64_t now_ns)
