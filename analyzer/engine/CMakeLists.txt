@@ -26,6 +26,7 @@ add_library(roce_engine STATIC
   src/iwarp/findings.c
   src/iwarp/framing.c
   src/iwarp/handshake.c
+  src/iwarp/held.c
   src/iwarp/messages.c
   src/iwarp/search.c
   src/iwarp/sequence.c

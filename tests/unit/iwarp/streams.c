@@ -191,6 +191,37 @@ Test(streams, late_segments_copies_and_keep_alives_are_no_resends)
     assert_work(ROCE_VERB_WRITE, 2, 1960);
 }
 
+Test(streams, a_held_segment_is_known_behind_shorter_ones_that_begin_later)
+{
+    connect_mpa(SETUP_CRC, true);
+    put_writes(5, 980);
+    play_range(&client, 2027, 2127);
+    play_range(&client, 4027, 5027);
+    client.path.ip_id = 900;
+    play_range(&client, 1027, 3527);
+    client.path.ip_id = 1;
+    pass(US);
+    cr_expect_eq(play_range(&client, 2527, 3027), ROCE_VERDICT_RETRANSMISSION);
+    play_range(&client, 3027, 4027);
+    play_range(&client, 27, 1027);
+    assert_work(ROCE_VERB_WRITE, 5, 4900);
+}
+
+Test(streams, thousands_of_single_bytes_are_put_back_in_order)
+{
+    const uint32_t size = 15000;
+    const uint32_t stride = 7919; /* a prime, so that every byte gets one turn */
+
+    connect_mpa(SETUP_CRC, true);
+    put_writes(15, 980);
+    for (uint32_t turn = 1; turn <= size; turn++) {
+        uint32_t at = 27 + turn * stride % size;
+
+        play_range(&client, at, at + 1);
+    }
+    assert_work(ROCE_VERB_WRITE, 15, 14700);
+}
+
 Test(streams, the_next_fpdu_is_found_after_a_hole)
 {
     for (size_t i = 0; i < ROCE_COUNT(options); i++) {

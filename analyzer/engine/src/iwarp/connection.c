@@ -303,7 +303,7 @@ void iwarp_conclude(struct roce_engine *engine, struct half *half)
 void iwarp_release(struct roce_engine *engine, struct half *half)
 {
     --*port_filter(engine, half->key.qpn, half->key.source_qpn);
-    order_release(engine, &half->stream->order);
+    held_release(engine, &half->stream->order.held);
     free(half->stream->framer.candidates);
     messages_release(engine, &half->stream->messages);
     free(half->stream);
@@ -319,7 +319,7 @@ bool iwarp_has_gaps(const struct half *half)
     const struct stream *stream = half->stream;
     const struct order *order = &stream->order;
 
-    return stream->missing.count || stream->unfollowed.count || order->held ||
+    return stream->missing.count || stream->unfollowed.count || order->held.count ||
            (half->packets && stream->framer.state == FRAMER_SEARCHING) || order_is_passed(order);
 }
 

@@ -15,9 +15,6 @@
 /* TCP's largest window: once a stream is this long, no resend reaches back before its start. */
 #define WINDOW_MAX (1 << 30)
 
-/* Makes the limits bound the length of the list, and so the time to search it. */
-#define HELD_OVERHEAD 256
-
 void order_start(struct order *order, uint32_t sequence)
 {
     order->started = true;
@@ -30,26 +27,14 @@ void order_finish(struct order *order, uint32_t sequence)
     order->end = sequence;
 }
 
-static uint32_t end_of(const struct chunk *chunk)
+static uint32_t first_held(const struct order *order)
 {
-    return chunk->sequence + chunk->length;
+    return held_first(&order->held)->sequence;
 }
 
-static struct chunk pop_held(struct roce_engine *engine, struct order *order, struct held **held)
+static int64_t waited_ns(const struct order *order, int64_t now_ns)
 {
-    *held = order->held;
-    order->held = (*held)->next;
-    if (!order->held)
-        order->last_held = NULL;
-    order->held_bytes -= (*held)->chunk.captured + HELD_OVERHEAD;
-    engine->iwarp.held_bytes -= (*held)->chunk.captured + HELD_OVERHEAD;
-    return (*held)->chunk;
-}
-
-void order_release(struct roce_engine *engine, struct order *order)
-{
-    for (struct held *held; order->held; free(held))
-        pop_held(engine, order, &held);
+    return order->held.count ? elapsed(held_first(&order->held)->time_ns, now_ns) : 0;
 }
 
 /* Hands on the part of a chunk that is new. It must not begin after `next`. */
@@ -60,7 +45,7 @@ static struct roce_framing deliver(struct step *step, struct half *half, struct 
 
     if (old >= chunk.length)
         return (struct roce_framing){0};
-    order->next = end_of(&chunk);
+    order->next = chunk_end(&chunk);
     if (sequence_distance(order->highest, order->next) > 0)
         order->highest = order->next;
     return framer_feed(step, half, chunk_after(chunk, old));
@@ -71,13 +56,12 @@ static void deliver_held(struct step *step, struct half *half, int64_t not_befor
 {
     struct order *order = &half->stream->order;
 
-    while (order->held && sequence_distance(order->next, order->held->chunk.sequence) <= 0) {
-        struct held *held;
-        struct chunk chunk = pop_held(step->engine, order, &held);
+    while (order->held.count && sequence_distance(order->next, first_held(order)) <= 0) {
+        struct chunk *chunk = held_take(step->engine, &order->held);
 
-        chunk.time_ns = ROCE_MAX(chunk.time_ns, not_before_ns);
-        deliver(step, half, chunk);
-        free(held);
+        chunk->time_ns = ROCE_MAX(chunk->time_ns, not_before_ns);
+        deliver(step, half, *chunk);
+        free(chunk);
     }
 }
 
@@ -99,7 +83,7 @@ static void skip_to(struct step *step, struct half *half, uint32_t sequence, uin
 
 static void skip_hole(struct step *step, struct half *half)
 {
-    const struct chunk *first = &half->stream->order.held->chunk;
+    const struct chunk *first = held_first(&half->stream->order.held);
 
     skip_to(step, half, first->sequence, first->frame, first->time_ns);
 }
@@ -108,7 +92,7 @@ static void skip_hole(struct step *step, struct half *half)
 bool order_is_passed(const struct order *order)
 {
     return order->has_ack &&
-           sequence_distance(order->next, order->acknowledged) > (order->held ? 0 : 1);
+           sequence_distance(order->next, order->acknowledged) > (order->held.count ? 0 : 1);
 }
 
 /* Gives up the bytes that the receiver has, and the capture has not. */
@@ -116,7 +100,7 @@ static void skip_acknowledged(struct step *step, struct half *half)
 {
     struct order *order = &half->stream->order;
 
-    while (order->held && sequence_distance(order->held->chunk.sequence, order->acknowledged) >= 0)
+    while (order->held.count && sequence_distance(first_held(order), order->acknowledged) >= 0)
         skip_hole(step, half);
 }
 
@@ -126,59 +110,8 @@ static void skip_if_overdue(struct step *step, struct half *half)
 
     if (order_is_passed(order) && elapsed(order->passed_ns, step->now_ns) >= MIRROR_SKEW_NS)
         skip_acknowledged(step, half);
-    while (order->held && !order->asked_again &&
-           elapsed(order->held->chunk.time_ns, step->now_ns) >= HOLE_PATIENCE_NS)
+    while (!order->asked_again && waited_ns(order, step->now_ns) >= HOLE_PATIENCE_NS)
         skip_hole(step, half);
-}
-
-/* The link after which a chunk belongs. */
-static struct held **place_of(struct order *order, const struct chunk *chunk, bool *seen)
-{
-    struct held **link = &order->held;
-
-    if (order->last_held &&
-        sequence_distance(end_of(&order->last_held->chunk), chunk->sequence) >= 0)
-        return &order->last_held->next;
-    for (; *link && sequence_distance((*link)->chunk.sequence, chunk->sequence) >= 0;
-         link = &(*link)->next)
-        *seen |= sequence_distance(end_of(chunk), end_of(&(*link)->chunk)) >= 0;
-    return link;
-}
-
-static bool is_held(struct order *order, const struct chunk *chunk)
-{
-    bool seen = false;
-
-    place_of(order, chunk, &seen);
-    return seen;
-}
-
-/* False if there is no room. */
-static bool hold(struct roce_engine *engine, struct order *order, const struct chunk *chunk)
-{
-    uint32_t cost = chunk->captured + HELD_OVERHEAD;
-    bool seen = false;
-    struct held **link = place_of(order, chunk, &seen);
-
-    if (seen)
-        return true;
-    if (order->held_bytes + cost > STREAM_HELD_LIMIT ||
-        engine->iwarp.held_bytes + cost > TOTAL_HELD_LIMIT)
-        return false;
-
-    struct held *held = malloc(sizeof *held + chunk->captured);
-
-    if (!engine_check(engine, held))
-        return false;
-    *held = (struct held){*link, *chunk};
-    if (chunk->captured)
-        held->chunk.bytes = memcpy(held->bytes, chunk->bytes, chunk->captured);
-    *link = held;
-    if (!held->next)
-        order->last_held = held;
-    order->held_bytes += cost;
-    engine->iwarp.held_bytes += cost;
-    return true;
 }
 
 /* Returns with the chunk held, or else with nothing missing before it. */
@@ -187,9 +120,9 @@ static bool hold_or_skip(struct step *step, struct half *half, const struct chun
     struct order *order = &half->stream->order;
 
     while (sequence_distance(order->next, chunk->sequence) > 0) {
-        if (hold(step->engine, order, chunk))
+        if (held_add(step->engine, &order->held, chunk))
             return true;
-        if (order->held && sequence_distance(order->held->chunk.sequence, chunk->sequence) > 0)
+        if (order->held.count && sequence_distance(first_held(order), chunk->sequence) > 0)
             skip_hole(step, half);
         else
             skip_to(step, half, chunk->sequence, chunk->frame, chunk->time_ns);
@@ -235,7 +168,7 @@ static void count_resend(struct step *step, struct half *half, const struct chun
     struct resends *resends = &order->resends;
     struct trouble *trouble = half_trouble(step->engine, half);
     const struct recent_segment *original = seen ? find_recent(order, chunk->sequence) : NULL;
-    const struct chunk *gap = !seen && order->held ? &order->held->chunk : NULL;
+    const struct chunk *gap = seen ? NULL : held_first(&order->held);
 
     step->flags |= ROCE_VERDICT_RETRANSMISSION;
     if (original)
@@ -263,8 +196,7 @@ static bool is_late(const struct step *step, const struct half *half)
 
     if (id_distance && !half->id_repeats)
         return id_distance < 0;
-    return !order->asked_again &&
-           (!order->held || elapsed(order->held->chunk.time_ns, step->now_ns) < LATE_NS);
+    return !order->asked_again && waited_ns(order, step->now_ns) < LATE_NS;
 }
 
 static void classify(struct step *step, struct half *half, const struct chunk *chunk)
@@ -276,7 +208,7 @@ static void classify(struct step *step, struct half *half, const struct chunk *c
         step->flags |= ROCE_VERDICT_GAP;
         if (step->verdict)
             step->verdict->gap = (uint32_t)ahead;
-        order->asked_again &= order->held != NULL;
+        order->asked_again &= order->held.count != 0;
     }
     if (ahead >= 0)
         return;
@@ -284,9 +216,9 @@ static void classify(struct step *step, struct half *half, const struct chunk *c
     bool behind = sequence_distance(order->next, chunk->sequence) < 0;
     bool before_capture = order->next - order->first < WINDOW_MAX &&
                           sequence_distance(order->first, chunk->sequence) < 0;
-    bool seen = behind ? !before_capture : is_held(order, chunk);
+    bool seen = behind ? !before_capture : held_covers(&order->held, chunk);
     bool acknowledged =
-        order->has_ack && sequence_distance(end_of(chunk), order->acknowledged) >= 0;
+        order->has_ack && sequence_distance(chunk_end(chunk), order->acknowledged) >= 0;
 
     if (!seen && acknowledged)
         return; /* only the mirror was late */
@@ -321,13 +253,13 @@ void order_segment(struct step *step, struct half *half, const struct chunk *chu
 
     if (!order->started)
         order_start(order, chunk->sequence);
-    if (order->held && chunk->sequence != order->next)
+    if (order->held.count && chunk->sequence != order->next)
         skip_if_overdue(step, half);
     if (chunk->sequence != order->next)
         framing = order_recall(half->stream, step->packet, chunk->sequence);
     classify(step, half, chunk);
-    if (sequence_distance(order->highest, end_of(chunk)) > 0) {
-        order->highest = end_of(chunk);
+    if (sequence_distance(order->highest, chunk_end(chunk)) > 0) {
+        order->highest = chunk_end(chunk);
         order->highest_id = step->packet->ip_id;
     }
     if (!hold_or_skip(step, half, chunk))
@@ -351,14 +283,14 @@ void order_acknowledge(struct step *step, struct half *half, uint32_t sequence, 
     }
     order->has_ack = true;
     order->acknowledged = sequence;
-    order->asked_again = order->held && sequence == order->next;
+    order->asked_again = order->held.count && sequence == order->next;
     if (sequence_distance(order->resends.until, sequence) >= 0)
         close_resends(step->engine, half);
 
     /* Data may answer what waits behind the hole, so that cannot wait any longer. */
-    if (order->held && with_data)
+    if (order->held.count && with_data)
         skip_acknowledged(step, half);
-    else if (order->held)
+    else if (order->held.count)
         skip_if_overdue(step, half);
 }
 
@@ -373,7 +305,7 @@ void order_conclude(struct step *step, struct half *half)
 {
     struct order *order = &half->stream->order;
 
-    while (order->held)
+    while (order->held.count)
         skip_hole(step, half);
     /* An ACK in the capture's last moments may have come just ahead of its data. */
     if (order_is_passed(order) && half->packets &&

@@ -7,32 +7,13 @@
 #define ENGINE_STREAM_H
 
 #include "dissector/iwarp.h"
+#include "iwarp/held.h"
 #include "state.h"
 
-#define STREAM_HELD_LIMIT (4u << 20)
-#define TOTAL_HELD_LIMIT  (64u << 20)
 #define STREAM_READS      1024 /* awaiting their responses */
 #define TOTAL_READS       (1u << 18)
 #define STREAM_RECENT     32
 #define STREAM_CANDIDATES 8
-
-/* Stream bytes, of which the first `captured` are in `bytes`. */
-struct chunk {
-    const uint8_t *bytes;
-    uint32_t sequence;
-    uint32_t length;
-    uint32_t captured;
-    bool skip_crc;
-    bool is_hole; /* the time and frame are then those of the packet that revealed it */
-    int64_t time_ns;
-    uint64_t frame;
-};
-
-struct held {
-    struct held *next;
-    struct chunk chunk;
-    uint8_t bytes[];
-};
 
 /* Lets a resent segment be shown as its original was. */
 struct recent_segment {
@@ -69,9 +50,7 @@ struct order {
     int64_t passed_ns; /* when an ACK first went beyond `next` */
     uint64_t passed_frame;
     int64_t recovered_ns; /* of the last resend */
-    struct held *held;    /* ascending */
-    struct held *last_held;
-    uint32_t held_bytes;
+    struct held held;
     uint32_t recent_count;
     struct resends resends;
     struct recent_segment recent[STREAM_RECENT];
@@ -158,25 +137,9 @@ struct stream {
     struct sighting unfollowed; /* bytes that did, in FPDUs whose headers are not known */
 };
 
-static inline int32_t sequence_distance(uint32_t from, uint32_t to)
-{
-    return (int32_t)(to - from);
-}
-
 static inline uint16_t source_port_of(const struct half *half)
 {
     return (uint16_t)half->key.source_qpn;
-}
-
-static inline struct chunk chunk_after(struct chunk chunk, uint32_t size)
-{
-    uint32_t captured = ROCE_MIN(size, chunk.captured);
-
-    chunk.bytes = captured < chunk.captured ? chunk.bytes + captured : NULL;
-    chunk.captured -= captured;
-    chunk.sequence += size;
-    chunk.length -= size;
-    return chunk;
 }
 
 /* sequence.c. Here and below, `step` is that of any packet, or of none if it has no `packet`. */
@@ -187,7 +150,6 @@ void order_segment(struct step *step, struct half *half, const struct chunk *chu
 void order_acknowledge(struct step *step, struct half *half, uint32_t sequence, bool with_data);
 void order_advance(struct step *step, struct half *half);
 void order_conclude(struct step *step, struct half *half);
-void order_release(struct roce_engine *engine, struct order *order);
 
 /* How to show a segment that is not the next in order. */
 struct roce_framing order_recall(const struct stream *stream, const struct roce_packet *packet,
