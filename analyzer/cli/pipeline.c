@@ -4,6 +4,7 @@
 
 #include "capture/reader.h"
 #include "dissector/iwarp.h"
+#include "inputs/inputs.h"
 #include "interrupt.h"
 #include "paths.h"
 #include "progress.h"
@@ -41,25 +42,6 @@ void pipeline_close(struct pipeline *pipeline)
     roce_reader_close(pipeline->reader);
 }
 
-/* What each interface has dropped, since the engine takes only the sum. */
-struct drop_counts {
-    uint64_t total;
-    uint64_t by_interface[ROCE_MAX_INTERFACES];
-};
-
-static void apply_interfaces(struct roce_engine *engine, const struct roce_batch *batch,
-                             struct drop_counts *drops)
-{
-    for (size_t i = 0; i < batch->changed_interface_count; i++) {
-        const struct roce_interface *interface = &batch->changed_interfaces[i];
-        if (interface->bits_per_second)
-            roce_engine_set_link_speed(engine, interface->index, interface->bits_per_second);
-        drops->total += interface->drops - drops->by_interface[interface->index];
-        drops->by_interface[interface->index] = interface->drops;
-        roce_engine_set_capture_drops(engine, drops->total);
-    }
-}
-
 static void analyse(struct roce_engine *engine, const struct decoded_batch *batch,
                     const struct pipeline_hooks *hooks)
 {
@@ -89,7 +71,8 @@ static void read_all(struct pipeline *pipeline, struct read_ahead *ahead,
 {
     const struct settings *settings = pipeline->settings;
     struct progress progress = progress_start(!hooks->hide_progress);
-    struct drop_counts drops = {0};
+    struct roce_drop_tally tally = {0};
+    uint64_t drops = 0;
     uint64_t packets = 0;
     /* An interrupt ends pipes by itself, and what they had delivered cannot be read again. */
     bool drains = count_pipes(settings->paths, settings->path_count) == settings->path_count;
@@ -99,7 +82,9 @@ static void read_all(struct pipeline *pipeline, struct read_ahead *ahead,
         const struct decoded_batch *batch = read_ahead_next(ahead);
         if (!batch)
             break;
-        apply_interfaces(pipeline->engine, batch->source, &drops);
+        drops = roce_add_within_range(
+            drops, roce_apply_interfaces(pipeline->engine, batch->source, &tally));
+        roce_engine_set_capture_drops(pipeline->engine, drops);
         analyse(pipeline->engine, batch, hooks);
         packets += batch->source->count;
         progress_update(&progress, batch->source->progress, packets);
@@ -110,26 +95,13 @@ static void read_all(struct pipeline *pipeline, struct read_ahead *ahead,
     progress_clear(&progress);
 }
 
-static struct roce_input_file describe_file(const struct roce_source_info *source)
-{
-    /* An interrupt may end a pipe in the middle of a packet, which is no fault of the input. */
-    bool damaged = source->state == ROCE_SOURCE_DAMAGED && !was_interrupted();
-    return (struct roce_input_file){
-        .name = source->name,
-        .format = source->format,
-        .compression = source->compression,
-        .problem = damaged ? source->problem : NULL,
-    };
-}
-
 static bool describe_inputs(struct pipeline *pipeline)
 {
     const struct settings *settings = pipeline->settings;
+    const char *unusable = roce_unusable_source(pipeline->reader);
     struct roce_inputs *inputs = &pipeline->inputs;
 
     *inputs = (struct roce_inputs){
-        .file_count = roce_reader_source_count(pipeline->reader),
-        .interface_count = roce_reader_interface_count(pipeline->reader),
         .filter = settings->filter,
         .link_speed = settings->engine.link_speed,
         .ignored = settings->engine.ignored,
@@ -137,28 +109,13 @@ static bool describe_inputs(struct pipeline *pipeline)
         .interrupted = was_interrupted(),
         .out_of_memory = roce_engine_out_of_memory(pipeline->engine),
     };
-    inputs->files = calloc(inputs->file_count + 1, sizeof *inputs->files);
-    inputs->interfaces = calloc(inputs->interface_count + 1, sizeof *inputs->interfaces);
-    if (!inputs->files || !inputs->interfaces) {
-        fail("out of memory");
+    if (unusable || !roce_describe_reader(pipeline->reader, inputs)) {
+        fail("%s", unusable ? unusable : "out of memory");
         return false;
     }
-    for (size_t i = 0; i < inputs->file_count; i++)
-        inputs->files[i] = describe_file(roce_reader_source(pipeline->reader, i));
-    for (size_t i = 0; i < inputs->interface_count; i++)
-        inputs->interfaces[i] = roce_describe_interface(roce_reader_interface(pipeline->reader, i));
-    return true;
-}
-
-static bool sources_were_usable(const struct roce_reader *reader)
-{
-    for (size_t i = 0; i < roce_reader_source_count(reader); i++) {
-        const struct roce_source_info *source = roce_reader_source(reader, i);
-        if (source->state == ROCE_SOURCE_UNUSABLE) {
-            fail("%s", source->problem);
-            return false;
-        }
-    }
+    /* An interrupt may end a pipe in the middle of a packet, which is no fault of the input. */
+    for (size_t i = 0; inputs->interrupted && i < inputs->file_count; i++)
+        inputs->files[i].problem = NULL;
     return true;
 }
 
@@ -175,7 +132,7 @@ bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
     read_all(pipeline, ahead, hooks);
     read_ahead_stop(ahead);
     roce_engine_finish(pipeline->engine);
-    return sources_were_usable(pipeline->reader) && describe_inputs(pipeline);
+    return describe_inputs(pipeline);
 }
 
 enum exit_status pipeline_conclude(const struct pipeline *pipeline)

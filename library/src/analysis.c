@@ -82,7 +82,7 @@ static void count_drops(struct roce_analysis *analysis, uint64_t drops)
 {
     if (drops == 0)
         return;
-    analysis->drops = add_within_range(analysis->drops, drops);
+    analysis->drops = roce_add_within_range(analysis->drops, drops);
     roce_engine_set_capture_drops(analysis->engine, analysis->drops);
 }
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "capture/reader.h"
 #include "errors.h"
 
 struct files {
@@ -15,7 +14,7 @@ struct files {
     char **paths;
     struct roce_input_file *described_files;
     struct roce_input_interface *described_interfaces;
-    uint64_t drops[ROCE_MAX_INTERFACES];
+    struct roce_drop_tally tally;
 };
 
 static bool copy_names(struct files *files, const char *const *paths, size_t count,
@@ -90,49 +89,24 @@ const struct roce_frame *files_next(struct files *files, struct roce_engine *eng
     while (!files->ended && files->taken == batch->count) {
         files->taken = 0;
         files->ended = !roce_reader_read(files->reader, files->batch);
-        for (size_t i = 0; !files->ended && i < batch->changed_interface_count; i++) {
-            const struct roce_interface *changed = &batch->changed_interfaces[i];
-            if (changed->bits_per_second)
-                roce_engine_set_link_speed(engine, changed->index, changed->bits_per_second);
-            *drops = add_within_range(*drops, changed->drops - files->drops[changed->index]);
-            files->drops[changed->index] = changed->drops;
-        }
+        if (!files->ended)
+            *drops =
+                roce_add_within_range(*drops, roce_apply_interfaces(engine, batch, &files->tally));
     }
     return files->ended ? NULL : &batch->frames[files->taken++];
 }
 
-static struct roce_input_interface describe_interface(const struct roce_interface *interface)
-{
-    int64_t drops = (int64_t)add_within_range(0, interface->drops);
-    return (struct roce_input_interface){
-        .name = interface->name[0] ? interface->name : NULL,
-        .speed = add_within_range(0, interface->bits_per_second),
-        .drops = interface->drops_known ? drops : ROCE_UNKNOWN,
-        .snap_length = interface->snap_length,
-        .link_type = interface->link_type,
-    };
-}
-
 bool files_describe(struct files *files, struct roce_inputs *inputs, struct roce_error *error)
 {
-    inputs->filter = files->filter;
-    inputs->file_count = roce_reader_source_count(files->reader);
-    inputs->interface_count = roce_reader_interface_count(files->reader);
-    inputs->files = files->described_files = calloc(inputs->file_count, sizeof *inputs->files);
-    inputs->interfaces = files->described_interfaces =
-        calloc(inputs->interface_count + 1, sizeof *inputs->interfaces);
-    if (!inputs->files || !inputs->interfaces)
-        return set_out_of_memory(error);
+    const char *unusable = roce_unusable_source(files->reader);
 
-    for (size_t i = 0; i < inputs->file_count; i++) {
-        const struct roce_source_info *source = roce_reader_source(files->reader, i);
-        if (source->state == ROCE_SOURCE_UNUSABLE)
-            return set_error(error, ROCE_ERROR_INPUT, "%s", source->problem);
-        inputs->files[i] =
-            (struct roce_input_file){source->name, source->format, source->compression,
-                                     source->state == ROCE_SOURCE_DAMAGED ? source->problem : NULL};
-    }
-    for (size_t i = 0; i < inputs->interface_count; i++)
-        inputs->interfaces[i] = describe_interface(roce_reader_interface(files->reader, i));
-    return true;
+    if (unusable)
+        return set_error(error, ROCE_ERROR_INPUT, "%s", unusable);
+
+    bool described = roce_describe_reader(files->reader, inputs);
+
+    inputs->filter = files->filter;
+    files->described_files = inputs->files;
+    files->described_interfaces = inputs->interfaces;
+    return described || set_out_of_memory(error);
 }

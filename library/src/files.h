@@ -2,7 +2,7 @@
 #ifndef ROCE_LIBRARY_FILES_H
 #define ROCE_LIBRARY_FILES_H
 
-#include "report/report.h"
+#include "inputs/inputs.h"
 #include "rocescope/rocescope.h"
 
 struct files;
@@ -21,11 +21,5 @@ const struct roce_frame *files_next(struct files *files, struct roce_engine *eng
 
 /* Fills the files, interfaces and filter of `inputs`, which last until files_close(). */
 bool files_describe(struct files *files, struct roce_inputs *inputs, struct roce_error *error);
-
-/* A file may state any number, but records hold signed ones. */
-static inline uint64_t add_within_range(uint64_t sum, uint64_t more)
-{
-    return sum + ROCE_MIN(more, INT64_MAX - sum);
-}
 
 #endif

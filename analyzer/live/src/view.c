@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
+#include "inputs/inputs.h"
 #include "state.h"
 
 /* A view with what its inputs point to. */
@@ -76,18 +77,6 @@ static bool describe_inputs(const struct roce_session *session, struct view *vie
     for (size_t i = 0; i < status->interface_count; i++)
         view->interfaces[i] = roce_describe_interface(&status->interfaces[i].interface);
     return !failed;
-}
-
-struct roce_input_interface roce_describe_interface(const struct roce_interface *interface)
-{
-    return (struct roce_input_interface){
-        .name = interface->name[0] ? interface->name : NULL,
-        .speed = interface->bits_per_second,
-        .drops =
-            interface->drops_known ? (int64_t)ROCE_MIN(interface->drops, INT64_MAX) : ROCE_UNKNOWN,
-        .snap_length = interface->snap_length,
-        .link_type = interface->link_type,
-    };
 }
 
 struct roce_view *roce_session_view(struct roce_session *session, enum roce_view_depth depth)

@@ -93,9 +93,6 @@ struct roce_view {
     uint64_t ended[ROCE_FINDING_KIND_COUNT][ROCE_SEVERITY_ERROR + 1];
 };
 
-/* An interface as reports describe it. The result points into `interface`. */
-struct roce_input_interface roce_describe_interface(const struct roce_interface *interface);
-
 enum roce_view_depth {
     ROCE_VIEW_SUMMARY, /* the snapshot lists no connections, which is much faster */
     ROCE_VIEW_CONNECTIONS,
