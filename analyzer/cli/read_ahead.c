@@ -50,10 +50,10 @@ static void decode(const struct read_ahead *ahead, struct decoded_batch *batch)
 {
     const struct roce_batch *source = batch->source;
 
-    batch->bulk =
-        (struct roce_bulk){source->frames, batch->packets, batch->prepared, source->count};
+    batch->bulk = (struct roce_bulk){ahead->options, source->frames, batch->packets,
+                                     batch->prepared, source->count};
     if (ahead->engine) {
-        roce_engine_prepare_frames(ahead->engine, ahead->options, &batch->bulk);
+        roce_engine_prepare_frames(ahead->engine, &batch->bulk);
         return;
     }
     for (size_t i = 0; i < source->count; i++)

@@ -1,6 +1,7 @@
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 
 add_library(roce_engine STATIC
+  src/bulk.c
   src/engine.c
   src/eviction.c
   src/fabric/dcbx_log.c
@@ -36,7 +37,6 @@ add_library(roce_engine STATIC
   src/pair/reuse.c
   src/pair/setup.c
   src/prepare.c
-  src/steady.c
   src/storage/findings.c
   src/storage/queue.c
   src/storage/view.c

@@ -81,12 +81,13 @@ ALWAYS_INLINE void prepare(uint64_t seed, const struct roce_packet *restrict pac
 {
     uint64_t hash = hash_of(seed, &packet->source, &packet->destination, packet->dest_qp,
                             source_qpn_of(packet));
+    unsigned traits = traits_of(packet->opcode);
 
     out->identity = with_scope(hash, packet->scope);
     out->fingerprint = duplicates_fingerprint(packet, hash);
     out->time_ns = packet->frame.time_ns;
     out->address = packet->virtual_address;
-    out->rkey = packet->rkey;
+    out->rkey = packet->rkey | packet->msn; /* no packet has both */
     out->dma_length = packet->dma_length;
     out->habit = fits(packet, before->wrappers) ? habit_of(packet) : 0;
     out->frame = (uint32_t)packet->frame.number;
@@ -100,7 +101,8 @@ ALWAYS_INLINE void prepare(uint64_t seed, const struct roce_packet *restrict pac
     out->hop_limit = packet->hop_limit;
     out->flags = (packet->flags & ROCE_PACKET_CUT ? PREPARED_CUT : 0) |
                  (packet->icrc_status == ROCE_CRC_OK ? PREPARED_GOOD_ICRC : 0) |
-                 mirror_flags(packet, before);
+                 (traits & ROCE_OP_RESPONSE ? PREPARED_RESPONSE : 0) |
+                 (traits & ROCE_OP_PAYLOAD ? 0 : PREPARED_NO_DATA) | mirror_flags(packet, before);
 }
 
 ALWAYS_INLINE void remember(struct earlier *before, const struct roce_packet *packet)
@@ -118,8 +120,14 @@ void engine_prepare(const struct roce_engine *engine, const struct roce_packet *
 
     for (size_t i = 0; i < count; i++) {
         prepare(engine->options.hash_seed, &packets[i], &before, &prepared[i]);
+        prepared[i].flags |= PREPARED_KEPT;
         remember(&before, &packets[i]);
     }
+}
+
+static inline bool needs_keeping(const struct roce_prepared *prepared)
+{
+    return !prepared->habit || (prepared->flags & PREPARED_MIRROR_OTHER);
 }
 
 /* True if the short cut can do with what a glance shows, so that decoding may never be needed. */
@@ -131,36 +139,45 @@ ALWAYS_INLINE bool prepare_at_a_glance(uint64_t seed, const struct roce_frame *f
     if (!roce_glance(frame, &packet))
         return false;
     prepare(seed, &packet, before, out);
-    if (!out->habit || (out->flags & PREPARED_MIRROR_OTHER))
+    if (needs_keeping(out))
         return false;
-    out->flags |= PREPARED_UNDECODED;
     remember(before, &packet);
     return true;
 }
 
-void roce_engine_prepare_frames(const struct roce_engine *engine,
-                                const struct roce_decode_options *options,
-                                const struct roce_bulk *bulk)
+/* Returns whether to keep the packet. One without data is cheap to decode again, if need be. */
+__attribute__((noinline)) static bool prepare_in_full(uint64_t seed, const struct roce_bulk *bulk,
+                                                      size_t index, struct earlier *before,
+                                                      struct roce_packet *packet)
+{
+    struct roce_prepared *out = &bulk->prepared[index];
+
+    roce_decode(bulk->options, &bulk->frames[index], packet);
+    prepare(seed, packet, before, out);
+    remember(before, packet);
+    if (!needs_keeping(out) && (out->flags & PREPARED_NO_DATA))
+        return false;
+    out->flags |= PREPARED_KEPT;
+    for (size_t at = 0; packet + CLAIM_LEAD < bulk->packets + bulk->count && at < sizeof *packet;
+         at += ROCE_CACHE_LINE)
+        roce_prefetch_for_writing((char *)(packet + CLAIM_LEAD) + at);
+    return true;
+}
+
+void roce_engine_prepare_frames(const struct roce_engine *engine, const struct roce_bulk *bulk)
 {
     const uint64_t seed = engine->options.hash_seed;
     const size_t count = bulk->count;
-    struct earlier before = {0};
+    const struct roce_frame *frames = bulk->frames;
+    struct roce_prepared *prepared = bulk->prepared;
     struct roce_packet *next = bulk->packets;
+    struct earlier before = {0};
 
     for (size_t i = 0; i < count; i++) {
-        struct roce_prepared *out = &bulk->prepared[i];
-
-        /* The engine's core read these lines last, and getting one back takes longer than a packet.
-         */
+        /* The engine's core read these lines last, and is slow to give one back. */
         if (i + CLAIM_LEAD < count)
-            roce_prefetch_for_writing(out + CLAIM_LEAD);
-        if (prepare_at_a_glance(seed, &bulk->frames[i], &before, out))
-            continue;
-        for (size_t at = 0; next + CLAIM_LEAD < bulk->packets + count && at < sizeof *next;
-             at += ROCE_CACHE_LINE)
-            roce_prefetch_for_writing((char *)(next + CLAIM_LEAD) + at);
-        roce_decode(options, &bulk->frames[i], next);
-        prepare(seed, next, &before, out);
-        remember(&before, next++);
+            roce_prefetch_for_writing(&prepared[i + CLAIM_LEAD]);
+        if (!prepare_at_a_glance(seed, &frames[i], &before, &prepared[i]))
+            next += prepare_in_full(seed, bulk, i, &before, next);
     }
 }

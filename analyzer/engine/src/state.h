@@ -40,7 +40,7 @@ struct roce_engine {
 
 struct step {
     struct roce_engine *engine;
-    const struct roce_packet *packet;
+    const struct roce_packet *packet; /* NULL on the short cut */
     const struct roce_prepared *prepared;
     struct roce_verdict *verdict; /* NULL if nobody asked, or while older packets are replayed */
     int64_t now_ns;

@@ -149,9 +149,8 @@ static inline void follow_qos(const struct step *step, struct half *half)
     if (!data && half->has_data)
         return;
     half->has_data = data;
-    half->habit = data && step->engine->capture.packets >= step->engine->dcbx.settled_from
-                      ? habit_of(packet)
-                      : 0;
+    half->habit =
+        step->engine->capture.packets >= step->engine->dcbx.settled_from ? habit_of(packet) : 0;
     half->qos_flags = packet->flags & (ROCE_PACKET_TAGGED | ROCE_PACKET_HAS_CLASS);
     half->traffic_class = packet->traffic_class;
     half->pcp = packet->pcp;

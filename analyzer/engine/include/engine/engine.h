@@ -126,7 +126,10 @@ struct roce_prepared {
     uint64_t fingerprint;
     int64_t time_ns;
     uint64_t address;
-    uint32_t rkey;
+    union {
+        uint32_t rkey;
+        uint32_t msn; /* of a response */
+    };
     uint32_t dma_length;
     uint32_t habit;
     uint32_t frame; /* the low bits */
@@ -143,16 +146,15 @@ struct roce_prepared {
 
 /* Frames on their way into the engine. The caller gives both arrays room for `count` entries. */
 struct roce_bulk {
+    const struct roce_decode_options *options;
     const struct roce_frame *frames;
-    struct roce_packet *packets; /* of only those frames that had to be decoded, in order */
+    struct roce_packet *packets; /* of only those frames that the engine may need whole */
     struct roce_prepared *prepared;
     size_t count;
 };
 
 /* Any thread may call this at any time, which leaves the engine's own thread less to do. */
-void roce_engine_prepare_frames(const struct roce_engine *engine,
-                                const struct roce_decode_options *options,
-                                const struct roce_bulk *bulk);
+void roce_engine_prepare_frames(const struct roce_engine *engine, const struct roce_bulk *bulk);
 void roce_engine_feed_prepared(struct roce_engine *engine, const struct roce_bulk *bulk);
 
 /* An interface's speed in bits a second, for the packets that follow. */

@@ -56,9 +56,30 @@ static const struct stretch *stretch_at(const struct pauses *pauses, const struc
     return &pauses->recent[priority][index % RECENT_STRETCHES];
 }
 
-static unsigned stretch_count(const struct pauses *pauses)
+static uint32_t row_ending_after(const struct stretch *row, int64_t time_ns)
 {
-    return pauses->recent[ROCE_PRIORITY_ALL][0].timer ? 2 * RECENT_STRETCHES : RECENT_STRETCHES;
+    uint32_t found = 0;
+
+#pragma GCC unroll 16
+    for (unsigned i = RECENT_STRETCHES; i-- > 0;)
+        found = 2 * found + (row[i].end_ns > time_ns);
+    return found;
+}
+
+/* A bit for each stretch_at() that ends after the time. One that was never used ends at 0. */
+static uint32_t stretches_after(const struct pauses *pauses, const struct half *half,
+                                int64_t time_ns)
+{
+    const struct stretch *of_link = stretch_at(pauses, half, RECENT_STRETCHES);
+    uint32_t found = row_ending_after(stretch_at(pauses, half, 0), time_ns);
+
+    return of_link->timer ? found | row_ending_after(of_link, time_ns) << RECENT_STRETCHES : found;
+}
+
+static const struct stretch *first_of(const struct pauses *pauses, const struct half *half,
+                                      uint32_t stretches)
+{
+    return stretch_at(pauses, half, (unsigned)__builtin_ctz(stretches));
 }
 
 static int64_t overlap_with(const struct roce_engine *engine, const struct stretch *stretch,
@@ -86,8 +107,8 @@ int64_t pauses_overlap(const struct roce_engine *engine, const struct half *half
 
     if (!pauses_since(pauses, half->priority, from_ns))
         return 0;
-    for (unsigned i = 0; i < stretch_count(pauses); i++)
-        sum += overlap_with(engine, stretch_at(pauses, half, i), half, from_ns, to_ns);
+    for (uint32_t left = stretches_after(pauses, half, from_ns); left; left &= left - 1)
+        sum += overlap_with(engine, first_of(pauses, half, left), half, from_ns, to_ns);
     return ROCE_MIN(sum, elapsed(from_ns, to_ns));
 }
 
@@ -102,10 +123,10 @@ bool pauses_storm_silenced(const struct roce_engine *engine, const struct half *
 
     if (!half->has_data || !pauses_since(pauses, half->priority, half->last_ns))
         return false;
-    for (unsigned i = 0; i < stretch_count(pauses); i++) {
-        const struct stretch *stretch = stretch_at(pauses, half, i);
+    for (uint32_t left = stretches_after(pauses, half, half->last_ns); left; left &= left - 1) {
+        const struct stretch *stretch = first_of(pauses, half, left);
 
-        if (stretch->timer && is_storm(engine, stretch) &&
+        if (is_storm(engine, stretch) &&
             elapsed(half->last_ns, stretch->start_ns) <= WAITED_SLACK_NS &&
             overlap_with(engine, stretch, half, half->last_ns, stretch->end_ns))
             return true;
@@ -153,11 +174,10 @@ void pauses_hold_up(struct step *step, struct half *requester, const struct half
     int64_t waited = 0;
     roce_finding_set kinds = 0;
 
-    for (unsigned i = 0; i < stretch_count(&engine->pauses); i++) {
-        const struct stretch *stretch = stretch_at(&engine->pauses, sender, i);
+    for (uint32_t left = stretches_after(&engine->pauses, sender, tracker->clock_ns); left;
+         left &= left - 1) {
+        const struct stretch *stretch = first_of(&engine->pauses, sender, left);
 
-        if (!stretch->timer || stretch->end_ns <= tracker->clock_ns)
-            continue;
         if (defies(step, stretch, sender))
             count_defiance(step, stretch, sender);
         /* A packet that passes during a pause has not waited for it. */

@@ -78,8 +78,8 @@ void conformance_reply(struct step *step, const struct half *requester, const st
     bool is_last = psn + 1 == sent_end(request);
     struct claim claim;
 
-    /* A response from the backlog has lost its packet. */
-    if (!step->packet || !check_pad_and_size(step, responder) ||
+    /* One from the backlog has lost its packet. One from the short cut is of a legal size. */
+    if (!step->prepared || (step->packet && !check_pad_and_size(step, responder)) ||
         roce_opcodes[request->opcode].verb != ROCE_VERB_READ ||
         (request->flags & (SENT_UNSIZED | SENT_REFILL | SENT_DAMAGED)) || !requester->mtu)
         return;

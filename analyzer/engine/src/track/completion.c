@@ -37,7 +37,7 @@ static inline void drop_oldest(struct tracker *tracker)
     tracker->awaiting_reply -= (traits_of(sent->opcode) & ROCE_OP_NEEDS_REPLY) != 0;
     tracker->bytes_in_flight -= sent_bytes(sent);
     tracker->finished = sent_end(sent);
-    window_pop(&tracker->window);
+    window_pop(&tracker->window, 1);
 }
 
 static inline void finish_oldest(struct tracker *tracker, struct roce_work *work)
@@ -159,12 +159,32 @@ static inline void finish_middles(struct tracker *tracker)
             sent->payload > tracker->largest_delivered)
             break;
         bytes += sent->payload;
-        window_pop(&window);
+        window_pop(&window, 1);
     }
     tracker->window = window;
     tracker->finished = finished;
     tracker->message_bytes += bytes;
     tracker->bytes_in_flight -= bytes;
+}
+
+/*
+ * The same without a look at each, if the newest acknowledged packet is of the open message and
+ * all before it are known to be full. Leaves that newest one.
+ */
+static inline bool finish_regular_middles(struct half *half)
+{
+    struct tracker *tracker = &half->tracker;
+    struct window *window = &tracker->window;
+    uint64_t middles = (uint64_t)(tracker->acknowledged - tracker->finished - 1);
+
+    if (tracker->finished <= tracker->regular_from || middles >= window->count ||
+        window_at(window, (int64_t)middles)->message != window_at(window, -1)->message)
+        return false;
+    window_pop(window, (uint32_t)middles);
+    tracker->finished += (int64_t)middles;
+    tracker->message_bytes += middles * half->mtu;
+    tracker->bytes_in_flight -= middles * half->mtu;
+    return true;
 }
 
 /* Finishes what it can. True if a hole in the acknowledged PSNs stops it. */
@@ -184,7 +204,7 @@ static inline bool finish_up_to_hole(struct half *half)
             break;
         tracker->largest_delivered = ROCE_MAX(tracker->largest_delivered, sent->payload);
         finish_oldest(tracker, tracker->completed);
-        if (tracker->message_open)
+        if (tracker->message_open && !finish_regular_middles(half))
             finish_middles(tracker);
     }
     return false;

@@ -51,17 +51,12 @@ void tracker_reach_back(struct tracker *tracker, int64_t psn)
     tracker->lowest = tracker->finished = tracker->acknowledged = psn;
 }
 
-static uint32_t packets_for(uint32_t length, unsigned mtu)
-{
-    return length ? (length - 1) / mtu + 1 : 1;
-}
-
 /* Until the MTU is known, a READ is taken to use the fewest PSNs that it can. */
 static uint32_t span_of(const struct half *half, uint8_t opcode, uint32_t dma_length)
 {
     if (ROCE_LIKELY(roce_opcodes[opcode].verb != ROCE_VERB_READ))
         return 1;
-    return ROCE_MIN(packets_for(dma_length, half->mtu ? half->mtu : MTU_MAX), PSN_SIGN - 1u);
+    return read_span(dma_length, half->mtu ? half->mtu : MTU_MAX);
 }
 
 void tracker_set_span(struct tracker *tracker, uint32_t index, uint32_t span)
@@ -82,6 +77,7 @@ void tracker_set_mtu(struct half *half, uint16_t mtu)
     struct tracker *tracker = &half->tracker;
 
     half->mtu = mtu;
+    tracker->regular_from = tracker->next;
     for (uint32_t i = 0; tracker->awaiting_reply && i < tracker->window.count; i++) {
         const struct sent *sent = window_at(&tracker->window, i);
 

@@ -77,6 +77,7 @@ struct tracker {
     uint16_t largest_delivered; /* payload */
 
     int64_t resent_until; /* an ACK below this may answer either copy, and gives no latency */
+    int64_t regular_from; /* all requests from here on came by the short cut, and broke no rule */
     int64_t response_ns;
     struct samples latency[ROCE_LATENCY_KINDS];
     struct roce_work completed[ROCE_VERB_COUNT];
@@ -132,6 +133,16 @@ static inline uint16_t mtu_of(uint64_t bytes, int64_t packets)
     uint64_t size = packets > 0 && bytes % (uint64_t)packets == 0 ? bytes / (uint64_t)packets : 0;
 
     return size <= MTU_MAX && is_mtu((uint32_t)size) ? (uint16_t)size : 0;
+}
+
+static inline uint32_t packets_for(uint32_t length, unsigned mtu)
+{
+    return length ? (length - 1) / mtu + 1 : 1;
+}
+
+static inline uint32_t read_span(uint32_t length, unsigned mtu)
+{
+    return ROCE_MIN(packets_for(length, mtu), PSN_SIGN - 1u);
 }
 
 /* A READ's last response shows by its PSN how large the others are. 0 if it is no such thing. */

@@ -79,11 +79,11 @@ static inline struct sent *window_append(struct window *window)
     return window_at(window, window->count++);
 }
 
-static inline void window_pop(struct window *window)
+static inline void window_pop(struct window *window, uint32_t count)
 {
-    window->head++;
-    window->count--;
-    window->history++;
+    window->head += count;
+    window->count -= count;
+    window->history += count;
 }
 
 /* The index of the first unfinished packet that begins after `psn`, or the count. */
