@@ -10,7 +10,7 @@
 
 #define USEFUL_THREADS 6
 /* Enough that a worker which has slept is back before the engine runs dry. */
-#define SPARE_BATCHES 6
+#define SPARE_BATCHES 16
 #define MAX_BATCHES   (MAX_THREADS + SPARE_BATCHES)
 
 struct read_ahead {

@@ -72,18 +72,25 @@ static const struct masked_byte after_lrh[] = {MASKED(12, 12)};
 #define CLASS_AND_FLOW_LABEL 0xFFFFFF0FU
 #define LRH_VIRTUAL_LANE     0x000000F0U
 
-static inline uint32_t masked_crc(const struct roce_packet *packet, enum roce_header first,
-                                  uint32_t start, uint32_t first_word_mask,
-                                  const struct masked_byte *masked, size_t count)
+static inline uint32_t masked_crc(const uint8_t *bytes, size_t size, uint32_t start,
+                                  uint32_t first_word_mask, const struct masked_byte *masked,
+                                  size_t count)
 {
-    const uint8_t *bytes = roce_header(packet, first);
-
     start ^= ~roce_le32(bytes) & first_word_mask;
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++)
         start ^= (uint32_t)masked[i].corrections[bytes[masked[i].offset] ^ 0xFF];
-    return crc32_gzip_refl(start, bytes, packet->icrc_offset - packet->offsets[first]);
+    return crc32_gzip_refl(start, bytes, size);
 }
+
+uint32_t roce_icrc_over_ipv4(const uint8_t *ip, size_t size)
+{
+    return masked_crc(ip, size, AFTER_PREFIX, IPV4_TYPE_OF_SERVICE, over_ipv4,
+                      ROCE_COUNT(over_ipv4));
+}
+
+/* The arguments for the bytes from a header up to the ICRC. */
+#define FROM(header) roce_header(packet, header), packet->icrc_offset - packet->offsets[header]
 
 static inline bool udp_follows(const struct roce_packet *packet, enum roce_header ip, unsigned size)
 {
@@ -103,16 +110,14 @@ uint32_t roce_icrc_expected(const struct roce_packet *packet)
     if (ROCE_UNLIKELY(has_ip_options(packet)))
         return roce_icrc_by_recipe(packet, &(struct icrc_recipe){0});
     if (packet->carrier == ROCE_CARRIER_ROCEV2_IPV4)
-        return masked_crc(packet, ROCE_HEADER_IPV4, AFTER_PREFIX, IPV4_TYPE_OF_SERVICE, over_ipv4,
-                          ROCE_COUNT(over_ipv4));
+        return roce_icrc_over_ipv4(FROM(ROCE_HEADER_IPV4));
     if (packet->carrier == ROCE_CARRIER_ROCEV2_IPV6)
-        return masked_crc(packet, ROCE_HEADER_IPV6, AFTER_PREFIX, CLASS_AND_FLOW_LABEL, over_ipv6,
+        return masked_crc(FROM(ROCE_HEADER_IPV6), AFTER_PREFIX, CLASS_AND_FLOW_LABEL, over_ipv6,
                           ROCE_COUNT(over_ipv6));
     if (roce_has_header(packet, ROCE_HEADER_GRH))
-        return masked_crc(packet, ROCE_HEADER_GRH, AFTER_PREFIX, CLASS_AND_FLOW_LABEL, after_grh,
+        return masked_crc(FROM(ROCE_HEADER_GRH), AFTER_PREFIX, CLASS_AND_FLOW_LABEL, after_grh,
                           ROCE_COUNT(after_grh));
-    return masked_crc(packet, ROCE_HEADER_LRH, 0, LRH_VIRTUAL_LANE, after_lrh,
-                      ROCE_COUNT(after_lrh));
+    return masked_crc(FROM(ROCE_HEADER_LRH), 0, LRH_VIRTUAL_LANE, after_lrh, ROCE_COUNT(after_lrh));
 }
 
 void roce_icrc_check(struct roce_packet *packet)

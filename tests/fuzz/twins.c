@@ -62,10 +62,26 @@ void twins_start(struct twins *twins, struct input *input)
     REQUIRE(twins->single && twins->batched);
 }
 
+/* As `report` does, which decodes only what a glance is not enough for. */
+static void feed_frames(struct twins *twins)
+{
+    struct roce_frame frames[TWINS_BATCH];
+    struct roce_prepared prepared[TWINS_BATCH];
+    struct roce_bulk bulk = {&twins->decode, frames, twins->batch, prepared, twins->waiting};
+
+    for (size_t i = 0; i < twins->waiting; i++)
+        frames[i] = twins->batch[i].frame;
+    roce_engine_prepare_frames(twins->batched, &bulk);
+    roce_engine_feed_prepared(twins->batched, &bulk);
+}
+
 /* Frees the frames too, so that ASan sees an engine that keeps a pointer into one. */
 static void flush(struct twins *twins)
 {
-    roce_engine_feed_batch(twins->batched, twins->batch, twins->waiting);
+    if (twins->flushes++ % 2)
+        roce_engine_feed_batch(twins->batched, twins->batch, twins->waiting);
+    else
+        feed_frames(twins);
     while (twins->waiting)
         free(twins->bytes[--twins->waiting]);
 }

@@ -21,6 +21,7 @@ struct twins {
     int64_t now_ns;
     uint64_t frames;
     uint64_t drops;
+    unsigned flushes;
     size_t waiting;
     struct roce_packet batch[TWINS_BATCH];
     uint8_t *bytes[TWINS_BATCH];

@@ -2,7 +2,10 @@
 #include "lookahead.h"
 #include "short_cut.h"
 
-#define PREPARED_AT_ONCE 128
+#define PREPARED_AT_ONCE 256
+
+/* Counting reads the packets again, which should find them still in the nearest cache. */
+#define LONGEST_RUN 32
 
 struct progress {
     const struct roce_bulk *bulk;
@@ -10,13 +13,16 @@ struct progress {
     const struct roce_prepared *uncounted; /* the first of a run that took the short cut */
 };
 
-/* The engine's own counts are kept for a run at a time, which lets them stay in registers. */
-static void count_run(struct roce_engine *restrict engine, const struct roce_prepared *run,
-                      const struct roce_prepared *end)
+/*
+ * The engine's own counts are kept for a run at a time, which lets them stay in registers. None of
+ * these packets can be the capture's earliest, for each is later than another of its connection.
+ */
+static void count_up_to(struct roce_engine *restrict engine, struct progress *progress,
+                        const struct roce_prepared *end)
 {
+    const struct roce_prepared *run = progress->uncounted;
     struct roce_capture_counts *capture = &engine->capture;
     const uint64_t count = (uint64_t)(end - run);
-    int64_t earliest_ns = ROCE_TIME_MAX;
     int64_t latest_ns = 0;
     uint64_t bytes = 0;
     uint64_t good = 0;
@@ -24,8 +30,8 @@ static void count_run(struct roce_engine *restrict engine, const struct roce_pre
 
     if (!count)
         return;
+    progress->uncounted = end;
     for (const struct roce_prepared *packet = run; packet < end; packet++) {
-        earliest_ns = ROCE_MIN(earliest_ns, packet->time_ns);
         latest_ns = ROCE_MAX(latest_ns, packet->time_ns);
         bytes += packet->wire_length;
         good += (packet->flags & PREPARED_GOOD_ICRC) != 0;
@@ -36,7 +42,6 @@ static void count_run(struct roce_engine *restrict engine, const struct roce_pre
     }
     engine->now_ns = end[-1].time_ns;
     engine->last_frame = prepared_frame(engine, &end[-1]);
-    capture->first_ns = ROCE_MIN(capture->first_ns, earliest_ns);
     capture->last_ns = ROCE_MAX(capture->last_ns, latest_ns);
     capture->packets += count;
     capture->bytes += bytes;
@@ -52,7 +57,7 @@ static void feed_in_full(struct roce_engine *engine, struct progress *progress,
     const struct roce_bulk *bulk = progress->bulk;
     struct roce_packet packet;
 
-    count_run(engine, progress->uncounted, prepared);
+    count_up_to(engine, progress, prepared);
     progress->uncounted = prepared + 1;
     if (prepared->flags & PREPARED_KEPT) {
         prefetch_range(progress->packet + 1, 2 * sizeof packet);
@@ -70,8 +75,7 @@ static inline void pass_by(struct roce_engine *engine, struct progress *progress
     if (prepared->flags & PREPARED_MIRROR_NEXT) {
         engine->mirror.last->next++;
     } else if (prepared->flags & PREPARED_MIRROR_OTHER) {
-        count_run(engine, progress->uncounted, prepared);
-        progress->uncounted = prepared;
+        count_up_to(engine, progress, prepared);
         mirror_observe(engine, progress->packet);
     }
     progress->packet += (prepared->flags & PREPARED_KEPT) != 0;
@@ -83,29 +87,37 @@ static inline bool may_cut_short(const struct roce_engine *engine,
     return !(packet->flags & PREPARED_MIRROR_NEXT) || engine->mirror.last;
 }
 
+static inline void feed_group(struct roce_engine *engine, struct progress *progress,
+                              struct half *const *guesses, size_t first)
+{
+    const struct roce_prepared *prepared = progress->bulk->prepared + first;
+    const struct roce_prepared *end = prepared + ROCE_MIN(progress->bulk->count - first, GROUP);
+
+    for (; prepared < end; prepared++, guesses++) {
+        if (!may_cut_short(engine, prepared) || !take_short_cut(engine, *guesses, prepared))
+            feed_in_full(engine, progress, prepared);
+        else if (prepared->flags & (PREPARED_KEPT | PREPARED_MIRROR_NEXT))
+            pass_by(engine, progress, prepared);
+    }
+    if (end - progress->uncounted >= LONGEST_RUN)
+        count_up_to(engine, progress, end);
+}
+
 static void feed_all(struct roce_engine *engine, const struct roce_bulk *bulk,
                      const struct roce_packet *packets)
 {
-    const struct roce_prepared *prepared = bulk->prepared;
-    const struct roce_prepared *end = prepared + bulk->count;
-    struct progress progress = {bulk, packets, prepared};
-    struct half *guesses[GROUP] = {0};
+    const size_t lead = LEAD_PACKETS * GROUP;
+    struct progress progress = {bulk, packets, bulk->prepared};
+    struct lookahead ahead = {.packets = bulk->prepared, .count = bulk->count};
 
-    while (prepared < end) {
-        size_t left = (size_t)(end - prepared);
-
-        /* Links are told of every packet, so without a guess each takes the general path. */
+    for (size_t newest = 0; newest < bulk->count + lead; newest += GROUP) {
+        /* Links are told of every packet, and without a guess each takes the general path. */
         if (!engine->options.listener.link)
-            look_ahead(engine, prepared, left, guesses);
-        for (size_t i = 0; i < ROCE_MIN(left, GROUP); i++, prepared++) {
-            if (!may_cut_short(engine, prepared) || !take_short_cut(engine, guesses[i], prepared))
-                feed_in_full(engine, &progress, prepared);
-            else if (prepared->flags & (PREPARED_KEPT | PREPARED_MIRROR_NEXT))
-                pass_by(engine, &progress, prepared);
-        }
-        count_run(engine, progress.uncounted, prepared);
-        progress.uncounted = prepared;
+            look_ahead(engine, &ahead, newest);
+        if (newest >= lead)
+            feed_group(engine, &progress, group_at(&ahead, newest - lead)->guesses, newest - lead);
     }
+    count_up_to(engine, &progress, bulk->prepared + bulk->count);
 }
 
 void roce_engine_feed_prepared(struct roce_engine *engine, const struct roce_bulk *bulk)

@@ -37,6 +37,8 @@ struct roce_engine *roce_engine_create(const struct roce_engine_options *options
     engine->halves.slab.object_size = sizeof(struct half);
     engine->hosts.slab.object_size = sizeof(struct hosts);
     engine->ledger.engine = engine;
+    for (unsigned opcode = 0; opcode <= UINT8_MAX; opcode++)
+        engine->roles[opcode] = role_of((uint8_t)opcode);
     dcbx_init(&engine->dcbx, options);
     if (table_init(&engine->halves.table) && table_init(&engine->hosts.table) &&
         pauses_init(&engine->pauses))

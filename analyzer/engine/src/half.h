@@ -83,10 +83,12 @@ struct trouble {
     struct restart *restart;
 };
 
-/* Ordered so that a packet in sequence touches few cache lines. */
+/*
+ * Ordered by cache lines: one for what a response or a pause needs, two for a steady request, and
+ * the rest of the tracker for the ACKs of those.
+ */
 struct half {
-    _Alignas(64) struct half_key key;
-    uint32_t response_psn; /* of the last response sent */
+    _Alignas(64) uint32_t response_psn; /* of the last response sent */
     uint16_t source_port;
     uint8_t transport; /* NONE while it has only carried CNPs */
     uint8_t carrier;
@@ -98,9 +100,13 @@ struct half {
     bool has_data;   /* the QoS values are from a request or a payload, not just an ACK */
     bool mtu_unseen; /* `mtu` is from CM or from arithmetic: no packet of that size has passed */
     bool restarting; /* it or its peer has a trouble.restart */
+    struct half *peer;
+    struct trouble *trouble;
+    struct hosts *hosts;
+    uint32_t slot;
+    uint8_t direction; /* in `hosts` */
 
     _Alignas(64) uint64_t identity; /* the key's seeded hash */
-    struct half *peer;
     uint64_t packets;
     uint64_t wire_bytes;
     uint64_t payload_bytes;
@@ -115,17 +121,14 @@ struct half {
     uint8_t watch; /* see storage.h */
     bool has_good_icrc;
 
-    _Alignas(64) struct tracker tracker;
+    struct tracker tracker;
 
-    struct trouble *trouble;
-    struct hosts *hosts;
     uint32_t serial; /* 0 in a free slot */
-    uint32_t slot;
     uint32_t ticket; /* see numbering.h; 0 while it is no connection */
     uint64_t first_frame;
     int64_t first_ns;
-    uint64_t copies;   /* duplicates of its packets */
-    uint8_t direction; /* in `hosts` */
+    uint64_t copies; /* duplicates of its packets */
+    struct half_key key;
     uint8_t paired_by;
     bool leads;    /* it sent its connection's first packet */
     bool replaced; /* out of the table: a later connection has its QP number */
@@ -140,6 +143,12 @@ struct half {
     struct list_node by_port;
     struct list_node by_psn;
 };
+
+/* What a steady request reads and writes begins at the identity. */
+#define HALF_HOT_SIZE (2 * ROCE_CACHE_LINE)
+_Static_assert(offsetof(struct half, tracker.grammar.msn) <=
+                   offsetof(struct half, identity) + HALF_HOT_SIZE,
+               "the hot part has outgrown its lines");
 
 struct halves {
     struct slab slab;

@@ -1,6 +1,7 @@
 /*
- * Fetching what a group of packets will need, before the first is fed. Each link of the chain from
- * a hash to a window is fetched for the whole group, so that the waits for memory overlap.
+ * Fetching what packets will need, before their turn. The way from a hash to a half's windows and
+ * histograms is a chain of pointers, so groups of packets pass through one stage for each link.
+ * What one stage has asked for arrives while another group is fed.
  */
 #ifndef ENGINE_LOOKAHEAD_H
 #define ENGINE_LOOKAHEAD_H
@@ -10,10 +11,37 @@
 
 #define GROUP ((size_t)32)
 
+/* How many groups ahead of the one being fed each stage works. */
+enum lead {
+    LEAD_DETAILS = 1,
+    LEAD_WINDOWS,
+    LEAD_HALVES,
+    LEAD_TABLE,
+    LEAD_PACKETS = LEAD_TABLE + 2, /* these come from another core */
+};
+
 struct shortlist {
     const struct half *halves[GROUP];
     size_t count;
 };
+
+/* By the time that one of these halves is used, it may be any half or a free slot. */
+struct group {
+    struct half *guesses[GROUP]; /* or NULL */
+    struct shortlist responders;
+    struct shortlist paused;
+};
+
+struct lookahead {
+    const struct roce_prepared *packets;
+    size_t count;
+    struct group groups[LEAD_HALVES + 1];
+};
+
+static inline struct group *group_at(struct lookahead *ahead, size_t first)
+{
+    return &ahead->groups[first / GROUP % ROCE_COUNT(ahead->groups)];
+}
 
 /* Which packets qualify is as good as random, so this is no branch. */
 static inline void shortlist_add_if(struct shortlist *list, const struct half *half, bool qualifies)
@@ -29,91 +57,100 @@ static inline void prefetch_range(const void *start, size_t size)
         roce_prefetch((const char *)start + offset);
 }
 
-/* Most likely the packet's half. By the time that it is used, it may be any half or a free slot. */
-static inline struct half *guess_half(const struct halves *halves,
-                                      const struct roce_prepared *packet)
+static inline void fetch_entries(const struct table table, const struct roce_prepared *packets)
 {
-    struct table_cursor at = table_seek((uint32_t)packet->identity);
-
-    return table_next(&halves->table, &at) ? slab_at(&halves->slab, at.slot) : NULL;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GROUP; i++)
+        roce_prefetch(&table.entries[packets[i].identity & table.mask]);
 }
 
-static inline void prefetch_requesters(const struct shortlist *responders)
+static inline void fetch_halves(const struct halves halves, const struct roce_prepared *packets,
+                                size_t count, struct group *restrict group)
 {
-    for (size_t i = 0; i < responders->count; i++) {
-        const struct half *half = responders->halves[i];
-
-        roce_prefetch(&half->key);
-        if (half->peer)
-            prefetch_range(half->peer, offsetof(struct half, serial));
-    }
-}
-
-static inline void prefetch_samples(const struct shortlist *responders)
-{
-    for (size_t i = 0; i < responders->count; i++) {
-        const struct half *requester = responders->halves[i]->peer;
-
-        if (requester)
-            samples_prefetch(&requester->tracker.latency[ROCE_LATENCY_ACK]);
-    }
-}
-
-static inline void prefetch_cold_parts(const struct shortlist *paused)
-{
-    for (size_t i = 0; i < paused->count; i++) {
-        roce_prefetch(&paused->halves[i]->key);
-        roce_prefetch(&paused->halves[i]->hosts);
-        roce_prefetch(&paused->halves[i]->direction);
-    }
-}
-
-static inline void prefetch_paths(const struct roce_engine *engine, const struct shortlist *paused)
-{
-    for (size_t i = 0; i < paused->count; i++) {
-        roce_prefetch(&half_path(paused->halves[i])->dest_mac);
-        roce_prefetch(&engine->ledger.marks[paused->halves[i]->slot]);
-    }
-}
-
-/* `left` counts the group's packets and all that follow them. */
-static inline void look_ahead(const struct roce_engine *engine, const struct roce_prepared *packets,
-                              size_t left, struct half *guesses[GROUP])
-{
-    const struct halves halves = engine->halves;
-    const size_t count = ROCE_MIN(left, GROUP);
-    struct shortlist responders;
-    struct shortlist paused;
-
-    if (left >= 3 * GROUP) {
-#pragma GCC unroll 4
-        for (size_t i = GROUP; i < 2 * GROUP; i++) {
-            roce_prefetch(&packets[i + GROUP]);
-            roce_prefetch(&halves.table.entries[packets[i].identity & halves.table.mask]);
-        }
-    }
+    group->responders.count = 0;
     for (size_t i = 0; i < count; i++) {
-        guesses[i] = guess_half(&halves, &packets[i]);
-        if (guesses[i])
-            prefetch_range(&guesses[i]->identity, offsetof(struct half, tracker.messages_finished) -
-                                                      offsetof(struct half, identity));
+        uint32_t slot;
+        bool found = table_guess(&halves.table, (uint32_t)packets[i].identity, &slot);
+
+        group->guesses[i] = found ? slab_at(&halves.slab, slot) : NULL;
+        if (!found)
+            continue;
+        prefetch_range(&group->guesses[i]->identity, HALF_HOT_SIZE);
+        shortlist_add_if(&group->responders, group->guesses[i],
+                         packets[i].flags & PREPARED_RESPONSE);
     }
-    responders.count = paused.count = 0;
+    for (size_t i = 0; i < group->responders.count; i++)
+        roce_prefetch(group->responders.halves[i]);
+}
+
+static inline void fetch_windows(const struct pauses *pauses, size_t count,
+                                 struct group *restrict group)
+{
+    group->paused.count = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct half *half = guesses[i];
+        const struct half *half = group->guesses[i];
 
         if (!half)
             continue;
         window_prefetch_tail(&half->tracker.window);
-        shortlist_add_if(&responders, half, packets[i].flags & PREPARED_RESPONSE);
-        shortlist_add_if(&paused, half,
+        shortlist_add_if(&group->paused, half,
                          half->steady &
-                             pauses_since(&engine->pauses, half->priority, half->tracker.clock_ns));
+                             pauses_since(pauses, half->priority, half->tracker.clock_ns));
     }
-    prefetch_requesters(&responders);
-    prefetch_cold_parts(&paused);
-    prefetch_samples(&responders);
-    prefetch_paths(engine, &paused);
+    for (size_t i = 0; i < group->responders.count; i++) {
+        const struct half *half = group->responders.halves[i];
+
+        if (half->peer)
+            prefetch_range(half->peer, offsetof(struct half, tracker.first));
+    }
+    for (size_t i = 0; i < group->paused.count; i++)
+        roce_prefetch(group->paused.halves[i]);
+}
+
+static inline void fetch_details(const struct roce_engine *engine, const struct group *group)
+{
+    for (size_t i = 0; i < group->responders.count; i++) {
+        const struct half *requester = group->responders.halves[i]->peer;
+
+        if (!requester)
+            continue;
+        samples_prefetch(&requester->tracker.latency[tracker_next_latency(&requester->tracker)]);
+        window_prefetch_ends(&requester->tracker.window);
+    }
+    for (size_t i = 0; i < group->paused.count; i++) {
+        const struct half *half = group->paused.halves[i];
+
+        if (!half->hosts)
+            continue;
+        roce_prefetch(&half_path(half)->dest_mac);
+        roce_prefetch(&engine->ledger.marks[half->slot]);
+    }
+}
+
+/* Runs each stage on its group. `newest` is the first packet of the one that is furthest ahead. */
+static inline void look_ahead(const struct roce_engine *engine, struct lookahead *ahead,
+                              size_t newest)
+{
+    const struct roce_prepared *packets = ahead->packets;
+    const size_t count = ahead->count;
+
+    /* Before a stage's first group, its position wraps round to beyond the count. */
+    size_t first = newest - (LEAD_PACKETS - LEAD_DETAILS) * GROUP;
+
+    if (first < count)
+        fetch_details(engine, group_at(ahead, first));
+    first += (LEAD_WINDOWS - LEAD_DETAILS) * GROUP;
+    if (first < count)
+        fetch_windows(&engine->pauses, ROCE_MIN(count - first, GROUP), group_at(ahead, first));
+    first += (LEAD_HALVES - LEAD_WINDOWS) * GROUP;
+    if (first < count)
+        fetch_halves(engine->halves, packets + first, ROCE_MIN(count - first, GROUP),
+                     group_at(ahead, first));
+    first += (LEAD_TABLE - LEAD_HALVES) * GROUP;
+    if (first < count && count - first >= GROUP)
+        fetch_entries(engine->halves.table, packets + first);
+    if (newest + GROUP <= count)
+        prefetch_range(packets + newest, GROUP * sizeof *packets);
 }
 
 #endif

@@ -1,35 +1,14 @@
 /* The stateless part of feeding a packet, which any thread may do. */
-#include "base/bytes.h"
 #include "base/prefetch.h"
-#include "dissector/glance.h"
-#include "steady.h"
-#include "store/hash.h"
+#include "glance.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define CLAIM_LEAD    8
 
-static inline uint64_t hash_address(uint64_t seed, const struct roce_address *address)
-{
-    return hash_two(seed, roce_le64(address->bytes), roce_le64(address->bytes + 8));
-}
-
-ALWAYS_INLINE uint64_t hash_of(uint64_t seed, const struct roce_address *source,
-                               const struct roce_address *destination, uint32_t qpn,
-                               uint32_t source_qpn)
-{
-    return hash_two(seed, hash_address(seed, source) + qpn,
-                    hash_address(~seed, destination) + source_qpn);
-}
-
 uint64_t address_hash(const struct roce_engine *engine, const struct half_key *key)
 {
-    return hash_of(engine->options.hash_seed, &key->source, &key->destination, key->qpn,
-                   key->source_qpn);
-}
-
-static inline uint64_t with_scope(uint64_t hash, uint64_t scope)
-{
-    return scope ? hash_add(hash, scope) : hash;
+    return hash_ends(engine->options.hash_seed, &key->source, &key->destination, key->qpn,
+                     key->source_qpn);
 }
 
 uint64_t half_identity(const struct half_key *key, uint64_t address_hash)
@@ -50,21 +29,12 @@ struct half_key key_of(const struct roce_packet *packet)
                              source_qpn_of(packet)};
 }
 
-/* What the earlier packets of one call had. */
-struct earlier {
-    uint32_t wrappers;
-    uint32_t mirror_session;
-    uint32_t mirror_sequence;
-    uint64_t mirror_frame; /* or 0 */
-};
-
 ALWAYS_INLINE uint8_t mirror_flags(const struct roce_packet *packet, const struct earlier *before)
 {
     if (ROCE_LIKELY(!(packet->flags & ROCE_PACKET_MIRROR_SEQUENCE)))
         return 0;
-    return before->mirror_frame && before->mirror_frame + 1 == packet->frame.number &&
-                   before->mirror_session == packet->mirror_session &&
-                   before->mirror_sequence + 1 == packet->mirror_sequence
+    return mirror_follows(before, packet->frame.number, packet->mirror_session,
+                          packet->mirror_sequence)
                ? PREPARED_MIRROR_NEXT
                : PREPARED_MIRROR_OTHER;
 }
@@ -79,8 +49,8 @@ ALWAYS_INLINE bool fits(const struct roce_packet *packet, uint32_t wrappers_seen
 ALWAYS_INLINE void prepare(uint64_t seed, const struct roce_packet *restrict packet,
                            const struct earlier *before, struct roce_prepared *restrict out)
 {
-    uint64_t hash = hash_of(seed, &packet->source, &packet->destination, packet->dest_qp,
-                            source_qpn_of(packet));
+    uint64_t hash = hash_ends(seed, &packet->source, &packet->destination, packet->dest_qp,
+                              source_qpn_of(packet));
     unsigned traits = traits_of(packet->opcode);
 
     out->identity = with_scope(hash, packet->scope);
@@ -125,26 +95,6 @@ void engine_prepare(const struct roce_engine *engine, const struct roce_packet *
     }
 }
 
-static inline bool needs_keeping(const struct roce_prepared *prepared)
-{
-    return !prepared->habit || (prepared->flags & PREPARED_MIRROR_OTHER);
-}
-
-/* True if the short cut can do with what a glance shows, so that decoding may never be needed. */
-ALWAYS_INLINE bool prepare_at_a_glance(uint64_t seed, const struct roce_frame *frame,
-                                       struct earlier *before, struct roce_prepared *out)
-{
-    struct roce_packet packet = {0};
-
-    if (!roce_glance(frame, &packet))
-        return false;
-    prepare(seed, &packet, before, out);
-    if (needs_keeping(out))
-        return false;
-    remember(before, &packet);
-    return true;
-}
-
 /* Returns whether to keep the packet. One without data is cheap to decode again, if need be. */
 __attribute__((noinline)) static bool prepare_in_full(uint64_t seed, const struct roce_bulk *bulk,
                                                       size_t index, struct earlier *before,
@@ -155,7 +105,7 @@ __attribute__((noinline)) static bool prepare_in_full(uint64_t seed, const struc
     roce_decode(bulk->options, &bulk->frames[index], packet);
     prepare(seed, packet, before, out);
     remember(before, packet);
-    if (!needs_keeping(out) && (out->flags & PREPARED_NO_DATA))
+    if (out->habit && (out->flags & (PREPARED_NO_DATA | PREPARED_MIRROR_OTHER)) == PREPARED_NO_DATA)
         return false;
     out->flags |= PREPARED_KEPT;
     for (size_t at = 0; packet + CLAIM_LEAD < bulk->packets + bulk->count && at < sizeof *packet;
@@ -177,7 +127,7 @@ void roce_engine_prepare_frames(const struct roce_engine *engine, const struct r
         /* The engine's core read these lines last, and is slow to give one back. */
         if (i + CLAIM_LEAD < count)
             roce_prefetch_for_writing(&prepared[i + CLAIM_LEAD]);
-        if (!prepare_at_a_glance(seed, &frames[i], &before, &prepared[i]))
+        if (!prepare_at_a_glance(seed, bulk, &frames[i], &before, &prepared[i]))
             next += prepare_in_full(seed, bulk, i, &before, next);
     }
 }

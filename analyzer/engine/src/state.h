@@ -14,6 +14,7 @@
 #include "pair/pairing.h"
 #include "pair/setup.h"
 #include "storage/storage.h"
+#include "track/roles.h"
 
 struct roce_engine {
     struct roce_engine_options options;
@@ -23,6 +24,7 @@ struct roce_engine {
     uint64_t last_frame;
     bool out_of_memory;
 
+    struct role roles[UINT8_MAX + 1]; /* by opcode */
     struct halves halves;
     struct hosts_table hosts;
     struct window_pool windows;

@@ -36,11 +36,18 @@ static inline bool is_everyday(const struct roce_opcode *opcode)
            (opcode->traits & (ROCE_OP_RESPONSE | ROCE_OP_REPLY)) == ROCE_OP_RESPONSE;
 }
 
-/* What stays the same from one packet of a half to the next; 0 if it needs a closer look. */
+/* What stays the same from one packet of a half to the next. */
+static inline uint32_t habit_from(uint16_t port, uint8_t traffic_class, unsigned pcp, bool tagged,
+                                  uint8_t carrier)
+{
+    return (uint32_t)port << 16 | (uint32_t)traffic_class << 8 | (pcp & 0xF) << 4 |
+           (uint32_t)tagged << 3 | carrier;
+}
+
+/* 0 if it needs a closer look. */
 __attribute__((always_inline)) static inline uint32_t habit_of(const struct roce_packet *packet)
 {
     const struct roce_opcode *opcode = &roce_opcodes[packet->opcode];
-    uint32_t tagged = (packet->flags & ROCE_PACKET_TAGGED) != 0;
 
     if (ROCE_UNLIKELY(
             packet->kind != ROCE_KIND_TRANSPORT || opcode->transport != ROCE_TRANSPORT_RC ||
@@ -49,8 +56,8 @@ __attribute__((always_inline)) static inline uint32_t habit_of(const struct roce
             (packet->payload_length + packet->pad) % PAYLOAD_ALIGNMENT ||
             roce_syndrome_kind(packet->syndrome) != ROCE_SYNDROME_ACK || !is_everyday(opcode)))
         return 0;
-    return (uint32_t)packet->source_port << 16 | (uint32_t)packet->traffic_class << 8 |
-           (packet->pcp & 0xFu) << 4 | tagged << 3 | packet->carrier;
+    return habit_from(packet->source_port, packet->traffic_class, packet->pcp,
+                      packet->flags & ROCE_PACKET_TAGGED, packet->carrier);
 }
 
 static inline uint16_t habit_port(uint32_t habit)

@@ -1,7 +1,7 @@
 /*
- * A glance at the frame that fills header-only captures: an RC payload over IPv4 that the snap
- * length has cut, with at most one VLAN tag, perhaps in ERSPAN II. It is inline so that a caller
- * pays only for the values that it uses. Tests hold it equal to roce_decode().
+ * A glance at the frames that fill header-only captures: RC over IPv4, with at most one VLAN tag,
+ * perhaps in ERSPAN II. It only finds the headers and checks them, and leaves the caller to read
+ * the values where it needs them. Tests hold it equal to roce_decode().
  */
 #ifndef ROCE_DISSECTOR_GLANCE_H
 #define ROCE_DISSECTOR_GLANCE_H
@@ -14,18 +14,43 @@
 
 #define ROCE_GLANCE_INLINE static inline __attribute__((always_inline))
 
+/* Offsets from the start of the IP header. */
+enum {
+    ROCE_AT_ETHERTYPE = -2,
+    ROCE_AT_TAG = -4,
+    ROCE_AT_CLASS = 1,
+    ROCE_AT_IP_LENGTH = 2,
+    ROCE_AT_IP_ID = 4,
+    ROCE_AT_FRAGMENT = 6,
+    ROCE_AT_HOP_LIMIT = 8,
+    ROCE_AT_PROTOCOL = 9,
+    ROCE_AT_SOURCE = 12,
+    ROCE_AT_DESTINATION = 16,
+    ROCE_AT_UDP = 20,
+    ROCE_AT_DEST_PORT = 22,
+    ROCE_AT_UDP_LENGTH = 24,
+    ROCE_AT_OPCODE = 28,
+    ROCE_AT_PAD = 29,
+    ROCE_AT_DEST_QP = 32, /* after a byte of congestion bits */
+    ROCE_AT_PSN = 36,     /* after a byte with the ACK request */
+    ROCE_AT_EXTENSION = 40,
+    ROCE_AT_RKEY = 48,
+    ROCE_AT_DMA_LENGTH = 52,
+
+    ROCE_AT_GRE = 20,
+    ROCE_AT_GRE_SEQUENCE = 24,
+    ROCE_AT_ERSPAN_SESSION = 30,
+    ROCE_AT_MIRRORED = 36,
+};
+
 enum {
     ROCE_GLANCE_ETHERNET = 14,
     ROCE_GLANCE_TAG = 4,
-    ROCE_GLANCE_IP = 20,
-    ROCE_GLANCE_BTH_AT = ROCE_GLANCE_IP + 8,
-    ROCE_GLANCE_BTH = 12,
     ROCE_GLANCE_RETH = 16,
     ROCE_GLANCE_WORD = 4, /* an AETH, ImmDt, IETH or ICRC */
-    ROCE_GLANCE_MIRROR = ROCE_GLANCE_ETHERNET + ROCE_GLANCE_IP + 8 + 8,
-    /* Through the longest headers, so that one check of the length covers every read. */
-    ROCE_GLANCE_LEAST = ROCE_GLANCE_ETHERNET + ROCE_GLANCE_TAG + ROCE_GLANCE_BTH_AT +
-                        ROCE_GLANCE_BTH + ROCE_GLANCE_RETH + ROCE_GLANCE_WORD,
+    /* An untagged ACK, which is also a tag and one word more than the BTH. */
+    ROCE_GLANCE_LEAST = ROCE_GLANCE_ETHERNET + ROCE_AT_EXTENSION + 2 * ROCE_GLANCE_WORD,
+    ROCE_GLANCE_LONGEST_HEADERS = ROCE_AT_EXTENSION + ROCE_GLANCE_RETH + ROCE_GLANCE_WORD,
 };
 
 /* Names a mirror session by its tunnel's addresses and its id. */
@@ -39,120 +64,93 @@ static inline uint32_t roce_session_hash(const struct roce_address *source,
     return (uint32_t)((from * odd + to) * odd >> 32);
 }
 
-ROCE_GLANCE_INLINE void roce_glance_addresses(const uint8_t *ip, struct roce_packet *packet)
+ROCE_GLANCE_INLINE struct roce_address roce_glance_address(const uint8_t *bytes)
 {
-    const uint64_t mapped = UINT64_C(0xFFFF0000);
+    struct roce_address address;
 
-    roce_put_le64(packet->source.bytes, 0);
-    roce_put_le64(packet->source.bytes + 8, (uint64_t)roce_le32(ip + 12) << 32 | mapped);
-    roce_put_le64(packet->destination.bytes, 0);
-    roce_put_le64(packet->destination.bytes + 8, (uint64_t)roce_le32(ip + 16) << 32 | mapped);
+    roce_put_le64(address.bytes, 0);
+    roce_put_le64(address.bytes + 8, (uint64_t)roce_le32(bytes) << 32 | 0xFFFF0000);
+    return address;
 }
 
-/* IPv4 without options, and no fragment. `ip` follows the Ethertype. */
+/* IPv4 without options, and no fragment. The constants are in the wire's order, to save swaps. */
 ROCE_GLANCE_INLINE bool roce_glance_is_ipv4(const uint8_t *ip, uint8_t protocol)
 {
-    return roce_be24(ip - 2) == 0x080045 && ip[9] == protocol && !(roce_be16(ip + 6) & 0x3FFF);
+    return ip[ROCE_AT_PROTOCOL] == protocol &&
+           (roce_le32(ip + ROCE_AT_ETHERTYPE) & 0xFFFFFF) == 0x450008 &&
+           !(roce_le16(ip + ROCE_AT_FRAGMENT) & 0xFF3F);
 }
 
-ROCE_GLANCE_INLINE bool roce_glance_mirror(const uint8_t **bytes, size_t *size,
-                                           struct roce_packet *packet)
-{
-    const uint8_t *ip = *bytes + ROCE_GLANCE_ETHERNET;
-    const uint8_t *gre = ip + ROCE_GLANCE_IP;
-    size_t held = ROCE_MIN(*size, ROCE_GLANCE_ETHERNET + (size_t)roce_be16(ip + 2));
+/* The captured bytes from an IP header on. There are always enough for a BTH and a word. */
+struct roce_glance {
+    const uint8_t *ip;
+    uint32_t size;
+    uint32_t offset; /* of `ip` in its own Ethernet frame */
+};
 
-    if (roce_be32(gre) != 0x100088BE || held < ROCE_GLANCE_MIRROR + ROCE_GLANCE_LEAST)
+ROCE_GLANCE_INLINE bool roce_glance_begin(const struct roce_frame *frame,
+                                          struct roce_glance *glance)
+{
+    if (frame->link_type != ROCE_LINK_ETHERNET || frame->captured_length < ROCE_GLANCE_LEAST)
         return false;
-    roce_glance_addresses(ip, packet);
-    packet->mirror_session =
-        roce_session_hash(&packet->source, &packet->destination, roce_be16(gre + 10) & 0x3FF);
-    packet->mirror_sequence = roce_be32(gre + 4);
-    packet->flags |= ROCE_PACKET_MIRROR_SEQUENCE;
-    packet->wrappers |= 1 << ROCE_WRAPPER_ERSPAN2;
-    *bytes += ROCE_GLANCE_MIRROR;
-    *size = held - ROCE_GLANCE_MIRROR;
+    *glance =
+        (struct roce_glance){frame->data + ROCE_GLANCE_ETHERNET,
+                             frame->captured_length - ROCE_GLANCE_ETHERNET, ROCE_GLANCE_ETHERNET};
     return true;
 }
 
-/* `length` runs from the BTH through the ICRC. Opcodes are as good as random, so no branch on them.
- */
-ROCE_GLANCE_INLINE bool roce_glance_transport(const uint8_t *bth, uint32_t length,
-                                              struct roce_packet *packet)
+/* For a GRE packet. Moves on to the frame inside, unless that is not in ERSPAN II. */
+ROCE_GLANCE_INLINE bool roce_glance_mirror(struct roce_glance *glance, uint32_t *session,
+                                           uint32_t *sequence)
 {
-    const uint32_t words =
-        1u << ROCE_HEADER_AETH | 1u << ROCE_HEADER_IMMDT | 1u << ROCE_HEADER_IETH;
-    const struct roce_opcode *opcode = &roce_opcodes[bth[0]];
-    const uint8_t *next = bth + ROCE_GLANCE_BTH;
-    uint64_t reth = -(uint64_t)((opcode->traits & ROCE_OP_RETH) != 0);
-    uint32_t aeth = roce_be32(next) & -(uint32_t)((opcode->traits & ROCE_OP_AETH) != 0);
+    const uint8_t *ip = glance->ip;
+    uint32_t held = ROCE_MIN(glance->size, roce_be16(ip + ROCE_AT_IP_LENGTH));
+    struct roce_address source = roce_glance_address(ip + ROCE_AT_SOURCE);
+    struct roce_address destination = roce_glance_address(ip + ROCE_AT_DESTINATION);
 
-    packet->pad = bth[1] >> 4 & 3;
-
-    uint32_t overhead = ROCE_GLANCE_BTH + (ROCE_GLANCE_RETH & (uint32_t)reth) +
-                        ROCE_GLANCE_WORD * ((opcode->headers & words) != 0) + packet->pad +
-                        ROCE_GLANCE_WORD;
-
-    if (opcode->transport != ROCE_TRANSPORT_RC ||
-        (opcode->traits & (ROCE_OP_PAYLOAD | ROCE_OP_NEEDS_REPLY)) != ROCE_OP_PAYLOAD ||
-        length < overhead || (bth[4] & 0xC0))
+    if (roce_be32(ip + ROCE_AT_GRE) != 0x100088BE || held < ROCE_AT_MIRRORED + ROCE_GLANCE_LEAST)
         return false;
-    packet->opcode = bth[0];
-    packet->dest_qp = roce_be32(bth + 4) & 0xFFFFFF;
-    packet->psn = roce_be32(bth + 8) & 0xFFFFFF;
-    packet->payload_length = length - overhead;
-    packet->virtual_address = roce_be64(next) & reth;
-    packet->rkey = roce_be32(next + 8) & (uint32_t)reth;
-    packet->dma_length = roce_be32(next + 12) & (uint32_t)reth;
-    packet->syndrome = (uint8_t)(aeth >> 24);
-    packet->msn = aeth & 0xFFFFFF;
+    *session =
+        roce_session_hash(&source, &destination, roce_be16(ip + ROCE_AT_ERSPAN_SESSION) & 0x3FF);
+    *sequence = roce_be32(ip + ROCE_AT_GRE_SEQUENCE);
+    glance->ip += ROCE_AT_MIRRORED + ROCE_GLANCE_ETHERNET;
+    glance->size = held - ROCE_AT_MIRRORED - ROCE_GLANCE_ETHERNET;
     return true;
+}
+
+/* Steps over a VLAN tag, if there is one. */
+ROCE_GLANCE_INLINE bool roce_glance_tag(struct roce_glance *glance)
+{
+    if (roce_be16(glance->ip + ROCE_AT_ETHERTYPE) != 0x8100)
+        return false;
+    *glance = (struct roce_glance){glance->ip + ROCE_GLANCE_TAG, glance->size - ROCE_GLANCE_TAG,
+                                   glance->offset + ROCE_GLANCE_TAG};
+    return true;
+}
+
+/* An RC packet whose lengths agree, without FECN or BECN. */
+ROCE_GLANCE_INLINE bool roce_glance_is_rc(const uint8_t *ip)
+{
+    return roce_glance_is_ipv4(ip, IPPROTO_UDP) &&
+           roce_be16(ip + ROCE_AT_DEST_PORT) == ROCE_UDP_PORT &&
+           roce_be16(ip + ROCE_AT_UDP_LENGTH) + ROCE_AT_UDP == roce_be16(ip + ROCE_AT_IP_LENGTH) &&
+           !(ip[ROCE_AT_DEST_QP] & 0xC0) &&
+           roce_opcodes[ip[ROCE_AT_OPCODE]].transport == ROCE_TRANSPORT_RC;
 }
 
 /*
- * False for any other frame. `packet` starts as zeros. It gets its values, but no headers, offsets
- * or ACK request, and is good for nothing but reading those values.
+ * All of the IP packet that is not payload, for a SEND, WRITE, READ or ACK. Opcodes are as good as
+ * random, so there is no branch on them.
  */
-ROCE_GLANCE_INLINE bool roce_glance(const struct roce_frame *frame, struct roce_packet *packet)
+ROCE_GLANCE_INLINE uint32_t roce_glance_overhead(const uint8_t *ip)
 {
-    const uint8_t *bytes = frame->data;
-    size_t size = frame->captured_length;
+    const uint32_t words =
+        1u << ROCE_HEADER_AETH | 1u << ROCE_HEADER_IMMDT | 1u << ROCE_HEADER_IETH;
+    const struct roce_opcode *opcode = &roce_opcodes[ip[ROCE_AT_OPCODE]];
 
-    if (frame->link_type != ROCE_LINK_ETHERNET || size < ROCE_GLANCE_LEAST)
-        return false;
-    if (roce_glance_is_ipv4(bytes + ROCE_GLANCE_ETHERNET, IPPROTO_GRE) &&
-        !roce_glance_mirror(&bytes, &size, packet))
-        return false;
-
-    const uint8_t *ip = bytes + ROCE_GLANCE_ETHERNET;
-
-    if (roce_be16(ip - 2) == 0x8100) {
-        packet->flags |= ROCE_PACKET_TAGGED;
-        packet->wrappers |= 1 << ROCE_WRAPPER_VLAN;
-        packet->pcp = ip[0] >> 5;
-        packet->scope = roce_be16(ip) & 0xFFF;
-        ip += ROCE_GLANCE_TAG;
-    }
-
-    const uint8_t *udp = ip + ROCE_GLANCE_IP;
-    uint32_t ip_length = roce_be16(ip + 2);
-
-    packet->length = (uint32_t)(ip - bytes) + ip_length;
-    if (packet->length <= size || !roce_glance_is_ipv4(ip, IPPROTO_UDP) ||
-        roce_be16(udp + 2) != ROCE_UDP_PORT || roce_be16(udp + 4) != ip_length - ROCE_GLANCE_IP ||
-        !roce_glance_transport(ip + ROCE_GLANCE_BTH_AT, ip_length - ROCE_GLANCE_BTH_AT, packet))
-        return false;
-    roce_glance_addresses(ip, packet);
-    packet->frame = *frame;
-    packet->kind = ROCE_KIND_TRANSPORT;
-    packet->carrier = ROCE_CARRIER_ROCEV2_IPV4;
-    packet->icrc_status = ROCE_CRC_CUT;
-    packet->flags |= ROCE_PACKET_CUT | ROCE_PACKET_HAS_CLASS;
-    packet->traffic_class = ip[1];
-    packet->ip_id = roce_be16(ip + 4);
-    packet->hop_limit = ip[8];
-    packet->source_port = roce_be16(udp);
-    return true;
+    return ROCE_AT_EXTENSION + ROCE_GLANCE_RETH * ((opcode->traits & ROCE_OP_RETH) != 0) +
+           ROCE_GLANCE_WORD * ((opcode->headers & words) != 0) + (ip[ROCE_AT_PAD] >> 4 & 3) +
+           ROCE_GLANCE_WORD;
 }
 
 #endif

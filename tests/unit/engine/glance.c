@@ -2,52 +2,86 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dissector/glance.h"
-#include "scene.h"
+#include <criterion/criterion.h>
 
-static bool glance_agrees(const struct roce_frame *frame, unsigned *glanced)
+#include "steady.h"
+#include "support/builder.h"
+
+#define FRAMES 2
+
+static struct roce_engine *engine;
+
+static void start_engine(void)
 {
-    struct roce_packet seen = {0};
-    struct roce_packet whole;
+    engine = roce_engine_create(&(struct roce_engine_options){.hash_seed = 1});
+    cr_assert_not_null(engine);
+}
 
-    if (!roce_glance(frame, &seen))
+static void stop_engine(void)
+{
+    roce_engine_destroy(engine);
+}
+
+TestSuite(glance, .init = start_engine, .fini = stop_engine);
+
+/* A first frame makes the wrappers known, and the mirror's sequence number expected. */
+static struct roce_frame opening;
+
+/* The engine would decode a packet that is kept, so only the others can differ. */
+static bool glance_agrees(const struct roce_frame *frame, bool skip_crc, unsigned *glanced)
+{
+    struct roce_decode_options options = {.skip_crc = skip_crc};
+    struct roce_frame frames[FRAMES] = {opening, *frame};
+    struct roce_packet packets[FRAMES];
+    struct roce_prepared seen[FRAMES];
+    struct roce_prepared whole[FRAMES];
+
+    frames[1].number = opening.number + 1;
+    roce_engine_prepare_frames(engine,
+                               &(struct roce_bulk){&options, frames, packets, seen, FRAMES});
+    if (seen[1].flags & PREPARED_KEPT)
         return true;
     ++*glanced;
-    roce_decode(&(struct roce_decode_options){0}, frame, &whole);
-
-#define SAME(member) (seen.member == whole.member)
-    return roce_address_equal(&seen.source, &whole.source) &&
-           roce_address_equal(&seen.destination, &whole.destination) &&
-           seen.flags == (whole.flags & ~ROCE_PACKET_ACK_REQUEST) && SAME(kind) && SAME(scope) &&
-           SAME(virtual_address) && SAME(rkey) && SAME(dma_length) && SAME(dest_qp) &&
-           SAME(source_qp) && SAME(psn) && SAME(msn) && SAME(length) && SAME(payload_length) &&
-           SAME(icrc) && SAME(mirror_session) && SAME(mirror_sequence) && SAME(wrappers) &&
-           SAME(source_port) && SAME(ip_id) && SAME(carrier) && SAME(icrc_status) &&
-           SAME(vcrc_status) && SAME(opcode) && SAME(pad) && SAME(syndrome) &&
-           SAME(traffic_class) && SAME(hop_limit) && SAME(pcp);
-#undef SAME
+    for (size_t i = 0; i < FRAMES; i++)
+        roce_decode(&options, &frames[i], &packets[i]);
+    engine_prepare(engine, packets, whole, FRAMES);
+    seen[1].flags |= PREPARED_KEPT;
+    return seen[1].habit && memcmp(&seen[1], &whole[1], sizeof seen[1]) == 0;
 }
 
 static const struct build_path paths[] = {
     {.dscp = 26, .ecn = 2, .ip_id = 77},
     {.vlan = 100, .pcp = 3},
     {.tunnels = {BUILD_ERSPAN2}, .mirror_session = 5, .mirror_sequence = 9},
-    {.tunnels = {BUILD_ERSPAN2}, .vlan = 7},
+    {.tunnels = {BUILD_ERSPAN2}, .vlan = 7, .mirror_sequence = 1},
 };
+
+static struct roce_frame build(uint8_t *buffer, const struct build_path *path, unsigned opcode)
+{
+    return build_transport(
+        buffer, path,
+        &(struct build_transport){.opcode = (uint8_t)opcode,
+                                  .dest_qp = 18,
+                                  .psn = 5,
+                                  .virtual_address = 0x1122334455667788,
+                                  .rkey = 3,
+                                  .dma_length = 4,
+                                  .syndrome = 9,
+                                  .msn = 6,
+                                  .immediate = 8,
+                                  .payload_length =
+                                      roce_opcodes[opcode].traits & ROCE_OP_PAYLOAD ? 101 : 0});
+}
 
 static struct roce_frame sample(uint8_t *buffer, const struct build_path *path, unsigned opcode)
 {
-    return build_transport(buffer, path,
-                           &(struct build_transport){.opcode = (uint8_t)opcode,
-                                                     .dest_qp = 18,
-                                                     .psn = 5,
-                                                     .virtual_address = 0x1122334455667788,
-                                                     .rkey = 3,
-                                                     .dma_length = 4,
-                                                     .syndrome = 9,
-                                                     .msn = 6,
-                                                     .immediate = 8,
-                                                     .payload_length = 101});
+    static uint8_t opening_bytes[BUILD_BUFFER_SIZE];
+    struct build_path before = *path;
+
+    before.mirror_sequence--;
+    opening = build(opening_bytes, &before, OP_WRITE_ONLY_IMM);
+    opening.number = 1;
+    return build(buffer, path, opcode);
 }
 
 /* On the heap at its exact size, so that a sanitizer sees any read beyond it. */
@@ -59,7 +93,7 @@ static void check_cut(struct roce_frame frame, uint32_t size, unsigned *glanced)
     frame.data = memcpy(copy, frame.data, size);
     frame.captured_length = size;
 
-    bool agrees = glance_agrees(&frame, glanced);
+    bool agrees = glance_agrees(&frame, false, glanced) && glance_agrees(&frame, true, glanced);
 
     free(copy);
     if (!agrees)
@@ -83,22 +117,28 @@ Test(glance, agrees_with_the_decoder_on_every_opcode_at_every_length)
     }
 }
 
-Test(glance, and_whatever_any_header_byte_holds)
+static void vary_each_byte(const struct build_path *path, unsigned opcode, uint32_t cut_off)
 {
     uint8_t buffer[BUILD_BUFFER_SIZE];
+    struct roce_frame frame = sample(buffer, path, opcode);
+    uint8_t *bytes = buffer + (frame.data - buffer);
+    uint32_t size = frame.captured_length - cut_off;
+    unsigned glanced = 0;
 
-    for (size_t path = 0; path < ROCE_COUNT(paths); path++) {
-        struct roce_frame frame = sample(buffer, &paths[path], OP_WRITE_ONLY_IMM);
-        uint8_t *bytes = buffer + (frame.data - buffer);
-        uint32_t size = frame.captured_length - 40;
-        unsigned glanced = 0;
-
-        for (uint32_t at = 0; at < size; at++) {
-            for (unsigned step = 0; step < 256; step++) {
-                bytes[at]++;
-                check_cut(frame, size, &glanced);
-            }
+    for (uint32_t at = 0; at < size; at++) {
+        for (unsigned step = 0; step < 256; step++) {
+            bytes[at]++;
+            check_cut(frame, size, &glanced);
         }
-        cr_assert_gt(glanced, 1000);
+    }
+    cr_assert_gt(glanced, 1000);
+}
+
+Test(glance, and_whatever_any_header_byte_holds)
+{
+    for (size_t path = 0; path < ROCE_COUNT(paths); path++) {
+        vary_each_byte(&paths[path], OP_WRITE_ONLY_IMM, 40);
+        vary_each_byte(&paths[path], OP_ACK, 0);
+        vary_each_byte(&paths[path], OP_READ_REQUEST, 0);
     }
 }

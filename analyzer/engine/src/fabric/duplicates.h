@@ -27,17 +27,21 @@ struct duplicates {
     bool across_interfaces;
 };
 
-/* Of what the ICRC covers; the ICRC itself stands for the payload. */
-__attribute__((always_inline)) static inline uint64_t
-duplicates_fingerprint(const struct roce_packet *packet, uint64_t address_hash)
+/* Of what the ICRC covers. `sum` is the ICRC, which stands for the payload, plus the lengths. */
+static inline uint64_t fingerprint_of(uint64_t address_hash, uint32_t psn, uint8_t opcode,
+                                      uint32_t aeth, uint32_t sum, uint16_t port, uint16_t ip_id)
 {
-    uint64_t order = (uint64_t)packet->psn << 40 | (uint64_t)packet->msn << 16 |
-                     (uint64_t)packet->opcode << 8 | packet->syndrome;
-    uint64_t content = (uint64_t)(packet->icrc + packet->payload_length + packet->dma_length)
-                           << 32 |
-                       (uint64_t)packet->source_port << 16 | packet->ip_id;
+    return hash_two(address_hash, (uint64_t)aeth << 32 | (uint32_t)opcode << 24 | psn,
+                    (uint64_t)sum << 32 | (uint32_t)port << 16 | ip_id);
+}
 
-    return hash_two(address_hash, order, content);
+static inline uint64_t duplicates_fingerprint(const struct roce_packet *packet,
+                                              uint64_t address_hash)
+{
+    return fingerprint_of(address_hash, packet->psn, packet->opcode,
+                          (uint32_t)packet->syndrome << 24 | packet->msn,
+                          packet->icrc + packet->payload_length + packet->dma_length,
+                          packet->source_port, packet->ip_id);
 }
 
 /* 0 only for no VLAN and no VNI. */

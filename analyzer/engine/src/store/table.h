@@ -42,6 +42,22 @@ static inline bool table_next(const struct table *table, struct table_cursor *cu
     }
 }
 
+/*
+ * The first slot under a hash. It is nearly always in one of two places, but which is as good as
+ * random, so that choice is no branch.
+ */
+static inline bool table_guess(const struct table *table, uint32_t hash, uint32_t *slot)
+{
+    struct table_cursor cursor = table_seek(hash);
+
+    cursor.position += table->entries[hash & table->mask].hash != hash;
+
+    bool found = table_next(table, &cursor);
+
+    *slot = cursor.slot;
+    return found;
+}
+
 bool table_init(struct table *table);
 bool table_insert(struct table *table, uint32_t hash, uint32_t slot);
 void table_remove(struct table *table, uint32_t hash, uint32_t slot);

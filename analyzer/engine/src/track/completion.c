@@ -106,7 +106,7 @@ static void skip_requests(struct roce_engine *engine, struct half *half, int64_t
 
 static struct hole *missing_reply(const struct half *half, const struct sent *sent)
 {
-    if (ROCE_LIKELY(!half->trouble))
+    if (ROCE_LIKELY(!half->tracker.has_holes))
         return NULL;
     return holes_within(half->trouble->holes, sent->psn, sent_end(sent));
 }
@@ -167,26 +167,6 @@ static inline void finish_middles(struct tracker *tracker)
     tracker->bytes_in_flight -= bytes;
 }
 
-/*
- * The same without a look at each, if the newest acknowledged packet is of the open message and
- * all before it are known to be full. Leaves that newest one.
- */
-static inline bool finish_regular_middles(struct half *half)
-{
-    struct tracker *tracker = &half->tracker;
-    struct window *window = &tracker->window;
-    uint64_t middles = (uint64_t)(tracker->acknowledged - tracker->finished - 1);
-
-    if (tracker->finished <= tracker->regular_from || middles >= window->count ||
-        window_at(window, (int64_t)middles)->message != window_at(window, -1)->message)
-        return false;
-    window_pop(window, (uint32_t)middles);
-    tracker->finished += (int64_t)middles;
-    tracker->message_bytes += middles * half->mtu;
-    tracker->bytes_in_flight -= middles * half->mtu;
-    return true;
-}
-
 /* Finishes what it can. True if a hole in the acknowledged PSNs stops it. */
 static inline bool finish_up_to_hole(struct half *half)
 {
@@ -204,7 +184,7 @@ static inline bool finish_up_to_hole(struct half *half)
             break;
         tracker->largest_delivered = ROCE_MAX(tracker->largest_delivered, sent->payload);
         finish_oldest(tracker, tracker->completed);
-        if (tracker->message_open && !finish_regular_middles(half))
+        if (tracker->message_open)
             finish_middles(tracker);
     }
     return false;

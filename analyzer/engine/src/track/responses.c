@@ -20,7 +20,7 @@ struct response response_of(const struct roce_packet *packet)
 
 static struct holes *holes_of(const struct half *half)
 {
-    return half->trouble ? half->trouble->holes : NULL;
+    return half->tracker.has_holes ? half->trouble->holes : NULL;
 }
 
 int64_t tracker_unanswered(const struct half *half)
@@ -45,6 +45,7 @@ static void add_hole(const struct step *step, struct half *half, int64_t start, 
         trouble->holes = calloc(1, sizeof *trouble->holes);
     if (!engine_check(step->engine, trouble->holes))
         return;
+    half->tracker.has_holes = true;
     tracker_make_room_for_hole(step->engine, half);
     holes_add(trouble->holes, &hole);
 }

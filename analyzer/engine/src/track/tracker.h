@@ -48,25 +48,26 @@ struct grammar {
     uint8_t msn_stuck;
 };
 
+/* All that a steady request needs comes first, as far as the grammar's opcode. */
 struct tracker {
     struct window window;
     int64_t next;
-    int64_t acknowledged;
-    int64_t finished;
     int64_t clock_ns; /* of the last request or response */
     int64_t busy_ns;
-
-    struct grammar grammar;
     uint64_t bytes_in_flight;
     uint32_t messages_begun;
-    uint32_t awaiting_reply; /* READs and atomics in the window */
     bool started;
     bool mid_message;
     bool had_gap;
+    uint8_t window_order;
+    struct grammar grammar;
+
+    uint32_t awaiting_reply; /* READs and atomics in the window */
+    int64_t acknowledged;
+    int64_t finished;
     bool recovering; /* episode.c wants to hear of progress */
     bool held_up;    /* `finished` waits at a hole that is acknowledged */
     bool spilled;    /* finished work waits in the trouble's spill for its ACK */
-    uint8_t window_order;
     uint8_t hint;
     uint32_t messages_finished;
     uint32_t message_length; /* of the message being finished, by its RETH; 0 if unknown */
@@ -74,6 +75,7 @@ struct tracker {
     uint8_t message_verb;
     bool message_open;
     bool answered;
+    bool has_holes;             /* the trouble has its list of missing replies */
     uint16_t largest_delivered; /* payload */
 
     int64_t resent_until; /* an ACK below this may answer either copy, and gives no latency */
@@ -167,6 +169,12 @@ static inline void grammar_advance(struct grammar *grammar, uint8_t opcode, uint
 static inline bool tracker_is_busy(const struct tracker *tracker)
 {
     return (tracker->window.count | tracker->mid_message) != 0;
+}
+
+/* A guess at what the next response will time. */
+static inline enum roce_latency_kind tracker_next_latency(const struct tracker *tracker)
+{
+    return tracker->awaiting_reply ? ROCE_LATENCY_READ : ROCE_LATENCY_ACK;
 }
 
 static inline void tracker_advance_clock(struct tracker *tracker, int64_t now_ns)

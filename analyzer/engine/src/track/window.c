@@ -79,7 +79,7 @@ static struct sent *take_ring(struct window_pool *pool, unsigned order)
         memcpy(&pool->idle[order], ring, sizeof(void *));
         pool->idle_bytes -= size;
     } else {
-        ring = malloc(size);
+        ring = aligned_alloc(_Alignof(struct sent), size);
     }
     if (ring)
         pool->used_bytes += size;

@@ -22,7 +22,7 @@ enum sent_flag {
 };
 
 struct sent {
-    int64_t psn;
+    _Alignas(ROCE_CACHE_LINE) int64_t psn;
     int64_t time_ns;
     uint64_t frame;
     uint64_t address;
@@ -63,13 +63,23 @@ static inline struct sent *window_at(const struct window *window, int64_t index)
     return &window->ring[(window->head + (uint32_t)index) & (window->capacity - 1)];
 }
 
-/* Without a ring, any place will do. */
+/* Without a ring the index is 0, and any place will do. A branch here would often be mispredicted.
+ */
 static inline void window_prefetch_tail(const struct window *window)
 {
-    const char *tail = window->ring ? (const char *)(window_at(window, window->count) + 1) - 1
-                                    : (const char *)window;
+    const char *ring = window->ring ? (const char *)window->ring : (const char *)window;
+    size_t index = (window->head + window->count) & (window->capacity - 1);
 
-    roce_prefetch(tail);
+    roce_prefetch(ring + index * sizeof(struct sent));
+}
+
+/* What an ACK is most likely to name, and the first that it finishes. */
+static inline void window_prefetch_ends(const struct window *window)
+{
+    if (!window->ring)
+        return;
+    roce_prefetch(window_at(window, 0));
+    roce_prefetch(window_at(window, (int64_t)window->count - 1));
 }
 
 /* Both this and window_insert() need count to be below capacity. */
