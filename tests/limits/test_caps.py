@@ -38,6 +38,20 @@ def from_mac(frame, number):
     return frame[:6] + (2 << 40 | number).to_bytes(6, "big") + frame[12:]
 
 
+def overflows(report):
+    return {key: count for key, count in report["capture"]["over_limit"].items() if count}
+
+
+def acknowledge(psn, msn):
+    return frames.roce(B, A, 18, psn, frames.ACKNOWLEDGE, struct.pack(">I", 0x1F << 24 | msn))
+
+
+def cm_request(number):
+    deth = struct.pack(">II", 0x80010000, 1)
+    mad = struct.pack(">BBBBHHQHHI", 1, 7, 2, 3, 0, 0, number, 0x10, 0, 0)
+    return frames.roce(A, B, 1, number, 0x64, deth + mad + struct.pack(">I228x", number))
+
+
 class LimitedTest(ProgramTest):
     def report(self, content, *arguments, memory=64 * MIB, **options):
         return self.json("--threads=1", *arguments, self.file(content), **ulimit(memory), **options)
@@ -105,6 +119,39 @@ class EngineTest(LimitedTest):
         report = self.report(frames.pcap(frames.roce(A, B, 17, psn) for psn in range(70000)))
         self.assertEqual(report["totals"]["packets"], 70000)
 
+    def test_requests_whose_ack_is_far_behind(self):
+        paired = frames.exchange(A, B, (18, 17), 0, messages=20)
+        content = frames.pcap([*paired, *(frames.roce(A, B, 17, psn) for psn in range(20, 70020)),
+                               acknowledge(70019, 70020)])
+        report = self.report(content)
+        self.assertEqual(overflows(report), {"requests": 70000 - 65536})
+        self.assertEqual(report["totals"]["completed"]["send"]["messages"], 70020)
+
+    def test_responses_that_two_qps_could_have_drawn(self):
+        """Pairing has to wait until the other QP falls behind, and what it lets go is not timed."""
+        twins = [frame for psn in range(100) for frame in (
+            frames.roce(A, B, 17, psn), frames.roce(A, B, 19, psn), acknowledge(psn, psn + 1))]
+        alone = [frame for psn in range(100, 400) for frame in (
+            frames.roce(A, B, 17, psn), acknowledge(psn, psn + 1))]
+        report = self.report(frames.pcap(twins + alone))
+        timed = sum(end["ack_latency"]["samples"] for connection in report["connections"]
+                    for end in connection["ends"] if end["ack_latency"])
+        self.assertLessEqual(timed, 300 + 16)
+        self.assertEqual(overflows(report), {"responses": 400 - timed})
+        self.assertEqual(report["totals"]["completed"]["send"]["messages"], 400)
+
+    def test_cm_requests_that_nothing_answers(self):
+        content = frames.pcap(cm_request(number) for number in range(20000))
+        self.assertEqual(overflows(self.report(content)), {"cm": 20000 - 16384})
+        self.assertIn("3,616 CM requests forgotten", self.text(self.file(content)))
+
+    def test_mac_addresses(self):
+        count = 270000
+        content = frames.pcap(from_mac(frames.roce(0x0A000000 + i, B, 17, 0), 10 + i)
+                              for i in range(count))
+        report = self.report(content, "--max-connections=1000", memory=128 * MIB)
+        self.assertEqual(overflows(report), {"stations": count + 1 - 262144})
+
     def test_reads_of_gigabytes(self):
         reth = struct.pack(">QII", 0, 0, 1 << 31)
         content = frames.pcap(frames.roce(A, B, 17, (i << 21) % (1 << 24), 0x0C, reth)
@@ -116,19 +163,17 @@ class EngineTest(LimitedTest):
         report = self.report(content, "--link-speed=100G")
         self.assertEqual(len(report["pause"]), 16384)
         self.assertEqual(report["totals"]["pause_frames"], 20000)
-        self.assertEqual(report["capture"]["over_limit"],
-                         {"pause": 20000 - 16384, "dcbx": 0, "erspan": 0})
+        self.assertEqual(overflows(report), {"pause": 20000 - 16384})
 
     def test_dcbx_partners(self):
         report = self.report(frames.pcap(from_mac(frames.LLDP, i) for i in range(1000)))
         self.assertEqual(len(report["dcbx"]), 64)
-        self.assertEqual(report["capture"]["over_limit"], {"pause": 0, "dcbx": 936, "erspan": 0})
+        self.assertEqual(overflows(report), {"dcbx": 936})
 
     def test_erspan_sessions(self):
         content = frames.pcap(in_erspan(frames.roce(A, B, 17, psn), psn % 300, psn // 300)
                               for psn in range(900))
-        self.assertEqual(self.report(content)["capture"]["over_limit"],
-                         {"pause": 0, "dcbx": 0, "erspan": 3 * (300 - 256)})
+        self.assertEqual(overflows(self.report(content)), {"erspan": 3 * (300 - 256)})
         self.assertIn("132 packets in more ERSPAN sessions", self.text(self.file(content)))
 
     def test_dcbx_that_keeps_changing_among_many_qps(self):

@@ -235,6 +235,10 @@ function showCapture() {
           ['pauses from too many senders', capture.over_limit.pause],
           ['DCBX from too many partners', capture.over_limit.dcbx],
           ['in too many ERSPAN sessions', capture.over_limit.erspan],
+          ['MAC addresses not kept', capture.over_limit.stations],
+          ['CM requests forgotten unanswered', capture.over_limit.cm],
+          ['requests not timed', capture.over_limit.requests],
+          ['responses not timed', capture.over_limit.responses],
         ]),
       ],
       [

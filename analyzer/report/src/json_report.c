@@ -1,6 +1,7 @@
 /* The report as one JSON document, with a line for each section and each element of a list. */
 #include <errno.h>
 
+#include "caps.h"
 #include "internal.h"
 #include "report/json.h"
 
@@ -76,9 +77,8 @@ static void write_capture(struct roce_printer *printer, const struct roce_report
     roce_json_uint(printer, "dropped_packets", capture->dropped_packets);
     roce_json_uint(printer, "mirror_dropped_packets", capture->mirror_drops);
     roce_json_object(printer, "over_limit");
-    roce_json_uint(printer, "pause", capture->over_limit_pause);
-    roce_json_uint(printer, "dcbx", capture->over_limit_dcbx);
-    roce_json_uint(printer, "erspan", capture->over_limit_erspan);
+    for (enum roce_limit limit = 0; limit < ROCE_LIMIT_COUNT; limit++)
+        roce_json_uint(printer, limit_words(limit)->key, capture->over_limit[limit]);
     roce_json_end_object(printer);
     roce_json_bool(printer, "complete", roce_inputs_complete(&report->inputs));
     roce_json_bool(printer, "interrupted", report->inputs.interrupted);

@@ -1,4 +1,5 @@
 /* What the capture is, and whether it can be trusted. */
+#include "caps.h"
 #include "text.h"
 
 static void write_files(struct page *page, const struct roce_report *report)
@@ -177,16 +178,18 @@ static void remark_on_counts(struct page *page, const struct roce_capture_counts
         {capture->truncated_packets,
          "cut short by the capture. Sizes are taken from their headers."},
         {capture->malformed_packets, "malformed; `rocescope dump` says how."},
-        {capture->over_limit_pause,
-         "with pauses from more senders than are followed: they have no row and no finding."},
-        {capture->over_limit_dcbx, "with DCBX from more link partners than are listed."},
-        {capture->over_limit_erspan,
-         "in more ERSPAN sessions than are followed: the mirror's drops there are not counted."},
     };
     for (size_t i = 0; i < ROCE_COUNT(counts); i++) {
         if (counts[i].packets)
             roce_page_add(page, "%s %s", roce_plural(counts[i].packets, "packet").text,
                           counts[i].fate);
+        end_remark(page, remarks, ROCE_STYLE_PLAIN);
+    }
+    for (enum roce_limit limit = 0; limit < ROCE_LIMIT_COUNT; limit++) {
+        const struct limit_words *words = limit_words(limit);
+        if (capture->over_limit[limit])
+            roce_page_add(page, "%s %s", roce_plural(capture->over_limit[limit], words->noun).text,
+                          words->fate);
         end_remark(page, remarks, ROCE_STYLE_PLAIN);
     }
 }

@@ -5,6 +5,18 @@
 #include "dissector/dcbx.h"
 #include "engine/engine.h"
 
+/* The caps whose overflow shows in no other figure. */
+enum roce_limit {
+    ROCE_LIMIT_PAUSE,
+    ROCE_LIMIT_DCBX,
+    ROCE_LIMIT_ERSPAN,
+    ROCE_LIMIT_STATIONS,
+    ROCE_LIMIT_CM,
+    ROCE_LIMIT_REQUESTS,
+    ROCE_LIMIT_RESPONSES,
+    ROCE_LIMIT_COUNT,
+};
+
 struct roce_capture_counts {
     uint64_t packets;
     uint64_t bytes; /* on the wire */
@@ -19,11 +31,7 @@ struct roce_capture_counts {
     uint32_t wrappers;                     /* bits of enum roce_wrapper */
     uint64_t carriers[ROCE_CARRIER_COUNT]; /* RDMA packets */
     uint64_t others[ROCE_OTHER_COUNT];     /* the rest, pause frames aside */
-
-    /* Frames from more senders than are followed. */
-    uint64_t over_limit_pause;
-    uint64_t over_limit_dcbx;
-    uint64_t over_limit_erspan;
+    uint64_t over_limit[ROCE_LIMIT_COUNT];
 };
 
 /* Duplicates are in none of these. Evicted connections are in all. */

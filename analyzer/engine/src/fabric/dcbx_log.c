@@ -55,7 +55,7 @@ void dcbx_feed(struct step *step)
     if (row)
         *row = announced;
     else
-        step->engine->capture.over_limit_dcbx++;
+        step->engine->capture.over_limit[ROCE_LIMIT_DCBX]++;
     for (unsigned i = 0; i < announced.dcbx.application_count; i++) {
         const struct roce_dcbx_application *entry = &announced.dcbx.applications[i];
 

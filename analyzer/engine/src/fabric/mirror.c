@@ -28,7 +28,7 @@ void mirror_observe(struct roce_engine *engine, const struct roce_packet *packet
     mirror->filtered = filtered;
     mirror->last = NULL;
     if (!session) {
-        engine->capture.over_limit_erspan++;
+        engine->capture.over_limit[ROCE_LIMIT_ERSPAN]++;
         return;
     }
 

@@ -43,8 +43,12 @@ void pauses_note_station(struct roce_engine *engine, uint64_t mac)
     struct pauses *pauses = &engine->pauses;
     uint32_t slot;
 
-    if (!mac || pauses->stations.used == STATIONS_MAX || is_station(engine, mac))
+    if (!mac || is_station(engine, mac))
         return;
+    if (pauses->stations.used == STATIONS_MAX) {
+        engine->capture.over_limit[ROCE_LIMIT_STATIONS]++;
+        return;
+    }
 
     uint64_t *station = slab_take(&pauses->stations, &slot);
 
@@ -210,7 +214,7 @@ void pauses_feed(struct step *step)
             step->verdict->pause_ns =
                 ROCE_MAX(step->verdict->pause_ns, pause_length_ns(pause.quanta[priority], speed));
     }
-    engine->capture.over_limit_pause += over_limit;
+    engine->capture.over_limit[ROCE_LIMIT_PAUSE] += over_limit;
 }
 
 void pauses_conclude(struct roce_engine *engine, int64_t now_ns)

@@ -149,6 +149,7 @@ static bool make_room(struct roce_engine *engine, struct messages *messages)
 {
     if (messages->request_count < messages->request_capacity || grow(engine, messages))
         return true;
+    engine->capture.over_limit[ROCE_LIMIT_REQUESTS]++;
     if (!messages->request_count)
         return false;
     drop_requests(messages, 1);

@@ -65,15 +65,20 @@ void pairing_follow_request(struct roce_engine *engine, struct half *half, uint3
 static void replay(struct roce_engine *engine, struct step *step, struct half *responder)
 {
     const struct backlog *backlog = responder->backlog;
+    uint64_t kept = 0;
 
-    for (uint32_t i = 0; backlog && i < backlog->count; i++) {
+    if (!backlog)
+        return;
+    for (uint32_t i = 0; i < backlog->count; i++) {
         const struct response *response = &backlog->items[i];
         struct step past = {
             .engine = engine, .now_ns = response->time_ns, .frame = response->frame};
 
         tracker_response(step && step->frame == response->frame ? step : &past, responder->peer,
                          response);
+        kept += response->packets;
     }
+    engine->capture.over_limit[ROCE_LIMIT_RESPONSES] += backlog->total - kept;
 }
 
 static void share_mtu(struct half *from, struct half *to)

@@ -83,8 +83,11 @@ static void on_request(struct step *step, const struct roce_cm *cm)
     }
 
     uint32_t *bucket = bucket_of(step->engine, &step->packet->source, cm->local_id);
+    struct attempt *oldest = &attempts->ring[attempts->count % ATTEMPTS_KEPT];
 
-    attempts->ring[attempts->count % ATTEMPTS_KEPT] = (struct attempt){
+    step->engine->capture.over_limit[ROCE_LIMIT_CM] +=
+        oldest->requests && !oldest->replied && !oldest->rejected;
+    *oldest = (struct attempt){
         .client = step->packet->source,
         .server = step->packet->destination,
         .id = cm->local_id,

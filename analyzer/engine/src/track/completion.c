@@ -276,6 +276,8 @@ static void spill_oldest(struct roce_engine *engine, struct half *half)
     struct tracker *tracker = &half->tracker;
     struct spill *spill = half_trouble(engine, half)->spill;
 
+    /* Without a peer, no ACK would have timed it anyway. */
+    engine->capture.over_limit[ROCE_LIMIT_REQUESTS] += half->peer != NULL;
     if (!tracker->spilled)
         spill[0] = spill[1] = (struct spill){.until = tracker->finished};
     if (at_request_hole(tracker))
@@ -325,7 +327,8 @@ bool tracker_make_room(struct roce_engine *engine, struct half *half)
 
     unsigned order = (unsigned)__builtin_ctz(window->capacity) + 1;
 
-    if (may_grow(engine, half, order) && window_resize(window, &engine->windows, order)) {
+    if (may_grow(engine, half, order) &&
+        engine_check(engine, window_resize(window, &engine->windows, order))) {
         tracker->window_order = (uint8_t)order;
         return true;
     }
