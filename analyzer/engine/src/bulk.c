@@ -1,6 +1,7 @@
 /* Feeding packets in bulk: by the short cut of steady.h, or else by the general path. */
 #include "lookahead.h"
-#include "short_cut.h"
+#include "short_cut/requests.h"
+#include "short_cut/responses.h"
 
 #define PREPARED_AT_ONCE 256
 
@@ -12,6 +13,22 @@ struct progress {
     const struct roce_packet *packet;      /* the next that was kept */
     const struct roce_prepared *uncounted; /* the first of a run that took the short cut */
 };
+
+/*
+ * The half is known by the 64 bits of its key's seeded hash. The general path compares the key
+ * itself; here a million connections have a chance of one in 10^7 that two are mixed up.
+ */
+static inline bool take_short_cut(struct roce_engine *engine, struct half *half,
+                                  const struct roce_prepared *packet)
+{
+    if (!packet->habit || !half || half->identity != packet->identity ||
+        half->has_good_icrc < (packet->flags & PREPARED_GOOD_ICRC))
+        return false;
+    if (!(packet->flags & (PREPARED_RESPONSE | PREPARED_NO_DATA)))
+        return take_payload(engine, half, packet);
+    return packet->flags & PREPARED_RESPONSE ? take_response(engine, half, packet)
+                                             : take_read(engine, half, packet);
+}
 
 /*
  * The engine's own counts are kept for a run at a time, which lets them stay in registers. None of

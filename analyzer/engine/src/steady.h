@@ -1,6 +1,6 @@
 /*
  * Nearly every packet is the next request or response of a connection with nothing the matter.
- * short_cut.h takes those in their prepared form, and leaves the state that the general path would.
+ * short_cut/ takes those in their prepared form, and leaves the state that the general path would.
  */
 #ifndef ENGINE_STEADY_H
 #define ENGINE_STEADY_H
