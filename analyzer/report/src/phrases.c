@@ -1,31 +1,15 @@
 /* Small pieces of wording that the sections of the text report share. */
 #include <inttypes.h>
-#include <stdarg.h>
 #include <time.h>
 
 #include "text.h"
 
-struct phrase roce_phrase(const char *format, ...)
-{
-    struct phrase phrase;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
-    va_end(arguments);
-    return phrase;
-}
-
-struct phrase roce_plural(uint64_t count, const char *noun)
-{
-    return roce_phrase("%s %s%s", roce_count_text(count).text, noun, count == 1 ? "" : "s");
-}
-
-struct phrase roce_number_text(int64_t number)
+struct roce_phrase roce_number_text(int64_t number)
 {
     return number < 0 ? roce_phrase("-") : roce_phrase("%" PRId64, number);
 }
 
-struct phrase roce_end_text(const struct roce_connection *connection, size_t end)
+struct roce_phrase roce_end_text(const struct roce_connection *connection, size_t end)
 {
     const struct roce_end *it = &connection->ends[end];
     bool iwarp = connection->transport == ROCE_TRANSPORT_IWARP;
@@ -33,7 +17,7 @@ struct phrase roce_end_text(const struct roce_connection *connection, size_t end
                        roce_number_text(iwarp ? it->source_port : it->qpn).text);
 }
 
-struct phrase roce_date_text(int64_t ns)
+struct roce_phrase roce_date_text(int64_t ns)
 {
     time_t seconds = (time_t)(ns / NS_PER_SECOND);
     struct tm parts;
@@ -43,7 +27,7 @@ struct phrase roce_date_text(int64_t ns)
     return roce_phrase("%s.%06d UTC", date, (int)(ns % NS_PER_SECOND / 1000));
 }
 
-struct phrase roce_offset_text(const struct roce_report *report, int64_t ns)
+struct roce_phrase roce_offset_text(const struct roce_report *report, int64_t ns)
 {
     int64_t offset = ROCE_MAX(ns - report->scope.snapshot->capture.first_ns, 0);
     return roce_phrase("+%" PRId64 ".%06d s", offset / NS_PER_SECOND,

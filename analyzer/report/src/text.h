@@ -40,27 +40,17 @@ static inline bool roce_has_time(const struct roce_connection *connection, size_
 extern const char *const roce_activity_headings[ROCE_ACTIVITY_COUNT];
 extern const char *const roce_verb_headings[ROCE_VERB_COUNT];
 
-/* Room for an address and a number, or a count and its noun. */
-struct phrase {
-    char text[96];
-};
-
-struct phrase roce_phrase(const char *format, ...) ROCE_PRINTF(1, 2);
-
-/* "1 packet", "1,024 packets". */
-struct phrase roce_plural(uint64_t count, const char *noun);
-
 /* Without separators, as numbers that name things are written; "-" for ROCE_UNKNOWN. */
-struct phrase roce_number_text(int64_t number);
+struct roce_phrase roce_number_text(int64_t number);
 
 /* "192.0.2.1/20", as --qp takes it. */
-struct phrase roce_end_text(const struct roce_connection *connection, size_t end);
+struct roce_phrase roce_end_text(const struct roce_connection *connection, size_t end);
 
 /* "2024-05-01 12:00:00.123456 UTC". */
-struct phrase roce_date_text(int64_t ns);
+struct roce_phrase roce_date_text(int64_t ns);
 
 /* A moment, as seconds into the capture: "+1.234567 s". */
-struct phrase roce_offset_text(const struct roce_report *report, int64_t ns);
+struct roce_phrase roce_offset_text(const struct roce_report *report, int64_t ns);
 
 /* Adds the names of findings to the paragraph, as items. */
 void roce_page_finding_names(struct page *page, roce_finding_set findings);

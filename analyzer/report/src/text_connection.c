@@ -115,8 +115,8 @@ static void work_rows(struct table *table, const struct roce_connection *connect
         roce_cell(table, roce_phrase("Messages completed: %s", roce_verb_headings[verb]).text);
         for (const struct roce_end *end = connection->ends; end < connection->ends + 2; end++) {
             const struct roce_work *work = &end->counters.completed[verb];
-            struct phrase done = roce_phrase("%s (%s)", roce_count_text(work->messages).text,
-                                             roce_bytes_text(work->bytes).text);
+            struct roce_phrase done = roce_phrase("%s (%s)", roce_count_text(work->messages).text,
+                                                  roce_bytes_text(work->bytes).text);
             roce_cell(table, work->messages ? done.text : "0");
         }
     }

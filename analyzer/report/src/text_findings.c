@@ -156,7 +156,7 @@ static void write_heading(struct page *page, const size_t *counts)
         [ROCE_SEVERITY_WARNING] = "warning",
         [ROCE_SEVERITY_ERROR] = "error",
     };
-    struct phrase tally = {""};
+    struct roce_phrase tally = {""};
     for (size_t severity = ROCE_SEVERITY_ERROR; severity >= ROCE_SEVERITY_INFO; severity--)
         if (counts[severity])
             tally = roce_phrase("%s%s %s", tally.text, *tally.text ? "," : ":",

@@ -6,7 +6,7 @@ struct queues {
     const struct roce_ranking *ranking;
 };
 
-static struct phrase thousandths_text(int64_t value)
+static struct roce_phrase thousandths_text(int64_t value)
 {
     if (value < 0)
         return roce_phrase("-");

@@ -37,7 +37,7 @@ static void opcode_rows(struct table *table, const void *context)
 
     for (size_t i = 0; i < listing->ranking->count; i++) {
         uint8_t opcode = (uint8_t)listing->ranking->ranks[i].index;
-        struct phrase unnamed = roce_phrase("%s (0x%02x)", roce_opcode_name(opcode), opcode);
+        struct roce_phrase unnamed = roce_phrase("%s (0x%02x)", roce_opcode_name(opcode), opcode);
         roce_cell(table, roce_opcodes[opcode].name ? roce_opcodes[opcode].name : unnamed.text);
         roce_cell(table, roce_count_text(totals->opcodes[opcode]).text);
         roce_cell(table, roce_share_text(totals->opcodes[opcode], all).text);

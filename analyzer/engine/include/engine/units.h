@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "base/macros.h"
 #include "dissector/address.h"
 
 /* A time, rate or setting that the capture does not give. */
@@ -18,5 +19,15 @@ struct roce_text roce_share_text(uint64_t part, uint64_t whole); /* "4.2%", "<0.
 
 /* Bits a second, or ROCE_UNKNOWN if no time passed. */
 int64_t roce_rate(uint64_t bytes, int64_t ns);
+
+/* Returned by value, as an argument for a sentence. */
+struct roce_phrase {
+    char text[200];
+};
+
+struct roce_phrase roce_phrase(const char *format, ...) ROCE_PRINTF(1, 2);
+
+/* "1 packet", "1,024 packets" */
+struct roce_phrase roce_plural(uint64_t count, const char *noun);
 
 #endif

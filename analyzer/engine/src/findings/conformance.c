@@ -12,14 +12,14 @@ static void claim_violation(struct claim *claim, enum roce_finding_kind kind, st
     step->flags |= ROCE_VERDICT_VIOLATION;
 }
 
-static struct phrase size_rule_text(unsigned traits, uint32_t mtu)
+static struct roce_phrase size_rule_text(unsigned traits, uint32_t mtu)
 {
     if (!(traits & ROCE_OP_PAYLOAD))
-        return phrase("none");
+        return roce_phrase("none");
     if (!(traits & ROCE_OP_LAST))
-        return mtu ? phrase("exactly the path MTU, %u", mtu)
-                   : phrase("exactly one path MTU: 256, 512, 1024, 2048 or 4096");
-    return phrase("from %d to %u", !(traits & ROCE_OP_FIRST), mtu ? mtu : MTU_MAX);
+        return mtu ? roce_phrase("exactly the path MTU, %u", mtu)
+                   : roce_phrase("exactly one path MTU: 256, 512, 1024, 2048 or 4096");
+    return roce_phrase("from %d to %u", !(traits & ROCE_OP_FIRST), mtu ? mtu : MTU_MAX);
 }
 
 static bool check_pad_and_size(struct step *step, const struct half *half)
@@ -132,5 +132,5 @@ void conformance_msn_differs(struct step *step, struct half *requester, const st
     claim_violation(&claim, ROCE_FINDING_MSN, step, requester->peer);
     LEDGER_RAISE(&step->engine->ledger, &claim,
                  "the ACK of PSN %u has MSN %u after %u, though it completes %s.", ack->psn,
-                 ack->msn, grammar->msn, counted((uint64_t)finished, "more message").text);
+                 ack->msn, grammar->msn, roce_plural((uint64_t)finished, "more message").text);
 }

@@ -25,52 +25,54 @@ static void waive_resends(struct claim *claim)
     claim->occurrence.cost.resent_packets = claim->occurrence.cost.resent_bytes = 0;
 }
 
-static struct phrase range_text(const struct suspect *suspect)
+static struct roce_phrase range_text(const struct suspect *suspect)
 {
     if (suspect->missing <= 1)
-        return phrase("PSN %u", psn_on_wire(suspect->psn));
-    return phrase("PSNs %u to %u", psn_on_wire(suspect->psn),
-                  psn_on_wire(suspect->psn + (int64_t)suspect->missing - 1));
+        return roce_phrase("PSN %u", psn_on_wire(suspect->psn));
+    return roce_phrase("PSNs %u to %u", psn_on_wire(suspect->psn),
+                       psn_on_wire(suspect->psn + (int64_t)suspect->missing - 1));
 }
 
-static struct phrase resends_text(const struct episode *episode)
+static struct roce_phrase resends_text(const struct episode *episode)
 {
     if (!episode->resent_packets)
-        return phrase("no resend is in the capture");
-    return phrase("%s had to be sent again",
-                  resent_text(episode->resent_packets, episode->resent_bytes).text);
+        return roce_phrase("no resend is in the capture");
+    return roce_phrase("%s had to be sent again",
+                       resent_text(episode->resent_packets, episode->resent_bytes).text);
 }
 
-static struct phrase outcome_text(const struct episode *episode, const struct claim *claim)
+static struct roce_phrase outcome_text(const struct episode *episode, const struct claim *claim)
 {
     if (!episode->recovered_ns)
-        return phrase("%s, and the capture shows no recovery", resends_text(episode).text);
-    return phrase("%s, and recovery took %s", resends_text(episode).text,
-                  roce_duration_text(claim->occurrence.cost.time_ns).text);
+        return roce_phrase("%s, and the capture shows no recovery", resends_text(episode).text);
+    return roce_phrase("%s, and recovery took %s", resends_text(episode).text,
+                       roce_duration_text(claim->occurrence.cost.time_ns).text);
 }
 
-static struct phrase loss_text(const struct episode *episode)
+static struct roce_phrase loss_text(const struct episode *episode)
 {
     const struct suspect *suspect = &episode->suspect;
     unsigned psn = psn_on_wire(suspect->psn);
 
     switch (suspect->copy) {
     case COPY_MISSING:
-        return phrase("%s never reached the capture point", range_text(suspect).text);
+        return roce_phrase("%s never reached the capture point", range_text(suspect).text);
     case COPY_REPLY_MISSING:
-        return phrase("%s of a READ's or an atomic's response never reached the capture point",
-                      range_text(suspect).text);
+        return roce_phrase("%s of a READ's or an atomic's response never reached the capture point",
+                           range_text(suspect).text);
     case COPY_DAMAGED:
-        return phrase("PSN %u reached the capture point with a bad ICRC", psn);
+        return roce_phrase("PSN %u reached the capture point with a bad ICRC", psn);
     case COPY_PASSED:
-        return phrase("PSN %u passed the capture point, but the responder did not get it", psn);
+        return roce_phrase("PSN %u passed the capture point, but the responder did not get it",
+                           psn);
     case COPY_ANSWERED:
-        return phrase("the response with PSN %u passed the capture point, but the requester did "
-                      "not get it",
-                      psn);
+        return roce_phrase(
+            "the response with PSN %u passed the capture point, but the requester did "
+            "not get it",
+            psn);
     default:
-        return phrase("PSN %u was asked for again, and the capture does not show where it was lost",
-                      psn);
+        return roce_phrase(
+            "PSN %u was asked for again, and the capture does not show where it was lost", psn);
     }
 }
 
@@ -139,8 +141,9 @@ static void judge_timeouts(struct ledger *ledger, const struct half *half,
         waive_resends(&claim);
     LEDGER_RAISE(ledger, &claim, "the requester stood still for %s in %s at PSN %u (%s); %s.",
                  roce_duration_text(episode->silence_ns).text,
-                 counted(episode->timeouts, "ACK timeout").text, psn_on_wire(episode->suspect.psn),
-                 timeout_reason(half, episode), resends_text(episode).text);
+                 roce_plural(episode->timeouts, "ACK timeout").text,
+                 psn_on_wire(episode->suspect.psn), timeout_reason(half, episode),
+                 resends_text(episode).text);
 }
 
 static void judge_rnr(struct ledger *ledger, const struct half *half, const struct episode *episode)
@@ -157,7 +160,7 @@ static void judge_rnr(struct ledger *ledger, const struct half *half, const stru
     LEDGER_RAISE(ledger, &claim,
                  "the receiver had no buffer for PSN %u and sent %s asking for %s each; the sender "
                  "waited %s in all, and the message %s after %s.",
-                 psn_on_wire(episode->suspect.psn), counted(rnr->naks, "RNR NAK").text,
+                 psn_on_wire(episode->suspect.psn), roce_plural(rnr->naks, "RNR NAK").text,
                  roce_duration_text(rnr->timer_ns).text, roce_duration_text(rnr->taken_ns).text,
                  recovered ? "got through" : "was still waiting",
                  roce_duration_text(claim.occurrence.cost.time_ns).text);

@@ -68,41 +68,44 @@ static enum roce_finding_kind cause_of_death(const struct half *half, const stru
                : ROCE_FINDING_NEVER_ANSWERED;
 }
 
-static struct phrase symptom_text(const struct half *half, const struct episode *episode,
-                                  enum roce_finding_kind kind)
+static struct roce_phrase symptom_text(const struct half *half, const struct episode *episode,
+                                       enum roce_finding_kind kind)
 {
     const struct tracker *tracker = &half->tracker;
     unsigned psn = psn_on_wire(episode->suspect.psn);
 
     if (kind == ROCE_FINDING_ACKS_LOST)
-        return phrase("the answers to PSN %u pass the capture point, but the requester does not "
-                      "get them",
-                      psn);
+        return roce_phrase(
+            "the answers to PSN %u pass the capture point, but the requester does not "
+            "get them",
+            psn);
     if (kind == ROCE_FINDING_NEVER_ANSWERED)
-        return phrase("no request was ever answered, from PSN %u on%s", psn,
-                      half_return_path(half)->seen
-                          ? ""
-                          : " (nor is any other RDMA packet from that host in the capture)");
+        return roce_phrase("no request was ever answered, from PSN %u on%s", psn,
+                           half_return_path(half)->seen
+                               ? ""
+                               : " (nor is any other RDMA packet from that host in the capture)");
     if (kind == ROCE_FINDING_PATH_LOST)
-        return phrase(
+        return roce_phrase(
             "it worked for %s, then nothing from PSN %u on was answered",
-            counted((uint64_t)ROCE_MAX(episode->suspect.psn - tracker->first, 0), "PSN").text, psn);
+            roce_plural((uint64_t)ROCE_MAX(episode->suspect.psn - tracker->first, 0), "PSN").text,
+            psn);
     if (!episode->suspect.payload || episode->suspect.missing)
-        return phrase("packets of up to %u bytes get through, but the full-sized ones from PSN %u "
-                      "on never reach the capture point",
-                      tracker->largest_delivered, psn);
-    return phrase("packets of up to %u bytes get through, but PSN %u with %u bytes never does",
-                  tracker->largest_delivered, psn, episode->suspect.payload);
+        return roce_phrase(
+            "packets of up to %u bytes get through, but the full-sized ones from PSN %u "
+            "on never reach the capture point",
+            tracker->largest_delivered, psn);
+    return roce_phrase("packets of up to %u bytes get through, but PSN %u with %u bytes never does",
+                       tracker->largest_delivered, psn, episode->suspect.payload);
 }
 
-static struct phrase ending_text(enum roce_finding_kind kind, bool stopped)
+static struct roce_phrase ending_text(enum roce_finding_kind kind, bool stopped)
 {
     const struct roce_finding_type *type = &roce_finding_types[kind];
 
-    return phrase("%s status %d, %s",
-                  stopped ? "then gave up, which the application sees as"
-                          : "and was last seen still trying; giving up shows as",
-                  type->status, type->status_name);
+    return roce_phrase("%s status %d, %s",
+                       stopped ? "then gave up, which the application sees as"
+                               : "and was last seen still trying; giving up shows as",
+                       type->status, type->status_name);
 }
 
 bool judge_retries(struct ledger *ledger, const struct half *half, const struct episode *episode)
@@ -118,7 +121,8 @@ bool judge_retries(struct ledger *ledger, const struct half *half, const struct 
 
     claim_episode(&claim, kind, half, episode);
     LEDGER_RAISE(ledger, &claim, "%s; the requester resent after %s of about %s, %s.",
-                 symptom_text(half, episode, kind).text, counted(episode->timeouts, "timeout").text,
+                 symptom_text(half, episode, kind).text,
+                 roce_plural(episode->timeouts, "timeout").text,
                  roce_duration_text(episode->silence_ns / episode->timeouts).text,
                  episode->timeouts > MOST_RETRIES
                      ? "and so has no retry limit: the application hangs instead of seeing status "
@@ -156,7 +160,7 @@ bool judge_rnr_retries(struct ledger *ledger, const struct half *half,
     LEDGER_RAISE(ledger, &claim,
                  "the receiver never had a buffer for PSN %u and sent %s asking for %s each; the "
                  "sender waited %s in all, %s.",
-                 psn_on_wire(episode->suspect.psn), counted(rnr->naks, "RNR NAK").text,
+                 psn_on_wire(episode->suspect.psn), roce_plural(rnr->naks, "RNR NAK").text,
                  roce_duration_text(rnr->timer_ns).text, roce_duration_text(rnr->taken_ns).text,
                  ending_text(ROCE_FINDING_RNR_EXHAUSTED, true).text);
     return true;
@@ -168,7 +172,7 @@ bool half_has_died(const struct ledger *ledger, const struct half *half)
 }
 
 /* The message that `psn` is in. Only its first packet has the RETH. */
-static struct phrase request_text(const struct half *requester, uint32_t wire_psn)
+static struct roce_phrase request_text(const struct half *requester, uint32_t wire_psn)
 {
     const struct window *window = requester ? &requester->tracker.window : NULL;
     int64_t psn = window ? psn_unwrap(requester->tracker.next, wire_psn) : 0;
@@ -176,7 +180,7 @@ static struct phrase request_text(const struct half *requester, uint32_t wire_ps
     const struct sent *first = sent;
 
     if (!sent)
-        return phrase("the request with PSN %u, which is not in the capture,", wire_psn);
+        return roce_phrase("the request with PSN %u, which is not in the capture,", wire_psn);
     while (first && !(traits_of(first->opcode) & ROCE_OP_FIRST))
         first = window_recall(window, first->psn - 1);
 
@@ -184,14 +188,14 @@ static struct phrase request_text(const struct half *requester, uint32_t wire_ps
 
     if (first && !(first->flags & SENT_UNSIZED) &&
         (traits_of(first->opcode) & (ROCE_OP_RETH | ROCE_OP_NEEDS_REPLY)))
-        return phrase("%s at PSN %u (rkey 0x%x, address 0x%" PRIx64 ", length %" PRIu64 ")", name,
-                      wire_psn, first->rkey, first->address,
-                      traits_of(first->opcode) & ROCE_OP_RETH ? first->dma_length
-                                                              : sent_bytes(first));
+        return roce_phrase("%s at PSN %u (rkey 0x%x, address 0x%" PRIx64 ", length %" PRIu64 ")",
+                           name, wire_psn, first->rkey, first->address,
+                           traits_of(first->opcode) & ROCE_OP_RETH ? first->dma_length
+                                                                   : sent_bytes(first));
     if (first)
-        return phrase("%s at PSN %u, which takes its message to %" PRId64 " bytes,", name, wire_psn,
-                      (psn - first->psn) * requester->mtu + sent->payload);
-    return phrase("%s at PSN %u", name, wire_psn);
+        return roce_phrase("%s at PSN %u, which takes its message to %" PRId64 " bytes,", name,
+                           wire_psn, (psn - first->psn) * requester->mtu + sent->payload);
+    return roce_phrase("%s at PSN %u", name, wire_psn);
 }
 
 void judge_fatal_nak(struct ledger *ledger, const struct half *requester,
@@ -223,11 +227,11 @@ void judge_fatal_nak(struct ledger *ledger, const struct half *requester,
         request_text(requester, nak->psn).text, codes[code].name, type->status, type->status_name);
 }
 
-static struct phrase service_text(const struct attempt *attempt)
+static struct roce_phrase service_text(const struct attempt *attempt)
 {
     if (attempt && attempt->setup.view.port != ROCE_UNKNOWN)
-        return phrase(" to port %d", attempt->setup.view.port);
-    return phrase("%s", "");
+        return roce_phrase(" to port %d", attempt->setup.view.port);
+    return roce_phrase("%s", "");
 }
 
 static void claim_attempt(struct claim *claim, enum roce_finding_kind kind, const struct step *step,

@@ -11,13 +11,13 @@
 #define IGNORED_PACKETS  8
 #define UNANSWERED_MARKS 3
 
-static struct phrase paused_text(const struct pause_timer *timer)
+static struct roce_phrase paused_text(const struct pause_timer *timer)
 {
     struct roce_text source = roce_mac_text(timer->row.source);
 
     if (timer->row.priority == ROCE_PRIORITY_ALL)
-        return phrase("%s paused the whole link", source.text);
-    return phrase("%s paused priority %u", source.text, timer->row.priority);
+        return roce_phrase("%s paused the whole link", source.text);
+    return roce_phrase("%s paused priority %u", source.text, timer->row.priority);
 }
 
 void judge_stretch(struct ledger *ledger, const struct pause_timer *timer)
@@ -31,7 +31,8 @@ void judge_stretch(struct ledger *ledger, const struct pause_timer *timer)
     claim_add_frame(&claim, timer->stretch_frame);
     claim.occurrence.cost.time_ns = length;
     LEDGER_RAISE(ledger, &claim, "%s for %s without a break, with %s.", paused_text(timer).text,
-                 roce_duration_text(length).text, counted(timer->stretch_xoffs, "XOFF frame").text);
+                 roce_duration_text(length).text,
+                 roce_plural(timer->stretch_xoffs, "XOFF frame").text);
 }
 
 static void survey_quanta(struct ledger *ledger, struct claim *claim,
@@ -44,7 +45,7 @@ static void survey_quanta(struct ledger *ledger, struct claim *claim,
         claim->occurrence.severity = ROCE_SEVERITY_INFO;
         LEDGER_RAISE(ledger, claim,
                      "%s with %s of %s quanta in all; --link-speed turns those into time.",
-                     paused_text(timer).text, counted(timer->row.xoff, "XOFF frame").text,
+                     paused_text(timer).text, roce_plural(timer->row.xoff, "XOFF frame").text,
                      roce_count_text(timer->row.quanta).text);
         return;
     }
@@ -52,7 +53,7 @@ static void survey_quanta(struct ledger *ledger, struct claim *claim,
     LEDGER_RAISE(ledger, claim,
                  "%s with %s over %s and no XON between them, which is a pause storm if the link "
                  "runs at %s or less; give --link-speed to be sure.",
-                 paused_text(timer).text, counted(run->frames, "XOFF frame").text,
+                 paused_text(timer).text, roce_plural(run->frames, "XOFF frame").text,
                  roce_duration_text(length).text,
                  roce_rate_text((int64_t)ROCE_MIN(run->top_speed, INT64_MAX)).text);
 }
@@ -75,7 +76,7 @@ static void survey_pause_time(struct ledger *ledger, const struct pause_timer *t
     LEDGER_RAISE(ledger, &claim, "%s for %s of the time (%s, with %s; the longest pause was %s)%s.",
                  paused_text(timer).text,
                  roce_share_text((uint64_t)row.paused_ns, (uint64_t)row.observed_ns).text,
-                 roce_duration_text(row.paused_ns).text, counted(row.xoff, "XOFF frame").text,
+                 roce_duration_text(row.paused_ns).text, roce_plural(row.xoff, "XOFF frame").text,
                  roce_duration_text(row.longest_ns).text,
                  row.direction_known ? "" : ", and the capture does not show in which direction");
 }
@@ -87,7 +88,7 @@ static void survey_ignored(struct ledger *ledger, const struct pause_timer *time
     claim_survey(&claim, ROCE_FINDING_PFC_IGNORED, NULL, &timer->ignored);
     claim_add_frame(&claim, timer->ignored_xoff_frame);
     LEDGER_RAISE(ledger, &claim, "%s, but %s kept flowing to it, up to %s after the XOFF.",
-                 paused_text(timer).text, counted(timer->ignored.count, "packet").text,
+                 paused_text(timer).text, roce_plural(timer->ignored.count, "packet").text,
                  roce_duration_text(timer->ignored_longest_ns).text);
 }
 
@@ -107,19 +108,20 @@ void survey_pauses(struct ledger *ledger)
     }
 }
 
-static struct phrase reaction_text(const struct half *half)
+static struct roce_phrase reaction_text(const struct half *half)
 {
     struct roce_end end;
-    struct phrase delay = {""};
+    struct roce_phrase delay = {""};
 
     ecn_describe(half, &end);
     if (end.cnp_delay_ns != ROCE_UNKNOWN)
-        delay = phrase(", %s after the mark on average", roce_duration_text(end.cnp_delay_ns).text);
+        delay = roce_phrase(", %s after the mark on average",
+                            roce_duration_text(end.cnp_delay_ns).text);
     if (end.rate_before_cnp == ROCE_UNKNOWN || end.rate_after_cnp == ROCE_UNKNOWN)
         return delay;
-    return phrase("%s; it sent %s before the first CNP and %s after", delay.text,
-                  roce_rate_text(end.rate_before_cnp).text,
-                  roce_rate_text(end.rate_after_cnp).text);
+    return roce_phrase("%s; it sent %s before the first CNP and %s after", delay.text,
+                       roce_rate_text(end.rate_before_cnp).text,
+                       roce_rate_text(end.rate_after_cnp).text);
 }
 
 /* Some adapters send a CNP with every sequence NAK, which is no sign of congestion. */
@@ -136,7 +138,7 @@ static void survey_lone_cnps(struct ledger *ledger, const struct half *half)
     claim_set_hosts(&claim, &half->key.destination, &half->key.source);
     claim.occurrence.severity = ROCE_SEVERITY_INFO;
     LEDGER_RAISE(ledger, &claim, "%s told the sender to slow down.",
-                 counted(claim.occurrence.count, "CNP").text);
+                 roce_plural(claim.occurrence.count, "CNP").text);
 }
 
 static void survey_marks(struct ledger *ledger, const struct half *half)
@@ -153,16 +155,16 @@ static void survey_marks(struct ledger *ledger, const struct half *half)
     if (unanswered) {
         LEDGER_RAISE(ledger, &claim,
                      "%s of %s arrived marked CE, and the receiver was never seen to send a CNP.",
-                     roce_count_text(marks->count).text, counted(half->packets, "packet").text);
+                     roce_count_text(marks->count).text, roce_plural(half->packets, "packet").text);
         return;
     }
     if (claim.occurrence.count * 100 < half->packets * HARMFUL_MARK_PERCENT ||
         claim.occurrence.count < UNANSWERED_MARKS)
         claim.occurrence.severity = ROCE_SEVERITY_INFO;
     LEDGER_RAISE(ledger, &claim, "%s of %s (%s) passed here marked CE, and %s came back%s.",
-                 roce_count_text(marks->count).text, counted(half->packets, "packet").text,
+                 roce_count_text(marks->count).text, roce_plural(half->packets, "packet").text,
                  roce_share_text(marks->count, half->packets).text,
-                 counted(cnps->count, "CNP").text, reaction_text(half).text);
+                 roce_plural(cnps->count, "CNP").text, reaction_text(half).text);
 }
 
 void survey_congestion(struct ledger *ledger, const struct half *half)

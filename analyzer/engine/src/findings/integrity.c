@@ -16,20 +16,22 @@ static enum roce_finding_kind cause_of(const struct hosts *hosts, unsigned direc
                : ROCE_FINDING_ICRC_UNEXPLAINED;
 }
 
-static struct phrase reason_text(enum roce_finding_kind kind, const struct icrc_failures *icrc)
+static struct roce_phrase reason_text(enum roce_finding_kind kind, const struct icrc_failures *icrc)
 {
     switch (kind) {
     case ROCE_FINDING_ICRC_MISCOMPUTED:
-        return phrase("which is what results if %s", icrc->mistake);
+        return roce_phrase("which is what results if %s", icrc->mistake);
     case ROCE_FINDING_ICRC_CORRUPTED:
-        return phrase("while others on this path are good, so they were damaged before the capture "
-                      "point");
+        return roce_phrase(
+            "while others on this path are good, so they were damaged before the capture "
+            "point");
     case ROCE_FINDING_ICRC_REWRITTEN:
-        return phrase(
+        return roce_phrase(
             "and none is good, yet they are acknowledged, so only the captured copies were "
             "changed");
     default:
-        return phrase("none is good, none is acknowledged, and no known mistake gives that value");
+        return roce_phrase(
+            "none is good, none is acknowledged, and no known mistake gives that value");
     }
 }
 
@@ -47,7 +49,7 @@ void survey_icrc(struct ledger *ledger, const struct hosts *hosts, unsigned dire
     /* In wire order, as Wireshark prints them. */
     LEDGER_RAISE(ledger, &claim,
                  "%s had a bad ICRC (frame %s has 0x%08x where 0x%08x is right), %s.",
-                 counted(icrc->packets, "packet").text, roce_count_text(icrc->frame).text,
+                 roce_plural(icrc->packets, "packet").text, roce_count_text(icrc->frame).text,
                  __builtin_bswap32(icrc->seen), __builtin_bswap32(icrc->expected),
                  reason_text(kind, icrc).text);
 }

@@ -4,27 +4,12 @@
 
 #include "state.h"
 
-struct phrase phrase(const char *format, ...)
-{
-    struct phrase result;
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(result.text, sizeof result.text, format, arguments);
-    va_end(arguments);
-    return result;
-}
-
-struct phrase counted(uint64_t count, const char *noun)
-{
-    return phrase("%s %s%s", roce_count_text(count).text, noun, count == 1 ? "" : "s");
-}
-
-struct phrase resent_text(uint64_t packets, uint64_t bytes)
+struct roce_phrase resent_text(uint64_t packets, uint64_t bytes)
 {
     if (!bytes)
-        return counted(packets, "packet");
-    return phrase("%s (%s of data)", counted(packets, "packet").text, roce_bytes_text(bytes).text);
+        return roce_plural(packets, "packet");
+    return roce_phrase("%s (%s of data)", roce_plural(packets, "packet").text,
+                       roce_bytes_text(bytes).text);
 }
 
 void claim_init(struct claim *claim, enum roce_finding_kind kind, const struct half *half,
@@ -198,13 +183,13 @@ static void keep(struct roce_finding *finding, const struct roce_occurrence *occ
     finding->occurrences[at] = *occurrence;
 }
 
-static struct phrase end_name(const struct roce_address *address, const struct half *towards)
+static struct roce_phrase end_name(const struct roce_address *address, const struct half *towards)
 {
     struct roce_text text = roce_address_text(address);
 
     if (!towards)
-        return phrase("%s", text.text);
-    return phrase("%s %s %u", text.text, towards->stream ? "port" : "QP", towards->key.qpn);
+        return roce_phrase("%s", text.text);
+    return roce_phrase("%s %s %u", text.text, towards->stream ? "port" : "QP", towards->key.qpn);
 }
 
 /* Opens the sentence with whose traffic it is about. */

@@ -75,17 +75,7 @@ void ledger_destroy(struct ledger *ledger);
 /* summary.c: writes the finding's summary and host. */
 void tally_summarise(const struct tally *tally, struct roce_finding *finding);
 
-/* A phrase returned by value, as an argument for a sentence. */
-struct phrase {
-    char text[200];
-};
-
-struct phrase phrase(const char *format, ...) ROCE_PRINTF(1, 2);
-
-/* "1 packet", "1,024 packets" */
-struct phrase counted(uint64_t count, const char *noun);
-
 /* The data of a READ request is what it asks for. */
-struct phrase resent_text(uint64_t packets, uint64_t bytes);
+struct roce_phrase resent_text(uint64_t packets, uint64_t bytes);
 
 #endif

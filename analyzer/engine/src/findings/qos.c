@@ -41,11 +41,11 @@ static int trait_of(const struct half *half, enum trait trait)
     return trait == TRAIT_DSCP ? half->traffic_class >> 2 : (half->traffic_class & ECN_MASK) != 0;
 }
 
-static struct phrase trait_text(enum trait trait, unsigned value)
+static struct roce_phrase trait_text(enum trait trait, unsigned value)
 {
     if (trait == TRAIT_ECT)
-        return phrase("ECN %s", value ? "on" : "off");
-    return phrase("%s %u", trait == TRAIT_DSCP ? "DSCP" : "PCP", value);
+        return roce_phrase("ECN %s", value ? "on" : "off");
+    return roce_phrase("%s %u", trait == TRAIT_DSCP ? "DSCP" : "PCP", value);
 }
 
 static void take_census(const struct halves *halves, struct census *census)
@@ -90,7 +90,7 @@ static void compare_with_peers(struct ledger *ledger, const struct census *censu
         LEDGER_RAISE(ledger, &claim, "this QP sends with %s, while %s with %s.",
                      trait_text(trait, (unsigned)value).text,
                      outnumbered
-                         ? phrase("%s others send", roce_count_text(senders[usual]).text).text
+                         ? roce_phrase("%s others send", roce_count_text(senders[usual]).text).text
                          : "its other end sends",
                      trait_text(trait, outnumbered ? usual : (unsigned)far_end).text);
         return;
@@ -114,17 +114,18 @@ static unsigned announced_priorities(const struct roce_dcbx *dcbx, bool rocev1)
     return priorities;
 }
 
-static struct phrase priorities_text(unsigned priorities)
+static struct roce_phrase priorities_text(unsigned priorities)
 {
-    struct phrase list = {""};
+    struct roce_phrase list = {""};
 
     if (!priorities)
-        return phrase("no priority");
+        return roce_phrase("no priority");
     for (unsigned priority = 0; priority < ROCE_PRIORITIES; priority++) {
         if (priorities >> priority & 1)
-            list = phrase("%s%s%u", list.text, list.text[0] ? ", " : "", priority);
+            list = roce_phrase("%s%s%u", list.text, list.text[0] ? ", " : "", priority);
     }
-    return phrase("%s %s", priorities & (priorities - 1) ? "priorities" : "priority", list.text);
+    return roce_phrase("%s %s", priorities & (priorities - 1) ? "priorities" : "priority",
+                       list.text);
 }
 
 static bool is_on_link(const struct roce_dcbx_row *row, const struct half *half)
@@ -258,9 +259,10 @@ void survey_entropy(struct ledger *ledger, const struct hosts *hosts, unsigned d
     claim_survey(&claim, ROCE_FINDING_LOW_ENTROPY, NULL, &qps);
     claim_set_hosts(&claim, &hosts->addresses[direction], &hosts->addresses[!direction]);
     LEDGER_RAISE(ledger, &claim, "%s share %s (%u%s), so ECMP can spread them over at most %s.",
-                 counted(qps.count, "QP").text, counted(path->port_count, "UDP source port").text,
-                 path->ports[0], path->port_count > 1 ? " and others" : "",
-                 counted(path->port_count, "path").text);
+                 roce_plural(qps.count, "QP").text,
+                 roce_plural(path->port_count, "UDP source port").text, path->ports[0],
+                 path->port_count > 1 ? " and others" : "",
+                 roce_plural(path->port_count, "path").text);
 }
 
 void mark_entropy(struct ledger *ledger, const struct half *half)

@@ -115,7 +115,7 @@ static struct leader leader_of(const struct top_hosts *top, const struct roce_ad
 }
 
 /* Names the host that most occurrences have in common, if there is one. */
-static struct phrase place_text(const struct tally *tally, struct roce_finding *finding)
+static struct roce_phrase place_text(const struct tally *tally, struct roce_finding *finding)
 {
     uint64_t all = tally->with_hosts;
     struct leader to = leader_of(&tally->destinations, NULL);
@@ -124,25 +124,25 @@ static struct phrase place_text(const struct tally *tally, struct roce_finding *
     struct leader other = leader_of(&tally->either, either.address);
 
     if (!all)
-        return phrase("%s", "");
+        return roce_phrase("%s", "");
     if (to.count == all && from.count == all)
-        return phrase(", from %s to %s", roce_address_text(from.address).text,
-                      roce_address_text(to.address).text);
+        return roce_phrase(", from %s to %s", roce_address_text(from.address).text,
+                           roce_address_text(to.address).text);
     if (other.count == all)
-        return phrase(", between %s and %s", roce_address_text(either.address).text,
-                      roce_address_text(other.address).text);
+        return roce_phrase(", between %s and %s", roce_address_text(either.address).text,
+                           roce_address_text(other.address).text);
 
     bool one_way = ROCE_MAX(to.count, from.count) >= either.count;
     struct leader leader = !one_way ? either : to.count >= from.count ? to : from;
     const char *way = !one_way ? "to or from" : to.count >= from.count ? "to" : "from";
 
     if (leader.count * 2 < all)
-        return phrase(", spread over many hosts");
+        return roce_phrase(", spread over many hosts");
     finding->has_host = true;
     finding->host = *leader.address;
-    return phrase(", %s %s %s",
-                  leader.count == all ? "all" : roce_share_text(leader.count, all).text, way,
-                  roce_address_text(leader.address).text);
+    return roce_phrase(", %s %s %s",
+                       leader.count == all ? "all" : roce_share_text(leader.count, all).text, way,
+                       roce_address_text(leader.address).text);
 }
 
 static void append_costs(char *summary, const struct wording *wording, const struct roce_cost *cost)
@@ -167,7 +167,7 @@ static void append_costs(char *summary, const struct wording *wording, const str
 void tally_summarise(const struct tally *tally, struct roce_finding *finding)
 {
     const struct wording *wording = &wordings[finding->kind];
-    struct phrase place = place_text(tally, finding);
+    struct roce_phrase place = place_text(tally, finding);
     uint64_t connections = ROCE_MAX(tally->connections, finding->connection_count);
     char *summary = finding->summary;
 
@@ -178,7 +178,7 @@ void tally_summarise(const struct tally *tally, struct roce_finding *finding)
     }
     append(summary, "%s %s", roce_count_text(finding->count).text, wording->things);
     if (connections)
-        append(summary, " on %s", counted(connections, "connection").text);
+        append(summary, " on %s", roce_plural(connections, "connection").text);
     append(summary, "%s", place.text);
     append_costs(summary, wording, &finding->cost);
     if (wording->quotes_worst)

@@ -23,7 +23,7 @@ static void survey_late_packets(struct ledger *ledger, const struct half *half)
     claim_survey(&claim, ROCE_FINDING_REORDERING, half, &late);
     claim.occurrence.severity = ROCE_SEVERITY_INFO;
     LEDGER_RAISE(ledger, &claim, "%s passed here after a later one, and drew no resend.",
-                 counted(late.count, "packet").text);
+                 roce_plural(late.count, "packet").text);
 }
 
 void survey_half(struct ledger *ledger, const struct half *half)

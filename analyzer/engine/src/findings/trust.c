@@ -27,7 +27,7 @@ static void survey_gaps(struct ledger *ledger, const struct half *half)
         LEDGER_RAISE(ledger, &claim,
                      "%s arrived, as later packets prove, without being seen here; the capture "
                      "missed them, and the network did not lose them.",
-                     counted(trouble->unseen.count, "PSN").text);
+                     roce_plural(trouble->unseen.count, "PSN").text);
     }
     if (trouble->unresolved.count) {
         bool own_fault = trouble->unseen.count || capture_drops_packets(ledger->engine);
@@ -36,7 +36,7 @@ static void survey_gaps(struct ledger *ledger, const struct half *half)
         if (own_fault)
             claim.occurrence.severity = ROCE_SEVERITY_INFO;
         LEDGER_RAISE(ledger, &claim, "%s never passed here, and %s to say who lost them%s.",
-                     counted(trouble->unresolved.count, "PSN").text,
+                     roce_plural(trouble->unresolved.count, "PSN").text,
                      is_reliable(half->transport) ? "the capture has no ACK or resend"
                                                   : "UC has no ACKs",
                      own_fault ? "; the capture is known to drop packets" : "");
@@ -72,8 +72,8 @@ void survey_visibility(struct ledger *ledger, const struct half *half)
     LEDGER_RAISE(ledger, &claim,
                  "the capture has %s in this direction%s and none in the other, so completed work, "
                  "latency and the place of any loss are unknown.",
-                 counted(half->packets, "packet").text,
-                 naks ? phrase(", with %s,", counted(naks, "NAK").text).text : "");
+                 roce_plural(half->packets, "packet").text,
+                 naks ? roce_phrase(", with %s,", roce_plural(naks, "NAK").text).text : "");
 }
 
 static void survey_duplicates(struct ledger *ledger)
@@ -90,7 +90,7 @@ static void survey_duplicates(struct ledger *ledger)
         ledger, &claim,
         "%s of %s (%s) repeated an earlier one exactly; each is counted once, and none as a "
         "resend.",
-        roce_count_text(duplicates->copies.count).text, counted(packets, "RDMA packet").text,
+        roce_count_text(duplicates->copies.count).text, roce_plural(packets, "RDMA packet").text,
         roce_share_text(duplicates->copies.count, packets).text);
 }
 
@@ -109,14 +109,14 @@ void survey_capture(struct ledger *ledger)
         claim_survey(&claim, ROCE_FINDING_CAPTURE_DROPS, NULL, &drops);
         LEDGER_RAISE(ledger, &claim,
                      "By its own count the capture dropped %s, %s of those offered.",
-                     counted(drops.count, "packet").text,
+                     roce_plural(drops.count, "packet").text,
                      roce_share_text(drops.count, drops.count + capture->packets).text);
     }
     if (lost_copies.count && capture->rdma_packets) {
         claim_survey(&claim, ROCE_FINDING_MIRROR_DROPS, NULL, &lost_copies);
         LEDGER_RAISE(ledger, &claim,
                      "The mirror's sequence numbers show that %s (%s) never reached the capture.",
-                     counted(lost_copies.count, "mirrored packet").text,
+                     roce_plural(lost_copies.count, "mirrored packet").text,
                      roce_share_text(lost_copies.count, lost_copies.count + capture->packets).text);
     }
 }

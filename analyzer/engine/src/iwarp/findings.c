@@ -23,7 +23,8 @@ void judge_resends(struct ledger *ledger, const struct half *half)
     claim.occurrence.cost = (struct roce_cost){resends->unseen, resends->segments, resends->bytes,
                                                elapsed(resends->start_ns, resends->last_ns)};
     LEDGER_RAISE(ledger, &claim, "TCP sent %s (%s) again within %s; %s.",
-                 counted(resends->segments, "segment").text, roce_bytes_text(resends->bytes).text,
+                 roce_plural(resends->segments, "segment").text,
+                 roce_bytes_text(resends->bytes).text,
                  roce_duration_text(claim.occurrence.cost.time_ns).text, place);
 }
 
@@ -71,23 +72,23 @@ void judge_framing(struct ledger *ledger, const struct half *half, const char *f
                  roce_count_text(claim.occurrence.frames[0]).text, fault);
 }
 
-static struct phrase named(const char *name, const char *what, unsigned number)
+static struct roce_phrase named(const char *name, const char *what, unsigned number)
 {
-    return name ? phrase("%s", name) : phrase("%s %u", what, number);
+    return name ? roce_phrase("%s", name) : roce_phrase("%s %u", what, number);
 }
 
-static struct phrase reason_text(const struct roce_fpdu *fpdu)
+static struct roce_phrase reason_text(const struct roce_fpdu *fpdu)
 {
     const struct roce_terminate *why = &fpdu->terminate;
     const char *code = roce_terminate_code_name(why);
 
     if (!fpdu->has_rdmap_header)
-        return phrase("a reason that the capture does not hold");
-    return phrase("%s, %s%s%s",
-                  named(roce_terminate_layer_name(why->layer), "layer", why->layer).text,
-                  named(roce_terminate_type_name(why), "error type", why->type).text,
-                  code || why->code ? ", " : "",
-                  code || why->code ? named(code, "code", why->code).text : "");
+        return roce_phrase("a reason that the capture does not hold");
+    return roce_phrase("%s, %s%s%s",
+                       named(roce_terminate_layer_name(why->layer), "layer", why->layer).text,
+                       named(roce_terminate_type_name(why), "error type", why->type).text,
+                       code || why->code ? ", " : "",
+                       code || why->code ? named(code, "code", why->code).text : "");
 }
 
 void judge_terminate(struct ledger *ledger, const struct half *half, const struct roce_fpdu *fpdu,
@@ -105,10 +106,10 @@ static void survey_gaps(struct ledger *ledger, const struct half *half)
 {
     const struct stream *stream = half->stream;
     struct sighting first = stream->missing.count ? stream->missing : stream->unfollowed;
-    struct phrase missing = phrase("%s of the TCP stream never passed here",
-                                   counted(stream->missing.count, "byte").text);
-    struct phrase unfollowed =
-        phrase("%s could not be followed as FPDUs", counted(stream->unfollowed.count, "byte").text);
+    struct roce_phrase missing = roce_phrase("%s of the TCP stream never passed here",
+                                             roce_plural(stream->missing.count, "byte").text);
+    struct roce_phrase unfollowed = roce_phrase("%s could not be followed as FPDUs",
+                                                roce_plural(stream->unfollowed.count, "byte").text);
     struct claim claim;
 
     first.count = stream->missing.count + stream->unfollowed.count;
@@ -137,5 +138,5 @@ void iwarp_survey(struct ledger *ledger, const struct half *half)
     LEDGER_RAISE(ledger, &claim,
                  "the capture has %s in this direction and not even a TCP ACK in the other, so "
                  "this end's READs and the other end's messages are unknown.",
-                 counted(half->packets, "iWARP segment").text);
+                 roce_plural(half->packets, "iWARP segment").text);
 }

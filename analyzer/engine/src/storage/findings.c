@@ -7,20 +7,21 @@
 
 #define STATUS_TYPE_SHIFT 8
 
-static struct phrase command_text(const struct queue *queue, const struct open_command *open)
+static struct roce_phrase command_text(const struct queue *queue, const struct open_command *open)
 {
     const struct roce_nvme_command *command = &open->command;
     const char *name = roce_nvme_command_name(command->opcode, command->fabrics_type, open->admin);
 
-    return phrase(
-        "NVMe %s%s (command %u%s)", name ? name : phrase("opcode 0x%02x", command->opcode).text,
-        command->length ? phrase(" of %s", roce_bytes_text(command->length).text).text : "",
-        command->id, queue->id < 0 ? "" : phrase(" on queue %d", queue->id).text);
+    return roce_phrase(
+        "NVMe %s%s (command %u%s)",
+        name ? name : roce_phrase("opcode 0x%02x", command->opcode).text,
+        command->length ? roce_phrase(" of %s", roce_bytes_text(command->length).text).text : "",
+        command->id, queue->id < 0 ? "" : roce_phrase(" on queue %d", queue->id).text);
 }
 
 /* What the network did from `from_ns` on, as the end of a sentence. */
-static struct phrase network_text(struct roce_engine *engine, const struct half *host,
-                                  int64_t from_ns, int64_t to_ns, struct claim *claim)
+static struct roce_phrase network_text(struct roce_engine *engine, const struct half *host,
+                                       int64_t from_ns, int64_t to_ns, struct claim *claim)
 {
     static const char *const names[HINDRANCE_COUNT] = {
         [HINDRANCE_FATAL] = "a fatal transport error",
@@ -35,13 +36,13 @@ static struct phrase network_text(struct roce_engine *engine, const struct half 
         if (!hindrances[kind].frame || hindrances[kind].time_ns < from_ns)
             continue;
         claim_add_frame(claim, hindrances[kind].frame);
-        return phrase("meanwhile the connection had %s (frame %s)", names[kind],
-                      roce_count_text(hindrances[kind].frame).text);
+        return roce_phrase("meanwhile the connection had %s (frame %s)", names[kind],
+                           roce_count_text(hindrances[kind].frame).text);
     }
     if (paused_ns > 0)
-        return phrase("meanwhile its priority was paused for %s",
-                      roce_duration_text(paused_ns).text);
-    return phrase("no loss, RNR or pause was seen meanwhile, which points to the target");
+        return roce_phrase("meanwhile its priority was paused for %s",
+                           roce_duration_text(paused_ns).text);
+    return roce_phrase("no loss, RNR or pause was seen meanwhile, which points to the target");
 }
 
 /* Invalid opcode, invalid field and invalid log page. */
@@ -68,13 +69,14 @@ static void judge_status(struct roce_engine *engine, const struct half *host,
              : host->upper->queue->role == ROCE_NVME_ADMIN_QUEUE && is_refusal(completion))
         claim.occurrence.severity = ROCE_SEVERITY_INFO;
 
-    struct phrase network = open ? network_text(engine, host, from_ns, event->when.time_ns, &claim)
-                                 : phrase("the command itself is not in the capture");
+    struct roce_phrase network =
+        open ? network_text(engine, host, from_ns, event->when.time_ns, &claim)
+             : roce_phrase("the command itself is not in the capture");
 
     LEDGER_RAISE(&engine->ledger, &claim, "%s failed with %s (type %u, code 0x%02x%s); %s.",
                  open ? command_text(host->upper->queue, open).text
-                      : phrase("NVMe command %u", completion->id).text,
-                 name ? phrase("\"%s\"", name).text : "an unknown status",
+                      : roce_phrase("NVMe command %u", completion->id).text,
+                 name ? roce_phrase("\"%s\"", name).text : "an unknown status",
                  completion->status >> STATUS_TYPE_SHIFT, completion->status & 0xFF,
                  completion->do_not_retry ? ", do not retry" : "", network.text);
 }
@@ -119,7 +121,7 @@ void judge_completion(struct roce_engine *engine, const struct half *host,
     if (may_have_missed_completions(engine, host->peer))
         claim.occurrence.severity = ROCE_SEVERITY_INFO;
 
-    struct phrase network = network_text(engine, host, open->sent.time_ns, now_ns, &claim);
+    struct roce_phrase network = network_text(engine, host, open->sent.time_ns, now_ns, &claim);
 
     LEDGER_RAISE(&engine->ledger, &claim, "%s was completed only after %s; %s.",
                  command_text(host->upper->queue, open).text,
@@ -129,8 +131,8 @@ void judge_completion(struct roce_engine *engine, const struct half *host,
 static void raise_unanswered(struct roce_engine *engine, const struct half *host,
                              const struct open_command *oldest, uint64_t count, int64_t now_ns)
 {
-    struct phrase others = phrase(", and so %s %s", count == 2 ? "was" : "were",
-                                  counted(count - 1, "later command").text);
+    struct roce_phrase others = roce_phrase(", and so %s %s", count == 2 ? "was" : "were",
+                                            roce_plural(count - 1, "later command").text);
     struct claim claim;
 
     claim_init(&claim, ROCE_FINDING_NVME_UNANSWERED, host, oldest->sent.time_ns);
@@ -138,11 +140,11 @@ static void raise_unanswered(struct roce_engine *engine, const struct half *host
     claim.occurrence.count = count;
     claim.occurrence.cost.time_ns = elapsed(oldest->sent.time_ns, now_ns);
 
-    struct phrase cause = network_text(engine, host, oldest->sent.time_ns, now_ns, &claim);
+    struct roce_phrase cause = network_text(engine, host, oldest->sent.time_ns, now_ns, &claim);
 
     if (may_have_missed_completions(engine, host->peer)) {
         claim.occurrence.severity = ROCE_SEVERITY_INFO;
-        cause = phrase("the capture lacks packets, and the completion may be among them");
+        cause = roce_phrase("the capture lacks packets, and the completion may be among them");
     }
     LEDGER_RAISE(&engine->ledger, &claim, "%s was still open after %s%s; %s.",
                  command_text(host->upper->queue, oldest).text,

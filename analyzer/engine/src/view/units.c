@@ -1,6 +1,7 @@
 #include "engine/units.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/macros.h"
@@ -118,4 +119,20 @@ struct roce_text roce_share_text(uint64_t part, uint64_t whole)
 int64_t roce_rate(uint64_t bytes, int64_t ns)
 {
     return ns > 0 ? (int64_t)ROCE_MIN((double)bytes * 8e9 / (double)ns, 1e18) : ROCE_UNKNOWN;
+}
+
+struct roce_phrase roce_phrase(const char *format, ...)
+{
+    struct roce_phrase phrase;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+struct roce_phrase roce_plural(uint64_t count, const char *noun)
+{
+    return roce_phrase("%s %s%s", roce_count_text(count).text, noun, count == 1 ? "" : "s");
 }
