@@ -20,6 +20,7 @@ if(ROCE_WERROR)
   add_compile_options(-Werror)
 endif()
 if(ROCE_SANITIZE)
+  add_compile_definitions(ROCE_SANITIZED)
   add_compile_options(-fsanitize=${ROCE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${ROCE_SANITIZE})

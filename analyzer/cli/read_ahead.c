@@ -10,13 +10,13 @@
 
 #define USEFUL_THREADS 6
 /* Enough that a worker which has slept is back before the engine runs dry. */
-#define SPARE_BATCHES 16
+#define SPARE_BATCHES 10
 #define MAX_BATCHES   (MAX_THREADS + SPARE_BATCHES)
 
 struct read_ahead {
     struct roce_reader *reader;
     const struct roce_decode_options *options;
-    const struct roce_engine *engine;
+    struct roce_engine *engine;
     pthread_t workers[MAX_THREADS];
     unsigned worker_count;
 
@@ -54,6 +54,7 @@ static void decode(const struct read_ahead *ahead, struct decoded_batch *batch)
                                      batch->prepared, source->count};
     if (ahead->engine) {
         roce_engine_prepare_frames(ahead->engine, &batch->bulk);
+        roce_engine_map_ahead(ahead->engine);
         return;
     }
     for (size_t i = 0; i < source->count; i++)
@@ -191,7 +192,7 @@ static void start_workers(struct read_ahead *ahead, unsigned count)
 
 struct read_ahead *read_ahead_start(struct roce_reader *reader,
                                     const struct roce_decode_options *options,
-                                    const struct roce_engine *engine, unsigned threads)
+                                    struct roce_engine *engine, unsigned threads)
 {
     struct read_ahead *ahead = malloc(sizeof *ahead);
     unsigned workers = ROCE_MIN(threads, MAX_THREADS) - 1;

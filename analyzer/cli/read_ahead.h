@@ -24,7 +24,7 @@ unsigned default_thread_count(void);
  * counts the caller's. Makes do with fewer if they cannot start; NULL without memory. */
 struct read_ahead *read_ahead_start(struct roce_reader *reader,
                                     const struct roce_decode_options *options,
-                                    const struct roce_engine *engine, unsigned threads);
+                                    struct roce_engine *engine, unsigned threads);
 
 /* The next batch, valid until the next call; NULL at the end. */
 const struct decoded_batch *read_ahead_next(struct read_ahead *ahead);

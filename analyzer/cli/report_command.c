@@ -167,6 +167,13 @@ static enum exit_status analyse(struct job *job)
     return status == STATUS_DONE && failing ? STATUS_FINDING : status;
 }
 
+/* The process is about to end, which frees a large table much faster than walking it does. */
+#ifdef ROCE_SANITIZED
+#define CHECKS_LEAKS true
+#else
+#define CHECKS_LEAKS false
+#endif
+
 static enum exit_status run(int argc, char **argv)
 {
     struct settings settings;
@@ -191,7 +198,8 @@ static enum exit_status run(int argc, char **argv)
     status = STATUS_FAILED;
     if (pipeline_open(&job.pipeline, &settings)) {
         status = analyse(&job);
-        pipeline_close(&job.pipeline);
+        if (CHECKS_LEAKS)
+            pipeline_close(&job.pipeline);
     }
     roce_series_destroy(job.series);
     return status;

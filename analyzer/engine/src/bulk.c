@@ -76,8 +76,9 @@ static void feed_in_full(struct roce_engine *engine, struct progress *progress,
 
     count_up_to(engine, progress, prepared);
     progress->uncounted = prepared + 1;
+    engine->detours++;
     if (prepared->flags & PREPARED_KEPT) {
-        prefetch_range(progress->packet + 1, 2 * sizeof packet);
+        roce_prefetch_range(progress->packet + 1, 2 * sizeof packet);
         engine_feed(engine, progress->packet++, prepared, NULL);
     } else {
         roce_decode(bulk->options, &bulk->frames[prepared - bulk->prepared], &packet);
@@ -116,6 +117,7 @@ static inline void feed_group(struct roce_engine *engine, struct progress *progr
         else if (prepared->flags & (PREPARED_KEPT | PREPARED_MIRROR_NEXT))
             pass_by(engine, progress, prepared);
     }
+    engine->detours -= engine->detours / DETOUR_MEMORY;
     if (end - progress->uncounted >= LONGEST_RUN)
         count_up_to(engine, progress, end);
 }
@@ -125,7 +127,7 @@ static void feed_all(struct roce_engine *engine, const struct roce_bulk *bulk,
 {
     const size_t lead = LEAD_PACKETS * GROUP;
     struct progress progress = {bulk, packets, bulk->prepared};
-    struct lookahead ahead = {.packets = bulk->prepared, .count = bulk->count};
+    struct lookahead ahead = {.bulk = bulk};
 
     for (size_t newest = 0; newest < bulk->count + lead; newest += GROUP) {
         /* Links are told of every packet, and without a guess each takes the general path. */

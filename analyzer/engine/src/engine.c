@@ -118,6 +118,11 @@ void roce_engine_feed(struct roce_engine *engine, const struct roce_packet *pack
     engine_feed(engine, packet, &prepared, verdict);
 }
 
+void roce_engine_map_ahead(struct roce_engine *engine)
+{
+    slab_map_ahead(&engine->halves.slab);
+}
+
 void roce_engine_set_link_speed(struct roce_engine *engine, uint16_t interface, uint64_t speed)
 {
     if (interface < ROCE_MAX_INTERFACES)
@@ -166,6 +171,7 @@ void roce_engine_finish(struct roce_engine *engine)
     for (uint32_t slot = 0; slot < engine->halves.slab.slots; slot++) {
         struct half *half = half_at(&engine->halves, slot);
 
+        halves_prefetch(&engine->halves, slot);
         if (half && half->leads)
             half_conclude(engine, half);
     }

@@ -7,12 +7,29 @@
 #define RENUMBER_MINIMUM 1024
 #define RENUMBER_SHARE   16
 
+#define WALK_LEAD 8
+
 struct half *half_of_flow(const struct halves *halves, roce_flow flow)
 {
     uint32_t slot = (uint32_t)flow;
     struct half *half = slot < halves->slab.slots ? half_at(halves, slot) : NULL;
 
     return half && half_flow(half) == flow ? half : NULL;
+}
+
+void halves_prefetch(const struct halves *halves, uint32_t slot)
+{
+    if (halves->slab.slots - slot <= 2 * WALK_LEAD)
+        return;
+
+    const struct half *soon = slab_at(&halves->slab, slot + WALK_LEAD);
+
+    roce_prefetch(slab_at(&halves->slab, slot + 2 * WALK_LEAD));
+    if (!soon->leads)
+        return;
+    roce_prefetch_range(soon, offsetof(struct half, by_hosts));
+    if (soon->peer)
+        roce_prefetch_range(soon->peer, offsetof(struct half, by_hosts));
 }
 
 struct half *half_lookup(const struct roce_engine *engine, const struct half_key *key)
@@ -89,6 +106,7 @@ void half_join(struct roce_engine *engine, struct half *a, struct half *b, enum 
 
     a->peer = b;
     b->peer = a;
+    a->steady = b->steady = false;
     a->paired_by = b->paired_by = (uint8_t)how;
     a->leads = a->ticket != later;
     b->leads = !a->leads;

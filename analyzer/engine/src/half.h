@@ -84,8 +84,8 @@ struct trouble {
 };
 
 /*
- * Ordered by cache lines: one for what a response or a pause needs, two for a steady request, and
- * the rest of the tracker for the ACKs of those.
+ * Ordered by cache lines: one for a response, a pause or a walk of the table, two for a steady
+ * request, and the rest of the tracker for the ACKs of those.
  */
 struct half {
     _Alignas(64) uint32_t response_psn; /* of the last response sent */
@@ -104,6 +104,10 @@ struct half {
     struct trouble *trouble;
     struct hosts *hosts;
     uint32_t slot;
+    uint32_t serial;   /* 0 in a free slot */
+    uint32_t ticket;   /* see numbering.h; 0 while it is no connection */
+    bool leads;        /* it sent its connection's first packet */
+    bool replaced;     /* out of the table: a later connection has its QP number */
     uint8_t direction; /* in `hosts` */
 
     _Alignas(64) uint64_t identity; /* the key's seeded hash */
@@ -123,15 +127,11 @@ struct half {
 
     struct tracker tracker;
 
-    uint32_t serial; /* 0 in a free slot */
-    uint32_t ticket; /* see numbering.h; 0 while it is no connection */
     uint64_t first_frame;
     int64_t first_ns;
     uint64_t copies; /* duplicates of its packets */
     struct half_key key;
     uint8_t paired_by;
-    bool leads;    /* it sent its connection's first packet */
-    bool replaced; /* out of the table: a later connection has its QP number */
     uint16_t psn_bucket;
     uint8_t protocol;
     uint8_t misfits;     /* messages that fit none */
@@ -164,6 +164,9 @@ static inline struct half *half_at(const struct halves *halves, uint32_t slot)
 
     return half->serial ? half : NULL;
 }
+
+/* For a walk that will read all of each connection: starts fetching what comes after `slot`. */
+void halves_prefetch(const struct halves *halves, uint32_t slot);
 
 static inline struct half *half_find(const struct halves *halves, const struct half_key *key,
                                      uint64_t identity)

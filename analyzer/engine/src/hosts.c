@@ -54,6 +54,7 @@ struct hosts *hosts_get(struct roce_engine *engine, const struct roce_address *a
 
     for (struct table_cursor at = table_seek(hash); table_next(&engine->hosts.table, &at);) {
         hosts = slab_at(&engine->hosts.slab, at.slot);
+        roce_prefetch_range(hosts, sizeof *hosts);
         if (memcmp(hosts->addresses, addresses, sizeof addresses) == 0)
             return hosts;
     }

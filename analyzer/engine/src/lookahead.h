@@ -7,9 +7,15 @@
 #define ENGINE_LOOKAHEAD_H
 
 #include "base/prefetch.h"
+#include "dissector/glance.h"
+#include "pair/backlog.h"
 #include "steady.h"
 
 #define GROUP ((size_t)32)
+
+/* engine->detours loses this share with each group, so it is that many groups' worth. */
+#define DETOUR_MEMORY 16
+#define MANY_DETOURS  (DETOUR_MEMORY * 2)
 
 /* How many groups ahead of the one being fed each stage works. */
 enum lead {
@@ -30,11 +36,12 @@ struct group {
     struct half *guesses[GROUP]; /* or NULL */
     struct shortlist responders;
     struct shortlist paused;
+    struct shortlist full;
+    struct shortlist detours;
 };
 
 struct lookahead {
-    const struct roce_prepared *packets;
-    size_t count;
+    const struct roce_bulk *bulk;
     struct group groups[LEAD_HALVES + 1];
 };
 
@@ -50,13 +57,6 @@ static inline void shortlist_add_if(struct shortlist *list, const struct half *h
     list->count += qualifies;
 }
 
-static inline void prefetch_range(const void *start, size_t size)
-{
-#pragma GCC unroll 8
-    for (size_t offset = 0; offset < size; offset += ROCE_CACHE_LINE)
-        roce_prefetch((const char *)start + offset);
-}
-
 static inline void fetch_entries(const struct table table, const struct roce_prepared *packets)
 {
 #pragma GCC unroll 8
@@ -64,18 +64,18 @@ static inline void fetch_entries(const struct table table, const struct roce_pre
         roce_prefetch(&table.entries[packets[i].identity & table.mask]);
 }
 
-static inline void fetch_halves(const struct halves halves, const struct roce_prepared *packets,
+static inline void fetch_halves(const struct halves *halves, const struct roce_prepared *packets,
                                 size_t count, struct group *restrict group)
 {
     group->responders.count = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t slot;
-        bool found = table_guess(&halves.table, (uint32_t)packets[i].identity, &slot);
+        bool found = table_guess(&halves->table, (uint32_t)packets[i].identity, &slot);
 
-        group->guesses[i] = found ? slab_at(&halves.slab, slot) : NULL;
+        group->guesses[i] = found ? slab_at(&halves->slab, slot) : NULL;
         if (!found)
             continue;
-        prefetch_range(&group->guesses[i]->identity, HALF_HOT_SIZE);
+        roce_prefetch_range(&group->guesses[i]->identity, HALF_HOT_SIZE);
         shortlist_add_if(&group->responders, group->guesses[i],
                          packets[i].flags & PREPARED_RESPONSE);
     }
@@ -101,7 +101,7 @@ static inline void fetch_windows(const struct pauses *pauses, size_t count,
         const struct half *half = group->responders.halves[i];
 
         if (half->peer)
-            prefetch_range(half->peer, offsetof(struct half, tracker.first));
+            roce_prefetch_range(half->peer, offsetof(struct half, tracker.first));
     }
     for (size_t i = 0; i < group->paused.count; i++)
         roce_prefetch(group->paused.halves[i]);
@@ -127,30 +127,92 @@ static inline void fetch_details(const struct roce_engine *engine, const struct 
     }
 }
 
+static inline bool will_cut_short(const struct half *half, const struct roce_prepared *packet)
+{
+    return half && half->steady && half->habit == packet->habit &&
+           !(half->watch & traits_of(packet->opcode)) &&
+           !psn_on_wire(half->tracker.next ^ packet->psn);
+}
+
+/*
+ * The general path reads the frame again and all of the half, and a full window spills. Telling
+ * early which packets will come to that costs time too, so it is only done while many have.
+ */
+static void fetch_for_detours(const struct roce_engine *engine, const struct roce_bulk *bulk,
+                              size_t first, struct group *group)
+{
+    for (size_t i = 0; i < ROCE_MIN(bulk->count - first, GROUP); i++) {
+        const struct roce_prepared *packet = &bulk->prepared[first + i];
+        const struct half *half = group->guesses[i];
+
+        if (will_cut_short(half, packet)) {
+            shortlist_add_if(&group->full, half, window_is_full(&half->tracker.window));
+            continue;
+        }
+        if (!(packet->flags & PREPARED_KEPT)) {
+            roce_prefetch(bulk->frames[first + i].data);
+            roce_prefetch(bulk->frames[first + i].data + ROCE_GLANCE_LEAST - 1);
+        }
+        duplicates_prefetch(&engine->duplicates, packet->fingerprint);
+        if (half)
+            roce_prefetch_range(half, sizeof *half);
+        shortlist_add_if(&group->detours, half, half != NULL);
+    }
+    for (size_t i = 0; i < group->full.count; i++) {
+        roce_prefetch(&group->full.halves[i]->trouble);
+        roce_prefetch(&group->full.halves[i]->tracker.spilled);
+    }
+}
+
+static inline void fetch_troubles(struct group *group)
+{
+    for (; group->full.count; group->full.count--) {
+        const struct trouble *trouble = group->full.halves[group->full.count - 1]->trouble;
+
+        if (trouble)
+            roce_prefetch_range(&trouble->spill[1], sizeof trouble->spill[1] + ROCE_CACHE_LINE);
+    }
+    for (; group->detours.count; group->detours.count--) {
+        const struct half *half = group->detours.halves[group->detours.count - 1];
+
+        if (half->backlog)
+            roce_prefetch_range(half->backlog, sizeof *half->backlog);
+        else if (half->trouble)
+            roce_prefetch_range(half->trouble, offsetof(struct trouble, spill));
+    }
+}
+
 /* Runs each stage on its group. `newest` is the first packet of the one that is furthest ahead. */
 static inline void look_ahead(const struct roce_engine *engine, struct lookahead *ahead,
                               size_t newest)
 {
-    const struct roce_prepared *packets = ahead->packets;
-    const size_t count = ahead->count;
+    const struct roce_prepared *packets = ahead->bulk->prepared;
+    const size_t count = ahead->bulk->count;
+    const bool wary = engine->detours >= MANY_DETOURS;
 
     /* Before a stage's first group, its position wraps round to beyond the count. */
     size_t first = newest - (LEAD_PACKETS - LEAD_DETAILS) * GROUP;
 
-    if (first < count)
+    if (first < count) {
         fetch_details(engine, group_at(ahead, first));
+        fetch_troubles(group_at(ahead, first));
+    }
     first += (LEAD_WINDOWS - LEAD_DETAILS) * GROUP;
     if (first < count)
         fetch_windows(&engine->pauses, ROCE_MIN(count - first, GROUP), group_at(ahead, first));
+    if (first < count && wary)
+        fetch_for_detours(engine, ahead->bulk, first, group_at(ahead, first));
     first += (LEAD_HALVES - LEAD_WINDOWS) * GROUP;
     if (first < count)
-        fetch_halves(engine->halves, packets + first, ROCE_MIN(count - first, GROUP),
+        fetch_halves(&engine->halves, packets + first, ROCE_MIN(count - first, GROUP),
                      group_at(ahead, first));
+    if (first < count && count - first >= GROUP && wary && ahead->bulk->frames)
+        roce_prefetch_range(ahead->bulk->frames + first, GROUP * sizeof *ahead->bulk->frames);
     first += (LEAD_TABLE - LEAD_HALVES) * GROUP;
     if (first < count && count - first >= GROUP)
         fetch_entries(engine->halves.table, packets + first);
     if (newest + GROUP <= count)
-        prefetch_range(packets + newest, GROUP * sizeof *packets);
+        roce_prefetch_range(packets + newest, GROUP * sizeof *packets);
 }
 
 #endif

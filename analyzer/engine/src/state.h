@@ -23,6 +23,7 @@ struct roce_engine {
     int64_t now_ns;            /* of the last packet, or of the caller's clock */
     uint64_t last_frame;
     bool out_of_memory;
+    uint32_t detours; /* how many packets have lately not taken the short cut */
 
     struct role roles[UINT8_MAX + 1]; /* by opcode */
     struct halves halves;

@@ -6,6 +6,7 @@
 #define ENGINE_STEADY_H
 
 #include "fabric/ecn.h"
+#include "pair/candidates.h"
 #include "state.h"
 
 enum prepared_flag {
@@ -70,12 +71,18 @@ static inline unsigned habit_carrier(uint32_t habit)
     return habit & 7;
 }
 
+/* Pairing files a half without a peer under its PSN, and the short cut does not move it on. */
+static inline bool is_filed(const struct half *half)
+{
+    return half->peer || half->psn_bucket == psn_on_wire(half->tracker.next) >> PSN_BUCKET_BITS;
+}
+
 static inline bool is_steady(const struct half *half)
 {
     const struct tracker *tracker = &half->tracker;
 
-    return half->peer && half->mtu && !half->mtu_unseen && !half->restarting && tracker->started &&
-           tracker->grammar.follows && !tracker->held_up && !tracker->spilled &&
+    return is_filed(half) && half->mtu && !half->mtu_unseen && !half->restarting &&
+           tracker->started && tracker->grammar.follows && !tracker->held_up &&
            tracker->acknowledged <= tracker->next;
 }
 

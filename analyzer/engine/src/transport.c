@@ -116,6 +116,7 @@ static bool is_management(const struct roce_packet *packet)
 struct half *transport_open(struct step *step, const struct half_key *key)
 {
     evict_for_room(step->engine);
+    pairing_prefetch(step->engine, step->packet);
     return half_create(step->engine, key, &step->packet->frame);
 }
 

@@ -157,6 +157,9 @@ struct roce_bulk {
 void roce_engine_prepare_frames(const struct roce_engine *engine, const struct roce_bulk *bulk);
 void roce_engine_feed_prepared(struct roce_engine *engine, const struct roce_bulk *bulk);
 
+/* Any thread may call this too. It takes the page faults for a fast-growing connection table. */
+void roce_engine_map_ahead(struct roce_engine *engine);
+
 /* An interface's speed in bits a second, for the packets that follow. */
 void roce_engine_set_link_speed(struct roce_engine *engine, uint16_t interface, uint64_t speed);
 

@@ -66,6 +66,13 @@ static inline void duplicates_remember(struct duplicates *duplicates,
     *bucket = ++duplicates->count;
 }
 
+/* The newest packet in the fingerprint's bucket, or any. */
+static inline void duplicates_prefetch(const struct duplicates *duplicates, uint64_t fingerprint)
+{
+    roce_prefetch(&duplicates->ring[(duplicates->buckets[fingerprint % RECENT_PACKETS] - 1) %
+                                    RECENT_PACKETS]);
+}
+
 /* Counts the packet and returns true if it is a copy. `half` may be NULL. */
 bool duplicates_check(struct step *step, struct half *half, uint64_t fingerprint);
 

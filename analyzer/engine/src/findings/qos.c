@@ -233,6 +233,7 @@ void survey_qos(struct ledger *ledger)
     for (uint32_t slot = 0; slot < halves->slab.slots; slot++) {
         const struct half *half = half_at(halves, slot);
 
+        halves_prefetch(halves, slot);
         if (is_sender(half)) {
             compare_with_peers(ledger, &census, half);
             compare_with_dcbx(ledger, half);

@@ -62,6 +62,7 @@ void survey_everything(struct ledger *ledger)
     for (uint32_t slot = 0; slot < engine->halves.slab.slots; slot++) {
         const struct half *half = half_at(&engine->halves, slot);
 
+        halves_prefetch(&engine->halves, slot);
         if (half)
             survey_half(ledger, half);
     }

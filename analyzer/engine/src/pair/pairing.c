@@ -18,6 +18,18 @@
 #define FINAL_PASSES               8
 #define FINAL_COMPARISONS_PER_HALF 64
 
+void pairing_prefetch(struct roce_engine *engine, const struct roce_packet *packet)
+{
+    const struct hosts *hosts = hosts_get(engine, &packet->source, &packet->destination);
+    unsigned direction = path_direction(&packet->source, &packet->destination);
+
+    if (!hosts)
+        return;
+    roce_prefetch(port_bucket(engine, hosts, direction, packet->source_port));
+    roce_prefetch(psn_bucket(engine, hosts, direction, packet->psn >> PSN_BUCKET_BITS));
+    roce_prefetch(port_bucket(engine, hosts, hosts_reverse(hosts, direction), packet->source_port));
+}
+
 void pairing_enter(struct roce_engine *engine, struct half *half)
 {
     struct path *path = half_path(half);

@@ -14,6 +14,9 @@ struct pairing {
     uint64_t extra_comparisons; /* allowed, on top of what the packets have earned */
 };
 
+/* Starts fetching what the first packet of a half will need, while that half is made. */
+void pairing_prefetch(struct roce_engine *engine, const struct roce_packet *packet);
+
 void pairing_enter(struct roce_engine *engine, struct half *half);
 void pairing_forget(struct half *half);
 void pairing_note_requester(struct half *half, uint32_t first_psn);

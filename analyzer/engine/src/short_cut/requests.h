@@ -22,15 +22,18 @@ static inline bool request_is_next(const struct roce_engine *engine, const struc
     return half->habit == packet->habit && half->steady &&
            !psn_on_wire(tracker->next ^ packet->psn) && is_in_time(tracker, packet) &&
            engine->roles[tracker->grammar.last_opcode].leaves == role->continues &&
-           !(half->watch & role->traits);
+           !(half->watch & role->traits) &&
+           (ROCE_LIKELY(packet->psn % (1 << PSN_BUCKET_BITS)) || half->peer);
 }
 
 static inline bool has_room(struct roce_engine *engine, struct half *half)
 {
     const struct window *window = &half->tracker.window;
 
-    return ROCE_LIKELY(window->count < window->capacity) ||
-           (!window->capacity && tracker_make_room(engine, half));
+    if (ROCE_LIKELY(window->count < window->capacity))
+        return true;
+    engine->detours += window_is_full(window);
+    return tracker_make_room(engine, half);
 }
 
 __attribute__((always_inline)) static inline void
@@ -80,7 +83,8 @@ static inline bool take_read(struct roce_engine *engine, struct half *half,
 {
     struct tracker *tracker = &half->tracker;
 
-    if (!request_is_next(engine, half, packet) || packet->payload || !has_room(engine, half))
+    if (!request_is_next(engine, half, packet) || !half->peer || packet->payload ||
+        !has_room(engine, half))
         return false;
     grammar_advance(&tracker->grammar, packet->opcode, 0, packet->dma_length, false);
     tracker->bytes_in_flight += packet->dma_length;

@@ -35,8 +35,8 @@ static inline bool is_untroubled(const struct roce_engine *engine, const struct 
 {
     const struct tracker *tracker = &half->peer->tracker;
 
-    return tracker->window.count && !tracker->recovering && tracker->answered &&
-           !pauses_since(&engine->pauses, half->priority, tracker->clock_ns);
+    return tracker->window.count && !tracker->recovering && !tracker->spilled &&
+           tracker->answered && !pauses_since(&engine->pauses, half->priority, tracker->clock_ns);
 }
 
 static inline void acknowledge_through(struct tracker *tracker, int64_t psn, int64_t now_ns,

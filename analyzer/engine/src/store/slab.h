@@ -2,6 +2,7 @@
 #ifndef ENGINE_SLAB_H
 #define ENGINE_SLAB_H
 
+#include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,7 +13,8 @@ struct slab {
     char **chunks;
     uint32_t slots; /* ever handed out */
     uint32_t used;
-    uint32_t free_list; /* a slot plus one */
+    uint32_t free_list;        /* a slot plus one */
+    _Atomic(char *) next_page; /* that will be needed, until someone maps it */
 };
 
 static inline void *slab_at(const struct slab *slab, uint32_t slot)
@@ -25,6 +27,9 @@ void *slab_take(struct slab *slab, uint32_t *slot);
 
 /* The object reads as zeros afterwards, its first four bytes aside. */
 void slab_give(struct slab *slab, uint32_t slot);
+
+/* Any thread may call this, to take the page fault that a growing slab would soon cause. */
+void slab_map_ahead(struct slab *slab);
 void slab_destroy(struct slab *slab);
 
 #endif

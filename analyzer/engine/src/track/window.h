@@ -63,6 +63,11 @@ static inline struct sent *window_at(const struct window *window, int64_t index)
     return &window->ring[(window->head + (uint32_t)index) & (window->capacity - 1)];
 }
 
+static inline bool window_is_full(const struct window *window)
+{
+    return window->count && window->count == window->capacity;
+}
+
 /* Without a ring the index is 0, and any place will do. A branch here would often be mispredicted.
  */
 static inline void window_prefetch_tail(const struct window *window)

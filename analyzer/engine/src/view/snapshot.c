@@ -4,9 +4,12 @@
 #include "state.h"
 #include "view/view.h"
 
+#define LIST_LEAD ((size_t)4)
+
 struct listed {
     uint32_t number;
     uint32_t slot;
+    uint32_t peer_slot; /* its own, without a peer */
 };
 
 struct roce_connection_list {
@@ -42,11 +45,13 @@ static bool list_connections(struct roce_snapshot *snapshot, const struct roce_e
     for (uint32_t slot = 0; slot < halves->slab.slots; slot++) {
         const struct half *half = half_at(halves, slot);
 
+        halves_prefetch(halves, slot);
         if (half && half->leads)
             view_add_to_totals(half, &snapshot->totals);
         if (!half_is_listed(half))
             continue;
-        listed[count] = (struct listed){numbering_number(&halves->numbering, half->ticket), slot};
+        listed[count] = (struct listed){numbering_number(&halves->numbering, half->ticket), slot,
+                                        half->peer ? half->peer->slot : slot};
         sorted &= !count || listed[count - 1].number < listed[count].number;
         count++;
     }
@@ -121,9 +126,9 @@ static void drop_idle_marks(struct ledger *ledger)
 
 static roce_finding_set kinds_at(const struct roce_connection_list *list, size_t index)
 {
-    const struct half *half = half_at(&list->ledger.engine->halves, list->listed[index].slot);
+    const struct listed *listed = &list->listed[index];
 
-    return ledger_connection_mark(&list->ledger, half).kinds;
+    return list->ledger.marks[listed->slot].kinds | list->ledger.marks[listed->peer_slot].kinds;
 }
 
 /* Two passes over the connections, however many findings there are: to count, and to fill. */
@@ -238,17 +243,37 @@ struct roce_snapshot *roce_snapshot_take(const struct roce_engine *engine,
     return NULL;
 }
 
+/* Reports go through the connections in turn. */
+static void prefetch_after(const struct roce_snapshot *snapshot, size_t index)
+{
+    const struct roce_connection_list *list = snapshot->connections;
+    const struct slab *slab = &list->ledger.engine->halves.slab;
+
+    if (index + 2 * LIST_LEAD >= snapshot->connection_count)
+        return;
+
+    const struct listed *later = &list->listed[index + 2 * LIST_LEAD];
+    const struct half *soon = slab_at(slab, list->listed[index + LIST_LEAD].slot);
+
+    roce_prefetch_range(slab_at(slab, later->slot), offsetof(struct half, by_hosts));
+    roce_prefetch_range(slab_at(slab, later->peer_slot), offsetof(struct half, by_hosts));
+    samples_prefetch(&soon->tracker.latency[ROCE_LATENCY_ACK]);
+}
+
 void roce_snapshot_connection(const struct roce_snapshot *snapshot, size_t index,
                               struct roce_connection *connection)
 {
     const struct roce_connection_list *list = snapshot->connections;
 
-    if (list->copies)
+    if (list->copies) {
         *connection = list->copies[index];
-    else
-        view_connection(&list->ledger,
-                        half_at(&list->ledger.engine->halves, list->listed[index].slot),
-                        connection);
+        return;
+    }
+
+    const struct halves *halves = &list->ledger.engine->halves;
+
+    prefetch_after(snapshot, index);
+    view_connection(&list->ledger, half_at(halves, list->listed[index].slot), connection);
 }
 
 void roce_snapshot_free(struct roce_snapshot *snapshot)
