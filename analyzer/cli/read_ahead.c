@@ -85,10 +85,22 @@ static bool can_fill(const struct read_ahead *ahead)
     return ahead->free_count && ahead->end == UINT64_MAX;
 }
 
+/* The one that has waited longest, because a batch keeps its part of the file mapped until reuse.
+ */
+static struct decoded_batch *take_free(struct read_ahead *ahead)
+{
+    struct decoded_batch *batch = ahead->free[0];
+
+    ahead->free_count--;
+    for (unsigned i = 0; i < ahead->free_count; i++)
+        ahead->free[i] = ahead->free[i + 1];
+    return batch;
+}
+
 /* Takes a free batch and makes it ready. The lock is held on entry and on return. */
 static void fill_one(struct read_ahead *ahead)
 {
-    struct decoded_batch *batch = ahead->free[--ahead->free_count];
+    struct decoded_batch *batch = take_free(ahead);
     uint64_t order;
 
     pthread_mutex_unlock(&ahead->lock);
