@@ -26,6 +26,8 @@ static inline bool take_short_cut(struct roce_engine *engine, struct half *half,
         return false;
     if (!(packet->flags & (PREPARED_RESPONSE | PREPARED_NO_DATA)))
         return take_payload(engine, half, packet);
+    if (!(packet->flags & PREPARED_LAST) && take_part_of_reply(engine, half, packet))
+        return true;
     return packet->flags & PREPARED_RESPONSE ? take_response(engine, half, packet)
                                              : take_read(engine, half, packet);
 }

@@ -42,10 +42,10 @@ ROCE_GLANCE_INLINE bool glance_at_payload(struct roce_glance glance, struct cont
     if ((traits & (ROCE_OP_PAYLOAD | ROCE_OP_NEEDS_REPLY)) != ROCE_OP_PAYLOAD ||
         glance.size < ROCE_GLANCE_LONGEST_HEADERS || length < overhead)
         return false;
-    *contents = (struct contents){
-        .payload = length - overhead,
-        .aeth = roce_be32(ip + ROCE_AT_EXTENSION) & -(uint32_t)((traits & ROCE_OP_AETH) != 0),
-        .flags = PREPARED_CUT | (traits & ROCE_OP_RESPONSE ? PREPARED_RESPONSE : 0)};
+    *contents = (struct contents){.payload = length - overhead,
+                                  .aeth = roce_be32(ip + ROCE_AT_EXTENSION) &
+                                          -(uint32_t)((traits & ROCE_OP_AETH) != 0),
+                                  .flags = PREPARED_CUT | flags_by_traits(traits)};
     out->address = roce_be64(ip + ROCE_AT_EXTENSION) & has_reth;
     out->rkey = (roce_be32(ip + ROCE_AT_RKEY) & (uint32_t)has_reth) | (contents->aeth & PSN_MASK);
     out->dma_length = roce_be32(ip + ROCE_AT_DMA_LENGTH) & (uint32_t)has_reth;
@@ -67,7 +67,7 @@ ROCE_GLANCE_INLINE bool glance_at_whole(const uint8_t *ip, bool skip_crc, struct
 
     *contents = (struct contents){.aeth = is_ack ? roce_be32(ip + ROCE_AT_EXTENSION) : 0,
                                   .icrc = roce_le32(ip + length - ROCE_GLANCE_WORD),
-                                  .flags = PREPARED_NO_DATA | (is_ack ? PREPARED_RESPONSE : 0) |
+                                  .flags = flags_by_traits(opcode->traits) |
                                            (skip_crc ? 0 : PREPARED_GOOD_ICRC)};
     out->address = is_ack ? 0 : roce_be64(ip + ROCE_AT_EXTENSION);
     out->rkey = is_ack ? contents->aeth & PSN_MASK : roce_be32(ip + ROCE_AT_RKEY);

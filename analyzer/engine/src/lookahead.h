@@ -36,7 +36,6 @@ struct group {
     struct half *guesses[GROUP]; /* or NULL */
     struct shortlist responders;
     struct shortlist paused;
-    struct shortlist full;
     struct shortlist detours;
 };
 
@@ -55,6 +54,12 @@ static inline void shortlist_add_if(struct shortlist *list, const struct half *h
 {
     list->halves[list->count] = half;
     list->count += qualifies;
+}
+
+/* The responses before it touch little of the requester, and that has just been in use. */
+static inline bool is_final_response(const struct roce_prepared *packet)
+{
+    return !(~packet->flags & (PREPARED_RESPONSE | PREPARED_LAST));
 }
 
 static inline void fetch_entries(const struct table table, const struct roce_prepared *packets)
@@ -76,8 +81,7 @@ static inline void fetch_halves(const struct halves *halves, const struct roce_p
         if (!found)
             continue;
         roce_prefetch_range(&group->guesses[i]->identity, HALF_HOT_SIZE);
-        shortlist_add_if(&group->responders, group->guesses[i],
-                         packets[i].flags & PREPARED_RESPONSE);
+        shortlist_add_if(&group->responders, group->guesses[i], is_final_response(&packets[i]));
     }
     for (size_t i = 0; i < group->responders.count; i++)
         roce_prefetch(group->responders.halves[i]);
@@ -134,6 +138,15 @@ static inline bool will_cut_short(const struct half *half, const struct roce_pre
            !psn_on_wire(half->tracker.next ^ packet->psn);
 }
 
+/* The window's tail is its oldest too, but other packets of this half may come first. */
+static inline void prefetch_for_spill(const struct half *half)
+{
+    roce_prefetch(window_at(&half->tracker.window, 1));
+    roce_prefetch(window_at(&half->tracker.window, 2));
+    roce_prefetch(&half->trouble);
+    roce_prefetch(&half->tracker.spilled);
+}
+
 /*
  * The general path reads the frame again and all of the half, and a full window spills. Telling
  * early which packets will come to that costs time too, so it is only done while many have.
@@ -146,7 +159,8 @@ static void fetch_for_detours(const struct roce_engine *engine, const struct roc
         const struct half *half = group->guesses[i];
 
         if (will_cut_short(half, packet)) {
-            shortlist_add_if(&group->full, half, window_is_full(&half->tracker.window));
+            if (window_is_full(&half->tracker.window))
+                prefetch_for_spill(half);
             continue;
         }
         if (!(packet->flags & PREPARED_KEPT)) {
@@ -158,20 +172,10 @@ static void fetch_for_detours(const struct roce_engine *engine, const struct roc
             roce_prefetch_range(half, sizeof *half);
         shortlist_add_if(&group->detours, half, half != NULL);
     }
-    for (size_t i = 0; i < group->full.count; i++) {
-        roce_prefetch(&group->full.halves[i]->trouble);
-        roce_prefetch(&group->full.halves[i]->tracker.spilled);
-    }
 }
 
 static inline void fetch_troubles(struct group *group)
 {
-    for (; group->full.count; group->full.count--) {
-        const struct trouble *trouble = group->full.halves[group->full.count - 1]->trouble;
-
-        if (trouble)
-            roce_prefetch_range(&trouble->spill[1], sizeof trouble->spill[1] + ROCE_CACHE_LINE);
-    }
     for (; group->detours.count; group->detours.count--) {
         const struct half *half = group->detours.halves[group->detours.count - 1];
 

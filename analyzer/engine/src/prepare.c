@@ -51,7 +51,6 @@ ALWAYS_INLINE void prepare(uint64_t seed, const struct roce_packet *restrict pac
 {
     uint64_t hash = hash_ends(seed, &packet->source, &packet->destination, packet->dest_qp,
                               source_qpn_of(packet));
-    unsigned traits = traits_of(packet->opcode);
 
     out->identity = with_scope(hash, packet->scope);
     out->fingerprint = duplicates_fingerprint(packet, hash);
@@ -71,8 +70,7 @@ ALWAYS_INLINE void prepare(uint64_t seed, const struct roce_packet *restrict pac
     out->hop_limit = packet->hop_limit;
     out->flags = (packet->flags & ROCE_PACKET_CUT ? PREPARED_CUT : 0) |
                  (packet->icrc_status == ROCE_CRC_OK ? PREPARED_GOOD_ICRC : 0) |
-                 (traits & ROCE_OP_RESPONSE ? PREPARED_RESPONSE : 0) |
-                 (traits & ROCE_OP_PAYLOAD ? 0 : PREPARED_NO_DATA) | mirror_flags(packet, before);
+                 flags_by_traits(traits_of(packet->opcode)) | mirror_flags(packet, before);
 }
 
 ALWAYS_INLINE void remember(struct earlier *before, const struct roce_packet *packet)

@@ -17,7 +17,15 @@ enum prepared_flag {
     PREPARED_KEPT = 1 << 4, /* it has an entry among the packets */
     PREPARED_RESPONSE = 1 << 5,
     PREPARED_NO_DATA = 1 << 6, /* its opcode has no payload */
+    PREPARED_LAST = 1 << 7,    /* of its message */
 };
+
+static inline uint8_t flags_by_traits(unsigned traits)
+{
+    return (traits & ROCE_OP_RESPONSE ? PREPARED_RESPONSE : 0) |
+           (traits & ROCE_OP_PAYLOAD ? 0 : PREPARED_NO_DATA) |
+           (traits & ROCE_OP_LAST ? PREPARED_LAST : 0);
+}
 
 #define UNSTEADY_FLAGS (ROCE_PACKET_MALFORMED | ROCE_PACKET_HEADERS_CUT | ROCE_PACKET_FECN)
 

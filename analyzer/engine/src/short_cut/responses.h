@@ -48,20 +48,6 @@ static inline void acknowledge_through(struct tracker *tracker, int64_t psn, int
     tracker->largest_delivered = ROCE_MAX(tracker->largest_delivered, delivered);
 }
 
-/* A full-sized part of the answer to the oldest READ, and not its last. */
-static inline bool take_part_of_reply(struct tracker *tracker, const struct roce_prepared *packet)
-{
-    const struct sent *read = window_at(&tracker->window, 0);
-    int64_t psn = tracker->acknowledged;
-
-    if (psn_on_wire(psn) != packet->psn || read->flags || psn < read->psn ||
-        psn + 1 >= sent_end(read) ||
-        (psn == read->psn && !(traits_of(packet->opcode) & ROCE_OP_FIRST)))
-        return false;
-    acknowledge_through(tracker, psn, packet->time_ns, packet->payload);
-    return true;
-}
-
 /* Whether `last` ends the oldest message, which all came by the short cut and can be timed. */
 static inline bool ends_regular_message(const struct roce_engine *engine,
                                         const struct tracker *tracker, const struct sent *last,
@@ -142,9 +128,7 @@ static inline bool take_usual_response(struct roce_engine *engine, struct half *
 {
     if (packet->flags & PREPARED_NO_DATA)
         return take_message_ack(engine, &requester->tracker, packet);
-    return traits_of(packet->opcode) & ROCE_OP_LAST
-               ? take_end_of_reply(engine, requester, packet)
-               : take_part_of_reply(&requester->tracker, packet);
+    return (packet->flags & PREPARED_LAST) && take_end_of_reply(engine, requester, packet);
 }
 
 static void track_response(struct roce_engine *engine, struct half *half,
@@ -162,6 +146,30 @@ static void track_response(struct roce_engine *engine, struct half *half,
     engine->last_frame = step.frame;
     tracker_response(&step, half->peer, &response);
     half->peer->steady = is_steady(half->peer);
+}
+
+/* A full-sized part of the answer to the oldest READ, not its last, and right after the one before.
+ */
+static inline bool take_part_of_reply(const struct roce_engine *engine, struct half *half,
+                                      const struct roce_prepared *packet)
+{
+    if (!half->peer || half->habit != packet->habit || !half->has_data || !half->peer->steady ||
+        habit_port(packet->habit) != half->source_port || packet->payload != half->mtu ||
+        half->mtu_unseen || !half->mtu || !is_untroubled(engine, half))
+        return false;
+
+    struct tracker *tracker = &half->peer->tracker;
+    const struct sent *read = window_at(&tracker->window, 0);
+    int64_t psn = tracker->acknowledged;
+
+    if (psn_on_wire((psn ^ packet->psn) | ((half->response_psn + 1) ^ packet->psn)) ||
+        read->flags || psn - !(traits_of(packet->opcode) & ROCE_OP_FIRST) < read->psn ||
+        psn + 1 >= sent_end(read) || !is_in_time(tracker, packet))
+        return false;
+    count_packet(half, packet);
+    acknowledge_through(tracker, psn, packet->time_ns, packet->payload);
+    half->response_psn = packet->psn;
+    return true;
 }
 
 __attribute__((noinline)) static bool take_response(struct roce_engine *engine, struct half *half,

@@ -6,6 +6,9 @@
 #include "base/macros.h"
 #include "engine/units.h"
 
+/* What fits the smallest piece that malloc() hands out. */
+#define FIRST_ROOM 3
+
 #define SUB_BITS    4
 #define SUB_BUCKETS (1 << SUB_BITS)
 
@@ -97,10 +100,14 @@ void samples_histogram(const struct samples *samples, struct roce_histogram *his
 
 static bool add_in_order(struct samples *samples, int64_t ns)
 {
-    if (!samples->count)
-        samples->few = malloc(SAMPLES_FEW * sizeof *samples->few);
-    if (!samples->few)
-        return false;
+    if (samples->count == 0 || samples->count == FIRST_ROOM) {
+        int64_t *few =
+            reallocarray(samples->few, samples->count ? SAMPLES_FEW : FIRST_ROOM, sizeof *few);
+
+        if (!few)
+            return false;
+        samples->few = few;
+    }
 
     uint32_t at = samples->count++;
 

@@ -1,42 +1,47 @@
 #include "store/slab.h"
 
-#include "base/prefetch.h"
-
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-/*
- * Once a slab is large, its chunks come a block at a time and in huge pages, which saves most of
- * the page faults. Small slabs stay small.
- */
-#define BLOCK_CHUNKS 256
-#define HUGE_PAGE    ((size_t)2 << 20)
+#include "base/macros.h"
+#include "base/prefetch.h"
+#include "store/pages.h"
 
-static bool is_allocation(size_t chunk)
+/* Chunks are allocated in blocks that double up to this size, so a large slab is in huge pages. */
+#define MOST_CHUNKS 256
+
+static size_t block_length(size_t chunk)
 {
-    return chunk < BLOCK_CHUNKS || chunk % BLOCK_CHUNKS == 0;
+    return chunk ? ROCE_MIN((size_t)1 << (63 - __builtin_clzll(chunk)), MOST_CHUNKS) : 1;
 }
 
-static char *allocate_block(size_t chunk_size)
+static size_t place_in_block(size_t chunk)
 {
-    size_t size = (BLOCK_CHUNKS * chunk_size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    return chunk % block_length(chunk);
+}
+
+static char *allocate_block(size_t size)
+{
+    if (size < HUGE_PAGE)
+        return aligned_alloc(ROCE_CACHE_LINE, size);
+    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+
     char *block = aligned_alloc(HUGE_PAGE, size);
 
     if (block)
-        madvise(block, size, MADV_HUGEPAGE);
+        prefer_huge_pages(block, size);
     return block;
 }
 
 /* With the first chunk that begins in a huge page, names the page after that. */
-static void announce_page(struct slab *slab, char *block, size_t chunk, size_t chunk_size)
+static void announce_page(struct slab *slab, size_t chunk, size_t chunk_size)
 {
-    size_t start = chunk * chunk_size;
+    size_t start = place_in_block(chunk) * chunk_size;
     size_t next = (start / HUGE_PAGE + 1) * HUGE_PAGE;
 
-    if (start % HUGE_PAGE < chunk_size && next < BLOCK_CHUNKS * chunk_size)
-        atomic_store(&slab->next_page, block + next);
+    if (start % HUGE_PAGE < chunk_size && next + HUGE_PAGE <= block_length(chunk) * chunk_size)
+        atomic_store(&slab->next_page, slab->chunks[chunk] - start + next);
 }
 
 static bool add_chunk(struct slab *slab)
@@ -48,13 +53,10 @@ static bool add_chunk(struct slab *slab)
     if (!chunks)
         return false;
     slab->chunks = chunks;
-    if (!is_allocation(count))
-        chunks[count] = chunks[count - 1] + size;
-    else
-        chunks[count] =
-            count < BLOCK_CHUNKS ? aligned_alloc(ROCE_CACHE_LINE, size) : allocate_block(size);
-    if (chunks[count] && count >= BLOCK_CHUNKS)
-        announce_page(slab, chunks[count - count % BLOCK_CHUNKS], count % BLOCK_CHUNKS, size);
+    chunks[count] = place_in_block(count) ? chunks[count - 1] + size
+                                          : allocate_block(block_length(count) * size);
+    if (chunks[count])
+        announce_page(slab, count, size);
     return chunks[count] != NULL;
 }
 
@@ -92,7 +94,7 @@ void slab_give(struct slab *slab, uint32_t slot)
 void slab_destroy(struct slab *slab)
 {
     for (size_t chunk = 0; chunk * SLAB_CHUNK_OBJECTS < slab->slots; chunk++) {
-        if (is_allocation(chunk))
+        if (!place_in_block(chunk))
             free(slab->chunks[chunk]);
     }
     free(slab->chunks);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "store/pages.h"
+
 #define INITIAL_SIZE 64
 /* Entries are small, and a probe that takes a second step is a mispredicted branch. */
 #define SIZE_PER_ENTRY 3
@@ -28,6 +30,7 @@ static bool grow(struct table *table)
     larger.entries = calloc((size_t)larger.mask + 1, sizeof *larger.entries);
     if (!larger.entries)
         return false;
+    prefer_huge_pages(larger.entries, ((size_t)larger.mask + 1) * sizeof *larger.entries);
     for (uint32_t at = 0; at <= table->mask; at++) {
         if (table->entries[at].slot)
             place(&larger, table->entries[at]);
