@@ -9,8 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* One window is a huge page. Many sources share a budget instead, down to a floor. */
-#define LARGEST_WINDOW  ((size_t)2 << 20)
+/* Unmapping a window interrupts every thread. Many sources share a budget, down to a floor. */
+#define LARGEST_WINDOW  ((size_t)4 << 20)
 #define SMALLEST_WINDOW ((size_t)64 << 10)
 #define WINDOW_BUDGET   ((size_t)4 << 20)
 

@@ -8,7 +8,7 @@
 #include "timestamp.h"
 
 /* A batch ends after this much packet data, so that it is still in the cache when decoded. */
-#define ROCE_BATCH_BYTES ((size_t)512 << 10)
+#define ROCE_BATCH_BYTES ((size_t)256 << 10)
 
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
 

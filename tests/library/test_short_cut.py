@@ -14,6 +14,9 @@ FILE_HEADER, RECORD_HEADER, IP = 24, 16, 16 + 14
 IP_AND_UDP_LENGTHS = (IP + 2, IP + 24)
 ICRC_MASKED = (1, 8, 10, 11, 26, 27, 32)
 
+# Cut, whole, and with QPs that are slow to pair.
+STYLES = (("--snaplen=96",), (), ("--snaplen=96", "--hosts=2", "--psn-zero", "--ports=constant"))
+
 # Offsets in a record, of the bytes that the short cut has to look at.
 TARGETS = {"seconds": 0, "fraction": 5, "class": IP + 1, "ID": IP + 4, "port": IP + 21,
            "opcode": IP + 28, "pad": IP + 29, "FECN": IP + 32, "QP": IP + 35, "PSN": IP + 39,
@@ -56,12 +59,12 @@ def disturb(record, rng):
 
 class ShortCut(unittest.TestCase):
     def test_steady_traffic_with_odd_packets_among_it(self):
-        for seed in range(40):
+        for seed in range(36):
             with self.subTest(seed=seed), tempfile.TemporaryDirectory() as folder:
                 path = Path(folder) / "odd.pcap"
                 subprocess.run([BUILD / "tests/bench/bench_generate", "--packets=12000", "--mixed",
-                                "--snaplen=96", "--connections=24", "--interleaved=8",
-                                "--pauses=500", f"--seed={seed}", path],
+                                "--connections=24", "--interleaved=8", "--pauses=500",
+                                f"--seed={seed}", *STYLES[seed % len(STYLES)], path],
                                check=True, stdout=subprocess.DEVNULL)
                 content, rng = path.read_bytes(), random.Random(seed)
                 path.write_bytes(content[:FILE_HEADER] + b"".join(

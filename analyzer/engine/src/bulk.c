@@ -70,6 +70,19 @@ static void count_up_to(struct roce_engine *restrict engine, struct progress *pr
     engine->totals.icrc_unchecked += count - good;
 }
 
+/* A payload that was not kept is one that a glance knew: over IPv4, with its ICRC already checked.
+ */
+static void decode_again(const struct roce_bulk *bulk, const struct roce_prepared *prepared,
+                         struct roce_packet *packet)
+{
+    static const struct roce_decode_options unchecked = {.skip_crc = true};
+    const struct roce_frame *frame = &bulk->frames[prepared - bulk->prepared];
+
+    roce_decode(prepared->flags & PREPARED_NO_DATA ? bulk->options : &unchecked, frame, packet);
+    if (prepared->flags & PREPARED_GOOD_ICRC)
+        packet->icrc_status = ROCE_CRC_OK;
+}
+
 static void feed_in_full(struct roce_engine *engine, struct progress *progress,
                          const struct roce_prepared *prepared)
 {
@@ -83,7 +96,7 @@ static void feed_in_full(struct roce_engine *engine, struct progress *progress,
         roce_prefetch_range(progress->packet + 1, 2 * sizeof packet);
         engine_feed(engine, progress->packet++, prepared, NULL);
     } else {
-        roce_decode(bulk->options, &bulk->frames[prepared - bulk->prepared], &packet);
+        decode_again(bulk, prepared, &packet);
         engine_feed(engine, &packet, prepared, NULL);
     }
 }

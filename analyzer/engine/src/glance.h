@@ -22,7 +22,7 @@ static inline bool mirror_follows(const struct earlier *before, uint64_t frame, 
            before->mirror_session == session && before->mirror_sequence + 1 == sequence;
 }
 
-/* What differs between a cut payload and a whole packet without one. */
+/* What follows the BTH. */
 struct contents {
     uint32_t payload;
     uint32_t aeth;
@@ -39,13 +39,13 @@ ROCE_GLANCE_INLINE bool glance_at_payload(struct roce_glance glance, struct cont
     uint32_t overhead = roce_glance_overhead(ip);
     uint64_t has_reth = -(uint64_t)((traits & ROCE_OP_RETH) != 0);
 
-    if ((traits & (ROCE_OP_PAYLOAD | ROCE_OP_NEEDS_REPLY)) != ROCE_OP_PAYLOAD ||
-        glance.size < ROCE_GLANCE_LONGEST_HEADERS || length < overhead)
+    if ((traits & ROCE_OP_NEEDS_REPLY) || glance.size < ROCE_GLANCE_LONGEST_HEADERS ||
+        length < overhead)
         return false;
     *contents = (struct contents){.payload = length - overhead,
                                   .aeth = roce_be32(ip + ROCE_AT_EXTENSION) &
                                           -(uint32_t)((traits & ROCE_OP_AETH) != 0),
-                                  .flags = PREPARED_CUT | flags_by_traits(traits)};
+                                  .flags = flags_by_traits(traits)};
     out->address = roce_be64(ip + ROCE_AT_EXTENSION) & has_reth;
     out->rkey = (roce_be32(ip + ROCE_AT_RKEY) & (uint32_t)has_reth) | (contents->aeth & PSN_MASK);
     out->dma_length = roce_be32(ip + ROCE_AT_DMA_LENGTH) & (uint32_t)has_reth;
@@ -53,26 +53,41 @@ ROCE_GLANCE_INLINE bool glance_at_payload(struct roce_glance glance, struct cont
 }
 
 /* An ACK or a READ. */
-ROCE_GLANCE_INLINE bool glance_at_whole(const uint8_t *ip, bool skip_crc, struct contents *contents,
-                                        struct roce_prepared *out)
+ROCE_GLANCE_INLINE bool glance_at_bare(struct roce_glance glance, struct contents *contents,
+                                       struct roce_prepared *out)
 {
+    const uint8_t *ip = glance.ip;
     const struct roce_opcode *opcode = &roce_opcodes[ip[ROCE_AT_OPCODE]];
     uint32_t length = roce_be16(ip + ROCE_AT_IP_LENGTH);
 
-    if ((opcode->traits & ROCE_OP_PAYLOAD) || !is_everyday(opcode) ||
-        length != roce_glance_overhead(ip))
+    if (!is_everyday(opcode) || length > glance.size || length != roce_glance_overhead(ip))
         return false;
 
     bool is_ack = opcode->traits & ROCE_OP_RESPONSE;
 
     *contents = (struct contents){.aeth = is_ack ? roce_be32(ip + ROCE_AT_EXTENSION) : 0,
-                                  .icrc = roce_le32(ip + length - ROCE_GLANCE_WORD),
-                                  .flags = flags_by_traits(opcode->traits) |
-                                           (skip_crc ? 0 : PREPARED_GOOD_ICRC)};
+                                  .flags = flags_by_traits(opcode->traits)};
     out->address = is_ack ? 0 : roce_be64(ip + ROCE_AT_EXTENSION);
     out->rkey = is_ack ? contents->aeth & PSN_MASK : roce_be32(ip + ROCE_AT_RKEY);
     out->dma_length = is_ack ? 0 : roce_be32(ip + ROCE_AT_DMA_LENGTH);
-    return skip_crc || roce_icrc_over_ipv4(ip, length - ROCE_GLANCE_WORD) == contents->icrc;
+    return true;
+}
+
+/* False if it is bad. */
+ROCE_GLANCE_INLINE bool glance_at_icrc(struct roce_glance glance, const struct roce_bulk *bulk,
+                                       struct contents *contents)
+{
+    uint32_t length = roce_be16(glance.ip + ROCE_AT_IP_LENGTH);
+
+    if (length > glance.size) {
+        contents->flags |= PREPARED_CUT;
+        return true;
+    }
+    contents->icrc = roce_le32(glance.ip + length - ROCE_GLANCE_WORD);
+    if (bulk->options->skip_crc)
+        return true;
+    contents->flags |= PREPARED_GOOD_ICRC;
+    return roce_icrc_over_ipv4(glance.ip, length - ROCE_GLANCE_WORD) == contents->icrc;
 }
 
 ROCE_GLANCE_INLINE void glance_at_flow(uint64_t seed, const uint8_t *ip, bool tagged,
@@ -110,9 +125,11 @@ ROCE_GLANCE_INLINE bool glance_at_packet(uint64_t seed, const struct roce_bulk *
         length % PAYLOAD_ALIGNMENT || glance.offset + length > UINT16_MAX)
         return false;
     out->length = (uint16_t)(glance.offset + length);
-    if (!(length > glance.size ? glance_at_payload(glance, &contents, out)
-                               : glance_at_whole(ip, bulk->options->skip_crc, &contents, out)) ||
-        roce_syndrome_kind((uint8_t)(contents.aeth >> 24)) != ROCE_SYNDROME_ACK)
+    if (!(traits_of(ip[ROCE_AT_OPCODE]) & ROCE_OP_PAYLOAD
+              ? glance_at_payload(glance, &contents, out)
+              : glance_at_bare(glance, &contents, out)) ||
+        roce_syndrome_kind((uint8_t)(contents.aeth >> 24)) != ROCE_SYNDROME_ACK ||
+        !glance_at_icrc(glance, bulk, &contents))
         return false;
     out->payload = (uint16_t)contents.payload;
     out->flags = contents.flags;

@@ -1,5 +1,5 @@
 /*
- * A glance at the frames that fill header-only captures: RC over IPv4, with at most one VLAN tag,
+ * A glance at the frames that fill most captures: RC over IPv4, with at most one VLAN tag,
  * perhaps in ERSPAN II. It only finds the headers and checks them, and leaves the caller to read
  * the values where it needs them. Tests hold it equal to roce_decode().
  */

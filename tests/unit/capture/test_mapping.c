@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define PACKETS 8000 /* of about 1,000 bytes, so four windows */
+#define PACKETS 16000 /* of about 1,000 bytes, so four windows */
 #define MIB     ((off_t)1 << 20)
 
 enum layout {
@@ -52,7 +52,7 @@ Test(batches, stay_valid_while_others_are_read)
     for (enum layout layout = 0; layout < LAYOUT_COUNT; layout++) {
         struct stored stored = store_long_file(layout);
         struct roce_reader *reader = open_path(stored.path);
-        struct roce_batch *batches[64];
+        struct roce_batch *batches[128];
         size_t count = 0;
         size_t intact = 0;
 
@@ -131,7 +131,7 @@ Test(mapping, windows_are_released_behind_the_reader)
     struct roce_batch *batch = roce_batch_new();
 
     while (roce_reader_read(reader, batch))
-        cr_assert(mapped_bytes() > 0 && mapped_bytes() < 5 * MIB);
+        cr_assert(mapped_bytes() > 0 && mapped_bytes() < 9 * MIB); /* two windows */
     roce_batch_free(batch);
     roce_reader_close(reader);
     cr_assert_eq(mapped_bytes(), 0);
@@ -152,7 +152,7 @@ Test(mapping, a_file_that_grows_is_followed)
 
 Test(mapping, a_file_that_shrinks_ends_as_damaged)
 {
-    static const off_t sizes[] = {0, 5000, MIB + 77, 3 * MIB, 7 * MIB};
+    static const off_t sizes[] = {0, 5000, MIB + 77, 6 * MIB, 14 * MIB};
 
     roce_reader_guard_mappings();
     for (size_t i = 0; i < 2 * ROCE_COUNT(sizes); i++) {

@@ -138,6 +138,7 @@ Test(glance, and_whatever_any_header_byte_holds)
 {
     for (size_t path = 0; path < ROCE_COUNT(paths); path++) {
         vary_each_byte(&paths[path], OP_WRITE_ONLY_IMM, 40);
+        vary_each_byte(&paths[path], OP_WRITE_ONLY_IMM, 0);
         vary_each_byte(&paths[path], OP_ACK, 0);
         vary_each_byte(&paths[path], OP_READ_REQUEST, 0);
     }
