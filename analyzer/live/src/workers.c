@@ -16,6 +16,10 @@
 /* A host that cannot keep up would never read as far as the moment of the stop. */
 #define LONGEST_DRAIN_NS (5 * ROCE_SECOND)
 
+/* Advancing the engine visits every connection. On an idle link it gets this small a share of the
+ * time. */
+#define IDLE_REST 400
+
 enum rest {
     AWAKE,
     NAPPING,
@@ -42,6 +46,8 @@ struct crew {
     struct worker workers[ROCE_LIVE_MAX_SHARES];
     size_t count;
     size_t started;
+    uint64_t advanced_packets; /* the session's count at the last advance */
+    int64_t rested_ns;         /* when the next is due even without a packet */
 };
 
 static bool read_lane(struct lane *lane, const struct roce_decode_options *options)
@@ -110,6 +116,16 @@ static void sum_up_interfaces(struct crew *crew)
     roce_session_tell_interfaces(session);
 }
 
+static void advance(struct crew *crew, int64_t settled_ns)
+{
+    int64_t began_ns = roce_steady_time();
+    if (crew->session->packets == crew->advanced_packets && began_ns < crew->rested_ns)
+        return;
+    roce_engine_advance(crew->session->engine, settled_ns);
+    crew->advanced_packets = crew->session->packets;
+    crew->rested_ns = began_ns + (roce_steady_time() - began_ns) * IDLE_REST;
+}
+
 static void tick(struct worker *worker)
 {
     struct crew *crew = worker->crew;
@@ -119,7 +135,7 @@ static void tick(struct worker *worker)
 
     int64_t settled_ns = roce_lanes_settled(&crew->lanes);
     if (worker == crew->workers && settled_ns > 0 && !worker->drain_due_ns)
-        roce_engine_advance(crew->session->engine, settled_ns);
+        advance(crew, settled_ns);
 }
 
 static bool packets_wait(const struct crew *crew)
