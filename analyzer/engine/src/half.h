@@ -145,7 +145,7 @@ struct half {
 };
 
 /* What a steady request reads and writes begins at the identity. */
-#define HALF_HOT_SIZE (2 * ROCE_CACHE_LINE)
+#define HALF_HOT_SIZE ((size_t)2 * ROCE_CACHE_LINE)
 _Static_assert(offsetof(struct half, tracker.grammar.msn) <=
                    offsetof(struct half, identity) + HALF_HOT_SIZE,
                "the hot part has outgrown its lines");
