@@ -27,7 +27,7 @@ static inline const struct limit_words *limit_words(enum roce_limit limit)
         [ROCE_LIMIT_CM] = {"cm", "CM request", "forgotten while still unanswered."},
         [ROCE_LIMIT_REQUESTS] =
             {"requests", "request",
-             "waited for an answer among more than are kept: counted, but not timed."},
+             "counted but not timed, as too many were awaiting an answer at once."},
         [ROCE_LIMIT_RESPONSES] =
             {"responses", "response",
              "passed long before the connection could be paired: counted, but not timed."},

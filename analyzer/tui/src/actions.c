@@ -70,7 +70,7 @@ static void ask_for_path(struct app *app, const struct prompt_type *type, const 
 
     if (localtime_r(&now, &parts))
         strftime(stamp, sizeof stamp, "-%Y%m%d-%H%M%S", &parts);
-    prompt_open(app, type, words_of("rocescope%s.%s", stamp, suffix).text);
+    prompt_open(app, type, roce_phrase("rocescope%s.%s", stamp, suffix).text);
     app->prompt.is_suggestion = true;
 }
 

@@ -40,7 +40,7 @@ void app_back(struct app *app, int key)
         drop_focus(app);
 }
 
-struct words app_moment(const struct app *app, int64_t ns, int decimals)
+struct roce_phrase app_moment(const struct app *app, int64_t ns, int decimals)
 {
     int64_t origin_ns = ROCE_MAX(shown_snapshot(app)->capture.first_ns, 0);
     return moment_words(ns, app->status->is_live ? ROCE_UNKNOWN : origin_ns, decimals);

@@ -149,7 +149,7 @@ void app_wish(struct app *app); /* after changing `wishes` */
 void app_show_tab(struct app *app, const struct screen *screen);
 void app_push(struct app *app, const struct screen *screen);
 void app_back(struct app *app, int key);
-struct words app_moment(const struct app *app, int64_t ns, int decimals);
+struct roce_phrase app_moment(const struct app *app, int64_t ns, int decimals);
 
 /* keys.c */
 void handle_key(struct app *app, int key);

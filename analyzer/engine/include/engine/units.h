@@ -22,7 +22,7 @@ int64_t roce_rate(uint64_t bytes, int64_t ns);
 
 /* Returned by value, as an argument for a sentence. */
 struct roce_phrase {
-    char text[200];
+    char text[256];
 };
 
 struct roce_phrase roce_phrase(const char *format, ...) ROCE_PRINTF(1, 2);

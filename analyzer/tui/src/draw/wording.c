@@ -9,29 +9,14 @@
 
 static const struct roce_text unknown = {"-"};
 
-struct words words_of(const char *format, ...)
+void words_add(struct roce_phrase *words, const char *format, ...)
 {
-    struct words words;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(words.text, sizeof words.text, format, arguments);
-    va_end(arguments);
-    return words;
-}
-
-void words_add(struct words *words, const char *format, ...)
-{
-    struct words item;
+    struct roce_phrase item;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(item.text, sizeof item.text, format, arguments);
     va_end(arguments);
-    *words = words_of("%s%s%s", words->text, *words->text ? ", " : "", item.text);
-}
-
-struct words count_words(uint64_t count, const char *noun)
-{
-    return words_of("%s %s%s", roce_count_text(count).text, noun, count == 1 ? "" : "s");
+    *words = roce_phrase("%s%s%s", words->text, *words->text ? ", " : "", item.text);
 }
 
 struct roce_text plain_number(int64_t number)
@@ -80,9 +65,9 @@ struct roce_text percentage(double share)
     return roce_share_text((uint64_t)(ROCE_MIN(share, 1) * ROCE_SECOND), ROCE_SECOND);
 }
 
-struct words end_words(const struct roce_address *address, int32_t number)
+struct roce_phrase end_words(const struct roce_address *address, int32_t number)
 {
-    return words_of("%s/%s", roce_address_text(address).text, plain_number(number).text);
+    return roce_phrase("%s/%s", roce_address_text(address).text, plain_number(number).text);
 }
 
 int32_t end_number(const struct roce_connection *connection, size_t end)
@@ -91,24 +76,25 @@ int32_t end_number(const struct roce_connection *connection, size_t end)
     return connection->transport == ROCE_TRANSPORT_IWARP ? it->source_port : it->qpn;
 }
 
-struct words finding_words(enum roce_finding_kind kind)
+struct roce_phrase finding_words(enum roce_finding_kind kind)
 {
     const struct roce_finding_type *type = &roce_finding_types[kind];
-    return type->cause ? words_of("%s:%s", type->id, type->cause) : words_of("%s", type->id);
+    return type->cause ? roce_phrase("%s:%s", type->id, type->cause) : roce_phrase("%s", type->id);
 }
 
-struct words moment_words(int64_t ns, int64_t origin_ns, int decimals)
+struct roce_phrase moment_words(int64_t ns, int64_t origin_ns, int decimals)
 {
     if (ns < 0)
-        return words_of("-");
+        return roce_phrase("-");
 
     int64_t shown = origin_ns < 0 ? ns : ROCE_MAX(ns - origin_ns, 0);
     time_t seconds = (time_t)(shown / ROCE_SECOND);
-    struct words fraction = words_of(".%0*" PRId64, NS_DIGITS, shown % ROCE_SECOND);
+    struct roce_phrase fraction = roce_phrase(".%0*" PRId64, NS_DIGITS, shown % ROCE_SECOND);
     struct tm parts;
 
     fraction.text[decimals ? decimals + 1 : 0] = '\0';
     if (origin_ns >= 0 || !localtime_r(&seconds, &parts))
-        return words_of("+%" PRId64 "%s", (int64_t)seconds, fraction.text);
-    return words_of("%02d:%02d:%02d%s", parts.tm_hour, parts.tm_min, parts.tm_sec, fraction.text);
+        return roce_phrase("+%" PRId64 "%s", (int64_t)seconds, fraction.text);
+    return roce_phrase("%02d:%02d:%02d%s", parts.tm_hour, parts.tm_min, parts.tm_sec,
+                       fraction.text);
 }

@@ -5,17 +5,10 @@
 #include "base/macros.h"
 #include "base/time.h"
 #include "engine/connection.h"
-
-struct words {
-    char text[256];
-};
-
-struct words words_of(const char *format, ...) ROCE_PRINTF(1, 2);
+#include "engine/units.h"
 
 /* Adds an item to a list, after a comma unless it is the first. */
-void words_add(struct words *words, const char *format, ...) ROCE_PRINTF(2, 3);
-
-struct words count_words(uint64_t count, const char *noun); /* "1 packet", "1,024 packets" */
+void words_add(struct roce_phrase *words, const char *format, ...) ROCE_PRINTF(2, 3);
 
 /* These write "-" for a negative value. */
 struct roce_text plain_number(int64_t number); /* "1234567" */
@@ -25,14 +18,14 @@ struct roce_text per_second(double rate);  /* "0.2/s", "12.3k/s" */
 struct roce_text percentage(double share); /* of a share from 0 to 1 */
 
 /* "192.0.2.1/20", as the filter and --qp take it. */
-struct words end_words(const struct roce_address *address, int32_t number);
+struct roce_phrase end_words(const struct roce_address *address, int32_t number);
 
 /* An end's QP number, or on iWARP its TCP port. */
 int32_t end_number(const struct roce_connection *connection, size_t end);
 
-struct words finding_words(enum roce_finding_kind kind); /* "ID" or "ID:CAUSE" */
+struct roce_phrase finding_words(enum roce_finding_kind kind); /* "ID" or "ID:CAUSE" */
 
 /* Local time for a live capture, where `origin_ns` is ROCE_UNKNOWN; else seconds after that. */
-struct words moment_words(int64_t ns, int64_t origin_ns, int decimals);
+struct roce_phrase moment_words(int64_t ns, int64_t origin_ns, int decimals);
 
 #endif

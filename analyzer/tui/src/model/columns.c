@@ -67,9 +67,9 @@ const char *column_heading(enum column_id column, enum grouping grouping)
 }
 
 /* Kinds are in order of rank, and the causes of one id are neighbours. */
-static struct words finding_ids(roce_finding_set findings)
+static struct roce_phrase finding_ids(roce_finding_set findings)
 {
-    struct words words = {""};
+    struct roce_phrase words = {""};
     const char *last = "";
     for (; findings; findings &= findings - 1) {
         const char *id = roce_finding_types[__builtin_ctzll(findings)].id;
@@ -80,16 +80,16 @@ static struct words finding_ids(roce_finding_set findings)
     return words;
 }
 
-struct words column_words(enum column_id column, const struct row *row)
+struct roce_phrase column_words(enum column_id column, const struct row *row)
 {
     if (table_columns[column].text)
-        return words_of("%s", table_columns[column].text(row->values[column]).text);
+        return roce_phrase("%s", table_columns[column].text(row->values[column]).text);
     if (column == COLUMN_FINDINGS)
         return finding_ids(row->findings);
 
     const struct roce_address *address = &row->addresses[column - COLUMN_END_A];
     return row->flow ? end_words(address, (int32_t)row->values[column])
-                     : words_of("%s", roce_address_text(address).text);
+                     : roce_phrase("%s", roce_address_text(address).text);
 }
 
 static int64_t merged(enum merge merge, int64_t a, int64_t b)

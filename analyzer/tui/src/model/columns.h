@@ -73,7 +73,7 @@ extern const struct column table_columns[COLUMN_COUNT];
 
 bool column_applies(enum column_id column, enum grouping grouping);
 const char *column_heading(enum column_id column, enum grouping grouping);
-struct words column_words(enum column_id column, const struct row *row);
+struct roce_phrase column_words(enum column_id column, const struct row *row);
 
 int64_t packet_rate(uint64_t packets, int64_t ns); /* or ROCE_UNKNOWN if no time passed */
 

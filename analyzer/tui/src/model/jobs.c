@@ -67,7 +67,7 @@ static void save_packets(const struct job *job, struct roce_session *session,
     else if (!roce_recording_save(recording, job->path, "Saved from rocescope top", &error))
         notice_set(outcome, true, "%s", error.message);
     else
-        notice_set(outcome, false, "Saved %s as %s", count_words(recording->count, "packet").text,
+        notice_set(outcome, false, "Saved %s as %s", roce_plural(recording->count, "packet").text,
                    job->path);
     roce_recording_free(recording);
 }

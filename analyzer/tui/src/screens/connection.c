@@ -108,7 +108,8 @@ static const char *pane_title(const struct app *app, enum pane pane)
 static void draw_identity(const struct app *app, struct area area)
 {
     const struct roce_connection *connection = &app->focus->connection;
-    struct words number = words_of(" Connection %s ", plain_number(connection->number).text);
+    struct roce_phrase number =
+        roce_phrase(" Connection %s ", plain_number(connection->number).text);
     const char *state = app->focus->is_evicted    ? " no longer tracked "
                         : app->connection.is_held ? " held; End resumes "
                                                   : "";
@@ -118,7 +119,7 @@ static void draw_identity(const struct app *app, struct area area)
     draw_fill(area, INK_HEADING);
     int x = draw_text(area, 0, 0, INK_HEADING, number.text);
     for (size_t end = 0; end < 2; end++) {
-        struct words name = end_name(connection, end);
+        struct roce_phrase name = end_name(connection, end);
         x = draw_format(area, x, 0, INK_HEADING, "  %c ", "AB"[end]);
         int room = end == 0 ? (area.width - x - 4) / 2 : area.width - x;
         x = draw_cell(area, x, 0, ROCE_MIN(text_width(area, name.text), room), ALIGN_TAIL,

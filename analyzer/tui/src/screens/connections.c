@@ -64,12 +64,12 @@ static void open_group(struct app *app, const struct row *group)
 {
     struct table_state *table = &app->table;
     struct query outer = app->listing->query;
-    struct words hosts = column_words(COLUMN_END_A, group);
+    struct roce_phrase hosts = column_words(COLUMN_END_A, group);
 
     if (outer.grouping == GROUP_PAIR)
-        hosts = words_of("%s %s", hosts.text, column_words(COLUMN_END_B, group).text);
+        hosts = roce_phrase("%s %s", hosts.text, column_words(COLUMN_END_B, group).text);
     table_show_filtered(
-        app, words_of("%s%s%s", hosts.text, *outer.filter ? " " : "", outer.filter).text);
+        app, roce_phrase("%s%s%s", hosts.text, *outer.filter ? " " : "", outer.filter).text);
     table->outer = outer;
     table->outer_row = *group;
     table->drilled = true;

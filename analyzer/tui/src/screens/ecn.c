@@ -75,7 +75,7 @@ static void draw_senders(const struct sample *sample, struct area area)
         const struct congestion *counts = &sample->priorities[priority];
         if (counts->marks || counts->cnps)
             draw_counts(take_top(&area, 1), INK_STRONG,
-                        words_of("All on priority %u", priority).text, counts, "");
+                        roce_phrase("All on priority %u", priority).text, counts, "");
     }
     for (size_t i = 0; i < sample->marked_count; i++) {
         const struct roce_end *end = &sample->marked[i].end;

@@ -36,11 +36,11 @@ static void add_summary(struct sheet *sheet, const struct app *app)
 {
     const struct roce_connection *connection = &app->focus->connection;
     const char *pairing = roce_pairing_name(connection->paired_by);
-    struct words path = words_of("%s", roce_carrier_name(connection->carrier));
-    struct words findings = {""};
+    struct roce_phrase path = roce_phrase("%s", roce_carrier_name(connection->carrier));
+    struct roce_phrase findings = {""};
 
     if (connection->transport != ROCE_TRANSPORT_IWARP)
-        path = words_of("%s over %s", roce_transport_name(connection->transport), path.text);
+        path = roce_phrase("%s over %s", roce_transport_name(connection->transport), path.text);
     if (connection->vni >= 0)
         words_add(&path, "VNI %d", connection->vni);
     if (connection->outer_vlan >= 0)
@@ -86,12 +86,12 @@ static void add_counters(struct sheet *sheet, const struct roce_end *ends)
     }
 }
 
-static struct words work_words(const struct roce_work *work)
+static struct roce_phrase work_words(const struct roce_work *work)
 {
     if (work->messages == 0)
-        return words_of("0");
-    return words_of("%s (%s)", short_count((int64_t)work->messages).text,
-                    roce_bytes_text(work->bytes).text);
+        return roce_phrase("0");
+    return roce_phrase("%s (%s)", short_count((int64_t)work->messages).text,
+                       roce_bytes_text(work->bytes).text);
 }
 
 static void add_work(struct sheet *sheet, const struct roce_end *ends)
@@ -100,18 +100,18 @@ static void add_work(struct sheet *sheet, const struct roce_end *ends)
         const struct roce_work *a = &ends[0].counters.completed[verb];
         const struct roce_work *b = &ends[1].counters.completed[verb];
         if (a->messages || b->messages)
-            add_pair(sheet, words_of("Completed %s", roce_verb_name(verb)).text, INK_PLAIN,
+            add_pair(sheet, roce_phrase("Completed %s", roce_verb_name(verb)).text, INK_PLAIN,
                      work_words(a).text, work_words(b).text);
     }
     add_known(sheet, "Mean goodput", roce_rate_text, ends[0].goodput, ends[1].goodput);
 }
 
-static struct words time_words(int64_t ns, int64_t duration)
+static struct roce_phrase time_words(int64_t ns, int64_t duration)
 {
     if (ns <= 0)
-        return words_of(ns < 0 ? "-" : "0");
-    return words_of("%s (%s)", roce_duration_text(ns).text,
-                    roce_share_text((uint64_t)ns, (uint64_t)duration).text);
+        return roce_phrase(ns < 0 ? "-" : "0");
+    return roce_phrase("%s (%s)", roce_duration_text(ns).text,
+                       roce_share_text((uint64_t)ns, (uint64_t)duration).text);
 }
 
 static void add_time(struct sheet *sheet, const struct roce_connection *connection)
@@ -167,8 +167,8 @@ static void add_settings(struct sheet *sheet, const struct roce_connection *conn
 static void add_setup(struct sheet *sheet, const struct roce_connection *connection)
 {
     const struct roce_setup *setup = &connection->setup;
-    struct words words =
-        words_of("by %s", connection->transport == ROCE_TRANSPORT_IWARP ? "MPA" : "CM");
+    struct roce_phrase words =
+        roce_phrase("by %s", connection->transport == ROCE_TRANSPORT_IWARP ? "MPA" : "CM");
 
     if (!setup->seen)
         return;

@@ -69,9 +69,9 @@ static void list_entries(struct app *app, struct entries *entries)
     refind(&app->findings, entries);
 }
 
-static struct words place_words(const struct app *app, const struct roce_occurrence *episode)
+static struct roce_phrase place_words(const struct app *app, const struct roce_occurrence *episode)
 {
-    struct words words = {""};
+    struct roce_phrase words = {""};
 
     if (episode->time_ns >= 0)
         words_add(&words, "%s", app_moment(app, episode->time_ns, 6).text);
@@ -114,7 +114,7 @@ static void draw_entry(const struct app *app, struct area area, const struct ent
     const struct roce_finding *finding = entry->finding;
 
     if (entry->episode) {
-        struct words place = place_words(app, entry->episode);
+        struct roce_phrase place = place_words(app, entry->episode);
         int x = draw_format(area, 11, 0, INK_PLAIN, "%s%s", place.text, *place.text ? "  " : "");
         take_right(&area, 1);
         draw_text(area, x, 0, INK_FAINT, entry->episode->detail);
@@ -125,7 +125,7 @@ static void draw_entry(const struct app *app, struct area area, const struct ent
     draw_line(area, severity_ink(finding->severity),
               &(struct line){
                   roce_severity_name(finding->severity),
-                  words_of("%s %s", handle, roce_finding_types[finding->kind].title).text,
+                  roce_phrase("%s %s", handle, roce_finding_types[finding->kind].title).text,
                   short_count((int64_t)finding->count).text,
                   short_count((int64_t)finding->connection_count).text,
                   app_moment(app, finding->last_ns, 6).text,
@@ -152,7 +152,7 @@ static void draw_detail(struct app *app, struct area area, const struct entry *e
     if (!entry->episode)
         sheet_paragraph(&sheet, "What", LABEL_START, INK_PLAIN, "%s", finding->summary);
     if (episode) {
-        struct words place = place_words(app, episode);
+        struct roce_phrase place = place_words(app, episode);
         sheet_paragraph(&sheet, entry->episode ? "Episode" : "Latest", LABEL_START, INK_PLAIN,
                         "%s%s%s", place.text, *place.text && *episode->detail ? ": " : "",
                         episode->detail);

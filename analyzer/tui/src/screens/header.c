@@ -3,10 +3,10 @@
 
 #define ROWS_FOR_METERS 10 /* a lower terminal gives its rows to the screen itself */
 
-static struct words source_words(const struct app *app)
+static struct roce_phrase source_words(const struct app *app)
 {
     const struct roce_session_status *status = app->status;
-    struct words words = {""};
+    struct roce_phrase words = {""};
 
     for (size_t i = 0; i < app->options->path_count; i++) {
         const char *path = app->options->paths[i];
@@ -27,34 +27,34 @@ static struct words source_words(const struct app *app)
     return words;
 }
 
-static struct words state_words(const struct app *app)
+static struct roce_phrase state_words(const struct app *app)
 {
     const struct roce_session_status *status = app->status;
     const struct roce_capture_counts *capture = &shown_snapshot(app)->capture;
-    struct words packets = count_words(status->packets, "packet");
+    struct roce_phrase packets = roce_plural(status->packets, "packet");
 
     if (app->wishes.frozen)
-        return words_of(
+        return roce_phrase(
             "FROZEN, %s since",
-            count_words(status->packets - ROCE_MIN(capture->packets, status->packets), "packet")
+            roce_plural(status->packets - ROCE_MIN(capture->packets, status->packets), "packet")
                 .text);
     if (status->state == ROCE_SESSION_ENDED)
-        return words_of("ended: %s in %s", packets.text,
-                        roce_duration_text(capture->last_ns - capture->first_ns).text);
+        return roce_phrase("ended: %s in %s", packets.text,
+                           roce_duration_text(capture->last_ns - capture->first_ns).text);
     if (status->is_live)
-        return words_of("live: %s, %s", packets.text, app_moment(app, status->now_ns, 0).text);
+        return roce_phrase("live: %s, %s", packets.text, app_moment(app, status->now_ns, 0).text);
     if (!app->whole)
-        return words_of("replay at %gx: %s", app->options->speed,
-                        roce_duration_text(app->history->end_ns - app->history->start_ns).text);
+        return roce_phrase("replay at %gx: %s", app->options->speed,
+                           roce_duration_text(app->history->end_ns - app->history->start_ns).text);
     if (status->progress.total)
-        return words_of("reading: %s",
-                        roce_share_text(status->progress.done, status->progress.total).text);
-    return words_of("reading: %s", packets.text);
+        return roce_phrase("reading: %s",
+                           roce_share_text(status->progress.done, status->progress.total).text);
+    return roce_phrase("reading: %s", packets.text);
 }
 
 static void draw_title(const struct app *app, struct area area)
 {
-    struct words state = words_of(" %s ", state_words(app).text);
+    struct roce_phrase state = roce_phrase(" %s ", state_words(app).text);
     struct area right =
         take_right(&area, ROCE_MIN(text_width(area, state.text), area.width * 2 / 3));
 
@@ -64,9 +64,9 @@ static void draw_title(const struct app *app, struct area area)
 }
 
 /* What makes the figures incomplete. It comes from the newest status, even in a frozen view. */
-static struct words problem_words(const struct roce_session_status *status)
+static struct roce_phrase problem_words(const struct roce_session_status *status)
 {
-    struct words words = {""};
+    struct roce_phrase words = {""};
     uint64_t kernel = 0;
     uint64_t adapter = 0;
 
@@ -90,7 +90,7 @@ static struct words problem_words(const struct roce_session_status *status)
 
 static void draw_problems(const struct roce_session_status *status, struct area *area)
 {
-    struct words words = problem_words(status);
+    struct roce_phrase words = problem_words(status);
     const char *const lines[] = {words.text, status->problem};
 
     for (size_t i = 0; i < ROCE_COUNT(lines); i++) {
@@ -116,7 +116,8 @@ static void draw_tally(const struct roce_snapshot *snapshot, struct area area)
 
     /* From the right, the worst first, for as long as there is room. */
     for (unsigned severity = ROCE_SEVERITY_ERROR; severity >= ROCE_SEVERITY_INFO; severity--) {
-        struct words words = words_of(" %s ", count_words(counts[severity], nouns[severity]).text);
+        struct roce_phrase words =
+            roce_phrase(" %s ", roce_plural(counts[severity], nouns[severity]).text);
         int width = text_width(area, words.text);
         if (counts[severity] && width <= area.width)
             draw_text(take_right(&area, width), 0, 0, severity_ink(severity), words.text);
@@ -128,10 +129,10 @@ static void draw_tabs(const struct app *app, struct area area)
     int x = 0;
 
     for (size_t i = 0; i < TAB_COUNT; i++) {
-        struct words title = words_of("%zu %s", i + 1, tabs[i]->title);
+        struct roce_phrase title = roce_phrase("%zu %s", i + 1, tabs[i]->title);
         if (tabs[i] == &connections_screen)
-            title = words_of("%s (%s)", title.text,
-                             roce_count_text(app->listing->sample->row_count).text);
+            title = roce_phrase("%s (%s)", title.text,
+                                roce_count_text(app->listing->sample->row_count).text);
         x = draw_format(area, x, 0, tabs[i] == app->stack[0] ? INK_SELECTED : INK_PLAIN, " %s ",
                         title.text);
     }

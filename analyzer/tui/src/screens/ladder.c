@@ -14,16 +14,16 @@ struct lanes {
     int arrow_width; /* with both ends' lines */
 };
 
-struct words coverage_words(const struct focus *focus)
+struct roce_phrase coverage_words(const struct focus *focus)
 {
-    struct words packets = count_words(focus->recording->count, "packet");
+    struct roce_phrase packets = roce_plural(focus->recording->count, "packet");
 
     if (!focus->start_is_gone)
-        return words_of("%s", "");
+        return roce_phrase("%s", "");
     if (focus->is_limited)
-        return words_of("Only the newest %s are shown.", packets.text);
-    return words_of("Earlier packets have left the ring; it holds %s of this connection.",
-                    packets.text);
+        return roce_phrase("Only the newest %s are shown.", packets.text);
+    return roce_phrase("Earlier packets have left the ring; it holds %s of this connection.",
+                       packets.text);
 }
 
 bool check_packets(const struct focus *focus, struct area area)
@@ -157,7 +157,7 @@ static void draw_arrow(struct area area, size_t sender, enum ink ink, const char
     take_right(&area, 1);
 
     draw_cell(area, 0, 0, area.width, sender ? ALIGN_RIGHT : ALIGN_LEFT, ink,
-              words_of(" %s ", summary).text);
+              roce_phrase(" %s ", summary).text);
 }
 
 static void draw_packet(struct app *app, struct area area, const struct lanes *lanes, size_t index)
@@ -186,7 +186,7 @@ static void draw_ends(const struct focus *focus, struct area area, const struct 
     x = draw_cell(area, x, 0, lanes->time_width, ALIGN_RIGHT, INK_LABEL, "Time") + 1;
 
     for (size_t end = 0; end < 2; end++) {
-        struct words name = end_name(&focus->connection, end);
+        struct roce_phrase name = end_name(&focus->connection, end);
         int width = ROCE_MIN(text_width(area, name.text), (lanes->arrow_width - 1) / 2);
         draw_cell(area, end ? x + lanes->arrow_width - width : x, 0, width, ALIGN_TAIL, INK_STRONG,
                   name.text);
@@ -212,7 +212,7 @@ void draw_ladder(struct app *app, struct area area)
 
     if (!check_packets(focus, area))
         return;
-    struct words coverage = coverage_words(focus);
+    struct roce_phrase coverage = coverage_words(focus);
     struct lanes lanes = lay_out(app, area.width - 1);
     draw_ends(focus, take_top(&area, 1), &lanes);
     draw_text(take_bottom(&area, *coverage.text != '\0'), 1, 0, INK_INFO, coverage.text);

@@ -140,7 +140,7 @@ void draw_latency(struct app *app, struct area area)
     struct area title = take_top(&area, 1);
 
     int x = draw_format(title, 1, 0, INK_PLAIN, "End %s: %s, %s", choice.end ? "B" : "A",
-                        kinds[choice.kind], count_words(latency->samples, "sample").text);
+                        kinds[choice.kind], roce_plural(latency->samples, "sample").text);
     if (count > 1)
         draw_format(title, x, 0, INK_FAINT, "  %s%s %zu of %zu", area.glyphs->up, area.glyphs->down,
                     index + 1, count);

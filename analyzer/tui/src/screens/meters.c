@@ -75,14 +75,14 @@ void draw_history_axis(const struct app *app, struct area area)
     const struct history *history = app->history;
     int width = ROCE_MIN(area.width, CHART_MAX_WIDTH);
     struct roce_text span = roce_duration_text(history->end_ns - window_start(app, width));
-    struct words middle = {""};
+    struct roce_phrase middle = {""};
 
     if (!history->started)
         return;
     if (app->whole && history->detailed_ns > history->start_ns)
-        middle = words_of("averaged before %s",
-                          roce_duration_text(history->detailed_ns - history->start_ns).text);
-    int x = draw_text(area, 0, 0, INK_FAINT, app->whole ? "0" : words_of("-%s", span.text).text);
+        middle = roce_phrase("averaged before %s",
+                             roce_duration_text(history->detailed_ns - history->start_ns).text);
+    int x = draw_text(area, 0, 0, INK_FAINT, app->whole ? "0" : roce_phrase("-%s", span.text).text);
     int end = width - (int)strlen(app->whole ? span.text : "now");
     int middle_x = (width - (int)strlen(middle.text)) / 2;
     if (end > x)
@@ -139,20 +139,20 @@ static struct roce_text value_text(const struct app *app, const struct meter *me
 }
 
 /* What the value leaves out. */
-static struct words total_words(const struct app *app, const struct meter *meter)
+static struct roce_phrase total_words(const struct app *app, const struct meter *meter)
 {
     double total = total_of(app, meter);
 
     if (meter->unit == UNIT_SHARE)
-        return words_of("%s frames",
-                        short_count((int64_t)shown_snapshot(app)->totals.pause_frames).text);
+        return roce_phrase("%s frames",
+                           short_count((int64_t)shown_snapshot(app)->totals.pause_frames).text);
     if (meter->unit == UNIT_BYTES)
-        return words_of("%s in all", roce_bytes_text((uint64_t)total).text);
+        return roce_phrase("%s in all", roce_bytes_text((uint64_t)total).text);
     if (meter->unit == UNIT_COUNT)
-        return words_of("%s", "");
+        return roce_phrase("%s", "");
     if (meter->unit == UNIT_EVENTS && app->whole)
-        return words_of("%s", per_second(rate_of(app, meter)).text);
-    return words_of("%s in all", short_count((int64_t)total).text);
+        return roce_phrase("%s", per_second(rate_of(app, meter)).text);
+    return roce_phrase("%s in all", short_count((int64_t)total).text);
 }
 
 static void draw_meter(const struct app *app, struct area area, const struct meter *meter)

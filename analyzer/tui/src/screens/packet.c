@@ -58,8 +58,8 @@ static void add_overview(struct sheet *sheet, const struct packet_words *words,
 {
     const struct roce_verdict *verdict = &recorded->verdict;
     const struct roce_frame *frame = &recorded->frame;
-    struct words place = {""};
-    struct words length = count_words(frame->wire_length, "byte");
+    struct roce_phrase place = {""};
+    struct roce_phrase length = roce_plural(frame->wire_length, "byte");
 
     if (verdict->relative_psn >= 0)
         words_add(&place, "PSN %s from the first", plain_number(verdict->relative_psn).text);

@@ -18,20 +18,20 @@ void select_packet(struct app *app, size_t index);
 void select_next_trouble(struct app *app, int key);
 
 /* Which of the connection's packets are there; empty if all are. */
-struct words coverage_words(const struct focus *focus);
+struct roce_phrase coverage_words(const struct focus *focus);
 
 /* False, with the reason drawn, if none is. */
 bool check_packets(const struct focus *focus, struct area area);
 
 struct packet_words {
-    struct words summary;
-    struct words verdict;
+    struct roce_phrase summary;
+    struct roce_phrase verdict;
 };
 
 /* Decodes the focus's packet `index` into `packet`. */
 struct packet_words describe_packet(struct app *app, size_t index, struct roce_packet *packet);
 
-static inline struct words end_name(const struct roce_connection *connection, size_t end)
+static inline struct roce_phrase end_name(const struct roce_connection *connection, size_t end)
 {
     return end_words(&connection->ends[end].address, end_number(connection, end));
 }

@@ -29,9 +29,9 @@ static double current_share(const struct app *app, const struct roce_pause_row *
     return history_latest(app->history, (unsigned)series);
 }
 
-static struct words priority_words(unsigned priority)
+static struct roce_phrase priority_words(unsigned priority)
 {
-    return priority == ROCE_PRIORITY_ALL ? words_of("all") : words_of("%u", priority);
+    return priority == ROCE_PRIORITY_ALL ? roce_phrase("all") : roce_phrase("%u", priority);
 }
 
 enum {
@@ -120,17 +120,17 @@ static void draw_lane_chart(const struct app *app, struct area area,
                             const struct roce_pause_row *row)
 {
     int series = series_of(app, row);
-    struct words title = words_of("%s, priority %s", roce_mac_text(row->source).text,
-                                  priority_words(row->priority).text);
+    struct roce_phrase title = roce_phrase("%s, priority %s", roce_mac_text(row->source).text,
+                                           priority_words(row->priority).text);
 
     if (series < 0 || area.height < 4)
         return;
     if (row->paused_ns >= 0)
-        title =
-            words_of("%s: paused for %s, %s of all time", title.text,
-                     roce_duration_text(row->paused_ns).text, percentage(overall_share(row)).text);
+        title = roce_phrase("%s: paused for %s, %s of all time", title.text,
+                            roce_duration_text(row->paused_ns).text,
+                            percentage(overall_share(row)).text);
     else
-        title = words_of("%s: XOFF frames", title.text);
+        title = roce_phrase("%s: XOFF frames", title.text);
     draw_rule(take_top(&area, 1), INK_STRONG, title.text);
 
     struct area scale = take_left(&area, SCALE_WIDTH);

@@ -175,14 +175,15 @@ static void draw_time_axis(const struct app *app, const struct plot *plot, struc
     const struct roce_frame *frame = &app->focus->recording->frames[state->ladder.at].frame;
     int width = area.width - 1;
     int x = scaled(frame->time_ns, plot->from_ns, plot->to_ns, width * DOTS_WIDE) / DOTS_WIDE;
-    struct words span = words_of("%s across", roce_duration_text(plot->to_ns - plot->from_ns).text);
+    struct roce_phrase span =
+        roce_phrase("%s across", roce_duration_text(plot->to_ns - plot->from_ns).text);
 
     draw_repeated(area, 0, 0, area.width, INK_FAINT, area.glyphs->horizontal);
     draw_text(area, 0, 0, INK_FAINT, area.glyphs->corner);
     draw_text(area, 1 + x, 0, INK_STRONG, area.glyphs->up);
     words_add(&span, "%s frame %s", area.glyphs->up, plain_number((int64_t)frame->number).text);
 
-    struct words to = app_moment(app, plot->to_ns, 6);
+    struct roce_phrase to = app_moment(app, plot->to_ns, 6);
     int start = draw_text(area, 0, 1, INK_FAINT, app_moment(app, plot->from_ns, 6).text);
     int middle = (area.width - text_width(area, span.text)) / 2;
     if (middle > start)
@@ -197,7 +198,7 @@ void draw_plot(struct app *app, struct area area)
         return;
 
     struct plot plot = frame_plot(app->focus, &app->connection);
-    struct words coverage = coverage_words(app->focus);
+    struct roce_phrase coverage = coverage_words(app->focus);
     draw_legend(&plot, take_top(&area, 1));
     draw_text(take_bottom(&area, *coverage.text != '\0'), 1, 0, INK_INFO, coverage.text);
     take_right(&area, 1);

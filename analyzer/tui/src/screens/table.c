@@ -88,8 +88,8 @@ static void draw_headings(struct area area, const struct layout *layout, const s
         const char *arrow = !sorts ? " " : query->ascending ? area.glyphs->up : area.glyphs->down;
         draw_cell(area, x, 0, width + GAP, table_columns[column].align,
                   sorts ? INK_SELECTED : INK_HEADING,
-                  words_of("%s%s%s", column_heading(column, query->grouping),
-                           sorts && indent_of(column) ? " " : "", arrow)
+                  roce_phrase("%s%s%s", column_heading(column, query->grouping),
+                              sorts && indent_of(column) ? " " : "", arrow)
                       .text);
         x += width + GAP;
     }
@@ -123,20 +123,20 @@ static void draw_query(const struct listing *listing, struct area area)
     if (query->grouping != GROUP_NONE) {
         x = draw_text(area, x, 0, INK_LABEL, "Grouped: ");
         x = draw_format(area, x, 0, INK_PLAIN, "%s   ",
-                        count_words(listing->count, nouns[query->grouping]).text);
+                        roce_plural(listing->count, nouns[query->grouping]).text);
     }
     if (*query->filter) {
         x = draw_text(area, x, 0, INK_LABEL, "Filter: ");
         x = draw_text(area, x, 0, INK_STRONG, query->filter);
         draw_format(area, x, 0, INK_PLAIN, " (%s of %s)", roce_count_text(listing->matches).text,
-                    count_words(listing->sample->row_count, "connection").text);
+                    roce_plural(listing->sample->row_count, "connection").text);
     }
 }
 
 static void explain_emptiness(const struct app *app, struct area area)
 {
     const struct roce_capture_counts *capture = &shown_snapshot(app)->capture;
-    struct words others = {""};
+    struct roce_phrase others = {""};
 
     for (unsigned other = 0; other < ROCE_OTHER_COUNT; other++)
         if (capture->others[other])
@@ -147,7 +147,7 @@ static void explain_emptiness(const struct app *app, struct area area)
     else if (capture->rdma_packets > 0)
         draw_remark(area, "There are RDMA packets, but none that belongs to a connection.");
     else if (*others.text)
-        draw_remark(area, words_of("No RDMA packets, only: %s.", others.text).text);
+        draw_remark(area, roce_phrase("No RDMA packets, only: %s.", others.text).text);
     else if (capture->packets > 0)
         draw_remark(area, "No RDMA packets, only pause frames. 2 shows those.");
     else
