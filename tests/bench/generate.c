@@ -33,6 +33,8 @@ static const struct setting {
     {"losses", MEMBER(losses), 100, 0, MILLION, "in a million requests", NULL},
     {"marks", MEMBER(marks), 1000, 0, MILLION, "CE marks in a million, each with a CNP", NULL},
     {"pauses", MEMBER(pauses), 20, 0, MILLION, "in a million, each an XOFF and an XON", NULL},
+    {"reorder", MEMBER(reorder), 0, 0, 1 << 20,
+     "shuffle this many packets in the middle of each message, and lose none", NULL},
     {"seed", MEMBER(seed), 1, 0, INT64_MAX, "the same seed gives the same file", NULL},
     {"ports", MEMBER(ports), PORTS_LINUX, 0, PORTS_CONSTANT,
      "UDP source ports: linux (from the QP numbers), random or constant", port_styles},
@@ -40,6 +42,7 @@ static const struct setting {
     {"psn-zero", MEMBER(psn_zero), 0, 0, 1, "start every connection at PSN 0", NULL},
     {"pcapng", MEMBER(pcapng), 0, 0, 1, "write pcapng, not pcap", NULL},
     {"erspan", MEMBER(erspan), 0, 0, 1, "wrap every frame in ERSPAN II", NULL},
+    {"ipv6", MEMBER(ipv6), 0, 0, 1, "RoCEv2 over IPv6, not IPv4", NULL},
 };
 
 static bool is_flag(const struct setting *setting)
@@ -101,6 +104,8 @@ static const char *parse_arguments(int argc, char **argv, struct workload *workl
     }
     if (optind != argc - 1)
         usage(stderr, 2);
+    if (workload->reorder)
+        workload->losses = 0;
     return argv[optind];
 }
 

@@ -71,6 +71,7 @@ struct traffic {
     struct connection *resting;
     uint32_t resting_count;
     uint32_t woken;   /* each resting connection gets one turn before any gets two */
+    uint32_t *order;  /* in which the middle packets of a message pass, with --reorder */
     uint64_t planned; /* packets that the turns so far make, if none is lost */
 
     uint64_t return_free_ps;
@@ -158,7 +159,7 @@ static void queue_response(struct traffic *traffic, struct packet *packet)
     uint64_t ready_ps =
         traffic->now_ps + RESPONDER_RTT_PS + random_below(&traffic->random, RTT_JITTER_PS);
     packet->time_ps = ROCE_MAX(ready_ps, traffic->return_free_ps);
-    traffic->return_free_ps = packet->time_ps + wire_duration_ps(packet);
+    traffic->return_free_ps = packet->time_ps + wire_duration_ps(traffic->wire, packet);
     if (traffic->queue_tail - traffic->queue_head == QUEUE_SIZE)
         wait_until(traffic, traffic->queue[traffic->queue_head % QUEUE_SIZE].time_ps);
     traffic->queue[traffic->queue_tail++ % QUEUE_SIZE] = *packet;
@@ -228,6 +229,17 @@ static struct packet next_request(struct turn *turn, const struct message *messa
     return packet;
 }
 
+/* Middle packets differ only in their numbers, so another can take this one's place. */
+static void reorder(const struct traffic *traffic, const struct message *message,
+                    struct packet *packet)
+{
+    uint32_t index = packet->psn - message->psn - 1;
+    if (index >= traffic->workload->reorder)
+        return;
+    packet->psn += traffic->order[index] - index;
+    packet->ip_id += traffic->order[index] - index;
+}
+
 static void send_request(struct traffic *traffic, struct turn *turn)
 {
     const struct message *message = next_message(turn);
@@ -246,10 +258,11 @@ static void send_request(struct traffic *traffic, struct turn *turn)
             return;
     }
 
+    reorder(traffic, message, &packet);
     packet.time_ps = traffic->now_ps;
     packet.marked = !lost && happens(traffic, traffic->workload->marks);
     wire_packet(traffic->wire, &packet);
-    wait_until(traffic, traffic->now_ps + wire_duration_ps(&packet));
+    wait_until(traffic, traffic->now_ps + wire_duration_ps(traffic->wire, &packet));
     if (packet.marked)
         notify_congestion(traffic, turn);
 
@@ -277,6 +290,8 @@ static void start_turn(struct traffic *traffic, struct turn *turn)
             traffic->workload->mixed ? random_below(&traffic->random, VERB_COUNT) : VERB_WRITE;
         message->psn = connection->next_psn;
         message->length = 1 + random_below(&traffic->random, MESSAGE_PACKETS * PATH_MTU);
+        if (traffic->workload->reorder)
+            message->length = (uint32_t)(traffic->workload->reorder + 2) * PATH_MTU;
         connection->next_psn += psn_count(message);
         traffic->planned += psn_count(message) + 1;
     }
@@ -329,6 +344,11 @@ static void step(struct traffic *traffic, struct turn *turn)
 
 static void run(struct traffic *traffic, uint32_t *last_qpns)
 {
+    for (uint32_t i = 0; i < traffic->workload->reorder; i++) {
+        uint32_t other = random_below(&traffic->random, i + 1);
+        traffic->order[i] = traffic->order[other];
+        traffic->order[other] = i;
+    }
     for (uint32_t i = 0; i < traffic->turn_count; i++) {
         traffic->turns[i].connection = new_connection(traffic, last_qpns);
         start_turn(traffic, &traffic->turns[i]);
@@ -347,19 +367,22 @@ bool traffic_generate(const struct workload *workload, struct wire *wire, struct
     struct turn *turns = calloc(turn_count, sizeof *turns);
     struct connection *resting = calloc(workload->connections, sizeof *resting);
     uint32_t *last_qpns = calloc(workload->hosts, sizeof *last_qpns);
-    bool allocated = traffic && turns && resting && last_qpns;
+    uint32_t *order = calloc(workload->reorder + 1, sizeof *order);
+    bool allocated = traffic && turns && resting && last_qpns && order;
 
     if (allocated) {
         traffic->workload = workload;
         traffic->wire = wire;
         traffic->truth = truth;
         traffic->random = workload->seed;
+        traffic->order = order;
         traffic->turns = turns;
         traffic->turn_count = turn_count;
         traffic->resting = resting;
         traffic->resting_count = workload->connections - turn_count;
         run(traffic, last_qpns);
     }
+    free(order);
     free(last_qpns);
     free(resting);
     free(turns);

@@ -10,13 +10,13 @@
 enum {
     ETHERNET_SIZE = 14,
     IP_SIZE = 20,
+    IPV6_SIZE = 40,
     UDP_SIZE = 8,
     BTH_SIZE = 12,
     RETH_SIZE = 16,
     AETH_SIZE = 4,
     ICRC_SIZE = 4,
     CNP_RESERVED_SIZE = 16,
-    BTH_OFFSET = ETHERNET_SIZE + IP_SIZE + UDP_SIZE,
     MIRROR_SIZE = ETHERNET_SIZE + IP_SIZE + 8 + 8, /* GRE with a sequence number, ERSPAN II */
     PAUSE_SIZE = 60,
     LINK_OVERHEAD = 24, /* FCS, preamble and the gap between frames */
@@ -41,12 +41,15 @@ enum {
 #define MIRROR_MAC    UINT64_C(0x0200000000F0)
 #define PAUSE_MAC     UINT64_C(0x0180C2000001)
 #define FIRST_HOST    UINT32_C(0x0A000001)
+#define IPV6_PREFIX   UINT64_C(0x20010DB800000000)
 #define MIRROR_HOST   UINT32_C(0xC0000201)
 
 struct wire {
     FILE *file;
     struct truth *truth;
     bool pcapng;
+    bool ipv6;
+    uint32_t bth_offset;
     uint32_t mirror_size;
     uint32_t snaplen; /* of the mirrored frame */
     size_t used;
@@ -69,21 +72,21 @@ static uint32_t padding(uint32_t length)
     return -length & 3;
 }
 
-static uint32_t payload_offset(uint8_t opcode)
+static uint32_t payload_offset(const struct wire *wire, uint8_t opcode)
 {
-    return BTH_OFFSET + BTH_SIZE + (has_reth(opcode) ? RETH_SIZE : 0) +
+    return wire->bth_offset + BTH_SIZE + (has_reth(opcode) ? RETH_SIZE : 0) +
            (has_aeth(opcode) ? AETH_SIZE : 0) + (opcode == OP_CNP ? CNP_RESERVED_SIZE : 0);
 }
 
-static uint32_t frame_length(const struct packet *packet)
+static uint32_t frame_length(const struct wire *wire, const struct packet *packet)
 {
-    return payload_offset(packet->opcode) + packet->payload_length +
+    return payload_offset(wire, packet->opcode) + packet->payload_length +
            padding(packet->payload_length) + ICRC_SIZE;
 }
 
-uint64_t wire_duration_ps(const struct packet *packet)
+uint64_t wire_duration_ps(const struct wire *wire, const struct packet *packet)
 {
-    return (uint64_t)(frame_length(packet) + LINK_OVERHEAD) * LINK_PS_PER_BYTE;
+    return (uint64_t)(frame_length(wire, packet) + LINK_OVERHEAD) * LINK_PS_PER_BYTE;
 }
 
 static void put_ethernet(uint8_t *to, uint64_t source, uint64_t destination, uint16_t type)
@@ -114,6 +117,16 @@ static void put_ip(uint8_t *to, struct ip_header ip)
     while (sum >> 16)
         sum = (sum & 0xFFFF) + (sum >> 16);
     roce_put_be16(to + 10, (uint16_t)~sum);
+}
+
+static void put_ipv6(uint8_t *to, struct ip_header ip)
+{
+    roce_put_be32(to, 0x60000000 | ip.tos << 20);
+    roce_put_be32(to + 4, (ip.length - IPV6_SIZE) << 16 | ip.protocol << 8 | 64);
+    roce_put_be64(to + 8, IPV6_PREFIX);
+    roce_put_be64(to + 16, ip.source);
+    roce_put_be64(to + 24, IPV6_PREFIX);
+    roce_put_be64(to + 32, ip.destination);
 }
 
 static void put_mirror(uint8_t *to, uint32_t inner_length, uint32_t sequence)
@@ -178,21 +191,23 @@ static void commit_frame(struct wire *wire, uint64_t time_ps, uint32_t inner_len
     wire->truth->truncated_packets += kept < length;
 }
 
-static void put_network(uint8_t *frame, const struct packet *packet, uint32_t length)
+static void put_network(const struct wire *wire, uint8_t *frame, const struct packet *packet,
+                        uint32_t length)
 {
     uint32_t dscp = packet->opcode == OP_CNP ? CNP_DSCP : DATA_DSCP;
     put_ethernet(frame, SWITCH_MAC + packet->source_host % 2, SWITCH_MAC + packet->dest_host % 2,
-                 0x0800);
-    put_ip(frame + ETHERNET_SIZE,
-           (struct ip_header){.source = FIRST_HOST + packet->source_host,
-                              .destination = FIRST_HOST + packet->dest_host,
-                              .length = length - ETHERNET_SIZE,
-                              .id = packet->ip_id,
-                              .tos = dscp << 2 | (packet->marked ? ECN_MARKED : ECN_CAPABLE),
-                              .protocol = 17});
-    uint8_t *udp = frame + ETHERNET_SIZE + IP_SIZE;
+                 wire->ipv6 ? 0x86DD : 0x0800);
+    (wire->ipv6 ? put_ipv6 : put_ip)(
+        frame + ETHERNET_SIZE,
+        (struct ip_header){.source = FIRST_HOST + packet->source_host,
+                           .destination = FIRST_HOST + packet->dest_host,
+                           .length = length - ETHERNET_SIZE,
+                           .id = packet->ip_id,
+                           .tos = dscp << 2 | (packet->marked ? ECN_MARKED : ECN_CAPABLE),
+                           .protocol = 17});
+    uint8_t *udp = frame + wire->bth_offset - UDP_SIZE;
     roce_put_be32(udp, (uint32_t)packet->source_port << 16 | 4791);
-    roce_put_be32(udp + 4, (length - ETHERNET_SIZE - IP_SIZE) << 16);
+    roce_put_be32(udp + 4, (length - wire->bth_offset + UDP_SIZE) << 16);
 }
 
 static void put_transport(uint8_t *bth, const struct packet *packet)
@@ -216,39 +231,41 @@ static void put_transport(uint8_t *bth, const struct packet *packet)
     }
 }
 
-static void put_icrc(uint8_t *frame, uint32_t length)
+static void put_icrc(const struct wire *wire, uint8_t *frame, uint32_t length)
 {
-    /* TOS, TTL, both checksums, and the BTH's byte of congestion bits. */
-    static const uint8_t variant_bytes[] = {1, 8, 10, 11, 26, 27, 32};
-    enum {
-        PREFIX_SIZE = 8,
-        HEADERS_END = BTH_OFFSET + BTH_SIZE
+    /* TOS or class and label, TTL or hop limit, checksums, and the BTH's congestion bits. */
+    static const uint8_t variant_bits[2][IPV6_SIZE + UDP_SIZE + BTH_SIZE] = {
+        {[1] = 0xFF, [8] = 0xFF, [10] = 0xFF, 0xFF, [26] = 0xFF, 0xFF, [32] = 0xFF},
+        {0x0F, 0xFF, 0xFF, 0xFF, [7] = 0xFF, [46] = 0xFF, 0xFF, [52] = 0xFF},
     };
-    uint8_t masked[PREFIX_SIZE + HEADERS_END - ETHERNET_SIZE];
+    enum {
+        PREFIX_SIZE = 8
+    };
+    const uint32_t headers_end = wire->bth_offset + BTH_SIZE;
+    uint8_t masked[PREFIX_SIZE + sizeof variant_bits[0]];
 
     memset(masked, 0xFF, PREFIX_SIZE);
-    memcpy(masked + PREFIX_SIZE, frame + ETHERNET_SIZE, sizeof masked - PREFIX_SIZE);
-    for (size_t i = 0; i < sizeof variant_bytes; i++)
-        masked[PREFIX_SIZE + variant_bytes[i]] = 0xFF;
-    uint32_t crc = crc32_gzip_refl(0, masked, sizeof masked);
-    crc = crc32_gzip_refl(crc, frame + HEADERS_END, length - HEADERS_END - ICRC_SIZE);
+    for (uint32_t i = 0; i < headers_end - ETHERNET_SIZE; i++)
+        masked[PREFIX_SIZE + i] = frame[ETHERNET_SIZE + i] | variant_bits[wire->ipv6][i];
+    uint32_t crc = crc32_gzip_refl(0, masked, PREFIX_SIZE + headers_end - ETHERNET_SIZE);
+    crc = crc32_gzip_refl(crc, frame + headers_end, length - headers_end - ICRC_SIZE);
     roce_put_le32(frame + length - ICRC_SIZE, crc);
 }
 
 void wire_packet(struct wire *wire, const struct packet *packet)
 {
     uint8_t *frame = next_frame(wire);
-    uint32_t length = frame_length(packet);
-    uint8_t *payload = frame + payload_offset(packet->opcode);
+    uint32_t length = frame_length(wire, packet);
+    uint8_t *payload = frame + payload_offset(wire, packet->opcode);
     /* A resend carries the same bytes as its original. */
     const uint8_t *noise = wire->noise + (packet->psn + packet->dest_qp) % NOISE_SIZE;
 
-    put_network(frame, packet, length);
-    put_transport(frame + BTH_OFFSET, packet);
+    put_network(wire, frame, packet, length);
+    put_transport(frame + wire->bth_offset, packet);
     memcpy(payload, noise, ROCE_MIN(packet->payload_length, wire->snaplen));
     memset(payload + packet->payload_length, 0, padding(packet->payload_length));
     if (length - ICRC_SIZE < wire->snaplen)
-        put_icrc(frame, length);
+        put_icrc(wire, frame, length);
     commit_frame(wire, packet->time_ps, length);
 }
 
@@ -282,6 +299,8 @@ struct wire *wire_open(FILE *file, const struct workload *workload, struct truth
     wire->file = file;
     wire->truth = truth;
     wire->pcapng = workload->pcapng;
+    wire->ipv6 = workload->ipv6;
+    wire->bth_offset = ETHERNET_SIZE + (wire->ipv6 ? IPV6_SIZE : IP_SIZE) + UDP_SIZE;
     wire->mirror_size = workload->erspan ? MIRROR_SIZE : 0;
     wire->snaplen = (uint32_t)workload->snaplen;
 

@@ -58,6 +58,6 @@ void wire_packet(struct wire *wire, const struct packet *packet);
 void wire_pause(struct wire *wire, uint64_t time_ps, uint16_t quanta);
 
 /* How long the packet occupies the link. */
-uint64_t wire_duration_ps(const struct packet *packet);
+uint64_t wire_duration_ps(const struct wire *wire, const struct packet *packet);
 
 #endif

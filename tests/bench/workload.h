@@ -23,12 +23,14 @@ struct workload {
     uint64_t losses;
     uint64_t marks;
     uint64_t pauses;
+    uint64_t reorder;
     uint64_t seed;
     uint64_t ports;
     uint64_t mixed;
     uint64_t psn_zero;
     uint64_t pcapng;
     uint64_t erspan;
+    uint64_t ipv6;
 };
 
 enum verb {
