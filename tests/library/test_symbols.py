@@ -1,4 +1,4 @@
-"""What librocescope.so exports. Lines may be added to symbols.txt, but never changed."""
+"""What librocescope.so exports. tests/released checks that none of it goes."""
 
 import os
 import re
@@ -9,8 +9,6 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ["BUILD_DIR"])
 LIBRARY = BUILD / "library" / "librocescope.so.0"
-PROMISED = set((HERE / "symbols.txt").read_text().split())
-NAMES = {symbol.split("@")[0] for symbol in PROMISED}
 
 
 def defined_symbols(*arguments):
@@ -18,9 +16,13 @@ def defined_symbols(*arguments):
     return set(re.findall(r"^[0-9a-f]+ [^A] (\S+)$", listing, re.MULTILINE))
 
 
+EXPORTS = defined_symbols("--dynamic", LIBRARY)
+NAMES = {symbol.split("@")[0] for symbol in EXPORTS}
+
+
 class Symbols(unittest.TestCase):
-    def test_exports_are_those_listed(self):
-        self.assertEqual(defined_symbols("--dynamic", LIBRARY), PROMISED)
+    def test_every_export_has_a_version(self):
+        self.assertEqual([symbol for symbol in EXPORTS if "@ROCESCOPE_" not in symbol], [])
 
     def test_header_declares_them_all_and_no_more(self):
         header = (HERE.parents[1] / "library/include/rocescope/rocescope.h").read_text()

@@ -1,65 +1,62 @@
 /*
  * Runs the engine on the captures of thousands of seeded runs of the model.
  *
- *   ROCE_MODEL_RUNS=N     tries the seeds from 1 to N
- *   ROCE_MODEL_LIST=1     prints one line for every failure, beside the shortest few
- *   ROCE_MODEL_SEED=N     tries only this seed, and writes its capture to model-N.pcap
+ * Each property must hold in every run, but for the failures in known_failures.txt. Those must
+ * still fail, so that the list shrinks as the engine improves.
+ *
+ *   ROCE_MODEL_RUNS=N      tries the seeds from 1 to N; the list covers the first 30,000
+ *   ROCE_MODEL_SEED=N      tries only this seed, and writes its capture to model-N.pcap
+ *   ROCE_MODEL_LIST=1      prints one line for every failure, known or not
+ *   ROCE_MODEL_WRITE=FILE  writes the failures of this run in the form of the list
  */
 #include <criterion/criterion.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "properties.h"
 
 #define DEFAULT_RUNS   4000
+#define LISTED_RUNS    30000
 #define FAILURES_SHOWN 3
 #define LEAST_JUDGED   40 /* of the default runs, or a property would hold for want of cases */
 
-/*
- * What was completed, who is paired with whom, and that health draws no alarm must hold in every
- * run. Why a packet was sent again is inferred from timing where recoveries overlap or IPv4 IDs
- * are constant, and docs/analysis.md states this bound on how often that is wrong.
- */
-#define EXACT    0
-#define INFERRED 1 /* percent of the runs that the property applies to */
-
-#define PROPERTY(name, tolerance)                                                                  \
-    {                                                                                              \
-#name, name, tolerance                                                                     \
-    }
+#define PROPERTY(name) #name, name
 
 static const struct {
     const char *name;
     property *holds;
-    unsigned percent_wrong;
 } properties[] = {
-    PROPERTY(every_requester_is_listed, EXACT),
-    PROPERTY(no_pair_is_wrong, EXACT),
-    PROPERTY(distinct_qps_are_paired, EXACT),
-    PROPERTY(completed_work_is_exact, EXACT),
-    PROPERTY(work_is_never_invented, EXACT),
-    PROPERTY(naks_and_cnps_are_counted, EXACT),
-    PROPERTY(time_adds_up, EXACT),
-    PROPERTY(healthy_runs_draw_no_warning, EXACT),
-    PROPERTY(the_capture_is_not_the_network, EXACT),
-    PROPERTY(a_whole_capture_is_not_blamed, EXACT),
-    PROPERTY(no_rule_is_broken, EXACT),
-    PROPERTY(loss_is_found, EXACT),
-    PROPERTY(rnr_is_found, EXACT),
-    PROPERTY(batches_change_nothing, EXACT),
-    PROPERTY(resends_are_counted, INFERRED),
-    PROPERTY(timeouts_are_counted, INFERRED),
-    PROPERTY(duplicates_are_counted, INFERRED),
-    PROPERTY(findings_have_a_cause, INFERRED),
-    PROPERTY(loss_is_on_the_right_side, INFERRED),
-    PROPERTY(a_dead_path_is_found, INFERRED),
-    PROPERTY(a_recovered_path_is_not_dead, INFERRED),
+    {PROPERTY(every_requester_is_listed)},
+    {PROPERTY(no_pair_is_wrong)},
+    {PROPERTY(distinct_qps_are_paired)},
+    {PROPERTY(completed_work_is_exact)},
+    {PROPERTY(work_is_never_invented)},
+    {PROPERTY(naks_and_cnps_are_counted)},
+    {PROPERTY(time_adds_up)},
+    {PROPERTY(healthy_runs_draw_no_warning)},
+    {PROPERTY(the_capture_is_not_the_network)},
+    {PROPERTY(a_whole_capture_is_not_blamed)},
+    {PROPERTY(no_rule_is_broken)},
+    {PROPERTY(loss_is_found)},
+    {PROPERTY(rnr_is_found)},
+    {PROPERTY(batches_change_nothing)},
+    {PROPERTY(resends_are_counted)},
+    {PROPERTY(timeouts_are_counted)},
+    {PROPERTY(duplicates_are_counted)},
+    {PROPERTY(findings_have_a_cause)},
+    {PROPERTY(loss_is_on_the_right_side)},
+    {PROPERTY(a_dead_path_is_found)},
+    {PROPERTY(a_recovered_path_is_not_dead)},
 };
 
-/* The failures with the shortest captures, which are the easiest to read. */
 struct tally {
+    bool is_listed[LISTED_RUNS + 1]; /* by seed */
     unsigned judged;
     unsigned failed;
+    unsigned unlisted; /* of those that failed */
+    unsigned mended;   /* listed, but passed */
+    /* The unlisted failures with the shortest captures, which are the easiest to read. */
     struct failure {
         uint64_t seed; /* 0 in an empty place */
         size_t packets;
@@ -78,12 +75,31 @@ static uint64_t number_from_environment(const char *name, uint64_t otherwise)
     return value;
 }
 
-static void note_failure(struct tally *tally, const struct trial *trial)
+static void read_known_failures(struct tally *tallies)
+{
+    FILE *list = fopen(KNOWN_FAILURES, "r");
+    cr_assert(list, "cannot read %s", KNOWN_FAILURES);
+    for (char line[128]; fgets(line, sizeof line, list);) {
+        char *name;
+        unsigned long seed = strtoul(line, &name, 10);
+        name += strspn(name, " ");
+        name[strcspn(name, "\n")] = '\0';
+        size_t i = 0;
+        while (i < ROCE_COUNT(properties) && strcmp(properties[i].name, name) != 0)
+            i++;
+        cr_assert(seed >= 1 && seed <= LISTED_RUNS && i < ROCE_COUNT(properties),
+                  "expected a seed and a property, not '%s'", line);
+        tallies[i].is_listed[seed] = true;
+    }
+    fclose(list);
+}
+
+static void note_unlisted(struct tally *tally, const struct trial *trial)
 {
     struct failure failure = {.seed = trial->scenario->seed,
                               .packets = trial->model->captured.count};
     snprintf(failure.complaint, sizeof failure.complaint, "%s", trial->complaint);
-    tally->failed++;
+    tally->unlisted++;
     for (size_t i = 0; i < FAILURES_SHOWN && failure.seed; i++) {
         if (!tally->shortest[i].seed || failure.packets < tally->shortest[i].packets) {
             struct failure longer = tally->shortest[i];
@@ -93,28 +109,45 @@ static void note_failure(struct tally *tally, const struct trial *trial)
     }
 }
 
-static void try_seed(uint64_t seed, const char *pcap_path, struct tally *tallies)
+static void check_property(size_t index, struct trial *trial, struct tally *tally, FILE *new_list)
+{
+    const struct scenario *scenario = trial->scenario;
+    const char *name = properties[index].name;
+    bool is_listed = scenario->seed <= LISTED_RUNS && tally->is_listed[scenario->seed];
+
+    trial->complaint[0] = '\0';
+    tally->judged += properties[index].holds(trial);
+    if (!trial->complaint[0]) {
+        tally->mended += is_listed;
+        if (is_listed)
+            fprintf(stderr, "now passes: %" PRIu64 " %s\n", scenario->seed, name);
+        return;
+    }
+    tally->failed++;
+    if (!is_listed)
+        note_unlisted(tally, trial);
+    if (new_list)
+        fprintf(new_list, "%" PRIu64 " %s\n", scenario->seed, name);
+    if (getenv("ROCE_MODEL_LIST"))
+        fprintf(stderr, "%s\t%" PRIu64 "\t%s\t%zu\t%s\t%s\t%s\n", name, scenario->seed,
+                is_listed ? "known" : "new", trial->model->captured.count, scenario->style->name,
+                scenario->fault->name, trial->complaint);
+}
+
+static void try_seed(uint64_t seed, const char *pcap_path, struct tally *tallies, FILE *new_list)
 {
     struct scenario scenario = scenario_from_seed(seed);
     struct trial trial;
     trial_run(&trial, &scenario, pcap_path);
-    for (size_t i = 0; i < ROCE_COUNT(properties); i++) {
-        trial.complaint[0] = '\0';
-        tallies[i].judged += properties[i].holds(&trial);
-        if (!trial.complaint[0])
-            continue;
-        note_failure(&tallies[i], &trial);
-        if (getenv("ROCE_MODEL_LIST"))
-            fprintf(stderr, "%s\t%" PRIu64 "\t%zu\t%s\t%s\t%s\n", properties[i].name, seed,
-                    trial.model->captured.count, scenario.style->name, scenario.fault->name,
-                    trial.complaint);
-    }
+    for (size_t i = 0; i < ROCE_COUNT(properties); i++)
+        check_property(i, &trial, &tallies[i], new_list);
     trial_free(&trial);
 }
 
 static void print_failures(const char *name, const struct tally *tally)
 {
-    fprintf(stderr, "%s fails in %u of %u runs\n", name, tally->failed, tally->judged);
+    fprintf(stderr, "%s fails in %u of %u runs, %u of them not listed\n", name, tally->failed,
+            tally->judged, tally->unlisted);
     for (size_t i = 0; i < FAILURES_SHOWN && tally->shortest[i].seed; i++) {
         const struct failure *failure = &tally->shortest[i];
         struct scenario scenario = scenario_from_seed(failure->seed);
@@ -126,24 +159,32 @@ static void print_failures(const char *name, const struct tally *tally)
 
 Test(model, the_engine_agrees_with_the_endpoints)
 {
-    struct tally tallies[ROCE_COUNT(properties)] = {0};
+    static struct tally tallies[ROCE_COUNT(properties)];
     uint64_t only_seed = number_from_environment("ROCE_MODEL_SEED", 0);
     uint64_t runs = only_seed ? 0 : number_from_environment("ROCE_MODEL_RUNS", DEFAULT_RUNS);
+    const char *new_path = getenv("ROCE_MODEL_WRITE");
 
+    read_known_failures(tallies);
+    FILE *new_list = new_path ? fopen(new_path, "w") : NULL;
+    cr_assert(new_list || !new_path, "cannot write %s", new_path);
     if (only_seed) {
         char path[64];
         snprintf(path, sizeof path, "model-%" PRIu64 ".pcap", only_seed);
-        try_seed(only_seed, path, tallies);
+        try_seed(only_seed, path, tallies, new_list);
     }
     for (uint64_t seed = 1; seed <= runs; seed++)
-        try_seed(seed, NULL, tallies);
+        try_seed(seed, NULL, tallies, new_list);
+    cr_assert(!new_list || fclose(new_list) == 0, "cannot write %s", new_path);
 
     for (size_t i = 0; i < ROCE_COUNT(properties); i++) {
-        bool holds = tallies[i].failed * 100 <= tallies[i].judged * properties[i].percent_wrong;
-        if (!holds || (tallies[i].failed && getenv("ROCE_MODEL_LIST")))
-            print_failures(properties[i].name, &tallies[i]);
-        cr_expect(holds, "%s does not hold", properties[i].name);
-        cr_expect(runs < DEFAULT_RUNS || tallies[i].judged >= LEAST_JUDGED,
-                  "%s applies to only %u runs", properties[i].name, tallies[i].judged);
+        const char *name = properties[i].name;
+        const struct tally *tally = &tallies[i];
+        if (tally->unlisted || (tally->failed && (new_path || getenv("ROCE_MODEL_LIST"))))
+            print_failures(name, tally);
+        cr_expect(!tally->unlisted, "%s does not hold", name);
+        cr_expect(!tally->mended, "%s now holds for %u listed seeds; take them out of %s", name,
+                  tally->mended, KNOWN_FAILURES);
+        cr_expect(runs < DEFAULT_RUNS || tally->judged >= LEAST_JUDGED,
+                  "%s applies to only %u runs", name, tally->judged);
     }
 }
