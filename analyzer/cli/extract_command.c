@@ -34,9 +34,12 @@ struct extract {
 
 static const char *add_finding(void *target, const char *value)
 {
-    roce_finding_set kinds = strcmp(value, "all") == 0 ? UINT64_MAX : roce_finding_lookup(value);
-    ((struct extract *)target)->request.findings |= kinds;
-    return kinds ? NULL : "expected all, or an id from the report, such as packet-loss:after-tap";
+    roce_finding_set kinds =
+        strcmp(value, "all") == 0 ? roce_findings_all() : roce_finding_lookup(value);
+    roce_findings_merge(&((struct extract *)target)->request.findings, kinds);
+    return roce_findings_any(kinds)
+               ? NULL
+               : "expected all, or an id from the report, such as packet-loss:after-tap";
 }
 
 static const char *set_margin(void *target, const char *value)
@@ -109,7 +112,7 @@ static void explain_absence(roce_finding_set present, bool narrowed)
     roce_printer_to_string(&printer, names, sizeof names);
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++) {
         const struct roce_finding_type *type = &roce_finding_types[kind];
-        if (!(present & roce_finding_bit(kind)))
+        if (!roce_findings_have(present, kind))
             continue;
         roce_print(&printer, separator);
         roce_print(&printer, type->id);
@@ -119,7 +122,8 @@ static void explain_absence(roce_finding_set present, bool narrowed)
     }
     roce_printer_flush(&printer);
     fail("%s no such finding; the capture's findings are: %s",
-         narrowed ? "the selected connections have" : "there is", present ? names : "none");
+         narrowed ? "the selected connections have" : "there is",
+         roce_findings_any(present) ? names : "none");
 }
 
 static bool accept_plan(const struct extract *extract, const struct roce_plan_summary *summary)
@@ -130,12 +134,12 @@ static bool accept_plan(const struct extract *extract, const struct roce_plan_su
         fail("no connection matches the selection; 'rocescope report --top all' lists them");
         return false;
     }
-    if (extract->request.findings && !summary->found) {
+    if (roce_findings_any(extract->request.findings) && !roce_findings_any(summary->found)) {
         explain_absence(summary->present, narrowed);
         return false;
     }
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
-        if (summary->abridged & roce_finding_bit(kind))
+        if (roce_findings_have(summary->abridged, kind))
             warning("only the first %d occurrences of %s are extracted", ROCE_FINDING_OCCURRENCES,
                     roce_finding_types[kind].id);
     return true;
@@ -283,7 +287,8 @@ static void say_what_was_written(const struct extract *extract)
 static enum exit_status write_extract(struct extract *extract)
 {
     const struct roce_selection *selection = extract->request.selection;
-    bool needs_plan = selection->qp_count || selection->number_count || extract->request.findings;
+    bool needs_plan = selection->qp_count || selection->number_count ||
+                      roce_findings_any(extract->request.findings);
     bool planned = !needs_plan || make_plan(extract);
 
     /* Writing asks the reader about interfaces, so no other thread may be reading ahead. */
@@ -309,7 +314,7 @@ static const char *wrong_usage(const struct extract *extract)
         return "no capture file given; name one, or - for standard input";
     if (!extract->settings.output_path && isatty(STDOUT_FILENO))
         return "will not write a capture to a terminal; give -o OUT.pcapng";
-    if (extract->has_margin && !extract->request.findings)
+    if (extract->has_margin && !roce_findings_any(extract->request.findings))
         return "--around needs --finding";
     if (extract->from.is_absolute == extract->to.is_absolute && extract->from.ns > extract->to.ns)
         return "--from is later than --to";

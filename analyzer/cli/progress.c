@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/macros.h"
-#include "engine/units.h"
 #include "output.h"
+#include "report/units.h"
 
 #define FIRST_DELAY_MS 500 /* quick runs show nothing */
 #define PERIOD_MS      100

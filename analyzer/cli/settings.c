@@ -135,7 +135,7 @@ static const char *finding_id_at(size_t index)
 {
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++) {
         const char *id = roce_finding_types[kind].id;
-        bool is_first = (roce_finding_lookup(id) & (roce_finding_bit(kind) - 1)) == 0;
+        bool is_first = roce_findings_next(roce_finding_lookup(id), 0) == kind;
         if (is_first && index-- == 0)
             return id;
     }
@@ -145,8 +145,8 @@ static const char *finding_id_at(size_t index)
 static const char *ignore_finding(void *target, const char *value)
 {
     roce_finding_set kinds = roce_finding_lookup(value);
-    if (kinds) {
-        engine_options(target)->ignored |= kinds;
+    if (roce_findings_any(kinds)) {
+        roce_findings_merge(&engine_options(target)->ignored, kinds);
         return NULL;
     }
     return strchr(value, ':') ? "no finding has this id and cause; the id alone ignores all causes"

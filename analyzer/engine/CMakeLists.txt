@@ -17,7 +17,7 @@ add_library(roce_engine STATIC
   src/findings/integrity.c
   src/findings/ledger.c
   src/findings/qos.c
-  src/findings/summary.c
+  src/findings/spread.c
   src/findings/survey.c
   src/findings/trust.c
   src/findings/types.c
@@ -59,7 +59,6 @@ add_library(roce_engine STATIC
   src/view/metrics.c
   src/view/names.c
   src/view/snapshot.c
-  src/view/units.c
   src/view/view.c
 )
 target_include_directories(roce_engine PUBLIC include PRIVATE src ${XXHASH_INCLUDE_DIRS})

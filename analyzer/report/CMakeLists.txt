@@ -1,5 +1,21 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
+add_library(roce_wording STATIC
+  src/wording/capture.c
+  src/wording/conformance.c
+  src/wording/fabric.c
+  src/wording/failures.c
+  src/wording/findings.c
+  src/wording/iwarp.c
+  src/wording/metrics.c
+  src/wording/recovery.c
+  src/wording/storage.c
+  src/wording/table.c
+  src/wording/units.c
+)
+target_include_directories(roce_wording PUBLIC include PRIVATE src)
+target_link_libraries(roce_wording PUBLIC roce_engine)
+
 add_library(roce_report STATIC
   src/csv.c
   src/csv_tables.c
@@ -44,7 +60,7 @@ add_library(roce_report STATIC
 )
 target_include_directories(roce_report PUBLIC include PRIVATE src)
 target_compile_definitions(roce_report PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(roce_report PUBLIC roce_compare roce_engine PRIVATE PkgConfig::JANSSON)
+target_link_libraries(roce_report PUBLIC roce_compare roce_wording PRIVATE PkgConfig::JANSSON)
 
 # The HTML report carries its page and the plotting library, which is taken from the system.
 find_file(ROCE_DYGRAPHS_SCRIPT dygraph.min.js PATHS /usr/share/javascript/dygraphs

@@ -37,27 +37,41 @@ static const struct mistake {
     const char *text;
     struct icrc_recipe recipe;
 } mistakes[] = {
-    {"the eight 0xFF bytes in front are left out", {.no_prefix = true}},
-    {"the eight bytes in front are zeros instead of 0xFF", {.zero_prefix = true}},
-    {"the LRH is covered instead of eight 0xFF bytes", {.real_lrh = true}},
-    {"the ECN bits are not masked", {.unmasked = ICRC_ECN}},
-    {"the DSCP is not masked", {.unmasked = ICRC_DSCP}},
-    {"the type of service or traffic class is not masked", {.unmasked = ICRC_DSCP | ICRC_ECN}},
-    {"the flow label is not masked", {.unmasked = ICRC_FLOW_LABEL}},
-    {"the TTL or hop limit is not masked", {.unmasked = ICRC_HOP_LIMIT}},
-    {"the IP checksum is not masked", {.unmasked = ICRC_IP_CHECKSUM}},
-    {"the UDP checksum is not masked", {.unmasked = ICRC_UDP_CHECKSUM}},
-    {"byte 4 of the BTH (FECN and BECN) is not masked", {.unmasked = ICRC_BTH_BYTE_4}},
-    {"the virtual lane is not masked", {.unmasked = ICRC_VIRTUAL_LANE}},
-    {"no field is masked", {.unmasked = ICRC_ALL_FIELDS}},
-    {"no field is masked, and the eight 0xFF bytes in front are left out",
-     {.unmasked = ICRC_ALL_FIELDS, .no_prefix = true}},
-    {"the pad bytes are left out", {.without_pad = true}},
-    {"the Ethernet header is covered", {.with_ethernet = true}},
-    {"the Ethernet header is covered instead of eight 0xFF bytes",
-     {.with_ethernet = true, .no_prefix = true}},
-    {"the polynomial is CRC-32C's instead of CRC-32's", {.castagnoli = true}},
-    {"the IPv4 identification is taken as zero", {.zero_ip_id = true}},
+    [ROCE_ICRC_LEFT_ZERO] = {.text = "it is left at zero"},
+    [ROCE_ICRC_SWAPPED] = {.text = "its bytes are in the wrong order"},
+    [ROCE_ICRC_NOT_INVERTED] = {.text = "the final inversion is left out"},
+    [ROCE_ICRC_NOT_INVERTED_SWAPPED] =
+        {.text = "the final inversion is left out, and its bytes are in the wrong order"},
+    [ROCE_ICRC_NO_PREFIX] = {"the eight 0xFF bytes in front are left out", {.no_prefix = true}},
+    [ROCE_ICRC_ZERO_PREFIX] = {"the eight bytes in front are zeros instead of 0xFF",
+                               {.zero_prefix = true}},
+    [ROCE_ICRC_REAL_LRH] = {"the LRH is covered instead of eight 0xFF bytes", {.real_lrh = true}},
+    [ROCE_ICRC_ECN_UNMASKED] = {"the ECN bits are not masked", {.unmasked = ICRC_ECN}},
+    [ROCE_ICRC_DSCP_UNMASKED] = {"the DSCP is not masked", {.unmasked = ICRC_DSCP}},
+    [ROCE_ICRC_CLASS_UNMASKED] = {"the type of service or traffic class is not masked",
+                                  {.unmasked = ICRC_DSCP | ICRC_ECN}},
+    [ROCE_ICRC_FLOW_LABEL_UNMASKED] = {"the flow label is not masked",
+                                       {.unmasked = ICRC_FLOW_LABEL}},
+    [ROCE_ICRC_HOP_LIMIT_UNMASKED] = {"the TTL or hop limit is not masked",
+                                      {.unmasked = ICRC_HOP_LIMIT}},
+    [ROCE_ICRC_IP_CHECKSUM_UNMASKED] = {"the IP checksum is not masked",
+                                        {.unmasked = ICRC_IP_CHECKSUM}},
+    [ROCE_ICRC_UDP_CHECKSUM_UNMASKED] = {"the UDP checksum is not masked",
+                                         {.unmasked = ICRC_UDP_CHECKSUM}},
+    [ROCE_ICRC_BTH_BYTE_4_UNMASKED] = {"byte 4 of the BTH (FECN and BECN) is not masked",
+                                       {.unmasked = ICRC_BTH_BYTE_4}},
+    [ROCE_ICRC_LANE_UNMASKED] = {"the virtual lane is not masked", {.unmasked = ICRC_VIRTUAL_LANE}},
+    [ROCE_ICRC_ALL_UNMASKED] = {"no field is masked", {.unmasked = ICRC_ALL_FIELDS}},
+    [ROCE_ICRC_ALL_UNMASKED_NO_PREFIX] =
+        {"no field is masked, and the eight 0xFF bytes in front are left out",
+         {.unmasked = ICRC_ALL_FIELDS, .no_prefix = true}},
+    [ROCE_ICRC_NO_PAD] = {"the pad bytes are left out", {.without_pad = true}},
+    [ROCE_ICRC_ETHERNET_COVERED] = {"the Ethernet header is covered", {.with_ethernet = true}},
+    [ROCE_ICRC_ETHERNET_AS_PREFIX] = {"the Ethernet header is covered instead of eight 0xFF bytes",
+                                      {.with_ethernet = true, .no_prefix = true}},
+    [ROCE_ICRC_CASTAGNOLI] = {"the polynomial is CRC-32C's instead of CRC-32's",
+                              {.castagnoli = true}},
+    [ROCE_ICRC_ZERO_IP_ID] = {"the IPv4 identification is taken as zero", {.zero_ip_id = true}},
 };
 
 #define PREFIX_SIZE 8
@@ -129,24 +143,34 @@ uint32_t roce_icrc_by_recipe(const struct roce_packet *packet, const struct icrc
     return add(recipe, crc, packet->frame.data + at, end - at);
 }
 
-const char *roce_icrc_mistake(const struct roce_packet *packet)
+enum roce_icrc_mistake roce_icrc_diagnose(const struct roce_packet *packet)
 {
     uint32_t expected = roce_icrc_expected(packet);
     uint32_t seen = packet->icrc;
 
     if (seen == expected)
-        return NULL;
+        return ROCE_ICRC_NO_KNOWN_MISTAKE;
     if (seen == 0)
-        return "it is left at zero";
+        return ROCE_ICRC_LEFT_ZERO;
     if (seen == __builtin_bswap32(expected))
-        return "its bytes are in the wrong order";
+        return ROCE_ICRC_SWAPPED;
     if (seen == ~expected)
-        return "the final inversion is left out";
+        return ROCE_ICRC_NOT_INVERTED;
     if (seen == __builtin_bswap32(~expected))
-        return "the final inversion is left out, and its bytes are in the wrong order";
-    for (size_t i = 0; i < ROCE_COUNT(mistakes); i++) {
+        return ROCE_ICRC_NOT_INVERTED_SWAPPED;
+    for (unsigned i = ROCE_ICRC_NO_PREFIX; i < ROCE_COUNT(mistakes); i++) {
         if (roce_icrc_by_recipe(packet, &mistakes[i].recipe) == seen)
-            return mistakes[i].text;
+            return (enum roce_icrc_mistake)i;
     }
-    return NULL;
+    return ROCE_ICRC_NO_KNOWN_MISTAKE;
+}
+
+const char *roce_icrc_mistake_text(enum roce_icrc_mistake mistake)
+{
+    return mistake < ROCE_COUNT(mistakes) ? mistakes[mistake].text : NULL;
+}
+
+const char *roce_icrc_mistake(const struct roce_packet *packet)
+{
+    return roce_icrc_mistake_text(roce_icrc_diagnose(packet));
 }

@@ -49,9 +49,9 @@ static bool take_ignored(const char *list, roce_finding_set *ignored, struct roc
         size_t length = strcspn(list, ", ");
         snprintf(name, sizeof name, "%.*s", (int)ROCE_MIN(length, sizeof name), list);
         roce_finding_set kinds = roce_finding_lookup(name);
-        if (!kinds)
+        if (!roce_findings_any(kinds))
             return set_error(error, ROCE_ERROR_USAGE, "ignore: no finding is called '%s'", name);
-        *ignored |= kinds;
+        roce_findings_merge(ignored, kinds);
         list += length;
     }
     return true;

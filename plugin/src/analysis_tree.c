@@ -87,8 +87,8 @@ static enum roce_severity least_severity(roce_finding_set kinds)
 {
     enum roce_severity least = ROCE_SEVERITY_ERROR;
 
-    for (; kinds; kinds &= kinds - 1)
-        least = MIN(least, roce_finding_types[__builtin_ctzll(kinds)].severity);
+    ROCE_FOR_EACH_KIND(kind, kinds)
+        least = MIN(least, roce_finding_types[kind].severity);
     return least;
 }
 

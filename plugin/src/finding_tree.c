@@ -1,6 +1,7 @@
 /* The findings that cite the frame, in the report's words, and their expert items. */
 #include "findings.h"
 #include "registry.h"
+#include "report/wording.h"
 #include "trees.h"
 
 /* Wireshark neither wraps a line nor shows more than ITEM_LABEL_LENGTH bytes of it. */
@@ -30,10 +31,11 @@ static void register_experts(enum roce_finding_kind kind)
     char *name = g_strjoin(".", "roce.expert.finding", type->id, type->cause, NULL);
     char *mild_name = g_strconcat(g_strdelimit(name, "-", '_'), ".mild", NULL);
 
-    ids.experts[kind] = registry_expert(name, PI_PROTOCOL, type->severity, type->title);
+    ids.experts[kind] =
+        registry_expert(name, PI_PROTOCOL, type->severity, roce_finding_title(kind));
     if (type->severity > ROCE_SEVERITY_INFO)
         ids.mild_experts[kind] =
-            registry_expert(mild_name, PI_PROTOCOL, ROCE_SEVERITY_INFO, type->title);
+            registry_expert(mild_name, PI_PROTOCOL, ROCE_SEVERITY_INFO, roce_finding_title(kind));
     g_free(mild_name);
     g_free(name);
 }
@@ -114,7 +116,7 @@ static void add_finding(proto_tree *tree, const struct visit *visit, const struc
 {
     const struct roce_finding_type *type = &roce_finding_types[finding->kind];
     tvbuff_t *tvb = visit->tvb;
-    proto_item *item = add_text(tree, tvb, ids.finding, type->title);
+    proto_item *item = add_text(tree, tvb, ids.finding, roce_finding_title(finding->kind));
 
     tree = proto_item_add_subtree(item, ids.subtree);
     if (finding->anchor == visit->record)
@@ -123,8 +125,8 @@ static void add_finding(proto_tree *tree, const struct visit *visit, const struc
                                                            : ids.experts[finding->kind]);
     add_prose(tree, tvb, ids.detail, finding->detail);
     add_evidence(tree, visit, finding);
-    add_prose(tree, tvb, ids.advice, type->advice);
-    add_prose(tree, tvb, ids.counters, type->counters);
+    add_prose(tree, tvb, ids.advice, finding->advice);
+    add_prose(tree, tvb, ids.counters, roce_finding_counters(finding->kind));
     add_text(tree, tvb, ids.status, type->status_name);
     add_text(tree, tvb, ids.id, type->id);
     add_text(tree, tvb, ids.cause, type->cause);

@@ -1,4 +1,5 @@
 #include "findings.h"
+#include "report/wording.h"
 
 /* A finding whose evidence has no record, such as one about the whole capture, must show too. */
 static struct record *anchor_of(const struct finding *finding, uint32_t current_serial)
@@ -41,10 +42,14 @@ static void attach(const struct finding *draft, uint32_t current_serial)
     }
 }
 
-static struct finding draft_of(const struct roce_occurrence *occurrence)
+/* Many occurrences share their advice, so it is kept once. */
+static struct finding draft_of(const struct roce_occurrence *occurrence,
+                               const struct roce_sentence *detail)
 {
-    struct finding draft = {
-        .kind = occurrence->kind, .severity = occurrence->severity, .detail = occurrence->detail};
+    struct finding draft = {.kind = occurrence->kind,
+                            .severity = occurrence->severity,
+                            .detail = detail->text,
+                            .advice = g_intern_string(roce_occurrence_advice(occurrence).text)};
 
     memcpy(draft.frames, occurrence->frames, sizeof draft.frames);
     return draft;
@@ -52,7 +57,8 @@ static struct finding draft_of(const struct roce_occurrence *occurrence)
 
 void findings_attach(const struct roce_occurrence *occurrence, uint32_t current_serial)
 {
-    struct finding draft = draft_of(occurrence);
+    struct roce_sentence detail = roce_occurrence_detail(occurrence);
+    struct finding draft = draft_of(occurrence, &detail);
 
     attach(&draft, current_serial);
 }
@@ -80,15 +86,18 @@ void findings_attach_rest(const struct roce_snapshot *snapshot)
         const struct roce_finding *finding = &snapshot->findings[i];
 
         for (size_t j = 0; j < finding->occurrence_count; j++) {
-            struct finding draft = draft_of(&finding->occurrences[j]);
+            struct roce_sentence detail = roce_occurrence_detail(&finding->occurrences[j]);
+            struct finding draft = draft_of(&finding->occurrences[j], &detail);
 
             attach_if_new(&draft);
         }
         if (finding->occurrence_total > finding->occurrence_count)
-            attach_if_new(&(struct finding){.kind = finding->kind,
-                                            .severity = finding->severity,
-                                            .frames = {finding->frames[0]},
-                                            .detail = finding->summary});
+            attach_if_new(
+                &(struct finding){.kind = finding->kind,
+                                  .severity = finding->severity,
+                                  .frames = {finding->frames[0]},
+                                  .detail = roce_finding_summary(finding).text,
+                                  .advice = g_intern_string(roce_finding_advice(finding).text)});
     }
 }
 

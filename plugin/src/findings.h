@@ -9,6 +9,7 @@ struct finding {
     enum roce_severity severity;
     uint64_t frames[ROCE_OCCURRENCE_FRAMES]; /* serial numbers, then zeros */
     const char *detail;
+    const char *advice;
     const struct record *anchor; /* the one frame that carries the expert item */
 };
 

@@ -4,6 +4,7 @@
 #include "findings.h"
 #include "flags.h"
 #include "registry.h"
+#include "report/wording.h"
 #include "taps.h"
 
 #include <epan/stats_tree.h>
@@ -86,7 +87,7 @@ static void count_analysis(stats_tree *tree, const struct record *record)
         const struct finding *finding = wmem_list_frame_data(entry);
 
         if (finding->anchor == record)
-            count_leaf(tree, BRANCH_FINDINGS, roce_finding_types[finding->kind].title);
+            count_leaf(tree, BRANCH_FINDINGS, roce_finding_title(finding->kind));
     }
 }
 

@@ -1,4 +1,5 @@
 /* What holds of the engine's results, whatever it was fed. */
+#include "report/wording.h"
 #include "twins.h"
 
 /* No input is long enough to count this far, so such a count has wrapped below zero. */
@@ -55,7 +56,9 @@ void check_occurrence(const struct roce_occurrence *occurrence, uint64_t frames)
 {
     REQUIRE(occurrence->kind < ROCE_FINDING_KIND_COUNT);
     REQUIRE(occurrence->count < WRAPPED);
-    REQUIRE(strnlen(occurrence->detail, sizeof occurrence->detail) < sizeof occurrence->detail);
+
+    struct roce_sentence detail = roce_occurrence_detail(occurrence);
+    REQUIRE(*detail.text && strlen(detail.text) < sizeof detail.text - 1);
     check_cost(&occurrence->cost);
     for (size_t i = 0; i < ROCE_OCCURRENCE_FRAMES; i++)
         REQUIRE(occurrence->frames[i] <= frames);
@@ -66,7 +69,8 @@ static void check_finding(const struct roce_snapshot *snapshot, const struct roc
     struct roce_connection connection;
     size_t index;
 
-    REQUIRE(finding->count > 0 && finding->count < WRAPPED && finding->summary[0]);
+    REQUIRE(finding->count > 0 && finding->count < WRAPPED &&
+            roce_finding_summary(finding).text[0]);
     REQUIRE(finding->first_ns <= finding->last_ns);
     REQUIRE(finding->occurrence_count <= finding->occurrence_total);
     check_cost(&finding->cost);

@@ -3,7 +3,7 @@ pkg_check_modules(MODEL_PCAP REQUIRED IMPORTED_TARGET libpcap)
 roce_unit_test(model
   SOURCES counts.c evidence.c findings.c frames.c link.c model.c requester.c responder.c
           scenario.c test_model.c trial.c work.c
-  LIBRARIES roce_engine roce_test_support roce_test_random PkgConfig::MODEL_PCAP)
+  LIBRARIES roce_wording roce_test_support roce_test_random PkgConfig::MODEL_PCAP)
 target_compile_definitions(test_model
   PRIVATE KNOWN_FAILURES="${CMAKE_CURRENT_SOURCE_DIR}/known_failures.txt")
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "properties.h"
+#include "report/wording.h"
 
 static void expect_within(struct trial *trial, const struct subject *subject, const char *what,
                           uint64_t value, struct bounds bounds)
@@ -211,7 +212,8 @@ static bool same_result(const struct trial *a, const struct trial *b)
         same = same_end(&a->connections[i].ends[0], &b->connections[i].ends[0]) &&
                same_end(&a->connections[i].ends[1], &b->connections[i].ends[1]);
     for (size_t i = 0; same && i < a->snapshot->finding_count; i++)
-        same = !strcmp(a->snapshot->findings[i].summary, b->snapshot->findings[i].summary);
+        same = !strcmp(roce_finding_summary(&a->snapshot->findings[i]).text,
+                       roce_finding_summary(&b->snapshot->findings[i]).text);
     return same;
 }
 

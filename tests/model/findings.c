@@ -1,17 +1,30 @@
 /* Properties of the diagnosis. */
 #include "properties.h"
+#include "report/wording.h"
 
-#define KIND(name) roce_finding_bit(ROCE_FINDING_##name)
+#define KIND(name) only(ROCE_FINDING_##name)
 #define ID(text)   roce_finding_lookup(text)
+
+static roce_finding_set only(enum roce_finding_kind kind)
+{
+    roce_finding_set set = {0};
+    roce_findings_add(&set, kind);
+    return set;
+}
+
+static bool has_finding(const struct roce_connection *connection, const char *id)
+{
+    return roce_findings_any(roce_findings_common(connection->findings, ID(id)));
+}
 
 static void forbid_from(struct trial *trial, roce_finding_set kinds, enum roce_severity severity)
 {
     for (size_t i = 0; i < trial->snapshot->finding_count; i++) {
         const struct roce_finding *finding = &trial->snapshot->findings[i];
         const struct roce_finding_type *type = &roce_finding_types[finding->kind];
-        if (kinds & roce_finding_bit(finding->kind) && finding->severity >= severity)
+        if (roce_findings_have(kinds, finding->kind) && finding->severity >= severity)
             complain(trial, "false %s%s%s: %s", type->id, type->cause ? ":" : "",
-                     type->cause ? type->cause : "", finding->summary);
+                     type->cause ? type->cause : "", roce_finding_summary(finding).text);
     }
 }
 
@@ -23,7 +36,7 @@ static void forbid(struct trial *trial, roce_finding_set kinds)
 static void require(struct trial *trial, const struct subject *subject, const char *name)
 {
     const struct stream *stream = subject->stream;
-    if (!(subject->connection->findings & ID(name)))
+    if (!has_finding(subject->connection, name))
         complain(trial, "QP %u of host %u lacks %s", stream->qp->number[stream->host], stream->host,
                  name);
 }
@@ -47,9 +60,12 @@ bool healthy_runs_draw_no_warning(struct trial *trial)
     if (!network_is_healthy(trial) || scenario->capture_drop_percent ||
         copies_may_stand_alone(trial))
         return false;
-    roce_finding_set deserved = (scenario->mirror_duplicates ? KIND(DUPLICATES) : 0) |
-                                (scenario->ports == PORTS_CONSTANT ? KIND(LOW_ENTROPY) : 0);
-    forbid_from(trial, ~deserved, ROCE_SEVERITY_WARNING);
+    roce_finding_set undeserved = roce_findings_all();
+    if (scenario->mirror_duplicates)
+        roce_findings_remove(&undeserved, ROCE_FINDING_DUPLICATES);
+    if (scenario->ports == PORTS_CONSTANT)
+        roce_findings_remove(&undeserved, ROCE_FINDING_LOW_ENTROPY);
+    forbid_from(trial, undeserved, ROCE_SEVERITY_WARNING);
     return true;
 }
 
@@ -58,11 +74,14 @@ bool the_capture_is_not_the_network(struct trial *trial)
     if (!network_is_healthy(trial))
         return false;
     const struct roce_counters *counters = &trial->snapshot->totals.counters;
-    forbid(trial,
-           ID("packet-loss") | ID("timeout") | ID("retry-exceeded") | ID("protocol-violation"));
+    forbid(trial, ID("packet-loss"));
+    forbid(trial, ID("timeout"));
+    forbid(trial, ID("retry-exceeded"));
+    forbid(trial, ID("protocol-violation"));
     if (copies_may_stand_alone(trial))
         return true;
-    forbid(trial, ID("reordering") | KIND(UNEXPLAINED_RESEND));
+    forbid(trial, ID("reordering"));
+    forbid(trial, KIND(UNEXPLAINED_RESEND));
     if (counters->retransmitted_packets || counters->timeouts)
         complain(trial, "resends are counted, though there were none");
     return true;
@@ -78,7 +97,9 @@ bool a_whole_capture_is_not_blamed(struct trial *trial)
 
 bool no_rule_is_broken(struct trial *trial)
 {
-    forbid(trial, ID("protocol-violation") | ID("bad-icrc") | ID("fatal-nak"));
+    forbid(trial, ID("protocol-violation"));
+    forbid(trial, ID("bad-icrc"));
+    forbid(trial, ID("fatal-nak"));
     if (trial->snapshot->capture.malformed_packets)
         complain(trial, "packets are called malformed");
     return true;
@@ -105,7 +126,8 @@ bool findings_have_a_cause(struct trial *trial)
     if (!anyone_gave_up)
         forbid(trial, KIND(RNR_EXHAUSTED));
     /* A CNP that comes with a NAK is no sign of congestion, and nothing here is marked. */
-    forbid_from(trial, ID("congestion") | ID("ecn-without-cnp"), ROCE_SEVERITY_WARNING);
+    forbid_from(trial, ID("congestion"), ROCE_SEVERITY_WARNING);
+    forbid_from(trial, ID("ecn-without-cnp"), ROCE_SEVERITY_WARNING);
     return true;
 }
 
@@ -211,7 +233,7 @@ bool a_recovered_path_is_not_dead(struct trial *trial)
     for (size_t i = 0; i < trial->subject_count; i++) {
         const struct subject *subject = &trial->subjects[i];
         bool alive = visibly_finished(trial, subject->stream->qp);
-        if (alive && subject->connection && subject->connection->findings & ID("retry-exceeded"))
+        if (alive && subject->connection && has_finding(subject->connection, "retry-exceeded"))
             complain(trial, "QP %u of host 0 finished its work, yet has retry-exceeded",
                      subject->stream->qp->number[0]);
         all_alive &= alive;

@@ -5,8 +5,9 @@
 #include "base/macros.h"
 #include "engine/snapshot.h"
 #include "evidence.h"
+#include "report/wording.h"
 
-#define COMPLAINT_SIZE (ROCE_SUMMARY_SIZE + 128)
+#define COMPLAINT_SIZE (sizeof(struct roce_sentence) + 128)
 
 /* A stream that carried work. */
 struct subject {

@@ -2,6 +2,7 @@
 #ifndef ENGINE_HOSTS_H
 #define ENGINE_HOSTS_H
 
+#include "dissector/icrc.h"
 #include "dissector/packet.h"
 #include "store/list.h"
 #include "store/slab.h"
@@ -17,7 +18,7 @@ struct icrc_failures {
     int64_t time_ns;
     uint32_t seen; /* in that frame */
     uint32_t expected;
-    const char *mistake;
+    enum roce_icrc_mistake mistake;
 };
 
 /* One direction. */

@@ -52,8 +52,9 @@ static struct path *path_of(const struct step *step, const struct half *half)
 static void note_bad_icrc(struct step *step, struct path *path)
 {
     struct icrc_failures *icrc = &path->icrc;
-    const char *mistake =
-        !icrc->mistake && icrc->packets < ICRC_DIAGNOSES ? roce_icrc_mistake(step->packet) : NULL;
+    enum roce_icrc_mistake mistake = !icrc->mistake && icrc->packets < ICRC_DIAGNOSES
+                                         ? roce_icrc_diagnose(step->packet)
+                                         : ROCE_ICRC_NO_KNOWN_MISTAKE;
 
     if (!icrc->packets++ || mistake) {
         icrc->frame = step->frame;

@@ -107,7 +107,7 @@ static void consider_connection(struct roce_plan *plan, const struct roce_connec
     if (!roce_selection_matches(plan->request.selection, connection))
         return;
     plan->summary.connections++;
-    if (plan->request.findings)
+    if (roce_findings_any(plan->request.findings))
         return;
     add_connection(plan, connection, always(0));
     /* To the end: a pause that still runs then, or its XON, is part of the connection's time. */
@@ -124,7 +124,7 @@ static void on_eviction(void *context, const struct roce_connection *connection)
 
 static void note_episode(struct roce_plan *plan, const struct roce_occurrence *occurrence)
 {
-    if (!(plan->request.findings & roce_finding_bit(occurrence->kind)))
+    if (!roce_findings_have(plan->request.findings, occurrence->kind))
         return;
 
     int64_t margin_ns = ROCE_MIN(plan->request.margin_ns, ROCE_TIME_MAX);
@@ -151,8 +151,9 @@ static void on_occurrence(void *context, const struct roce_occurrence *occurrenc
 
 struct roce_listener roce_plan_listener(struct roce_plan *plan)
 {
-    return (struct roce_listener){plan, .evicted = on_eviction,
-                                  .occurrence = plan->request.findings ? on_occurrence : NULL};
+    return (struct roce_listener){
+        plan, .evicted = on_eviction,
+        .occurrence = roce_findings_any(plan->request.findings) ? on_occurrence : NULL};
 }
 
 void roce_plan_observe(struct roce_plan *plan, const struct roce_packet *packet,
@@ -164,13 +165,12 @@ void roce_plan_observe(struct roce_plan *plan, const struct roce_packet *packet,
 /* Findings that judge the capture as a whole are no events, and show only here. */
 static void consider_finding(struct roce_plan *plan, const struct roce_finding *finding)
 {
-    roce_finding_set bit = roce_finding_bit(finding->kind);
-
-    plan->summary.present |= bit;
+    roce_findings_add(&plan->summary.present, finding->kind);
     for (size_t i = 0; i < finding->occurrence_count; i++)
         note_episode(plan, &finding->occurrences[i]);
-    if (plan->events[finding->kind] + finding->occurrence_count < finding->occurrence_total)
-        plan->summary.abridged |= bit & plan->request.findings;
+    if (plan->events[finding->kind] + finding->occurrence_count < finding->occurrence_total &&
+        roce_findings_have(plan->request.findings, finding->kind))
+        roce_findings_add(&plan->summary.abridged, finding->kind);
 }
 
 static void add_episode(struct roce_plan *plan, const struct roce_engine *engine,
@@ -186,7 +186,7 @@ static void add_episode(struct roce_plan *plan, const struct roce_engine *engine
     else
         return;
     add_pauses(plan, episode->first_ns, episode->last_ns);
-    plan->summary.found |= roce_finding_bit(episode->kind);
+    roce_findings_add(&plan->summary.found, episode->kind);
     for (size_t i = 0; i < ROCE_OCCURRENCE_FRAMES && episode->frames[i]; i++)
         roce_array_add(&plan->evidence, &(struct evidence){episode->frames[i], episode->kind},
                        sizeof(struct evidence));
@@ -295,5 +295,5 @@ bool roce_plan_includes(const struct roce_plan *plan, const struct roce_packet *
     if (packet->kind == ROCE_KIND_PAUSE)
         return roce_moments_cover(&plan->moments, PAUSE_FRAME, packet->frame.time_ns);
     return is_of_connection(plan, packet, verdict) ||
-           (plan->request.findings && is_near_finding(plan, packet, verdict));
+           (roce_findings_any(plan->request.findings) && is_near_finding(plan, packet, verdict));
 }

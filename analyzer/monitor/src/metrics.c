@@ -1,6 +1,7 @@
 #include "metrics.h"
 
 #include "report/prometheus.h"
+#include "report/wording.h"
 
 #define NAME_SIZE 96
 #define OTHER     "other"
@@ -120,7 +121,7 @@ static void write_overall(struct roce_printer *printer, const struct counters *c
     for (size_t i = 0; i < roce_metric_count; i++) {
         char name[NAME_SIZE];
         snprintf(name, sizeof name, "%s_total", roce_metrics[i].key);
-        write_counter(printer, name, roce_metrics[i].meaning,
+        write_counter(printer, name, roce_metric_meaning(&roce_metrics[i]),
                       roce_metric_value(&roce_metrics[i], &overall->counters));
     }
     write_completed(printer, &overall->counters);
@@ -151,7 +152,8 @@ static void write_pair_counter(struct roce_printer *printer, const struct counte
     char name[NAME_SIZE];
     snprintf(name, sizeof name, "pair_%s_total", metric ? metric->key : "completed_bytes");
     roce_prometheus_family(printer, name, "counter",
-                           metric ? metric->meaning : "Bytes of the source's completed requests");
+                           metric ? roce_metric_meaning(metric)
+                                  : "Bytes of the source's completed requests");
     for (size_t i = 0; i < counters->shown_pairs; i++) {
         const struct roce_counters *counts = &counters->pairs[i].highest.counters;
         struct pair_labels labels;

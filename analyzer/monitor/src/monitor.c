@@ -36,7 +36,7 @@ static void tell(void *context, const struct news *news)
     struct roce_monitor *monitor = context;
     roce_stream_news(&monitor->stream, news);
     if (news->type != NEWS_SUPPRESSED)
-        roce_recorder_consider(&monitor->recorder, news->occurrence);
+        roce_recorder_consider(&monitor->recorder, news->occurrence, news->detail);
 }
 
 static void on_occurrence(void *context, const struct roce_occurrence *occurrence)

@@ -10,7 +10,7 @@
 #define AFTERMATH_NS   (200 * ROCE_MILLISECOND) /* lets what follows a finding arrive */
 #define CONTEXT_FRAMES 1000                     /* on either side of each piece of evidence */
 #define QUOTA_SHARE    4                        /* one file should not push out all others */
-#define COMMENT_SIZE   (ARCHIVE_NAME_SIZE + ROCE_DETAIL_SIZE + 256)
+#define COMMENT_SIZE   (ARCHIVE_NAME_SIZE + sizeof(struct roce_sentence) + 256)
 
 /* What marks the frames of a finding that grows without naming new ones. */
 static const uint32_t telltales[ROCE_FINDING_KIND_COUNT] = {
@@ -40,7 +40,8 @@ struct moment {
     bool has_evidence;
 };
 
-void roce_recorder_consider(struct recorder *recorder, const struct roce_occurrence *occurrence)
+void roce_recorder_consider(struct recorder *recorder, const struct roce_occurrence *occurrence,
+                            const char *detail)
 {
     const struct roce_recorder_options *options = &recorder->options->recorder;
     struct recorder_slot *slot = &recorder->slots[occurrence->kind];
@@ -50,8 +51,9 @@ void roce_recorder_consider(struct recorder *recorder, const struct roce_occurre
     if (options->directory_fd < 0 || occurrence->severity < options->least_severity ||
         (rests && occurrence->severity <= slot->occurrence.severity))
         return;
-    *slot =
-        (struct recorder_slot){now_ns + AFTERMATH_NS, now_ns + options->interval_ns, *occurrence};
+    *slot = (struct recorder_slot){
+        now_ns + AFTERMATH_NS, now_ns + options->interval_ns, *occurrence, {""}};
+    snprintf(slot->detail.text, sizeof slot->detail.text, "%s", detail);
 }
 
 static bool is_near_anchor(const void *context, const struct roce_recorded_frame *recorded)
@@ -153,8 +155,9 @@ static bool render_to_fit(const struct recorder *recorder, struct moment *moment
     }
 }
 
-static void save(struct recorder *recorder, const struct roce_occurrence *occurrence)
+static void save(struct recorder *recorder, const struct recorder_slot *slot)
 {
+    const struct roce_occurrence *occurrence = &slot->occurrence;
     const struct roce_recorder_options *options = &recorder->options->recorder;
     struct moment moment = find_moment(recorder->session, occurrence);
     struct rendering rendering = {0};
@@ -164,7 +167,7 @@ static void save(struct recorder *recorder, const struct roce_occurrence *occurr
 
     roce_archive_name(options, occurrence, name);
     snprintf(path, sizeof path, "%s/%s", options->directory, name);
-    snprintf(comment, sizeof comment, ARCHIVE_MARK " %s%s", name, occurrence->detail,
+    snprintf(comment, sizeof comment, ARCHIVE_MARK " %s%s", name, slot->detail.text,
              moment.has_evidence ? "" : " These are the newest frames; its own were not at hand.");
 
     if (render_to_fit(recorder, &moment, comment, &rendering) &&
@@ -187,7 +190,7 @@ int64_t roce_recorder_work(struct recorder *recorder, int64_t now_ns)
             next_ns = ROCE_MIN(next_ns, slot->due_ns);
         } else if (slot->due_ns) {
             slot->due_ns = 0;
-            save(recorder, &slot->occurrence);
+            save(recorder, slot);
         }
     }
     return next_ns;

@@ -7,6 +7,7 @@
 
 #include "base/time.h"
 #include "report/json.h"
+#include "report/wording.h"
 
 static struct roce_printer *begin_line(struct stream *stream, const char *event)
 {
@@ -40,17 +41,18 @@ void roce_stream_news(struct stream *stream, const struct news *news)
     static const char *const events[] = {
         [NEWS_ENDED] = "ended", [NEWS_ONGOING] = "ongoing", [NEWS_SUPPRESSED] = "suppressed"};
     const struct roce_occurrence *occurrence = news->occurrence;
-    const struct roce_finding_type *type = &roce_finding_types[occurrence->kind];
     struct roce_printer *printer = begin_line(stream, events[news->type]);
 
     if (news->type == NEWS_SUPPRESSED) {
         roce_json_identity(printer, occurrence->kind, occurrence->severity, occurrence->count);
     } else {
-        roce_json_occurrence_members(printer, occurrence);
+        roce_json_occurrence_members(printer, occurrence, news->detail);
         if (news->finding)
-            roce_json_string(printer, "summary", news->finding->summary);
-        roce_json_string(printer, "title", type->title);
-        roce_json_string(printer, "advice", type->advice);
+            roce_json_string(printer, "summary", roce_finding_summary(news->finding).text);
+        roce_json_string(printer, "title", roce_finding_title(occurrence->kind));
+        roce_json_string(
+            printer, "advice",
+            roce_occurrence_advice(news->finding ? &news->finding->worst : occurrence).text);
     }
     end_line(stream);
 }

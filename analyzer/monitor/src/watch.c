@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 
 #include "base/time.h"
+#include "report/wording.h"
 
 #define MINUTE (60 * ROCE_SECOND)
 
@@ -45,7 +46,7 @@ static void tell_suppressed(struct watch *watch, unsigned kind, unsigned severit
     if (count == 0)
         return;
     struct roce_occurrence summary = {.kind = kind, .severity = severity, .count = count};
-    watch->tell(watch->context, &(struct news){NEWS_SUPPRESSED, &summary, NULL});
+    watch->tell(watch->context, &(struct news){NEWS_SUPPRESSED, &summary, NULL, NULL});
 }
 
 void roce_watch_collect(struct watch *watch, struct roce_session *session, bool last)
@@ -65,25 +66,29 @@ void roce_watch_collect(struct watch *watch, struct roce_session *session, bool 
                 take_suppressed(&watch->allowances[kind][severity], now_ns);
     roce_session_unlock(session);
 
-    for (size_t i = 0; i < count; i++)
-        watch->tell(watch->context, &(struct news){NEWS_ENDED, &watch->taken[i], NULL});
+    for (size_t i = 0; i < count; i++) {
+        struct roce_sentence detail = roce_occurrence_detail(&watch->taken[i]);
+        watch->tell(watch->context,
+                    &(struct news){NEWS_ENDED, &watch->taken[i], NULL, detail.text});
+    }
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
         for (unsigned severity = 0; severity < SEVERITIES; severity++)
             tell_suppressed(watch, kind, severity, suppressed[kind][severity]);
 }
 
 /* A finding keeps only its first occurrences, so later growth may be of no known place. */
-static struct roce_occurrence what_is_new(const struct roce_finding *finding, int64_t since_ns)
+static struct roce_occurrence what_is_new(const struct roce_finding *finding, int64_t since_ns,
+                                          struct roce_sentence *detail)
 {
-    for (size_t i = finding->occurrence_count; i-- > 0;)
-        if (finding->occurrences[i].time_ns >= since_ns)
+    for (size_t i = finding->occurrence_count; i-- > 0;) {
+        if (finding->occurrences[i].time_ns >= since_ns) {
+            *detail = roce_occurrence_detail(&finding->occurrences[i]);
             return finding->occurrences[i];
-
-    struct roce_occurrence more = {
+        }
+    }
+    snprintf(detail->text, sizeof detail->text, "%s, again.", roce_finding_title(finding->kind));
+    return (struct roce_occurrence){
         .kind = finding->kind, .time_ns = since_ns, .cost.time_ns = ROCE_UNKNOWN};
-    snprintf(more.detail, sizeof more.detail, "%s, again.",
-             roce_finding_types[finding->kind].title);
-    return more;
 }
 
 static void tell_growth(struct watch *watch, const struct roce_view *view,
@@ -95,10 +100,11 @@ static void tell_growth(struct watch *watch, const struct roce_view *view,
     if (level == 0 || !(has_grown || finding->severity > survey->severity))
         return;
 
-    struct roce_occurrence occurrence = what_is_new(finding, survey->reported_at_ns);
+    struct roce_sentence detail;
+    struct roce_occurrence occurrence = what_is_new(finding, survey->reported_at_ns, &detail);
     occurrence.severity = finding->severity;
     occurrence.count = level - survey->reported;
-    watch->tell(watch->context, &(struct news){NEWS_ONGOING, &occurrence, finding});
+    watch->tell(watch->context, &(struct news){NEWS_ONGOING, &occurrence, finding, detail.text});
 
     survey->reported = level;
     survey->severity = finding->severity;

@@ -20,6 +20,7 @@ struct news {
     enum news_type type;
     const struct roce_occurrence *occurrence;
     const struct roce_finding *finding; /* if ongoing */
+    const char *detail;                 /* unless suppressed */
 };
 
 struct allowance {

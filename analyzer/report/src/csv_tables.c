@@ -3,6 +3,7 @@
 
 #include "csv.h"
 #include "internal.h"
+#include "report/wording.h"
 #include "series/series.h"
 
 #define LISTED_NUMBERS 100 /* in one cell */
@@ -105,8 +106,8 @@ static void write_connection(struct csv *csv, const struct roce_report *report,
     struct list findings;
     findings.length = 0;
     findings.text[0] = '\0';
-    for (roce_finding_set left = connection->findings; left; left &= left - 1)
-        list_add(&findings, roce_finding_name(__builtin_ctzll(left)).text);
+    ROCE_FOR_EACH_KIND(kind, connection->findings)
+        list_add(&findings, roce_finding_name(kind).text);
 
     roce_csv_uint(csv, "id", connection->number);
     write_ends(csv, connection, write_identity);
@@ -158,6 +159,7 @@ static void write_finding(struct csv *csv, const struct roce_report *report,
                           const struct roce_finding *finding)
 {
     const struct roce_finding_type *type = &roce_finding_types[finding->kind];
+    const struct roce_address *host = roce_finding_host(finding);
     struct list frames = {0};
     struct list connections = {0};
     for (size_t i = 0; i < finding->frame_count; i++)
@@ -169,8 +171,8 @@ static void write_finding(struct csv *csv, const struct roce_report *report,
     roce_csv_text(csv, "cause", type->cause);
     roce_csv_text(csv, "severity", roce_severity_name(finding->severity));
     roce_csv_uint(csv, "count", finding->count);
-    roce_csv_text(csv, "title", type->title);
-    roce_csv_text(csv, "host", finding->has_host ? roce_address_text(&finding->host).text : NULL);
+    roce_csv_text(csv, "title", roce_finding_title(finding->kind));
+    roce_csv_text(csv, "host", host ? roce_address_text(host).text : NULL);
     write_moment(csv, report, "first_ns", "first_s", finding->first_ns);
     write_moment(csv, report, "last_ns", "last_s", finding->last_ns);
     roce_csv_uint(csv, "cost_packets", finding->cost.packets);
@@ -182,9 +184,9 @@ static void write_finding(struct csv *csv, const struct roce_report *report,
     roce_csv_text(csv, "connections", connections.text);
     roce_csv_text(csv, "frames", frames.text);
     roce_csv_text(csv, "status", type->status ? type->status_name : NULL);
-    roce_csv_text(csv, "summary", finding->summary);
-    roce_csv_text(csv, "advice", type->advice);
-    roce_csv_text(csv, "counters", type->counters);
+    roce_csv_text(csv, "summary", roce_finding_summary(finding).text);
+    roce_csv_text(csv, "advice", roce_finding_advice(finding).text);
+    roce_csv_text(csv, "counters", roce_finding_counters(finding->kind));
     roce_csv_end_row(csv);
 }
 

@@ -21,7 +21,7 @@ void roce_json_counters(struct roce_printer *printer, const struct roce_counters
     write_work(printer, "atomic", &counters->completed[ROCE_VERB_ATOMIC]);
     roce_json_end_object(printer);
 
-#define WRITE_METRIC(key, heading, meaning) roce_json_uint(printer, #key, counters->key);
+#define WRITE_METRIC(key) roce_json_uint(printer, #key, counters->key);
     ROCE_METRICS(WRITE_METRIC)
 #undef WRITE_METRIC
 }
@@ -132,8 +132,8 @@ static void write_mpa(struct roce_printer *printer, const struct roce_setup *set
 static void write_finding_names(struct roce_printer *printer, roce_finding_set findings)
 {
     roce_json_array(printer, "findings");
-    for (; findings; findings &= findings - 1)
-        roce_json_name(printer, NULL, roce_finding_name(__builtin_ctzll(findings)).text);
+    ROCE_FOR_EACH_KIND(kind, findings)
+        roce_json_name(printer, NULL, roce_finding_name(kind).text);
     roce_json_end_array(printer);
 }
 

@@ -1,5 +1,6 @@
 #include "internal.h"
 #include "report/json.h"
+#include "report/wording.h"
 
 void roce_json_identity(struct roce_printer *printer, enum roce_finding_kind kind,
                         enum roce_severity severity, uint64_t count)
@@ -29,7 +30,7 @@ static void write_cost(struct roce_printer *printer, const struct roce_cost *cos
 }
 
 void roce_json_occurrence_members(struct roce_printer *printer,
-                                  const struct roce_occurrence *occurrence)
+                                  const struct roce_occurrence *occurrence, const char *detail)
 {
     bool has_hosts = occurrence->has_hosts;
 
@@ -40,14 +41,14 @@ void roce_json_occurrence_members(struct roce_printer *printer,
     roce_json_address(printer, "destination", has_hosts ? &occurrence->destination : NULL);
     write_frames(printer, occurrence->frames, ROCE_OCCURRENCE_FRAMES);
     write_cost(printer, &occurrence->cost);
-    roce_json_string(printer, "detail", occurrence->detail);
+    roce_json_string(printer, "detail", detail);
 }
 
 void roce_json_occurrence(struct roce_printer *printer, const char *key,
                           const struct roce_occurrence *occurrence)
 {
     roce_json_object(printer, key);
-    roce_json_occurrence_members(printer, occurrence);
+    roce_json_occurrence_members(printer, occurrence, roce_occurrence_detail(occurrence).text);
     roce_json_end_object(printer);
 }
 
@@ -70,12 +71,12 @@ void roce_json_finding(struct roce_printer *printer, const struct roce_scope *sc
 
     roce_json_object(printer, NULL);
     roce_json_identity(printer, finding->kind, finding->severity, finding->count);
-    roce_json_string(printer, "title", type->title);
-    roce_json_string(printer, "summary", finding->summary);
-    roce_json_string(printer, "advice", type->advice);
-    roce_json_string(printer, "counters", type->counters);
+    roce_json_string(printer, "title", roce_finding_title(finding->kind));
+    roce_json_string(printer, "summary", roce_finding_summary(finding).text);
+    roce_json_string(printer, "advice", roce_finding_advice(finding).text);
+    roce_json_string(printer, "counters", roce_finding_counters(finding->kind));
     write_status(printer, type);
-    roce_json_address(printer, "host", finding->has_host ? &finding->host : NULL);
+    roce_json_address(printer, "host", roce_finding_host(finding));
     roce_json_known(printer, "first_ns", finding->first_ns);
     roce_json_known(printer, "last_ns", finding->last_ns);
     write_cost(printer, &finding->cost);

@@ -4,6 +4,7 @@
 
 #include "report/printer.h"
 #include "report/style.h"
+#include "report/units.h"
 
 #define PAGE_WIDTH     100
 #define PAGE_MARGIN    2

@@ -36,8 +36,8 @@ struct roce_phrase roce_offset_text(const struct roce_report *report, int64_t ns
 
 void roce_page_finding_names(struct page *page, roce_finding_set findings)
 {
-    for (; findings; findings &= findings - 1)
-        roce_page_item(page, "%s", roce_finding_name(__builtin_ctzll(findings)).text);
+    ROCE_FOR_EACH_KIND(kind, findings)
+        roce_page_item(page, "%s", roce_finding_name(kind).text);
 }
 
 void roce_page_left_out(struct page *page, size_t shown, size_t total)

@@ -62,7 +62,7 @@ struct roce_scope roce_scope_of(const struct roce_snapshot *snapshot,
     struct roce_scope scope = {.snapshot = snapshot, .selection = selection};
     if (!roce_selection_narrows(selection)) {
         scope.connection_count = snapshot->connection_count;
-        scope.findings = ~(roce_finding_set)0;
+        scope.findings = roce_findings_all();
         return scope;
     }
     for (size_t i = 0; i < snapshot->connection_count; i++) {
@@ -70,7 +70,7 @@ struct roce_scope roce_scope_of(const struct roce_snapshot *snapshot,
         roce_snapshot_connection(snapshot, i, &connection);
         if (roce_selection_matches(selection, &connection)) {
             scope.connection_count++;
-            scope.findings |= connection.findings;
+            roce_findings_merge(&scope.findings, connection.findings);
         }
     }
     return scope;
@@ -78,7 +78,7 @@ struct roce_scope roce_scope_of(const struct roce_snapshot *snapshot,
 
 bool roce_scope_has_finding(const struct roce_scope *scope, const struct roce_finding *finding)
 {
-    return finding->connection_count == 0 || (scope->findings & roce_finding_bit(finding->kind));
+    return finding->connection_count == 0 || roce_findings_have(scope->findings, finding->kind);
 }
 
 bool roce_find_connection(const struct roce_snapshot *snapshot, uint32_t number, size_t *index,

@@ -207,16 +207,15 @@ static const struct {
 static void remark_on_findings(struct page *page, const struct roce_report *report, size_t *remarks)
 {
     const struct roce_snapshot *snapshot = report->scope.snapshot;
-    roce_finding_set found = 0;
+    roce_finding_set found = {0};
     for (size_t i = 0; i < snapshot->finding_count; i++)
-        found |= roce_finding_bit(snapshot->findings[i].kind);
+        roce_findings_add(&found, snapshot->findings[i].kind);
 
     for (size_t i = 0; i < ROCE_COUNT(doubts); i++) {
-        roce_finding_set bit = roce_finding_bit(doubts[i].kind);
-        if (found & bit)
+        if (roce_findings_have(found, doubts[i].kind))
             roce_page_add(page, "%s (%s).", doubts[i].remark,
                           roce_finding_name(doubts[i].kind).text);
-        else if (report->inputs.ignored & bit)
+        else if (roce_findings_have(report->inputs.ignored, doubts[i].kind))
             roce_page_add(page, "Not judged in full: %s is ignored.",
                           roce_finding_name(doubts[i].kind).text);
         end_remark(page, remarks, ROCE_STYLE_PLAIN);

@@ -1,6 +1,7 @@
 /* One connection in full. */
 #include <inttypes.h>
 
+#include "report/wording.h"
 #include "text.h"
 
 const char *const roce_activity_headings[ROCE_ACTIVITY_COUNT] = {
@@ -98,7 +99,7 @@ static void counter_rows(struct table *table, const struct roce_connection *conn
         if (roce_metric_value(metric, &both) == 0)
             continue;
         bool in_bytes = strstr(metric->key, "bytes") != NULL;
-        roce_cell(table, metric->meaning);
+        roce_cell(table, roce_metric_meaning(metric));
         for (const struct roce_end *end = connection->ends; end < connection->ends + 2; end++) {
             uint64_t value = roce_metric_value(metric, &end->counters);
             roce_cell(table, (in_bytes ? roce_bytes_text : roce_count_text)(value).text);

@@ -1,6 +1,7 @@
 /* What the selection covers, and what is wrong. */
 #include <inttypes.h>
 
+#include "report/wording.h"
 #include "text.h"
 
 #define OCCURRENCES_SHOWN        3 /* but all that were kept, for a single connection */
@@ -62,11 +63,10 @@ static void write_occurrence(struct page *page, const struct roce_report *report
     }
     roce_page_end(page, label);
 
-    bool said_already =
-        finding->occurrence_total == 1 && strstr(finding->summary, occurrence->detail);
+    /* The summary of a lone occurrence has said this already. */
     page->margin += PAGE_MARGIN;
-    if (!said_already)
-        roce_page_text(page, "", "%s", occurrence->detail);
+    if (finding->occurrence_total > 1)
+        roce_page_text(page, "", "%s", roce_occurrence_detail(occurrence).text);
     page->margin -= PAGE_MARGIN;
 }
 
@@ -119,8 +119,8 @@ static void write_title(struct page *page, const struct roce_finding *finding)
         [ROCE_SEVERITY_WARNING] = "WARNING",
         [ROCE_SEVERITY_ERROR] = "ERROR",
     };
-    roce_page_add(page, "%s  %s  [%s]", marks[finding->severity],
-                  roce_finding_types[finding->kind].title, roce_finding_name(finding->kind).text);
+    roce_page_add(page, "%s  %s  [%s]", marks[finding->severity], roce_finding_title(finding->kind),
+                  roce_finding_name(finding->kind).text);
     roce_page_end_styled(page, NULL, roce_severity_style(finding->severity));
 }
 
@@ -132,7 +132,7 @@ static void write_finding(struct page *page, const struct roce_report *report,
     roce_page_blank(page);
     write_title(page, finding);
     page->margin += PAGE_MARGIN;
-    roce_page_text(page, NULL, "%s", finding->summary);
+    roce_page_text(page, NULL, "%s", roce_finding_summary(finding).text);
     size_t shown = write_occurrences(page, report, finding);
     bool shown_all = shown > 0 && shown == finding->occurrence_total;
     if (!shown_all)
@@ -142,10 +142,10 @@ static void write_finding(struct page *page, const struct roce_report *report,
     if (type->status)
         roce_page_text(page, "In the logs", "Work completion status %d, %s, at the requester.",
                        type->status, type->status_name);
-    if (type->advice)
-        roce_page_text(page, "What to do", "%s", type->advice);
-    if (type->counters)
-        roce_page_text(page, "NIC counters", "%s", type->counters);
+
+    roce_page_text(page, "What to do", "%s", roce_finding_advice(finding).text);
+    if (roce_finding_counters(finding->kind))
+        roce_page_text(page, "NIC counters", "%s", roce_finding_counters(finding->kind));
     page->margin -= PAGE_MARGIN;
 }
 
@@ -179,7 +179,8 @@ static void write_all_clear(struct page *page, const struct roce_report *report,
     } else {
         roce_page_add(page, "Nothing %s was found%s%s.", has_notes ? "serious" : "wrong",
                       narrows ? " in the selection" : "",
-                      report->inputs.ignored ? ", with some checks ignored" : "");
+                      roce_findings_any(report->inputs.ignored) ? ", with some checks ignored"
+                                                                : "");
         roce_page_end_styled(page, NULL, ROCE_STYLE_GOOD);
     }
 }
@@ -192,12 +193,12 @@ void roce_text_findings(struct page *page, const struct roce_report *report)
         return;
 
     size_t counts[ROCE_SEVERITY_ERROR + 1] = {0};
-    roce_finding_set elsewhere = 0;
+    roce_finding_set elsewhere = {0};
     for (size_t i = 0; i < snapshot->finding_count; i++) {
         if (roce_scope_has_finding(scope, &snapshot->findings[i]))
             counts[snapshot->findings[i].severity]++;
         else
-            elsewhere |= roce_finding_bit(snapshot->findings[i].kind);
+            roce_findings_add(&elsewhere, snapshot->findings[i].kind);
     }
     write_heading(page, counts);
     if (roce_scope_severity(scope) < ROCE_SEVERITY_WARNING)

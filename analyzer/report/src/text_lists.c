@@ -1,4 +1,5 @@
 /* The lists of connections. Each has a row for each end, with what that end sent. */
+#include "report/wording.h"
 #include "text.h"
 
 #define END_HEADING "Address/QP"
@@ -33,7 +34,7 @@ static const char *worst_finding(const struct roce_snapshot *snapshot,
                                  const struct roce_connection *connection)
 {
     for (size_t i = 0; i < snapshot->finding_count; i++)
-        if (connection->findings & roce_finding_bit(snapshot->findings[i].kind))
+        if (roce_findings_have(connection->findings, snapshot->findings[i].kind))
             return roce_finding_types[snapshot->findings[i].kind].id;
     return "";
 }
@@ -139,7 +140,7 @@ void roce_text_busiest(struct page *page, const struct listing *listing)
         {"Goodput", 0},
         {"RTT p50", COLUMN_OPTIONAL},
         {"RTT p99", COLUMN_OPTIONAL},
-        {metric ? metric->heading : "", metric ? 0 : COLUMN_OPTIONAL},
+        {metric ? roce_metric_heading(metric) : "", metric ? 0 : COLUMN_OPTIONAL},
     };
     if (order)
         roce_page_heading(page, "Connections by %s", order->name);

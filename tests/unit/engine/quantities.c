@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "engine/latency.h"
-#include "engine/units.h"
+#include "report/units.h"
 
 Test(quantities, have_three_digits_and_the_right_unit)
 {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/findings.h"
+#include "report/wording.h"
 
 static void name_of(const struct roce_finding_type *type, char *name, size_t size)
 {
@@ -27,7 +28,7 @@ static unsigned kind_named(const char *wanted)
 Test(reference, the_page_has_a_row_for_each_finding_and_no_other)
 {
     FILE *page = fopen(FINDINGS_PAGE, "r");
-    roce_finding_set listed = 0;
+    roce_finding_set listed = {0};
     char line[1024];
     char name[64];
     char severity[16];
@@ -42,13 +43,14 @@ Test(reference, the_page_has_a_row_for_each_finding_and_no_other)
 
         cr_expect_str_eq(severity, roce_severity_name(type->severity), "severity of %s", name);
         cr_expect(!type->status || strstr(line, type->status_name), "status of %s", name);
-        listed |= roce_finding_bit(kind);
+        roce_findings_add(&listed, kind);
     }
     fclose(page);
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++) {
         name_of(&roce_finding_types[kind], name, sizeof name);
-        cr_expect(listed & roce_finding_bit(kind), "the page lacks %s", name);
-        cr_expect(roce_finding_lookup(name) & roce_finding_bit(kind));
-        cr_expect(roce_finding_types[kind].title && roce_finding_types[kind].advice);
+        cr_expect(roce_findings_have(listed, kind), "the page lacks %s", name);
+        cr_expect(roce_findings_have(roce_finding_lookup(name), kind));
+        cr_expect(roce_finding_title(kind) &&
+                  *roce_occurrence_advice(&(struct roce_occurrence){.kind = kind}).text);
     }
 }

@@ -1,4 +1,5 @@
 #include "scene.h"
+#include "report/wording.h"
 
 #include <string.h>
 
@@ -208,7 +209,8 @@ static void assert_quiet_but_for(enum roce_finding_kind allowed)
         const struct roce_finding *other = &result()->findings[i];
 
         cr_assert(other->kind == allowed || other->severity == ROCE_SEVERITY_INFO,
-                  "unexpected %s: %s", roce_finding_types[other->kind].id, other->summary);
+                  "unexpected %s: %s", roce_finding_types[other->kind].id,
+                  roce_finding_summary(other).text);
     }
 }
 
@@ -217,8 +219,9 @@ const struct roce_finding *only_finding(enum roce_finding_kind kind, const char 
     const struct roce_finding *found = finding(kind);
 
     assert_quiet_but_for(kind);
-    cr_assert_not_null(found, "no %s", roce_finding_types[kind].title);
-    cr_assert_not_null(strstr(found->summary, text), "'%s' is not in: %s", text, found->summary);
+    cr_assert_not_null(found, "no %s", roce_finding_title(kind));
+    cr_assert_not_null(strstr(roce_finding_summary(found).text, text), "'%s' is not in: %s", text,
+                       roce_finding_summary(found).text);
     return found;
 }
 

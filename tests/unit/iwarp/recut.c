@@ -115,8 +115,9 @@ static void play_setup(struct trial *trial, struct sender *sender, uint8_t flags
 
 static void check(const struct trial *trial, uint64_t seed)
 {
-    const roce_finding_set allowed = roce_finding_bit(ROCE_FINDING_TCP_RETRANSMISSION) |
-                                     roce_finding_bit(ROCE_FINDING_REORDERING);
+    roce_finding_set allowed = {0};
+    roce_findings_add(&allowed, ROCE_FINDING_TCP_RETRANSMISSION);
+    roce_findings_add(&allowed, ROCE_FINDING_REORDERING);
     struct roce_connection found = connection(0);
 
     cr_assert_eq(result()->connection_count, 1);
@@ -128,7 +129,8 @@ static void check(const struct trial *trial, uint64_t seed)
         cr_assert_eq(found.ends[end].latency[ROCE_LATENCY_READ].samples,
                      expected[ROCE_VERB_READ].messages, "seed %lu", (unsigned long)seed);
     }
-    cr_assert_not(found.findings & ~allowed, "seed %lu", (unsigned long)seed);
+    cr_assert_not(roce_findings_any(roce_findings_without(found.findings, allowed)), "seed %lu",
+                  (unsigned long)seed);
 }
 
 Test(recut, the_messages_stay_the_same)

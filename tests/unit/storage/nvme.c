@@ -1,6 +1,7 @@
 /* NVMe-oF: matching, the split of the latency, and the findings. */
 #include <string.h>
 
+#include "report/wording.h"
 #include "sender.h"
 
 #define SECOND (1000 * MS)
@@ -252,7 +253,7 @@ Test(nvme, a_slow_command_points_to_an_rnr)
     pass(2 * SECOND);
     submit(READ, 7, 0);
     complete(7, 0);
-    cr_expect(strstr(finding(ROCE_FINDING_NVME_UNANSWERED)->summary,
+    cr_expect(strstr(roce_finding_summary(finding(ROCE_FINDING_NVME_UNANSWERED)).text,
                      "only after 2.00 s; meanwhile the connection had an RNR NAK (frame 18)"));
 }
 
@@ -263,7 +264,8 @@ Test(nvme, an_open_command_points_to_a_pause)
     submit(READ, 7, 4096);
     play_pause(&host.way, 0, 50000);
     go_on(2 * SECOND);
-    cr_expect(strstr(finding(ROCE_FINDING_NVME_UNANSWERED)->summary, "paused for 25.6 ms"));
+    cr_expect(strstr(roce_finding_summary(finding(ROCE_FINDING_NVME_UNANSWERED)).text,
+                     "paused for 25.6 ms"));
 }
 
 Test(nvme, a_completion_that_the_capture_missed_is_no_alarm)

@@ -1,4 +1,4 @@
-/* Findings: what went wrong, where, what it cost and what to check. */
+/* Findings: what went wrong, where, and what it cost. report/wording.h puts them into words. */
 #ifndef ROCE_ENGINE_FINDINGS_H
 #define ROCE_ENGINE_FINDINGS_H
 
@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "dissector/address.h"
+#include "engine/facts.h"
 
 enum roce_severity {
     ROCE_SEVERITY_NONE, /* of a connection without findings */
@@ -70,21 +71,81 @@ enum roce_finding_kind {
     ROCE_FINDING_KIND_COUNT,
 };
 
-/* One bit for each kind. */
-typedef uint64_t roce_finding_set;
-_Static_assert(ROCE_FINDING_KIND_COUNT <= 64, "a roce_finding_set has a bit for each kind");
+#define ROCE_FINDING_SET_WORDS ((ROCE_FINDING_KIND_COUNT + 63) / 64)
 
-static inline roce_finding_set roce_finding_bit(enum roce_finding_kind kind)
+/* One bit for each kind. Zeros are the empty set. */
+typedef struct {
+    uint64_t words[ROCE_FINDING_SET_WORDS];
+} roce_finding_set;
+
+static inline bool roce_findings_have(roce_finding_set set, enum roce_finding_kind kind)
 {
-    return (roce_finding_set)1 << kind;
+    return set.words[kind / 64] >> kind % 64 & 1;
 }
+
+static inline void roce_findings_add(roce_finding_set *set, enum roce_finding_kind kind)
+{
+    set->words[kind / 64] |= (uint64_t)1 << kind % 64;
+}
+
+static inline void roce_findings_remove(roce_finding_set *set, enum roce_finding_kind kind)
+{
+    set->words[kind / 64] &= ~((uint64_t)1 << kind % 64);
+}
+
+static inline void roce_findings_merge(roce_finding_set *set, roce_finding_set more)
+{
+    for (size_t i = 0; i < ROCE_FINDING_SET_WORDS; i++)
+        set->words[i] |= more.words[i];
+}
+
+static inline roce_finding_set roce_findings_common(roce_finding_set a, roce_finding_set b)
+{
+    for (size_t i = 0; i < ROCE_FINDING_SET_WORDS; i++)
+        a.words[i] &= b.words[i];
+    return a;
+}
+
+static inline roce_finding_set roce_findings_without(roce_finding_set a, roce_finding_set b)
+{
+    for (size_t i = 0; i < ROCE_FINDING_SET_WORDS; i++)
+        a.words[i] &= ~b.words[i];
+    return a;
+}
+
+static inline roce_finding_set roce_findings_all(void)
+{
+    roce_finding_set set = {0};
+
+    for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
+        roce_findings_add(&set, kind);
+    return set;
+}
+
+/* The set's first kind from `from` on, or ROCE_FINDING_KIND_COUNT. */
+static inline enum roce_finding_kind roce_findings_next(roce_finding_set set, unsigned from)
+{
+    for (; from < ROCE_FINDING_KIND_COUNT; from = (from | 63) + 1) {
+        uint64_t rest = set.words[from / 64] >> from % 64;
+
+        if (rest)
+            return (enum roce_finding_kind)(from + (unsigned)__builtin_ctzll(rest));
+    }
+    return ROCE_FINDING_KIND_COUNT;
+}
+
+static inline bool roce_findings_any(roce_finding_set set)
+{
+    return roce_findings_next(set, 0) < ROCE_FINDING_KIND_COUNT;
+}
+
+#define ROCE_FOR_EACH_KIND(kind, set)                                                              \
+    for (enum roce_finding_kind kind = roce_findings_next(set, 0);                                 \
+         (kind) < ROCE_FINDING_KIND_COUNT; (kind) = roce_findings_next(set, (kind) + 1))
 
 struct roce_finding_type {
     const char *id;
-    const char *cause; /* or NULL */
-    const char *title; /* a few words */
-    const char *advice;
-    const char *counters;        /* the mlx5 counters that should agree, or NULL */
+    const char *cause;           /* or NULL */
     enum roce_severity severity; /* the highest; a mild case is ROCE_SEVERITY_INFO */
     int status;                  /* the work completion status that the requester sees, or 0 */
     const char *status_name;
@@ -101,7 +162,6 @@ roce_finding_set roce_finding_lookup(const char *name);
 typedef uint64_t roce_flow;
 
 #define ROCE_OCCURRENCE_FRAMES 4
-#define ROCE_DETAIL_SIZE       480
 
 /* What something cost. */
 struct roce_cost {
@@ -111,7 +171,16 @@ struct roce_cost {
     int64_t time_ns; /* to recover, or spent waiting; ROCE_UNKNOWN if not measured */
 };
 
-/* One episode of a finding. */
+/* The queue pair or TCP connection whose traffic suffered. Each number may be ROCE_UNKNOWN. */
+struct roce_traffic {
+    int32_t source_qpn; /* over TCP, these two are the ports */
+    int32_t destination_qpn;
+    int32_t source_port; /* UDP, if it is the same in every packet */
+    int8_t priority;
+    bool over_tcp;
+};
+
+/* One episode of a finding. It is plain data, and may be copied. */
 struct roce_occurrence {
     enum roce_finding_kind kind;
     enum roce_severity severity;
@@ -123,13 +192,32 @@ struct roce_occurrence {
     bool has_hosts;
     struct roce_address source; /* of the traffic that suffered */
     struct roce_address destination;
+    struct roce_traffic traffic;
     struct roce_cost cost;
-    char detail[ROCE_DETAIL_SIZE]; /* one sentence */
+    union roce_facts facts;
 };
 
 #define ROCE_FINDING_FRAMES      12
 #define ROCE_FINDING_OCCURRENCES 16
-#define ROCE_SUMMARY_SIZE        800
+
+/* Which hosts the occurrences of a finding have in common. */
+enum roce_spread_shape {
+    ROCE_SPREAD_NO_HOSTS,
+    ROCE_SPREAD_ONE_WAY, /* all from the host to the other */
+    ROCE_SPREAD_PAIR,    /* all between the two */
+    ROCE_SPREAD_MANY,    /* no host has half of them */
+    ROCE_SPREAD_TO,      /* most to the host */
+    ROCE_SPREAD_FROM,
+    ROCE_SPREAD_TO_OR_FROM,
+};
+
+struct roce_spread {
+    enum roce_spread_shape shape;
+    struct roce_address host;
+    struct roce_address other;
+    uint64_t count; /* at least this many of the next are the host's */
+    uint64_t out_of;
+};
 
 /* All occurrences of one kind. */
 struct roce_finding {
@@ -139,10 +227,9 @@ struct roce_finding {
     int64_t first_ns;
     int64_t last_ns;
     struct roce_cost cost; /* summed */
-    char summary[ROCE_SUMMARY_SIZE];
-
-    bool has_host; /* most occurrences have this host in common */
-    struct roce_address host;
+    struct roce_occurrence worst;
+    struct roce_spread spread;
+    uint64_t connection_total; /* evicted connections included */
 
     size_t frame_count;
     uint64_t frames[ROCE_FINDING_FRAMES]; /* the first, ascending */
@@ -152,5 +239,11 @@ struct roce_finding {
     size_t occurrence_count;
     struct roce_occurrence occurrences[ROCE_FINDING_OCCURRENCES]; /* the first */
 };
+
+/* The one host that most occurrences have in common, or NULL. */
+static inline const struct roce_address *roce_finding_host(const struct roce_finding *finding)
+{
+    return finding->spread.shape > ROCE_SPREAD_MANY ? &finding->spread.host : NULL;
+}
 
 #endif

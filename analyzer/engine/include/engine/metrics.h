@@ -1,4 +1,4 @@
-/* What is counted for each end of a connection, and the table that names it in every output. */
+/* What is counted for each end of a connection. report/wording.h says what each means. */
 #ifndef ROCE_ENGINE_METRICS_H
 #define ROCE_ENGINE_METRICS_H
 
@@ -7,22 +7,24 @@
 
 #include "dissector/opcode.h"
 
-/* X(key, column heading, meaning). All are about this end's traffic: NAKs are those it received. */
-#define ROCE_METRICS(X)                                                                            \
-    X(packets, "Packets", "Packets sent, duplicates left out")                                     \
-    X(wire_bytes, "Bytes", "Bytes sent, with headers")                                             \
-    X(payload_bytes, "Payload", "Payload bytes sent, resends included")                            \
-    X(retransmitted_packets, "Resent", "Request packets sent again")                               \
-    X(retransmitted_bytes, "Resent bytes", "Payload bytes sent or read again")                     \
-    X(timeouts, "Timeouts", "Resends that began after silence")                                    \
-    X(nak_sequence, "NAKs", "Sequence NAKs received")                                              \
-    X(nak_rnr, "RNR", "Receiver-not-ready NAKs received")                                          \
-    X(nak_fatal, "Fatal", "NAKs received that end a connection")                                   \
-    X(ecn_ce, "CE", "Packets sent that were marked congestion experienced")                        \
-    X(cnp, "CNPs", "Congestion notifications received")                                            \
-    X(out_of_order_packets, "Late", "Packets that arrived after a later one, and were no resend")  \
-    X(unseen_packets, "Unseen", "PSNs that were used, but never seen in the capture")              \
-    X(icrc_bad, "Bad ICRC", "Packets sent whose ICRC does not verify")
+/* All are about this end's traffic: NAKs are those it received. */
+/* clang-format off */
+#define ROCE_METRICS(X) \
+    X(packets) \
+    X(wire_bytes) \
+    X(payload_bytes) \
+    X(retransmitted_packets) \
+    X(retransmitted_bytes) \
+    X(timeouts) \
+    X(nak_sequence) \
+    X(nak_rnr) \
+    X(nak_fatal) \
+    X(ecn_ce) \
+    X(cnp) \
+    X(out_of_order_packets) \
+    X(unseen_packets) \
+    X(icrc_bad)
+/* clang-format on */
 
 struct roce_work {
     uint64_t messages;
@@ -30,7 +32,7 @@ struct roce_work {
 };
 
 struct roce_counters {
-#define ROCE_METRIC_MEMBER(key, heading, meaning) uint64_t key;
+#define ROCE_METRIC_MEMBER(key) uint64_t key;
     ROCE_METRICS(ROCE_METRIC_MEMBER)
 #undef ROCE_METRIC_MEMBER
     struct roce_work completed[ROCE_VERB_COUNT];
@@ -38,8 +40,6 @@ struct roce_counters {
 
 struct roce_metric {
     const char *key; /* in JSON and CSV, and the stem of a Prometheus name */
-    const char *heading;
-    const char *meaning;
     size_t offset;
 };
 

@@ -158,12 +158,14 @@ static void count_defiance(struct step *step, const struct stretch *stretch,
     ledger_mark(&step->engine->ledger, sender, ROCE_FINDING_PFC_IGNORED, ROCE_SEVERITY_WARNING);
 }
 
-static roce_finding_set kinds_of(const struct roce_engine *engine, const struct stretch *stretch)
+static void add_kinds(roce_finding_set *kinds, const struct roce_engine *engine,
+                      const struct stretch *stretch)
 {
     bool global = stretch->timer->row.priority == ROCE_PRIORITY_ALL;
 
-    return roce_finding_bit(global ? ROCE_FINDING_GLOBAL_PAUSE : ROCE_FINDING_PFC_PAUSE) |
-           (is_storm(engine, stretch) ? roce_finding_bit(ROCE_FINDING_PFC_STORM) : 0);
+    roce_findings_add(kinds, global ? ROCE_FINDING_GLOBAL_PAUSE : ROCE_FINDING_PFC_PAUSE);
+    if (is_storm(engine, stretch))
+        roce_findings_add(kinds, ROCE_FINDING_PFC_STORM);
 }
 
 void pauses_hold_up(struct step *step, struct half *requester, const struct half *sender, bool busy)
@@ -172,7 +174,7 @@ void pauses_hold_up(struct step *step, struct half *requester, const struct half
     struct tracker *tracker = &requester->tracker;
     int64_t gap = elapsed(tracker->clock_ns, step->now_ns);
     int64_t waited = 0;
-    roce_finding_set kinds = 0;
+    roce_finding_set kinds = {0};
 
     for (uint32_t left = stretches_after(&engine->pauses, sender, tracker->clock_ns); left;
          left &= left - 1) {
@@ -187,7 +189,8 @@ void pauses_hold_up(struct step *step, struct half *requester, const struct half
         int64_t overlap = overlap_with(engine, stretch, sender, tracker->clock_ns, step->now_ns);
 
         waited += overlap;
-        kinds |= overlap ? kinds_of(engine, stretch) : 0;
+        if (overlap)
+            add_kinds(&kinds, engine, stretch);
     }
     waited = ROCE_MIN(waited, gap);
     if (!waited || (step->flags & ROCE_VERDICT_RETRANSMISSION) ||
@@ -195,8 +198,7 @@ void pauses_hold_up(struct step *step, struct half *requester, const struct half
         return;
     add_time(&tracker->paused_ns, waited);
     add_time(&tracker->busy_ns, busy ? 0 : waited);
-    for (; kinds; kinds &= kinds - 1) {
-        enum roce_finding_kind kind = (enum roce_finding_kind)__builtin_ctzll(kinds);
+    ROCE_FOR_EACH_KIND(kind, kinds) {
 
         ledger_mark(&engine->ledger, requester, kind,
                     kind == ROCE_FINDING_PFC_STORM ? ROCE_SEVERITY_ERROR : ROCE_SEVERITY_INFO);

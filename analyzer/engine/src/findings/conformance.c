@@ -12,39 +12,44 @@ static void claim_violation(struct claim *claim, enum roce_finding_kind kind, st
     step->flags |= ROCE_VERDICT_VIOLATION;
 }
 
-static struct roce_phrase size_rule_text(unsigned traits, uint32_t mtu)
+static struct roce_violation_facts packet_facts(const struct roce_packet *packet,
+                                                const struct half *half)
 {
-    if (!(traits & ROCE_OP_PAYLOAD))
-        return roce_phrase("none");
-    if (!(traits & ROCE_OP_LAST))
-        return mtu ? roce_phrase("exactly the path MTU, %u", mtu)
-                   : roce_phrase("exactly one path MTU: 256, 512, 1024, 2048 or 4096");
-    return roce_phrase("from %d to %u", !(traits & ROCE_OP_FIRST), mtu ? mtu : MTU_MAX);
+    return (struct roce_violation_facts){.psn = packet->psn,
+                                         .payload = packet->payload_length,
+                                         .mtu = half->mtu,
+                                         .opcode = packet->opcode,
+                                         .previous_opcode = half->tracker.grammar.last_opcode,
+                                         .pad = packet->pad};
+}
+
+static struct roce_violation_facts reply_facts(const struct response *reply, uint64_t due)
+{
+    return (struct roce_violation_facts){.psn = reply->psn,
+                                         .payload = reply->payload,
+                                         .opcode = reply->opcode,
+                                         .answers_read = true,
+                                         .bytes_due = due};
 }
 
 static bool check_pad_and_size(struct step *step, const struct half *half)
 {
     const struct roce_packet *packet = step->packet;
-    const char *name = roce_opcode_name(packet->opcode);
     uint32_t size = packet->payload_length;
     struct claim claim;
 
     if ((size + packet->pad) % PAYLOAD_ALIGNMENT ||
         (packet->pad && !(step->traits & ROCE_OP_LAST))) {
         claim_violation(&claim, ROCE_FINDING_PAD, step, half);
-        LEDGER_RAISE(
-            &step->engine->ledger, &claim,
-            "%s at PSN %u has %u bytes of payload and a pad count of %u; the two must add up "
-            "to a multiple of 4, and only a message's last packet is padded.",
-            name, packet->psn, size, packet->pad);
+        claim.occurrence.facts.violation = packet_facts(packet, half);
+        ledger_raise(&step->engine->ledger, &claim);
         return false;
     }
     if (size_is_legal(step->traits, size, half->mtu))
         return true;
     claim_violation(&claim, ROCE_FINDING_PAYLOAD_SIZE, step, half);
-    LEDGER_RAISE(&step->engine->ledger, &claim,
-                 "%s at PSN %u has %u bytes of payload, where it must have %s.", name, packet->psn,
-                 size, size_rule_text(step->traits, half->mtu).text);
+    claim.occurrence.facts.violation = packet_facts(packet, half);
+    ledger_raise(&step->engine->ledger, &claim);
     return false;
 }
 
@@ -52,20 +57,18 @@ void conformance_explain(struct step *step, const struct half *half)
 {
     const struct roce_packet *packet = step->packet;
     const struct grammar *grammar = &half->tracker.grammar;
-    const char *name = roce_opcode_name(packet->opcode);
     struct claim claim;
     uint32_t due;
 
     if (!order_is_legal(grammar, &roce_opcodes[packet->opcode])) {
         claim_violation(&claim, ROCE_FINDING_OPCODE_ORDER, step, half);
-        LEDGER_RAISE(&step->engine->ledger, &claim, "%s at PSN %u directly follows %s.", name,
-                     packet->psn, roce_opcode_name(grammar->last_opcode));
+        claim.occurrence.facts.violation = packet_facts(packet, half);
+        ledger_raise(&step->engine->ledger, &claim);
     } else if (check_pad_and_size(step, half) && write_bytes_due(grammar, packet, &due)) {
         claim_violation(&claim, ROCE_FINDING_RETH_LENGTH, step, half);
-        LEDGER_RAISE(
-            &step->engine->ledger, &claim,
-            "%s at PSN %u has %u bytes of payload, when the RETH's length leaves %u to come.", name,
-            packet->psn, packet->payload_length, due);
+        claim.occurrence.facts.violation = packet_facts(packet, half);
+        claim.occurrence.facts.violation.bytes_due = due;
+        ledger_raise(&step->engine->ledger, &claim);
     }
 }
 
@@ -95,15 +98,13 @@ void conformance_reply(struct step *step, const struct half *requester, const st
     if (is_original && psn == request->psn && !(traits & ROCE_OP_FIRST)) {
         claim_violation(&claim, ROCE_FINDING_OPCODE_ORDER, step, responder);
         claim_add_frame(&claim, request->frame);
-        LEDGER_RAISE(&step->engine->ledger, &claim, "%s at PSN %u begins the answer to a READ.",
-                     roce_opcode_name(reply->opcode), reply->psn);
+        claim.occurrence.facts.violation = reply_facts(reply, due);
+        ledger_raise(&step->engine->ledger, &claim);
     } else if (is_last != ((traits & ROCE_OP_LAST) != 0) || (is_last && reply->payload != due)) {
         claim_violation(&claim, ROCE_FINDING_RETH_LENGTH, step, responder);
         claim_add_frame(&claim, request->frame);
-        LEDGER_RAISE(
-            &step->engine->ledger, &claim,
-            "%s at PSN %u has %u bytes of payload, when the READ's length leaves %s to come.",
-            roce_opcode_name(reply->opcode), reply->psn, reply->payload, roce_count_text(due).text);
+        claim.occurrence.facts.violation = reply_facts(reply, due);
+        ledger_raise(&step->engine->ledger, &claim);
     }
 }
 
@@ -130,7 +131,7 @@ void conformance_msn_differs(struct step *step, struct half *requester, const st
     if (counted_by_ack >= 0 && !ahead && grammar->msn_stuck <= MSN_STUCK_MAX)
         return;
     claim_violation(&claim, ROCE_FINDING_MSN, step, requester->peer);
-    LEDGER_RAISE(&step->engine->ledger, &claim,
-                 "the ACK of PSN %u has MSN %u after %u, though it completes %s.", ack->psn,
-                 ack->msn, grammar->msn, roce_plural((uint64_t)finished, "more message").text);
+    claim.occurrence.facts.msn =
+        (struct roce_msn_facts){ack->psn, ack->msn, grammar->msn, (uint64_t)finished};
+    ledger_raise(&step->engine->ledger, &claim);
 }

@@ -1,6 +1,4 @@
 /* Why a connection died, or never came up. */
-#include <inttypes.h>
-
 #include "findings/rules.h"
 #include "state.h"
 
@@ -47,7 +45,7 @@ static bool only_large_packets_fail(const struct half *half, const struct episod
 
     if (!tracker->answered)
         return false;
-    if (suspect->copy == COPY_MISSING || suspect->copy == COPY_REPLY_MISSING) {
+    if (suspect->copy == ROCE_COPY_MISSING || suspect->copy == ROCE_COPY_REPLY_MISSING) {
         /* The short tail of the message keeps arriving, and the packets before it never do. */
         return episode->lost && (!half->mtu || half->mtu_unseen);
     }
@@ -68,46 +66,6 @@ static enum roce_finding_kind cause_of_death(const struct half *half, const stru
                : ROCE_FINDING_NEVER_ANSWERED;
 }
 
-static struct roce_phrase symptom_text(const struct half *half, const struct episode *episode,
-                                       enum roce_finding_kind kind)
-{
-    const struct tracker *tracker = &half->tracker;
-    unsigned psn = psn_on_wire(episode->suspect.psn);
-
-    if (kind == ROCE_FINDING_ACKS_LOST)
-        return roce_phrase(
-            "the answers to PSN %u pass the capture point, but the requester does not "
-            "get them",
-            psn);
-    if (kind == ROCE_FINDING_NEVER_ANSWERED)
-        return roce_phrase("no request was ever answered, from PSN %u on%s", psn,
-                           half_return_path(half)->seen
-                               ? ""
-                               : " (nor is any other RDMA packet from that host in the capture)");
-    if (kind == ROCE_FINDING_PATH_LOST)
-        return roce_phrase(
-            "it worked for %s, then nothing from PSN %u on was answered",
-            roce_plural((uint64_t)ROCE_MAX(episode->suspect.psn - tracker->first, 0), "PSN").text,
-            psn);
-    if (!episode->suspect.payload || episode->suspect.missing)
-        return roce_phrase(
-            "packets of up to %u bytes get through, but the full-sized ones from PSN %u "
-            "on never reach the capture point",
-            tracker->largest_delivered, psn);
-    return roce_phrase("packets of up to %u bytes get through, but PSN %u with %u bytes never does",
-                       tracker->largest_delivered, psn, episode->suspect.payload);
-}
-
-static struct roce_phrase ending_text(enum roce_finding_kind kind, bool stopped)
-{
-    const struct roce_finding_type *type = &roce_finding_types[kind];
-
-    return roce_phrase("%s status %d, %s",
-                       stopped ? "then gave up, which the application sees as"
-                               : "and was last seen still trying; giving up shows as",
-                       type->status, type->status_name);
-}
-
 bool judge_retries(struct ledger *ledger, const struct half *half, const struct episode *episode)
 {
     struct claim claim;
@@ -120,14 +78,19 @@ bool judge_retries(struct ledger *ledger, const struct half *half, const struct 
     bool stopped = has_stopped(ledger, episode->round_ns, episode->last_wait_ns * 3 / 4);
 
     claim_episode(&claim, kind, half, episode);
-    LEDGER_RAISE(ledger, &claim, "%s; the requester resent after %s of about %s, %s.",
-                 symptom_text(half, episode, kind).text,
-                 roce_plural(episode->timeouts, "timeout").text,
-                 roce_duration_text(episode->silence_ns / episode->timeouts).text,
-                 episode->timeouts > MOST_RETRIES
-                     ? "and so has no retry limit: the application hangs instead of seeing status "
-                       "12, IBV_WC_RETRY_EXC_ERR"
-                     : ending_text(kind, stopped).text);
+    claim.occurrence.facts.retry = (struct roce_retry_facts){
+        .psn = psn_on_wire(episode->suspect.psn),
+        .timeouts = episode->timeouts,
+        .timeout_ns = episode->silence_ns / episode->timeouts,
+        .answered_psns = (uint64_t)ROCE_MAX(episode->suspect.psn - half->tracker.first, 0),
+        .largest_delivered = half->tracker.largest_delivered,
+        .payload = episode->suspect.missing ? 0 : episode->suspect.payload,
+        .ending = episode->timeouts > MOST_RETRIES ? ROCE_RETRY_UNLIMITED
+                  : stopped                        ? ROCE_RETRY_GAVE_UP
+                                                   : ROCE_RETRY_STILL_TRYING,
+        .responder_seen = half_return_path(half)->seen,
+    };
+    ledger_raise(ledger, &claim);
     return true;
 }
 
@@ -157,12 +120,9 @@ bool judge_rnr_retries(struct ledger *ledger, const struct half *half,
         return false;
     claim_episode(&claim, ROCE_FINDING_RNR_EXHAUSTED, half, episode);
     claim.occurrence.cost.packets = rnr->naks;
-    LEDGER_RAISE(ledger, &claim,
-                 "the receiver never had a buffer for PSN %u and sent %s asking for %s each; the "
-                 "sender waited %s in all, %s.",
-                 psn_on_wire(episode->suspect.psn), roce_plural(rnr->naks, "RNR NAK").text,
-                 roce_duration_text(rnr->timer_ns).text, roce_duration_text(rnr->taken_ns).text,
-                 ending_text(ROCE_FINDING_RNR_EXHAUSTED, true).text);
+    claim.occurrence.facts.rnr =
+        (struct roce_rnr_facts){psn_on_wire(episode->suspect.psn), rnr->timer_ns, rnr->taken_ns};
+    ledger_raise(ledger, &claim);
     return true;
 }
 
@@ -171,67 +131,58 @@ bool half_has_died(const struct ledger *ledger, const struct half *half)
     return ledger_connection_mark(ledger, half).severity == ROCE_SEVERITY_ERROR;
 }
 
-/* The message that `psn` is in. Only its first packet has the RETH. */
-static struct roce_phrase request_text(const struct half *requester, uint32_t wire_psn)
+/* The message that the PSN is in. Only its first packet has the RETH. */
+static void describe_request(struct roce_nak_facts *facts, const struct half *requester)
 {
-    const struct window *window = requester ? &requester->tracker.window : NULL;
-    int64_t psn = window ? psn_unwrap(requester->tracker.next, wire_psn) : 0;
-    const struct sent *sent = window ? window_find(window, psn) : NULL;
+    const struct window *window = &requester->tracker.window;
+    int64_t psn = psn_unwrap(requester->tracker.next, facts->psn);
+    const struct sent *sent = window_find(window, psn);
     const struct sent *first = sent;
 
     if (!sent)
-        return roce_phrase("the request with PSN %u, which is not in the capture,", wire_psn);
+        return;
     while (first && !(traits_of(first->opcode) & ROCE_OP_FIRST))
         first = window_recall(window, first->psn - 1);
-
-    const char *name = roce_opcode_name(sent->opcode);
-
-    if (first && !(first->flags & SENT_UNSIZED) &&
-        (traits_of(first->opcode) & (ROCE_OP_RETH | ROCE_OP_NEEDS_REPLY)))
-        return roce_phrase("%s at PSN %u (rkey 0x%x, address 0x%" PRIx64 ", length %" PRIu64 ")",
-                           name, wire_psn, first->rkey, first->address,
-                           traits_of(first->opcode) & ROCE_OP_RETH ? first->dma_length
-                                                                   : sent_bytes(first));
-    if (first)
-        return roce_phrase("%s at PSN %u, which takes its message to %" PRId64 " bytes,", name,
-                           wire_psn, (psn - first->psn) * requester->mtu + sent->payload);
-    return roce_phrase("%s at PSN %u", name, wire_psn);
+    facts->opcode = sent->opcode;
+    if (!first) {
+        facts->known = ROCE_REQUEST_OPCODE;
+    } else if (!(first->flags & SENT_UNSIZED) &&
+               (traits_of(first->opcode) & (ROCE_OP_RETH | ROCE_OP_NEEDS_REPLY))) {
+        facts->known = ROCE_REQUEST_TARGET;
+        facts->rkey = first->rkey;
+        facts->address = first->address;
+        facts->length =
+            traits_of(first->opcode) & ROCE_OP_RETH ? first->dma_length : sent_bytes(first);
+    } else {
+        facts->known = ROCE_REQUEST_LENGTH;
+        facts->length = (uint64_t)(psn - first->psn) * requester->mtu + sent->payload;
+    }
 }
 
 void judge_fatal_nak(struct ledger *ledger, const struct half *requester,
                      const struct half *responder, const struct response *nak)
 {
-    static const struct {
-        enum roce_finding_kind kind;
-        const char *name;
-    } codes[] = {
-        [ROCE_NAK_INVALID_REQUEST] = {ROCE_FINDING_INVALID_REQUEST, "an invalid request"},
-        [ROCE_NAK_REMOTE_ACCESS] = {ROCE_FINDING_REMOTE_ACCESS, "a remote access error"},
-        [ROCE_NAK_REMOTE_OPERATION] = {ROCE_FINDING_REMOTE_OPERATION, "a remote operational error"},
-        [ROCE_NAK_INVALID_RD_REQUEST] = {ROCE_FINDING_INVALID_REQUEST, "an invalid RD request"},
+    static const enum roce_finding_kind kinds[] = {
+        [ROCE_NAK_INVALID_REQUEST] = ROCE_FINDING_INVALID_REQUEST,
+        [ROCE_NAK_REMOTE_ACCESS] = ROCE_FINDING_REMOTE_ACCESS,
+        [ROCE_NAK_REMOTE_OPERATION] = ROCE_FINDING_REMOTE_OPERATION,
+        [ROCE_NAK_INVALID_RD_REQUEST] = ROCE_FINDING_INVALID_REQUEST,
     };
     unsigned code = roce_syndrome_code(nak->syndrome);
-    const struct roce_finding_type *type = &roce_finding_types[codes[code].kind];
     const struct sent *refused =
         requester
             ? window_find(&requester->tracker.window, psn_unwrap(requester->tracker.next, nak->psn))
             : NULL;
     struct claim claim;
 
-    claim_init(&claim, codes[code].kind, requester ? requester : responder, nak->time_ns);
+    claim_init(&claim, kinds[code], requester ? requester : responder, nak->time_ns);
     claim_set_hosts(&claim, &responder->key.destination, &responder->key.source);
     claim_add_frame(&claim, refused ? refused->frame : 0);
     claim_add_frame(&claim, nak->frame);
-    LEDGER_RAISE(
-        ledger, &claim, "%s was refused as %s, which ends the connection with status %d, %s.",
-        request_text(requester, nak->psn).text, codes[code].name, type->status, type->status_name);
-}
-
-static struct roce_phrase service_text(const struct attempt *attempt)
-{
-    if (attempt && attempt->setup.view.port != ROCE_UNKNOWN)
-        return roce_phrase(" to port %d", attempt->setup.view.port);
-    return roce_phrase("%s", "");
+    claim.occurrence.facts.nak = (struct roce_nak_facts){.psn = nak->psn, .code = (uint8_t)code};
+    if (requester)
+        describe_request(&claim.occurrence.facts.nak, requester);
+    ledger_raise(ledger, &claim);
 }
 
 static void claim_attempt(struct claim *claim, enum roce_finding_kind kind, const struct step *step,
@@ -243,6 +194,7 @@ static void claim_attempt(struct claim *claim, enum roce_finding_kind kind, cons
     claim_add_frame(claim, step->frame);
     claim_set_hosts(claim, attempt ? &attempt->client : &step->packet->destination,
                     attempt ? &attempt->server : &step->packet->source);
+    claim->occurrence.facts.setup.port = attempt ? attempt->setup.view.port : ROCE_UNKNOWN;
     if (attempt) {
         claim_add_frame(claim, attempt->setup.view.request_frame);
         claim_add_frame(claim, attempt->reply_frame);
@@ -252,19 +204,13 @@ static void claim_attempt(struct claim *claim, enum roce_finding_kind kind, cons
 void judge_cm_retry(const struct step *step, const struct attempt *attempt,
                     const struct roce_cm *cm)
 {
-    const char *reason = "no reply had passed here";
     struct claim claim;
 
-    if (cm->type == ROCE_CM_REP)
-        reason = "the first, or the RTU that confirms it, was lost";
-    else if (attempt->replied)
-        reason = "the reply had passed here, so it was lost further on";
     claim_attempt(&claim, ROCE_FINDING_CM_RETRY, step, attempt);
     claim.occurrence.cost.time_ns = elapsed(attempt->time_ns, step->now_ns);
-    LEDGER_RAISE(&step->engine->ledger, &claim,
-                 "the CM %s of a connection%s was repeated after %s; %s.",
-                 roce_cm_type_name(cm->type), service_text(attempt).text,
-                 roce_duration_text(claim.occurrence.cost.time_ns).text, reason);
+    claim.occurrence.facts.setup.message = (uint16_t)cm->type;
+    claim.occurrence.facts.setup.replied = attempt->replied;
+    ledger_raise(&step->engine->ledger, &claim);
 }
 
 void judge_cm_reject(const struct step *step, const struct attempt *attempt,
@@ -273,9 +219,8 @@ void judge_cm_reject(const struct step *step, const struct attempt *attempt,
     struct claim claim;
 
     claim_attempt(&claim, ROCE_FINDING_CM_REJECTED, step, attempt);
-    LEDGER_RAISE(
-        &step->engine->ledger, &claim, "a connection%s was rejected by %s with reason %u, %s.",
-        service_text(attempt).text, roce_address_text(&step->packet->source).text, cm->reason,
-        cm->type == ROCE_CM_REJ ? roce_cm_reject_text(cm->reason)
-                                : roce_cm_sidr_status_text(cm->reason));
+    claim.occurrence.facts.setup.message = (uint16_t)cm->type;
+    claim.occurrence.facts.setup.rejecter = step->packet->source;
+    claim.occurrence.facts.setup.reason = cm->reason;
+    ledger_raise(&step->engine->ledger, &claim);
 }

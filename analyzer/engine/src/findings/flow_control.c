@@ -11,13 +11,14 @@
 #define IGNORED_PACKETS  8
 #define UNANSWERED_MARKS 3
 
-static struct roce_phrase paused_text(const struct pause_timer *timer)
+static struct roce_pause_facts *pause_facts(struct claim *claim, const struct pause_timer *timer)
 {
-    struct roce_text source = roce_mac_text(timer->row.source);
+    struct roce_pause_facts *facts = &claim->occurrence.facts.pause;
 
-    if (timer->row.priority == ROCE_PRIORITY_ALL)
-        return roce_phrase("%s paused the whole link", source.text);
-    return roce_phrase("%s paused priority %u", source.text, timer->row.priority);
+    facts->mac = timer->row.source;
+    facts->priority = timer->row.priority;
+    facts->quanta = timer->row.quanta;
+    return facts;
 }
 
 void judge_stretch(struct ledger *ledger, const struct pause_timer *timer)
@@ -30,9 +31,8 @@ void judge_stretch(struct ledger *ledger, const struct pause_timer *timer)
     claim_init(&claim, ROCE_FINDING_PFC_STORM, NULL, timer->start_ns);
     claim_add_frame(&claim, timer->stretch_frame);
     claim.occurrence.cost.time_ns = length;
-    LEDGER_RAISE(ledger, &claim, "%s for %s without a break, with %s.", paused_text(timer).text,
-                 roce_duration_text(length).text,
-                 roce_plural(timer->stretch_xoffs, "XOFF frame").text);
+    pause_facts(&claim, timer)->run_xoffs = timer->stretch_xoffs;
+    ledger_raise(ledger, &claim);
 }
 
 static void survey_quanta(struct ledger *ledger, struct claim *claim,
@@ -40,22 +40,18 @@ static void survey_quanta(struct ledger *ledger, struct claim *claim,
 {
     const struct xoff_run *run = &timer->longest_run;
     int64_t length = elapsed(run->start_ns, run->end_ns);
+    struct roce_pause_facts *facts = pause_facts(claim, timer);
 
     if (length < ledger->engine->options.storm_ns) {
         claim->occurrence.severity = ROCE_SEVERITY_INFO;
-        LEDGER_RAISE(ledger, claim,
-                     "%s with %s of %s quanta in all; --link-speed turns those into time.",
-                     paused_text(timer).text, roce_plural(timer->row.xoff, "XOFF frame").text,
-                     roce_count_text(timer->row.quanta).text);
+        ledger_raise(ledger, claim);
         return;
     }
     claim_add_frame(claim, run->frame);
-    LEDGER_RAISE(ledger, claim,
-                 "%s with %s over %s and no XON between them, which is a pause storm if the link "
-                 "runs at %s or less; give --link-speed to be sure.",
-                 paused_text(timer).text, roce_plural(run->frames, "XOFF frame").text,
-                 roce_duration_text(length).text,
-                 roce_rate_text((int64_t)ROCE_MIN(run->top_speed, INT64_MAX)).text);
+    facts->run_xoffs = run->frames;
+    facts->longest_ns = length;
+    facts->top_speed = (int64_t)ROCE_MIN(run->top_speed, INT64_MAX);
+    ledger_raise(ledger, claim);
 }
 
 static void survey_pause_time(struct ledger *ledger, const struct pause_timer *timer)
@@ -73,12 +69,13 @@ static void survey_pause_time(struct ledger *ledger, const struct pause_timer *t
     claim.occurrence.cost.time_ns = row.paused_ns;
     if (row.paused_ns < row.observed_ns / 100 * HARMFUL_PAUSE_PERCENT)
         claim.occurrence.severity = ROCE_SEVERITY_INFO;
-    LEDGER_RAISE(ledger, &claim, "%s for %s of the time (%s, with %s; the longest pause was %s)%s.",
-                 paused_text(timer).text,
-                 roce_share_text((uint64_t)row.paused_ns, (uint64_t)row.observed_ns).text,
-                 roce_duration_text(row.paused_ns).text, roce_plural(row.xoff, "XOFF frame").text,
-                 roce_duration_text(row.longest_ns).text,
-                 row.direction_known ? "" : ", and the capture does not show in which direction");
+
+    struct roce_pause_facts *facts = pause_facts(&claim, timer);
+
+    facts->observed_ns = row.observed_ns;
+    facts->longest_ns = row.longest_ns;
+    facts->direction_known = row.direction_known;
+    ledger_raise(ledger, &claim);
 }
 
 static void survey_ignored(struct ledger *ledger, const struct pause_timer *timer)
@@ -87,9 +84,8 @@ static void survey_ignored(struct ledger *ledger, const struct pause_timer *time
 
     claim_survey(&claim, ROCE_FINDING_PFC_IGNORED, NULL, &timer->ignored);
     claim_add_frame(&claim, timer->ignored_xoff_frame);
-    LEDGER_RAISE(ledger, &claim, "%s, but %s kept flowing to it, up to %s after the XOFF.",
-                 paused_text(timer).text, roce_plural(timer->ignored.count, "packet").text,
-                 roce_duration_text(timer->ignored_longest_ns).text);
+    pause_facts(&claim, timer)->longest_ns = timer->ignored_longest_ns;
+    ledger_raise(ledger, &claim);
 }
 
 void survey_pauses(struct ledger *ledger)
@@ -108,20 +104,19 @@ void survey_pauses(struct ledger *ledger)
     }
 }
 
-static struct roce_phrase reaction_text(const struct half *half)
+static struct roce_congestion_facts congestion_facts(const struct half *half)
 {
     struct roce_end end;
-    struct roce_phrase delay = {""};
 
     ecn_describe(half, &end);
-    if (end.cnp_delay_ns != ROCE_UNKNOWN)
-        delay = roce_phrase(", %s after the mark on average",
-                            roce_duration_text(end.cnp_delay_ns).text);
-    if (end.rate_before_cnp == ROCE_UNKNOWN || end.rate_after_cnp == ROCE_UNKNOWN)
-        return delay;
-    return roce_phrase("%s; it sent %s before the first CNP and %s after", delay.text,
-                       roce_rate_text(end.rate_before_cnp).text,
-                       roce_rate_text(end.rate_after_cnp).text);
+    return (struct roce_congestion_facts){
+        .packets = half->packets,
+        .marks = half_troubles(half)->ecn.marks.count,
+        .cnps = half_troubles(half->peer)->ecn.cnps_sent.count,
+        .cnp_delay_ns = end.cnp_delay_ns,
+        .rate_before_cnp = end.rate_before_cnp,
+        .rate_after_cnp = end.rate_after_cnp,
+    };
 }
 
 /* Some adapters send a CNP with every sequence NAK, which is no sign of congestion. */
@@ -137,8 +132,9 @@ static void survey_lone_cnps(struct ledger *ledger, const struct half *half)
     claim_survey(&claim, ROCE_FINDING_CONGESTION, half, &half->trouble->ecn.cnps_sent);
     claim_set_hosts(&claim, &half->key.destination, &half->key.source);
     claim.occurrence.severity = ROCE_SEVERITY_INFO;
-    LEDGER_RAISE(ledger, &claim, "%s told the sender to slow down.",
-                 roce_plural(claim.occurrence.count, "CNP").text);
+    claim.occurrence.facts.congestion =
+        (struct roce_congestion_facts){.cnps = claim.occurrence.count, .only_cnps = true};
+    ledger_raise(ledger, &claim);
 }
 
 static void survey_marks(struct ledger *ledger, const struct half *half)
@@ -152,19 +148,15 @@ static void survey_marks(struct ledger *ledger, const struct half *half)
     claim_survey(&claim, unanswered ? ROCE_FINDING_ECN_WITHOUT_CNP : ROCE_FINDING_CONGESTION, half,
                  marks->count ? marks : cnps);
     claim_add_frame(&claim, cnps->frame);
+    claim.occurrence.facts.congestion = congestion_facts(half);
     if (unanswered) {
-        LEDGER_RAISE(ledger, &claim,
-                     "%s of %s arrived marked CE, and the receiver was never seen to send a CNP.",
-                     roce_count_text(marks->count).text, roce_plural(half->packets, "packet").text);
+        ledger_raise(ledger, &claim);
         return;
     }
     if (claim.occurrence.count * 100 < half->packets * HARMFUL_MARK_PERCENT ||
         claim.occurrence.count < UNANSWERED_MARKS)
         claim.occurrence.severity = ROCE_SEVERITY_INFO;
-    LEDGER_RAISE(ledger, &claim, "%s of %s (%s) passed here marked CE, and %s came back%s.",
-                 roce_count_text(marks->count).text, roce_plural(half->packets, "packet").text,
-                 roce_share_text(marks->count, half->packets).text,
-                 roce_plural(cnps->count, "CNP").text, reaction_text(half).text);
+    ledger_raise(ledger, &claim);
 }
 
 void survey_congestion(struct ledger *ledger, const struct half *half)

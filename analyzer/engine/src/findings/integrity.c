@@ -16,25 +16,6 @@ static enum roce_finding_kind cause_of(const struct hosts *hosts, unsigned direc
                : ROCE_FINDING_ICRC_UNEXPLAINED;
 }
 
-static struct roce_phrase reason_text(enum roce_finding_kind kind, const struct icrc_failures *icrc)
-{
-    switch (kind) {
-    case ROCE_FINDING_ICRC_MISCOMPUTED:
-        return roce_phrase("which is what results if %s", icrc->mistake);
-    case ROCE_FINDING_ICRC_CORRUPTED:
-        return roce_phrase(
-            "while others on this path are good, so they were damaged before the capture "
-            "point");
-    case ROCE_FINDING_ICRC_REWRITTEN:
-        return roce_phrase(
-            "and none is good, yet they are acknowledged, so only the captured copies were "
-            "changed");
-    default:
-        return roce_phrase(
-            "none is good, none is acknowledged, and no known mistake gives that value");
-    }
-}
-
 void survey_icrc(struct ledger *ledger, const struct hosts *hosts, unsigned direction)
 {
     const struct icrc_failures *icrc = &hosts->paths[direction].icrc;
@@ -46,12 +27,10 @@ void survey_icrc(struct ledger *ledger, const struct hosts *hosts, unsigned dire
         return;
     claim_survey(&claim, kind, NULL, &failures);
     claim_set_hosts(&claim, &hosts->addresses[direction], &hosts->addresses[!direction]);
-    /* In wire order, as Wireshark prints them. */
-    LEDGER_RAISE(ledger, &claim,
-                 "%s had a bad ICRC (frame %s has 0x%08x where 0x%08x is right), %s.",
-                 roce_plural(icrc->packets, "packet").text, roce_count_text(icrc->frame).text,
-                 __builtin_bswap32(icrc->seen), __builtin_bswap32(icrc->expected),
-                 reason_text(kind, icrc).text);
+    claim.occurrence.facts.crc =
+        (struct roce_crc_facts){icrc->frame, __builtin_bswap32(icrc->seen),
+                                __builtin_bswap32(icrc->expected), icrc->mistake};
+    ledger_raise(ledger, &claim);
 }
 
 void mark_icrc(struct ledger *ledger, const struct half *half)

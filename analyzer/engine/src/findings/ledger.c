@@ -1,23 +1,13 @@
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "state.h"
 
-struct roce_phrase resent_text(uint64_t packets, uint64_t bytes)
-{
-    if (!bytes)
-        return roce_plural(packets, "packet");
-    return roce_phrase("%s (%s of data)", roce_plural(packets, "packet").text,
-                       roce_bytes_text(bytes).text);
-}
-
 void claim_init(struct claim *claim, enum roce_finding_kind kind, const struct half *half,
                 int64_t time_ns)
 {
-    memset(claim, 0, offsetof(struct claim, occurrence.detail) + 1);
+    memset(claim, 0, sizeof *claim);
     claim->half = half;
-    claim->surveyed = false;
+
     claim->occurrence.kind = kind;
     claim->occurrence.severity = roce_finding_types[kind].severity;
     claim->occurrence.count = 1;
@@ -100,7 +90,7 @@ static void add_to_finding(struct roce_finding *finding, const struct roce_occur
 
 static bool is_ignored(const struct ledger *ledger, enum roce_finding_kind kind)
 {
-    return ledger->engine->options.ignored & roce_finding_bit(kind);
+    return roce_findings_have(ledger->engine->options.ignored, kind);
 }
 
 void ledger_mark(struct ledger *ledger, const struct half *half, enum roce_finding_kind kind,
@@ -110,7 +100,7 @@ void ledger_mark(struct ledger *ledger, const struct half *half, enum roce_findi
 
     if (is_ignored(ledger, kind))
         return;
-    mark->kinds |= roce_finding_bit(kind);
+    roce_findings_add(&mark->kinds, kind);
     mark->severity = ROCE_MAX(mark->severity, severity);
 }
 
@@ -119,7 +109,7 @@ struct mark ledger_connection_mark(const struct ledger *ledger, const struct hal
     struct mark mark = ledger->marks[half->slot];
 
     if (half->peer) {
-        mark.kinds |= ledger->marks[half->peer->slot].kinds;
+        roce_findings_merge(&mark.kinds, ledger->marks[half->peer->slot].kinds);
         mark.severity = ROCE_MAX(mark.severity, ledger->marks[half->peer->slot].severity);
     }
     return mark;
@@ -147,7 +137,8 @@ static bool is_event(const struct ledger *ledger, const struct claim *claim)
     return !ledger->provisional && !claim->surveyed && ledger->engine->options.listener.occurrence;
 }
 
-bool ledger_count(struct ledger *ledger, struct claim *claim)
+/* Returns whether anyone will read the occurrence itself. */
+static bool count_claim(struct ledger *ledger, struct claim *claim)
 {
     struct roce_occurrence *occurrence = &claim->occurrence;
     struct tally **tally = &ledger->tallies[occurrence->kind];
@@ -165,12 +156,14 @@ bool ledger_count(struct ledger *ledger, struct claim *claim)
     if (occurrence->has_hosts)
         count_hosts(*tally, occurrence);
     if (half) {
-        (*tally)->connections += half->ticket && !(ledger_connection_mark(ledger, half).kinds &
-                                                   roce_finding_bit(occurrence->kind));
+        roce_finding_set known = ledger_connection_mark(ledger, half).kinds;
+
+        (*tally)->finding.connection_total +=
+            half->ticket && !roce_findings_have(known, occurrence->kind);
         ledger_mark(ledger, half, occurrence->kind, occurrence->severity);
     }
     return is_event(ledger, claim) || is_among_first(&(*tally)->finding, occurrence) ||
-           is_worse(occurrence, &(*tally)->worst);
+           is_worse(occurrence, &(*tally)->finding.worst);
 }
 
 static void keep(struct roce_finding *finding, const struct roce_occurrence *occurrence)
@@ -183,46 +176,45 @@ static void keep(struct roce_finding *finding, const struct roce_occurrence *occ
     finding->occurrences[at] = *occurrence;
 }
 
-static struct roce_phrase end_name(const struct roce_address *address, const struct half *towards)
+static struct roce_traffic traffic_of(const struct claim *claim)
 {
-    struct roce_text text = roce_address_text(address);
-
-    if (!towards)
-        return roce_phrase("%s", text.text);
-    return roce_phrase("%s %s %u", text.text, towards->stream ? "port" : "QP", towards->key.qpn);
-}
-
-/* Opens the sentence with whose traffic it is about. */
-static size_t write_subject(struct claim *claim)
-{
-    struct roce_occurrence *occurrence = &claim->occurrence;
     const struct half *half = claim->half;
-    bool forward = half && roce_address_equal(&half->key.source, &occurrence->source);
-    const struct half *back = half ? half->peer : NULL;
+    struct roce_traffic traffic = {ROCE_UNKNOWN, ROCE_UNKNOWN, ROCE_UNKNOWN, ROCE_UNKNOWN, false};
 
-    if (!occurrence->has_hosts)
-        return 0;
-    return (size_t)snprintf(occurrence->detail, sizeof occurrence->detail,
-                            "%s -> %s: ", end_name(&occurrence->source, forward ? back : half).text,
-                            end_name(&occurrence->destination, forward ? half : back).text);
+    if (!half)
+        return traffic;
+
+    bool forward = roce_address_equal(&half->key.source, &claim->occurrence.source);
+    const struct half *out = forward ? half : half->peer;
+    const struct half *back = forward ? half->peer : half;
+
+    traffic.over_tcp = half->stream;
+    if (back)
+        traffic.source_qpn = (int32_t)back->key.qpn;
+    if (out) {
+        traffic.destination_qpn = (int32_t)out->key.qpn;
+        traffic.source_port = half_has_port(out) && out->packets ? out->source_port : ROCE_UNKNOWN;
+        traffic.priority = (int8_t)(out->packets ? out->priority : ROCE_UNKNOWN);
+    }
+    return traffic;
 }
 
-void ledger_describe(struct ledger *ledger, struct claim *claim, const char *format, ...)
+void ledger_raise(struct ledger *ledger, struct claim *claim)
 {
     const struct roce_engine *engine = ledger->engine;
     struct roce_occurrence *occurrence = &claim->occurrence;
-    struct tally *tally = ledger->tallies[occurrence->kind];
-    size_t used = write_subject(claim);
-    va_list arguments;
 
-    va_start(arguments, format);
-    vsnprintf(occurrence->detail + used, sizeof occurrence->detail - used, format, arguments);
-    va_end(arguments);
+    if (!count_claim(ledger, claim))
+        return;
+
+    struct roce_finding *finding = &ledger->tallies[occurrence->kind]->finding;
+
+    occurrence->traffic = traffic_of(claim);
     occurrence->connection = roce_engine_connection_number(engine, occurrence->flow);
-    if (is_among_first(&tally->finding, occurrence))
-        keep(&tally->finding, occurrence);
-    if (is_worse(occurrence, &tally->worst))
-        tally->worst = *occurrence;
+    if (is_among_first(finding, occurrence))
+        keep(finding, occurrence);
+    if (is_worse(occurrence, &finding->worst))
+        finding->worst = *occurrence;
     if (is_event(ledger, claim))
         engine->options.listener.occurrence(engine->options.listener.context, occurrence);
 }

@@ -17,10 +17,8 @@ struct top_hosts {
 };
 
 struct tally {
-    struct roce_finding finding; /* less its summary, frames and connections */
-    struct roce_occurrence worst;
-    uint64_t connections;
-    uint64_t with_hosts; /* the part of the count that is in the next three */
+    struct roce_finding finding; /* less its spread, frames and list of connections */
+    uint64_t with_hosts;         /* the part of the count that is in the next three */
     struct top_hosts sources;
     struct top_hosts destinations;
     struct top_hosts either;
@@ -54,14 +52,8 @@ void claim_add_frame(struct claim *claim, uint64_t frame);
 void claim_set_hosts(struct claim *claim, const struct roce_address *source,
                      const struct roce_address *destination);
 
-/* Counts the claim, and returns whether anyone will read its sentence. */
-bool ledger_count(struct ledger *ledger, struct claim *claim);
-void ledger_describe(struct ledger *ledger, struct claim *claim, const char *format, ...)
-    ROCE_PRINTF(3, 4);
-
-/* Most occurrences are only counted, so the sentence's arguments are evaluated only if needed. */
-#define LEDGER_RAISE(ledger, claim, ...)                                                           \
-    (ledger_count(ledger, claim) ? ledger_describe(ledger, claim, __VA_ARGS__) : (void)0)
+/* Counts the occurrence, keeps it if it is among the first or the worst, and tells the listener. */
+void ledger_raise(struct ledger *ledger, struct claim *claim);
 
 /* Ties a half to a finding that is raised elsewhere. */
 void ledger_mark(struct ledger *ledger, const struct half *half, enum roce_finding_kind kind,
@@ -72,10 +64,7 @@ bool ledger_reset_slot(struct ledger *ledger, uint32_t slot);
 bool ledger_copy(struct ledger *copy, const struct ledger *ledger);
 void ledger_destroy(struct ledger *ledger);
 
-/* summary.c: writes the finding's summary and host. */
-void tally_summarise(const struct tally *tally, struct roce_finding *finding);
-
-/* The data of a READ request is what it asks for. */
-struct roce_phrase resent_text(uint64_t packets, uint64_t bytes);
+/* spread.c */
+struct roce_spread tally_spread(const struct tally *tally);
 
 #endif

@@ -13,16 +13,9 @@
 #define ENTROPY_QPS  8
 #define QPS_PER_PORT 4
 
-enum trait {
-    TRAIT_DSCP,
-    TRAIT_PCP,
-    TRAIT_ECT,
-    TRAIT_COUNT,
-};
-
 struct census {
-    uint64_t senders[TRAIT_COUNT][ROCE_DSCP_COUNT];
-    unsigned usual[TRAIT_COUNT];
+    uint64_t senders[ROCE_QOS_FIELD_COUNT][ROCE_DSCP_COUNT];
+    unsigned usual[ROCE_QOS_FIELD_COUNT];
 };
 
 static bool is_sender(const struct half *half)
@@ -32,20 +25,14 @@ static bool is_sender(const struct half *half)
 }
 
 /* ROCE_UNKNOWN where the half's packets have no such field. */
-static int trait_of(const struct half *half, enum trait trait)
+static int trait_of(const struct half *half, enum roce_qos_field trait)
 {
-    if (trait == TRAIT_PCP)
+    if (trait == ROCE_QOS_PCP)
         return half->qos_flags & ROCE_PACKET_TAGGED ? half->pcp : ROCE_UNKNOWN;
     if (half->carrier == ROCE_CARRIER_ROCEV1)
         return ROCE_UNKNOWN;
-    return trait == TRAIT_DSCP ? half->traffic_class >> 2 : (half->traffic_class & ECN_MASK) != 0;
-}
-
-static struct roce_phrase trait_text(enum trait trait, unsigned value)
-{
-    if (trait == TRAIT_ECT)
-        return roce_phrase("ECN %s", value ? "on" : "off");
-    return roce_phrase("%s %u", trait == TRAIT_DSCP ? "DSCP" : "PCP", value);
+    return trait == ROCE_QOS_DSCP ? half->traffic_class >> 2
+                                  : (half->traffic_class & ECN_MASK) != 0;
 }
 
 static void take_census(const struct halves *halves, struct census *census)
@@ -53,7 +40,7 @@ static void take_census(const struct halves *halves, struct census *census)
     for (uint32_t slot = 0; slot < halves->slab.slots; slot++) {
         const struct half *half = half_at(halves, slot);
 
-        for (unsigned trait = 0; is_sender(half) && trait < TRAIT_COUNT; trait++) {
+        for (unsigned trait = 0; is_sender(half) && trait < ROCE_QOS_FIELD_COUNT; trait++) {
             uint64_t *senders = census->senders[trait];
             int value = trait_of(half, trait);
 
@@ -73,7 +60,7 @@ static void claim_sender(struct claim *claim, enum roce_finding_kind kind, const
 static void compare_with_peers(struct ledger *ledger, const struct census *census,
                                const struct half *half)
 {
-    for (unsigned trait = 0; trait < TRAIT_COUNT; trait++) {
+    for (unsigned trait = 0; trait < ROCE_QOS_FIELD_COUNT; trait++) {
         const uint64_t *senders = census->senders[trait];
         unsigned usual = census->usual[trait];
         int value = trait_of(half, trait);
@@ -87,12 +74,13 @@ static void compare_with_peers(struct ledger *ledger, const struct census *censu
         claim_sender(&claim, ROCE_FINDING_QOS_PEERS, half);
         if (value || !outnumbered)
             claim.occurrence.severity = ROCE_SEVERITY_INFO;
-        LEDGER_RAISE(ledger, &claim, "this QP sends with %s, while %s with %s.",
-                     trait_text(trait, (unsigned)value).text,
-                     outnumbered
-                         ? roce_phrase("%s others send", roce_count_text(senders[usual]).text).text
-                         : "its other end sends",
-                     trait_text(trait, outnumbered ? usual : (unsigned)far_end).text);
+        claim.occurrence.facts.qos_class = (struct roce_class_facts){
+            .field = trait,
+            .value = (uint8_t)value,
+            .others_value = (uint8_t)(outnumbered ? usual : (unsigned)far_end),
+            .others = outnumbered ? senders[usual] : 0,
+        };
+        ledger_raise(ledger, &claim);
         return;
     }
 }
@@ -112,20 +100,6 @@ static unsigned announced_priorities(const struct roce_dcbx *dcbx, bool rocev1)
             priorities |= 1u << entry->priority;
     }
     return priorities;
-}
-
-static struct roce_phrase priorities_text(unsigned priorities)
-{
-    struct roce_phrase list = {""};
-
-    if (!priorities)
-        return roce_phrase("no priority");
-    for (unsigned priority = 0; priority < ROCE_PRIORITIES; priority++) {
-        if (priorities >> priority & 1)
-            list = roce_phrase("%s%s%u", list.text, list.text[0] ? ", " : "", priority);
-    }
-    return roce_phrase("%s %s", priorities & (priorities - 1) ? "priorities" : "priority",
-                       list.text);
 }
 
 static bool is_on_link(const struct roce_dcbx_row *row, const struct half *half)
@@ -153,9 +127,13 @@ static void compare_with_dcbx(struct ledger *ledger, const struct half *half)
             continue;
         claim_sender(&claim, ROCE_FINDING_QOS_DCBX, half);
         claim_add_frame(&claim, row->frame);
-        LEDGER_RAISE(ledger, &claim, "this QP sends on priority %u, but %s announces %s for %s.",
-                     priority, roce_mac_text(row->source).text,
-                     announced == for_roce ? "RoCE" : "PFC", priorities_text(announced).text);
+        claim.occurrence.facts.dcbx = (struct roce_dcbx_facts){
+            .mac = row->source,
+            .topic = announced == for_roce ? ROCE_TOPIC_ROCE : ROCE_TOPIC_PFC,
+            .priorities = (uint8_t)announced,
+            .qp_priority = (uint8_t)priority,
+        };
+        ledger_raise(ledger, &claim);
         return;
     }
 }
@@ -175,22 +153,23 @@ static void compare_partners(struct ledger *ledger, const struct roce_dcbx_row *
     unsigned roce_a = announced_priorities(&a->dcbx, false);
     unsigned roce_b = announced_priorities(&b->dcbx, false);
     struct claim claim;
+    struct roce_dcbx_facts *facts = &claim.occurrence.facts.dcbx;
 
     claim_survey(&claim, ROCE_FINDING_QOS_LINK_PARTNERS, NULL,
                  &(struct sighting){1, a->frame, ROCE_MAX(a->time_ns, b->time_ns)});
     claim_add_frame(&claim, b->frame);
+    facts->mac = a->source;
+    facts->partner_mac = b->source;
     if (pfc_differs || (roce_a && roce_b && roce_a != roce_b)) {
-        LEDGER_RAISE(ledger, &claim, "%s announces %s for %s, but its link partner %s for %s.",
-                     roce_mac_text(a->source).text, pfc_differs ? "PFC" : "RoCE",
-                     priorities_text(pfc_differs ? a->dcbx.pfc_enabled : roce_a).text,
-                     roce_mac_text(b->source).text,
-                     priorities_text(pfc_differs ? b->dcbx.pfc_enabled : roce_b).text);
+        facts->topic = pfc_differs ? ROCE_TOPIC_PFC : ROCE_TOPIC_ROCE;
+        facts->priorities = (uint8_t)(pfc_differs ? a->dcbx.pfc_enabled : roce_a);
+        facts->partner_priorities = (uint8_t)(pfc_differs ? b->dcbx.pfc_enabled : roce_b);
+        ledger_raise(ledger, &claim);
     } else if (!same_ets(&a->dcbx.ets, &b->dcbx.ets)) {
         /* Each side's ETS governs only what it sends, so the two need not agree. */
         claim.occurrence.severity = ROCE_SEVERITY_INFO;
-        LEDGER_RAISE(ledger, &claim,
-                     "%s and its link partner %s announce different ETS classes or shares.",
-                     roce_mac_text(a->source).text, roce_mac_text(b->source).text);
+        facts->topic = ROCE_TOPIC_ETS;
+        ledger_raise(ledger, &claim);
     }
 }
 
@@ -259,11 +238,8 @@ void survey_entropy(struct ledger *ledger, const struct hosts *hosts, unsigned d
         return;
     claim_survey(&claim, ROCE_FINDING_LOW_ENTROPY, NULL, &qps);
     claim_set_hosts(&claim, &hosts->addresses[direction], &hosts->addresses[!direction]);
-    LEDGER_RAISE(ledger, &claim, "%s share %s (%u%s), so ECMP can spread them over at most %s.",
-                 roce_plural(qps.count, "QP").text,
-                 roce_plural(path->port_count, "UDP source port").text, path->ports[0],
-                 path->port_count > 1 ? " and others" : "",
-                 roce_plural(path->port_count, "path").text);
+    claim.occurrence.facts.entropy = (struct roce_entropy_facts){path->port_count, path->ports[0]};
+    ledger_raise(ledger, &claim);
 }
 
 void mark_entropy(struct ledger *ledger, const struct half *half)

@@ -22,8 +22,7 @@ static void survey_late_packets(struct ledger *ledger, const struct half *half)
     late.count -= half->trouble->late_in_episodes;
     claim_survey(&claim, ROCE_FINDING_REORDERING, half, &late);
     claim.occurrence.severity = ROCE_SEVERITY_INFO;
-    LEDGER_RAISE(ledger, &claim, "%s passed here after a later one, and drew no resend.",
-                 roce_plural(late.count, "packet").text);
+    ledger_raise(ledger, &claim);
 }
 
 void survey_half(struct ledger *ledger, const struct half *half)

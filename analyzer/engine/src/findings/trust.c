@@ -24,10 +24,7 @@ static void survey_gaps(struct ledger *ledger, const struct half *half)
 
     if (trouble->unseen.count) {
         claim_survey(&claim, ROCE_FINDING_CAPTURE_GAP, half, &trouble->unseen);
-        LEDGER_RAISE(ledger, &claim,
-                     "%s arrived, as later packets prove, without being seen here; the capture "
-                     "missed them, and the network did not lose them.",
-                     roce_plural(trouble->unseen.count, "PSN").text);
+        ledger_raise(ledger, &claim);
     }
     if (trouble->unresolved.count) {
         bool own_fault = trouble->unseen.count || capture_drops_packets(ledger->engine);
@@ -35,11 +32,9 @@ static void survey_gaps(struct ledger *ledger, const struct half *half)
         claim_survey(&claim, ROCE_FINDING_SEQUENCE_GAP, half, &trouble->unresolved);
         if (own_fault)
             claim.occurrence.severity = ROCE_SEVERITY_INFO;
-        LEDGER_RAISE(ledger, &claim, "%s never passed here, and %s to say who lost them%s.",
-                     roce_plural(trouble->unresolved.count, "PSN").text,
-                     is_reliable(half->transport) ? "the capture has no ACK or resend"
-                                                  : "UC has no ACKs",
-                     own_fault ? "; the capture is known to drop packets" : "");
+        claim.occurrence.facts.gap =
+            (struct roce_gap_facts){is_reliable(half->transport), own_fault};
+        ledger_raise(ledger, &claim);
     }
 }
 
@@ -69,11 +64,8 @@ void survey_visibility(struct ledger *ledger, const struct half *half)
 
     claim_survey(&claim, ROCE_FINDING_ONE_DIRECTION, half, &first);
     claim.occurrence.cost.packets = half->packets;
-    LEDGER_RAISE(ledger, &claim,
-                 "the capture has %s in this direction%s and none in the other, so completed work, "
-                 "latency and the place of any loss are unknown.",
-                 roce_plural(half->packets, "packet").text,
-                 naks ? roce_phrase(", with %s,", roce_plural(naks, "NAK").text).text : "");
+    claim.occurrence.facts.one_direction.naks = naks;
+    ledger_raise(ledger, &claim);
 }
 
 static void survey_duplicates(struct ledger *ledger)
@@ -86,12 +78,8 @@ static void survey_duplicates(struct ledger *ledger)
     claim_add_frame(&claim, duplicates->first_original);
     if (duplicates->copies.count * 100 < packets * HABITUAL_COPY_PERCENT)
         claim.occurrence.severity = ROCE_SEVERITY_INFO;
-    LEDGER_RAISE(
-        ledger, &claim,
-        "%s of %s (%s) repeated an earlier one exactly; each is counted once, and none as a "
-        "resend.",
-        roce_count_text(duplicates->copies.count).text, roce_plural(packets, "RDMA packet").text,
-        roce_share_text(duplicates->copies.count, packets).text);
+    claim.occurrence.facts.out_of = packets;
+    ledger_raise(ledger, &claim);
 }
 
 void survey_capture(struct ledger *ledger)
@@ -107,16 +95,12 @@ void survey_capture(struct ledger *ledger)
         survey_duplicates(ledger);
     if (drops.count) {
         claim_survey(&claim, ROCE_FINDING_CAPTURE_DROPS, NULL, &drops);
-        LEDGER_RAISE(ledger, &claim,
-                     "By its own count the capture dropped %s, %s of those offered.",
-                     roce_plural(drops.count, "packet").text,
-                     roce_share_text(drops.count, drops.count + capture->packets).text);
+        claim.occurrence.facts.out_of = drops.count + capture->packets;
+        ledger_raise(ledger, &claim);
     }
     if (lost_copies.count && capture->rdma_packets) {
         claim_survey(&claim, ROCE_FINDING_MIRROR_DROPS, NULL, &lost_copies);
-        LEDGER_RAISE(ledger, &claim,
-                     "The mirror's sequence numbers show that %s (%s) never reached the capture.",
-                     roce_plural(lost_copies.count, "mirrored packet").text,
-                     roce_share_text(lost_copies.count, lost_copies.count + capture->packets).text);
+        claim.occurrence.facts.out_of = lost_copies.count + capture->packets;
+        ledger_raise(ledger, &claim);
     }
 }

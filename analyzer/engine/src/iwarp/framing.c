@@ -117,7 +117,7 @@ static void on_fpdu(struct step *step, struct half *half, const struct chunk *re
         framer->shown.rest_crc = (uint8_t)status;
     if (reading->reader.marker_disagrees && framer->settled && status != ROCE_CRC_BAD) {
         flag(step, rest, ROCE_VERDICT_VIOLATION);
-        judge_framing(&step->engine->ledger, half, "has a marker that does not point to its start");
+        judge_framing(&step->engine->ledger, half, ROCE_MPA_FAULT_MARKER);
     }
     framer->was_framed = true;
     if (!framer->settled)
@@ -167,7 +167,7 @@ static void on_garbage(struct step *step, struct half *half, const struct chunk 
 
     if (framer->trusted) {
         flag(step, chunk, ROCE_VERDICT_VIOLATION);
-        judge_framing(&step->engine->ledger, half, "has an impossible length or version");
+        judge_framing(&step->engine->ledger, half, ROCE_MPA_FAULT_HEADER);
     }
     framer_lose(framer);
 }

@@ -186,7 +186,7 @@ void messages_release(struct roce_engine *engine, struct messages *messages);
 void judge_resends(struct ledger *ledger, const struct half *half);
 void judge_refusal(struct ledger *ledger, const struct half *half, const struct chunk *chunk);
 void judge_bad_crc(struct ledger *ledger, const struct half *half, const struct chunk *chunk);
-void judge_framing(struct ledger *ledger, const struct half *half, const char *fault);
+void judge_framing(struct ledger *ledger, const struct half *half, enum roce_mpa_fault fault);
 void judge_terminate(struct ledger *ledger, const struct half *half, const struct roce_fpdu *fpdu,
                      const struct chunk *chunk);
 

@@ -84,7 +84,7 @@ struct episode *episode_take_nak(struct roce_engine *engine, struct half *half,
 static void arrived_unaided(struct pending_nak *nak)
 {
     if (nak->suspect.fresh)
-        nak->suspect.reordered |= nak->suspect.copy == COPY_PASSED;
+        nak->suspect.reordered |= nak->suspect.copy == ROCE_COPY_PASSED;
     else
         nak->shows_no_loss |= !nak->suspect.reordered;
 }

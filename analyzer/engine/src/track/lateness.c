@@ -63,9 +63,9 @@ bool is_surplus_copy(const struct recovery *recovery, int64_t psn)
 {
     const struct episode *episode = &recovery->episode;
 
-    return episode->lost && episode->suspect.copy == COPY_MISSING && episode->suspect.psn == psn &&
-           episode->suspect.fresh && episode->suspect_passes == 1 && episode->rounds == 1 &&
-           !episode->timeouts && !episode->rnr.naks &&
+    return episode->lost && episode->suspect.copy == ROCE_COPY_MISSING &&
+           episode->suspect.psn == psn && episode->suspect.fresh && episode->suspect_passes == 1 &&
+           episode->rounds == 1 && !episode->timeouts && !episode->rnr.naks &&
            !(recovery->nak.waiting && recovery->nak.suspect.psn == psn);
 }
 
@@ -82,7 +82,7 @@ void recovery_earlier_reply(struct step *step, struct half *half, int64_t psn,
     struct recovery *recovery = &half->trouble->recovery;
     struct episode *episode = &recovery->episode;
     int order = hole ? id_order(step, half->peer, hole->ip_id) : 0;
-    bool is_suspect = episode->implied && episode->suspect.copy == COPY_REPLY_MISSING &&
+    bool is_suspect = episode->implied && episode->suspect.copy == ROCE_COPY_REPLY_MISSING &&
                       episode->suspect.psn == psn && !episode->suspect.reordered;
 
     if (is_suspect && ((order < 0 && order > -ID_NEARBY) ||

@@ -5,25 +5,16 @@
 #ifndef ENGINE_RECOVERY_H
 #define ENGINE_RECOVERY_H
 
+#include "engine/facts.h"
 #include "track/holes.h"
 #include "track/tracker.h"
 
 /* An ACK timeout of 2^20 units, as NCCL sets it. */
 #define LONGEST_USUAL_TIMEOUT_NS (INT64_C(4096) << 20)
 
-/* What the capture shows of the copy that was lost, of the packet that an episode is about. */
-enum first_copy {
-    COPY_UNKNOWN, /* it passed before the capture began, or it is not clear which copy counts */
-    COPY_MISSING,
-    COPY_DAMAGED,
-    COPY_PASSED,
-    COPY_ANSWERED,      /* it passed, and so did its ACK or reply */
-    COPY_REPLY_MISSING, /* it passed, and its reply did not */
-};
-
 struct suspect {
     int64_t psn;
-    enum first_copy copy;
+    enum roce_first_copy copy;
     uint64_t missing; /* PSNs, where they can be counted */
     int64_t time_ns;  /* of the copy, or of the packet that showed it missing */
     uint64_t frame;

@@ -32,7 +32,7 @@ static enum round_cause cause_of_round(const struct step *step, const struct rec
         return ROUND_RNR;
     if (recovery->nak.waiting)
         return ROUND_NAK;
-    if (suspect->copy == COPY_REPLY_MISSING ||
+    if (suspect->copy == ROCE_COPY_REPLY_MISSING ||
         (!silent && suspect->answered && (step->traits & ROCE_OP_NEEDS_REPLY) &&
          !belongs_to_episode(&recovery->episode, suspect->psn)))
         return ROUND_IMPLIED_NAK;
@@ -173,8 +173,9 @@ bool recovery_resend(struct step *step, struct half *half, int64_t psn, uint32_t
     count_resends(trouble, 1, bytes);
     if (!episode->first_resend_frame)
         episode->first_resend_frame = step->frame;
-    episode->suspect_passes += episode->suspect.copy == COPY_MISSING && psn == episode->suspect.psn;
-    if (refill && episode->suspect.copy == COPY_MISSING &&
+    episode->suspect_passes +=
+        episode->suspect.copy == ROCE_COPY_MISSING && psn == episode->suspect.psn;
+    if (refill && episode->suspect.copy == ROCE_COPY_MISSING &&
         (uint64_t)(psn - episode->suspect.psn) < episode->suspect.missing)
         episode->spanned += span - 1;
     if (!straggler)

@@ -18,7 +18,8 @@ static void examine_resend(const struct half *half, const struct sent *sent,
         return;
     suspect->reordered = false;
     /* Beyond the last resend, a lost tail of the go-back looks just like selective repeat. */
-    suspect->copy = skipped && half->id_rises >= ID_RISES_TRUSTED ? COPY_MISSING : COPY_UNKNOWN;
+    suspect->copy =
+        skipped && half->id_rises >= ID_RISES_TRUSTED ? ROCE_COPY_MISSING : ROCE_COPY_UNKNOWN;
     suspect->missing = skipped;
 }
 
@@ -30,7 +31,7 @@ static void examine_request(const struct step *step, const struct half *half,
     uint32_t after = window_after(&tracker->window, suspect->psn);
 
     if (sent) {
-        suspect->copy = sent->flags & SENT_DAMAGED ? COPY_DAMAGED : COPY_PASSED;
+        suspect->copy = sent->flags & SENT_DAMAGED ? ROCE_COPY_DAMAGED : ROCE_COPY_PASSED;
         suspect->reordered = sent->flags & SENT_LATE;
         if (suspect->psn < tracker->resent_until)
             examine_resend(half, sent, suspect);
@@ -38,12 +39,12 @@ static void examine_request(const struct step *step, const struct half *half,
                                ? (uint16_t)ROCE_MIN(sent->dma_length, half->mtu)
                                : sent->payload;
     } else if (suspect->psn < tracker->finished) {
-        suspect->copy = suspect->psn < tracker->first ? COPY_UNKNOWN : COPY_PASSED;
+        suspect->copy = suspect->psn < tracker->first ? ROCE_COPY_UNKNOWN : ROCE_COPY_PASSED;
     } else if (after < tracker->window.count) {
         bool before_capture = suspect->psn < tracker->first && capture_began_during(step, half);
 
         sent = window_at(&tracker->window, after);
-        suspect->copy = before_capture ? COPY_UNKNOWN : COPY_MISSING;
+        suspect->copy = before_capture ? ROCE_COPY_UNKNOWN : ROCE_COPY_MISSING;
         suspect->missing = (uint64_t)(sent->psn - suspect->psn);
     }
     if (sent) {
@@ -60,7 +61,7 @@ struct suspect examine_psn(const struct step *step, const struct half *half, int
 
     examine_request(step, half, &suspect);
     if (hole) {
-        suspect.copy = COPY_REPLY_MISSING;
+        suspect.copy = ROCE_COPY_REPLY_MISSING;
         suspect.missing = (uint64_t)(hole->end - psn);
         suspect.time_ns = hole->time_ns;
         suspect.frame = hole->frame;
@@ -70,8 +71,8 @@ struct suspect examine_psn(const struct step *step, const struct half *half, int
         /* What was answered twice may have lost either answer, on either side. */
         suspect.answered = true;
         suspect.copy = psn < ROCE_MAX(half->tracker.first, half->tracker.resent_until)
-                           ? COPY_UNKNOWN
-                           : COPY_ANSWERED;
+                           ? ROCE_COPY_UNKNOWN
+                           : ROCE_COPY_ANSWERED;
         suspect.reordered =
             psn >= recovery->late_reply && psn < recovery->late_reply_overtakers_end;
     }

@@ -4,8 +4,7 @@
 #include "engine/connection.h"
 
 const struct roce_metric roce_metrics[] = {
-#define METRIC_ROW(key, heading, meaning)                                                          \
-    {#key, heading, meaning, offsetof(struct roce_counters, key)},
+#define METRIC_ROW(key) {#key, offsetof(struct roce_counters, key)},
     ROCE_METRICS(METRIC_ROW)
 #undef METRIC_ROW
 };
@@ -22,7 +21,7 @@ uint64_t roce_metric_value(const struct roce_metric *metric, const struct roce_c
 
 void roce_counters_add(struct roce_counters *sum, const struct roce_counters *counters)
 {
-#define ADD_METRIC(key, heading, meaning) sum->key += counters->key;
+#define ADD_METRIC(key) sum->key += counters->key;
     ROCE_METRICS(ADD_METRIC)
 #undef ADD_METRIC
     for (unsigned verb = 0; verb < ROCE_VERB_COUNT; verb++) {

@@ -107,19 +107,20 @@ static bool list_link_state(struct roce_snapshot *snapshot, const struct roce_en
 /* A half can be marked for a finding that then has too little evidence to be raised. */
 static void drop_idle_marks(struct ledger *ledger)
 {
-    roce_finding_set raised = 0;
+    roce_finding_set raised = {0};
 
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
-        raised |= ledger->tallies[kind] ? roce_finding_bit(kind) : 0;
+        if (ledger->tallies[kind])
+            roce_findings_add(&raised, kind);
     for (uint32_t slot = 0; slot < ledger->capacity; slot++) {
         struct mark *mark = &ledger->marks[slot];
         enum roce_severity highest = ROCE_SEVERITY_NONE;
 
-        if (!(mark->kinds & ~raised))
+        if (!roce_findings_any(roce_findings_without(mark->kinds, raised)))
             continue;
-        mark->kinds &= raised;
-        for (roce_finding_set kinds = mark->kinds; kinds; kinds &= kinds - 1)
-            highest = ROCE_MAX(highest, ledger->tallies[__builtin_ctzll(kinds)]->finding.severity);
+        mark->kinds = roce_findings_common(mark->kinds, raised);
+        ROCE_FOR_EACH_KIND(kind, mark->kinds)
+            highest = ROCE_MAX(highest, ledger->tallies[kind]->finding.severity);
         mark->severity = ROCE_MIN(mark->severity, highest);
     }
 }
@@ -127,8 +128,10 @@ static void drop_idle_marks(struct ledger *ledger)
 static roce_finding_set kinds_at(const struct roce_connection_list *list, size_t index)
 {
     const struct listed *listed = &list->listed[index];
+    roce_finding_set kinds = list->ledger.marks[listed->slot].kinds;
 
-    return list->ledger.marks[listed->slot].kinds | list->ledger.marks[listed->peer_slot].kinds;
+    roce_findings_merge(&kinds, list->ledger.marks[listed->peer_slot].kinds);
+    return kinds;
 }
 
 /* Two passes over the connections, however many findings there are: to count, and to fill. */
@@ -138,8 +141,10 @@ static bool attach_connections(struct roce_snapshot *snapshot)
     size_t counts[ROCE_FINDING_KIND_COUNT] = {0};
 
     for (size_t i = 0; i < snapshot->connection_count; i++) {
-        for (roce_finding_set kinds = kinds_at(snapshot->connections, i); kinds; kinds &= kinds - 1)
-            counts[__builtin_ctzll(kinds)]++;
+        roce_finding_set kinds = kinds_at(snapshot->connections, i);
+
+        ROCE_FOR_EACH_KIND(kind, kinds)
+            counts[kind]++;
     }
     for (size_t i = 0; i < snapshot->finding_count; i++) {
         struct roce_finding *finding = &snapshot->findings[i];
@@ -150,9 +155,10 @@ static bool attach_connections(struct roce_snapshot *snapshot)
         by_kind[finding->kind] = finding;
     }
     for (size_t i = 0; i < snapshot->connection_count; i++) {
-        for (roce_finding_set kinds = kinds_at(snapshot->connections, i); kinds;
-             kinds &= kinds - 1) {
-            struct roce_finding *finding = by_kind[__builtin_ctzll(kinds)];
+        roce_finding_set kinds = kinds_at(snapshot->connections, i);
+
+        ROCE_FOR_EACH_KIND(kind, kinds) {
+            struct roce_finding *finding = by_kind[kind];
 
             if (finding)
                 finding->connections[finding->connection_count++] =
@@ -186,7 +192,8 @@ static void complete_finding(const struct ledger *ledger, struct roce_finding *f
         for (unsigned j = 0; j < ROCE_OCCURRENCE_FRAMES && occurrence->frames[j]; j++)
             add_frame(finding, occurrence->frames[j]);
     }
-    tally_summarise(ledger->tallies[finding->kind], finding);
+    finding->spread = tally_spread(ledger->tallies[finding->kind]);
+    finding->connection_total = ROCE_MAX(finding->connection_total, finding->connection_count);
 }
 
 static bool list_findings(struct roce_snapshot *snapshot)

@@ -150,7 +150,7 @@ void roce_json_occurrence(struct roce_printer *printer, const char *key,
 
 /* Into an open object: all of an occurrence's members, or those that name and count a finding. */
 void roce_json_occurrence_members(struct roce_printer *printer,
-                                  const struct roce_occurrence *occurrence);
+                                  const struct roce_occurrence *occurrence, const char *detail);
 void roce_json_identity(struct roce_printer *printer, enum roce_finding_kind kind,
                         enum roce_severity severity, uint64_t count);
 

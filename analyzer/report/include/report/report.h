@@ -5,6 +5,7 @@
 #include "report/printer.h"
 #include "report/ranking.h"
 #include "report/selection.h"
+#include "report/units.h"
 
 #define ROCE_DEFAULT_TOP 10
 #define ROCE_TOP_ALL     SIZE_MAX

@@ -4,6 +4,7 @@
 
 #include "html/html.h"
 #include "internal.h"
+#include "report/wording.h"
 
 #define REPORT_ROWS         200 /* connections, beside the featured ones, unless --top is given */
 #define LIST_ROWS           200 /* of files, interfaces, pauses, DCBX and queues */
@@ -133,8 +134,8 @@ static void write_totals(struct roce_printer *printer, const struct roce_report 
             roce_json_uint(printer, NULL, snapshot->findings[i].connection_count);
     roce_json_end_array(printer);
     roce_json_array(printer, "ignored");
-    for (roce_finding_set left = report->inputs.ignored; left; left &= left - 1)
-        roce_json_name(printer, NULL, roce_finding_name(__builtin_ctzll(left)).text);
+    ROCE_FOR_EACH_KIND(kind, report->inputs.ignored)
+        roce_json_name(printer, NULL, roce_finding_name(kind).text);
     roce_json_end_array(printer);
     roce_json_end_object(printer);
 }
@@ -145,8 +146,8 @@ static void write_metrics(struct roce_printer *printer)
     for (size_t i = 0; i < roce_metric_count; i++) {
         roce_json_object(printer, NULL);
         roce_json_name(printer, "key", roce_metrics[i].key);
-        roce_json_string(printer, "heading", roce_metrics[i].heading);
-        roce_json_string(printer, "meaning", roce_metrics[i].meaning);
+        roce_json_string(printer, "heading", roce_metric_heading(&roce_metrics[i]));
+        roce_json_string(printer, "meaning", roce_metric_meaning(&roce_metrics[i]));
         roce_json_end_object(printer);
     }
     roce_json_end_array(printer);

@@ -1,11 +1,11 @@
-/* Values as the screens write them, beside those of engine/units.h. */
+/* Values as the screens write them, beside those of report/units.h. */
 #ifndef ROCE_TUI_WORDING_H
 #define ROCE_TUI_WORDING_H
 
 #include "base/macros.h"
 #include "base/time.h"
 #include "engine/connection.h"
-#include "engine/units.h"
+#include "report/units.h"
 
 /* Adds an item to a list, after a comma unless it is the first. */
 void words_add(struct roce_phrase *words, const char *format, ...) ROCE_PRINTF(2, 3);

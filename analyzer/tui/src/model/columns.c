@@ -71,8 +71,8 @@ static struct roce_phrase finding_ids(roce_finding_set findings)
 {
     struct roce_phrase words = {""};
     const char *last = "";
-    for (; findings; findings &= findings - 1) {
-        const char *id = roce_finding_types[__builtin_ctzll(findings)].id;
+    ROCE_FOR_EACH_KIND(kind, findings) {
+        const char *id = roce_finding_types[kind].id;
         if (strcmp(id, last) != 0)
             words_add(&words, "%s", id);
         last = id;
@@ -166,7 +166,7 @@ void row_merge(struct row *group, const struct row *member)
     group->first_ns = ROCE_MIN(group->first_ns, member->first_ns);
     group->last_ns = ROCE_MAX(group->last_ns, member->last_ns);
     group->completed_bytes += member->completed_bytes;
-    group->findings |= member->findings;
+    roce_findings_merge(&group->findings, member->findings);
     group->severity = ROCE_MAX(group->severity, member->severity);
 }
 

@@ -29,7 +29,7 @@ static void find_names(struct term *term)
         return;
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
         if (strcasestr(finding_words(kind).text, term->text))
-            term->findings |= roce_finding_bit(kind);
+            roce_findings_add(&term->findings, kind);
     term->may_be_address = !term->text[strspn(term->text, ADDRESS_CHARACTERS)];
 }
 
@@ -91,7 +91,8 @@ static bool matches_term(const struct term *term, const struct row *row)
 {
     if (term->kind == TERM_CONNECTION)
         return row->values[COLUMN_NUMBER] == term->number;
-    return term->findings & row->findings || term->severities >> row->severity & 1 ||
+    return roce_findings_any(roce_findings_common(term->findings, row->findings)) ||
+           term->severities >> row->severity & 1 ||
            term->transports >> row->values[COLUMN_TYPE] & 1 || matches_end(term, row, 0) ||
            matches_end(term, row, 1);
 }

@@ -1,4 +1,5 @@
 /* Both ends' figures, side by side. */
+#include "report/wording.h"
 #include "screens/panes.h"
 
 #define LABEL_WIDTH 16
@@ -59,8 +60,8 @@ static void add_summary(struct sheet *sheet, const struct app *app)
                     app_moment(app, connection->first_ns, 6).text,
                     connection->setup.disconnected ? ", then disconnected" : "");
 
-    for (roce_finding_set rest = connection->findings; rest; rest &= rest - 1)
-        words_add(&findings, "%s", finding_words(__builtin_ctzll(rest)).text);
+    ROCE_FOR_EACH_KIND(kind, connection->findings)
+        words_add(&findings, "%s", finding_words(kind).text);
     sheet_paragraph(sheet, "Findings", TEXT_START, severity_ink(connection->severity), "%s",
                     findings.text);
 }
@@ -81,8 +82,9 @@ static void add_counters(struct sheet *sheet, const struct roce_end *ends)
         uint64_t b = roce_metric_value(metric, &ends[1].counters);
 
         if (a || b)
-            add_pair(sheet, metric->heading, counts_traffic(metric) ? INK_PLAIN : INK_WARNING,
-                     a ? text(a).text : "0", b ? text(b).text : "0");
+            add_pair(sheet, roce_metric_heading(metric),
+                     counts_traffic(metric) ? INK_PLAIN : INK_WARNING, a ? text(a).text : "0",
+                     b ? text(b).text : "0");
     }
 }
 

@@ -1,5 +1,6 @@
 /* Findings and their episodes, with what the selected one means and what to check. */
 #include "app.h"
+#include "report/wording.h"
 
 #define MAX_ENTRIES (ROCE_FINDING_KIND_COUNT * (1 + ROCE_FINDING_OCCURRENCES + JOURNAL_DEPTH))
 #define LABEL_START 10
@@ -60,7 +61,7 @@ static void list_entries(struct app *app, struct entries *entries)
     entries->count = 0;
     for (size_t i = 0; i < shown_snapshot(app)->finding_count; i++) {
         const struct episodes *episodes = episodes_of(app, order[i]);
-        bool is_open = app->findings.opened & roce_finding_bit(order[i]->kind);
+        bool is_open = roce_findings_have(app->findings.opened, order[i]->kind);
 
         entries->items[entries->count++] = (struct entry){order[i], NULL};
         for (size_t j = 0; is_open && j < episodes->count; j++)
@@ -117,15 +118,15 @@ static void draw_entry(const struct app *app, struct area area, const struct ent
         struct roce_phrase place = place_words(app, entry->episode);
         int x = draw_format(area, 11, 0, INK_PLAIN, "%s%s", place.text, *place.text ? "  " : "");
         take_right(&area, 1);
-        draw_text(area, x, 0, INK_FAINT, entry->episode->detail);
+        draw_text(area, x, 0, INK_FAINT, roce_occurrence_detail(entry->episode).text);
         return;
     }
-    bool is_open = app->findings.opened & roce_finding_bit(finding->kind);
+    bool is_open = roce_findings_have(app->findings.opened, finding->kind);
     const char *handle = episodes_of(app, finding)->count == 0 ? " " : is_open ? "-" : "+";
     draw_line(area, severity_ink(finding->severity),
               &(struct line){
                   roce_severity_name(finding->severity),
-                  roce_phrase("%s %s", handle, roce_finding_types[finding->kind].title).text,
+                  roce_phrase("%s %s", handle, roce_finding_title(finding->kind)).text,
                   short_count((int64_t)finding->count).text,
                   short_count((int64_t)finding->connection_count).text,
                   app_moment(app, finding->last_ns, 6).text,
@@ -150,19 +151,22 @@ static void draw_detail(struct app *app, struct area area, const struct entry *e
 
     draw_rule(rule, severity_ink(finding->severity), finding_words(finding->kind).text);
     if (!entry->episode)
-        sheet_paragraph(&sheet, "What", LABEL_START, INK_PLAIN, "%s", finding->summary);
+        sheet_paragraph(&sheet, "What", LABEL_START, INK_PLAIN, "%s",
+                        roce_finding_summary(finding).text);
     if (episode) {
         struct roce_phrase place = place_words(app, episode);
         sheet_paragraph(&sheet, entry->episode ? "Episode" : "Latest", LABEL_START, INK_PLAIN,
-                        "%s%s%s", place.text, *place.text && *episode->detail ? ": " : "",
-                        episode->detail);
+                        "%s%s%s", place.text, *place.text ? ": " : "",
+                        roce_occurrence_detail(episode).text);
     }
-    sheet_paragraph(&sheet, "Advice", LABEL_START, INK_PLAIN, "%s", type->advice);
+    sheet_paragraph(&sheet, "Advice", LABEL_START, INK_PLAIN, "%s",
+                    roce_finding_advice(finding).text);
     if (type->status_name)
         sheet_paragraph(&sheet, "Status", LABEL_START, INK_PLAIN, "The requester sees %s (%d).",
                         type->status_name, type->status);
-    if (type->counters)
-        sheet_paragraph(&sheet, "Counters", LABEL_START, INK_PLAIN, "%s", type->counters);
+    if (roce_finding_counters(finding->kind))
+        sheet_paragraph(&sheet, "Counters", LABEL_START, INK_PLAIN, "%s",
+                        roce_finding_counters(finding->kind));
     sheet_finish(&sheet);
     if (sheet.lines > area.height)
         draw_cell(rule, 0, 0, rule.width - 1, ALIGN_RIGHT, INK_FAINT, " [ ] scroll ");
@@ -257,9 +261,13 @@ static void fold(struct app *app, int key)
 
     if (!select_entry(app, NULL, &entry))
         return;
-    roce_finding_set bit = roce_finding_bit(entry.finding->kind);
-    bool opens = key == PRESS_RIGHT || (key == 'e' && !(app->findings.opened & bit));
-    app->findings.opened = opens ? app->findings.opened | bit : app->findings.opened & ~bit;
+    enum roce_finding_kind kind = entry.finding->kind;
+    bool opens =
+        key == PRESS_RIGHT || (key == 'e' && !roce_findings_have(app->findings.opened, kind));
+    if (opens)
+        roce_findings_add(&app->findings.opened, kind);
+    else
+        roce_findings_remove(&app->findings.opened, kind);
     app->findings.on_episode &= opens;
 }
 

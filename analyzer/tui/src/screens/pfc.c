@@ -1,6 +1,7 @@
 /* Pauses by sender and priority, and beside them the other answer to congestion: ECN. */
 #include "app.h"
 #include "draw/charts.h"
+#include "report/wording.h"
 
 #define SIDE_BY_SIDE   160
 #define ECN_WIDTH      72
@@ -158,13 +159,15 @@ static void draw_verdicts(const struct roce_snapshot *snapshot, struct area area
 
     for (size_t i = 0; area.height >= VERDICT_HEIGHT && i < snapshot->finding_count; i++) {
         const struct roce_finding *finding = &snapshot->findings[i];
-        const struct roce_finding_type *type = &roce_finding_types[finding->kind];
         if (!is_about_pauses(finding->kind))
             continue;
         sheet_line(&sheet);
-        draw_rule(area_row(area, sheet_line(&sheet)), severity_ink(finding->severity), type->title);
-        sheet_paragraph(&sheet, "What", SCALE_WIDTH, INK_PLAIN, "%s", finding->summary);
-        sheet_paragraph(&sheet, "Advice", SCALE_WIDTH, INK_PLAIN, "%s", type->advice);
+        draw_rule(area_row(area, sheet_line(&sheet)), severity_ink(finding->severity),
+                  roce_finding_title(finding->kind));
+        sheet_paragraph(&sheet, "What", SCALE_WIDTH, INK_PLAIN, "%s",
+                        roce_finding_summary(finding).text);
+        sheet_paragraph(&sheet, "Advice", SCALE_WIDTH, INK_PLAIN, "%s",
+                        roce_finding_advice(finding).text);
     }
 }
 

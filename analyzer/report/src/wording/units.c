@@ -1,4 +1,4 @@
-#include "engine/units.h"
+#include "report/units.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -114,11 +114,6 @@ struct roce_text roce_share_text(uint64_t part, uint64_t whole)
         snprintf(result.text, sizeof result.text, "%" PRIu64 ".%" PRIu64 "%%", tenths / 10,
                  tenths % 10);
     return result;
-}
-
-int64_t roce_rate(uint64_t bytes, int64_t ns)
-{
-    return ns > 0 ? (int64_t)ROCE_MIN((double)bytes * 8e9 / (double)ns, 1e18) : ROCE_UNKNOWN;
 }
 
 struct roce_phrase roce_phrase(const char *format, ...)

@@ -1,0 +1,32 @@
+/* The engine's findings and counters in words. */
+#ifndef ROCE_REPORT_WORDING_H
+#define ROCE_REPORT_WORDING_H
+
+#include "engine/findings.h"
+#include "engine/metrics.h"
+#include "report/units.h"
+
+/* Returned by value, like struct roce_phrase. */
+struct roce_sentence {
+    char text[800];
+};
+
+const char *roce_finding_title(enum roce_finding_kind kind);
+
+/* The mlx5 counters that should agree, or NULL. */
+const char *roce_finding_counters(enum roce_finding_kind kind);
+
+/* Whose traffic it was, and what happened to it. */
+struct roce_sentence roce_occurrence_detail(const struct roce_occurrence *occurrence);
+
+/* One sentence for all occurrences: how many, where, and what they cost. */
+struct roce_sentence roce_finding_summary(const struct roce_finding *finding);
+
+/* What to check. A finding's advice is that for its worst occurrence. */
+struct roce_sentence roce_occurrence_advice(const struct roce_occurrence *occurrence);
+struct roce_sentence roce_finding_advice(const struct roce_finding *finding);
+
+const char *roce_metric_heading(const struct roce_metric *metric);
+const char *roce_metric_meaning(const struct roce_metric *metric);
+
+#endif

@@ -1,0 +1,44 @@
+/* The sentence for one occurrence of each kind of finding, made from its facts. */
+#ifndef REPORT_WORDING_SENTENCES_H
+#define REPORT_WORDING_SENTENCES_H
+
+#include "report/wording.h"
+
+/* Appends as much as fits. */
+void roce_say(struct roce_sentence *sentence, const char *format, ...) ROCE_PRINTF(2, 3);
+
+/* The data of a READ request is what it asks for. */
+struct roce_phrase roce_resent_text(uint64_t packets, uint64_t bytes);
+
+/* Goes on from the subject, which says whose traffic it was, up to the full stop. */
+typedef void sentence_writer(struct roce_sentence *out, const struct roce_occurrence *occurrence);
+
+/* recovery.c */
+sentence_writer roce_say_loss, roce_say_reordering, roce_say_timeout, roce_say_unexplained_resend,
+    roce_say_rnr;
+
+/* failures.c */
+sentence_writer roce_say_retries, roce_say_rnr_exhausted, roce_say_fatal_nak, roce_say_cm_retry,
+    roce_say_rejection;
+
+/* conformance.c */
+sentence_writer roce_say_icrc, roce_say_pad, roce_say_payload_size, roce_say_reth_length,
+    roce_say_opcode_order, roce_say_msn;
+
+/* fabric.c */
+sentence_writer roce_say_storm, roce_say_pause, roce_say_pfc_ignored, roce_say_ecn_without_cnp,
+    roce_say_congestion, roce_say_qos_peers, roce_say_qos_dcbx, roce_say_qos_link_partners,
+    roce_say_low_entropy;
+
+/* capture.c */
+sentence_writer roce_say_capture_gap, roce_say_sequence_gap, roce_say_one_direction,
+    roce_say_duplicates, roce_say_capture_drops, roce_say_mirror_drops;
+
+/* iwarp.c */
+sentence_writer roce_say_tcp_retransmission, roce_say_bad_mpa_crc, roce_say_mpa_framing,
+    roce_say_terminate, roce_say_stream_gap;
+
+/* storage.c */
+sentence_writer roce_say_nvme_error, roce_say_nvme_unanswered;
+
+#endif

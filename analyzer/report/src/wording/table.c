@@ -1,0 +1,543 @@
+/* The words for each kind of finding. */
+#include "wording/table.h"
+
+#define RETRY_COUNTERS "req_transport_retries_exceeded and local_ack_timeout_err at the requester"
+#define LOSS_COUNTERS                                                                              \
+    "packet_seq_err at the requester and out_of_sequence at the responder; for READ responses, "   \
+    "implied_nak_seq_err"
+#define LOSS_CHECKS                                                                                \
+    "look for discards and FCS errors on the switch ports, and check that PFC is on for this "     \
+    "priority at every hop (mlnx_qos -i IF on a host)."
+#define RNR_COUNTERS  "out_of_buffer at the receiver and rnr_nak_retry_err at the sender"
+#define RNR_MEANING   "The network is not at fault: the receiving application had no receive posted. "
+#define ICRC_COUNTERS "rx_icrc_encapsulated at the receiver"
+#define PAUSE_COUNTERS                                                                             \
+    "tx_prioN_pause_duration at the pause's sender and rx_prioN_pause_duration opposite (ethtool " \
+    "-S)"
+#define RULE_COUNTERS "req_remote_invalid_request at the requester, if the responder objects"
+#define MIRROR_CHECKS                                                                              \
+    "Give the mirror port more speed than both directions together, capture headers only (-s "     \
+    "128) and enlarge the capture buffer."
+
+const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
+    [ROCE_FINDING_NEVER_ANSWERED] =
+        {
+            .title = "Retries ran out: never answered",
+            .sentence = roce_say_retries,
+            .summary = {.things = "requesters that were never answered", .quotes_worst = true},
+            .advice = "The two ends never had a working path. Check the GID index at both "
+                      "(show_gids; NCCL_IB_GID_INDEX), that routes and ACLs let UDP port 4791 "
+                      "through both ways, and that the other QP exists and was ready to receive. "
+                      "If the requests are large, check the MTU too.",
+            .counters = RETRY_COUNTERS,
+        },
+    [ROCE_FINDING_MTU_BLACK_HOLE] =
+        {
+            .title = "Retries ran out: large packets are dropped",
+            .sentence = roce_say_retries,
+            .summary = {.things = "requesters stuck on a large packet", .quotes_worst = true},
+            .advice = "A link on the path has a smaller MTU than the QP uses (active_mtu in "
+                      "ibv_devinfo). Raise the MTU of every switch port and tunnel to the QP's MTU "
+                      "plus 100 bytes, or lower the hosts'. ping -M do -s 4200 between the hosts "
+                      "should get through.",
+            .counters = RETRY_COUNTERS,
+        },
+    [ROCE_FINDING_PATH_LOST] =
+        {
+            .title = "Retries ran out: the path or the peer went away",
+            .sentence = roce_say_retries,
+            .summary = {.things = "requesters that lost their path", .quotes_worst = true},
+            .advice = "First check whether the responding process or host died at this moment, as "
+                      "that looks the same. Then search the switches' logs for a link flap, a "
+                      "route change or a PFC watchdog. A longer timeout or retry_cnt on the QP "
+                      "(NCCL_IB_TIMEOUT, NCCL_IB_RETRY_CNT) rides out short outages.",
+            .counters = RETRY_COUNTERS,
+        },
+    [ROCE_FINDING_ACKS_LOST] =
+        {
+            .title = "Retries ran out: the answers do not get back",
+            .sentence = roce_say_retries,
+            .summary = {.things = "requesters that stopped getting their ACKs",
+                        .quotes_worst = true},
+            .advice = "The way out works and the way back does not. Check the route, ACLs and the "
+                      "answers' traffic class from the capture point back to the requester, and "
+                      "that the responder's QP has the requester's right GID and QP number.",
+            .counters = RETRY_COUNTERS "; duplicate_request at the responder",
+        },
+    [ROCE_FINDING_INVALID_REQUEST] =
+        {
+            .title = "The responder refused an invalid request",
+            .sentence = roce_say_fatal_nak,
+            .summary = {.things = "requests refused as invalid", .quotes_worst = true},
+            .advice =
+                "This is the applications' doing, not the network's. Check that the responder's QP "
+                "allows the operation (qp_access_flags, max_dest_rd_atomic), that a SEND fits its "
+                "receive buffer, and that both QPs have the same path_mtu.",
+            .counters = "req_remote_invalid_request at the requester; resp_local_length_error at "
+                        "the responder for a SEND that is too long",
+        },
+    [ROCE_FINDING_REMOTE_ACCESS] =
+        {
+            .title = "The responder refused access to its memory",
+            .sentence = roce_say_fatal_nak,
+            .summary = {.things = "remote access errors", .quotes_worst = true},
+            .advice = "This is the applications' doing, not the network's. Compare the rkey, "
+                      "address and length with what the responder registered (ibv_reg_mr): the "
+                      "region must still exist, cover the whole range and have the "
+                      "IBV_ACCESS_REMOTE flag for this operation.",
+            .counters = "req_remote_access_errors at the requester and resp_remote_access_errors "
+                        "at the responder",
+        },
+    [ROCE_FINDING_REMOTE_OPERATION] =
+        {
+            .title = "The responder could not carry out a request",
+            .sentence = roce_say_fatal_nak,
+            .summary = {.things = "remote operational errors", .quotes_worst = true},
+            .advice = "The fault is on the responding host, not in the network. Read its kernel "
+                      "log and its application's completions, and check that the receive buffer is "
+                      "long enough for the message and has a valid lkey.",
+            .counters = "req_cqe_error at the requester",
+        },
+    [ROCE_FINDING_RNR_EXHAUSTED] =
+        {
+            .title = "RNR retries ran out",
+            .sentence = roce_say_rnr_exhausted,
+            .summary = {.things = "senders that ran out of RNR retries", .quotes_worst = true},
+            .advice = RNR_MEANING
+            "Have it post receives before the peer may send. To wait for a slow receiver instead "
+            "of failing, set the sender's rnr_retry to 7, which is unlimited.",
+            .counters = "req_rnr_retries_exceeded at the sender and out_of_buffer at the receiver",
+        },
+    [ROCE_FINDING_PFC_STORM] =
+        {
+            .title = "Pause storm",
+            .sentence = roce_say_storm,
+            .summary = {.things = "pause storms", .time = "paused", .quotes_worst = true},
+            .advice = "The pausing device has stopped taking packets, and the stall spreads "
+                      "upstream. Find the MAC address in the switch's tables. On a host, look for "
+                      "a hung driver or a PCIe fault, and turn on storm prevention (ethtool "
+                      "--set-tunable IF pfc-prevention-tout). On a switch, follow the pauses to "
+                      "the next hop, and turn on its PFC watchdog.",
+            .counters = PAUSE_COUNTERS,
+        },
+    [ROCE_FINDING_CM_REJECTED] =
+        {
+            .title = "Connection rejected",
+            .sentence = roce_say_rejection,
+            .summary = {.things = "rejected connection attempts", .quotes_worst = true},
+            .advice = "The network delivered the request, and the other side said no. For reason "
+                      "8, start the service or correct the port (rdma resource show cm_id lists "
+                      "the listeners). For reason 28 and iWARP, the application itself refused: "
+                      "read its log.",
+        },
+    [ROCE_FINDING_ICRC_MISCOMPUTED] =
+        {
+            .title = "The sender computes the ICRC wrongly",
+            .sentence = roce_say_icrc,
+            .summary = {.things = "miscomputed ICRCs", .quotes_worst = true},
+            .advice = "A conforming receiver drops these packets in silence. The ICRC is CRC-32 "
+                      "over eight 0xFF bytes and the packet from its IP header through its pad, "
+                      "with traffic class, flow label, hop limit, IP and UDP checksums and BTH "
+                      "byte 4 set to ones, stored least significant byte first.",
+            .counters = ICRC_COUNTERS,
+        },
+    [ROCE_FINDING_ICRC_CORRUPTED] =
+        {
+            .title = "Corrupted packets",
+            .sentence = roce_say_icrc,
+            .summary = {.things = "corrupted packets", .quotes_worst = true},
+            .advice = "The receiver drops these, so each costs a resend. Check the FCS and FEC "
+                      "error counters of the links before the capture point, and their cables and "
+                      "optics. If those are clean, a switch or adapter is damaging packets inside.",
+            .counters = ICRC_COUNTERS,
+        },
+    [ROCE_FINDING_ICRC_UNEXPLAINED] =
+        {
+            .title = "Every ICRC is bad",
+            .sentence = roce_say_icrc,
+            .summary = {.things = "bad ICRCs", .quotes_worst = true},
+            .advice =
+                "Either the sender's ICRC is wrong, or something changed bytes that it covers: "
+                "NAT, a mirror or an anonymiser that rewrites addresses, ports or the IPv4 ID. The "
+                "receiver's counter tells whether the real packets are bad too.",
+            .counters = ICRC_COUNTERS,
+        },
+    [ROCE_FINDING_OPCODE_ORDER] =
+        {
+            .title = "Opcodes out of order",
+            .sentence = roce_say_opcode_order,
+            .summary = {.things = "opcodes out of order", .quotes_worst = true},
+            .advice =
+                "Check the sender's segmentation. A message is one Only packet, or First, any "
+                "Middles and Last of one operation, and no other request may come between them.",
+            .counters = RULE_COUNTERS,
+        },
+    [ROCE_FINDING_PAYLOAD_SIZE] =
+        {
+            .title = "Payload of an illegal size",
+            .sentence = roce_say_payload_size,
+            .summary = {.things = "payloads of an illegal size", .quotes_worst = true},
+            .advice = "Check that both QPs have the same path_mtu. First and Middle carry exactly "
+                      "one MTU, Last from one byte to one MTU, and Only up to one MTU.",
+            .counters = RULE_COUNTERS,
+        },
+    [ROCE_FINDING_RETH_LENGTH] =
+        {
+            .title = "Payload at odds with the RETH",
+            .sentence = roce_say_reth_length,
+            .summary = {.things = "packets at odds with their RETH", .quotes_worst = true},
+            .advice = "Check the sender's length arithmetic. The RETH gives the length of the "
+                      "whole message, without pad, and the payloads must add up to exactly that.",
+            .counters = RULE_COUNTERS,
+        },
+    [ROCE_FINDING_PAD] =
+        {
+            .title = "Wrong pad count",
+            .sentence = roce_say_pad,
+            .summary = {.things = "wrong pad counts", .quotes_worst = true},
+            .advice = "The sender must pad a message's last packet to a multiple of 4 bytes, and "
+                      "give the number of pad bytes in the BTH.",
+            .counters = RULE_COUNTERS,
+        },
+    [ROCE_FINDING_MSN] =
+        {
+            .title = "Wrong message sequence number",
+            .sentence = roce_say_msn,
+            .summary = {.things = "wrong MSNs", .quotes_worst = true},
+            .advice = "Check the responder's MSN counter. It rises by one for each message "
+                      "completed, not for each packet or ACK, and duplicates leave it alone.",
+        },
+    [ROCE_FINDING_TIMEOUT] =
+        {
+            .title = "ACK timeouts",
+            .sentence = roce_say_timeout,
+            .summary = {.things = "ACK timeouts", .time = "of standstill"},
+            .advice = "A burst's last packet, an ACK or a NAK was lost or held up, and only the "
+                      "timer could recover. In both directions, " LOSS_CHECKS
+                      " The QP's timeout (NCCL_IB_TIMEOUT) sets what each one costs.",
+            .counters = "local_ack_timeout_err at the requester, or roce_adp_retrans with adaptive "
+                        "retransmission",
+        },
+    [ROCE_FINDING_LOSS_BEFORE_TAP] =
+        {
+            .title = "Packet loss before the capture point",
+            .sentence = roce_say_loss,
+            .summary = {.things = "losses before the capture point",
+                        .packets = "or more packets lost",
+                        .time = "spent recovering"},
+            .advice = "Between the packets' sender and the capture point, " LOSS_CHECKS,
+            .counters = LOSS_COUNTERS,
+        },
+    [ROCE_FINDING_LOSS_AFTER_TAP] =
+        {
+            .title = "Packet loss after the capture point",
+            .sentence = roce_say_loss,
+            .summary = {.things = "losses after the capture point",
+                        .packets = "or more packets lost",
+                        .time = "spent recovering"},
+            .advice =
+                "Between the capture point and the packets' receiver, " LOSS_CHECKS
+                " The receiving adapter may drop them itself (rx_discards_phy in ethtool -S).",
+            .counters = LOSS_COUNTERS,
+        },
+    [ROCE_FINDING_LOSS_UNPLACED] =
+        {
+            .title = "Packet loss",
+            .sentence = roce_say_loss,
+            .summary = {.things = "losses that the capture cannot place",
+                        .packets = "or more packets lost",
+                        .time = "spent recovering"},
+            .advice = "Along the whole path, " LOSS_CHECKS,
+            .counters = LOSS_COUNTERS,
+        },
+    [ROCE_FINDING_RNR_RECOVERED] =
+        {
+            .title = "The receiver was not ready",
+            .sentence = roce_say_rnr,
+            .summary = {.things = "waits for a receive buffer",
+                        .packets = "RNR NAKs",
+                        .time = "stalled"},
+            .advice = RNR_MEANING
+            "Have it post more receives, and sooner, or deepen its shared receive queue. A lower "
+            "min_rnr_timer on the receiver's QP shortens each wait; 0 is the longest, 655 ms.",
+            .counters = RNR_COUNTERS,
+        },
+    [ROCE_FINDING_RNR_UNRESOLVED] =
+        {
+            .title = "The receiver is still not ready",
+            .sentence = roce_say_rnr,
+            .summary = {.things = "unfinished waits for a receive buffer",
+                        .packets = "RNR NAKs",
+                        .time = "stalled"},
+            .advice =
+                RNR_MEANING "Check whether it is hung. With an rnr_retry of 7 the sender waits for "
+                            "ever; with less it fails with status 13, IBV_WC_RNR_RETRY_EXC_ERR.",
+            .counters = RNR_COUNTERS,
+        },
+    [ROCE_FINDING_REORDERING] =
+        {
+            .title = "Packets out of order",
+            .sentence = roce_say_reordering,
+            .summary = {.things = "late packets", .time = "spent recovering"},
+            .advice =
+                "Look for per-packet load balancing, adaptive routing or a route change on the "
+                "path. It is harmless where both adapters have out-of-order placement turned on; "
+                "otherwise hash by flow, as each late packet costs a whole window of resends.",
+            .counters = "out_of_sequence at the responder rises, with no discards on any switch",
+        },
+    [ROCE_FINDING_PFC_IGNORED] =
+        {
+            .title = "Pauses are ignored",
+            .sentence = roce_say_pfc_ignored,
+            .summary = {.things = "packets sent during a pause", .quotes_worst = true},
+            .advice =
+                "The link is not lossless. On the side that keeps sending, turn PFC on for this "
+                "priority and check that it trusts the same field, DSCP or PCP (mlnx_qos -i IF). "
+                "If this fabric maps DSCP otherwise than DSCP / 8, say so with --dscp-priority.",
+            .counters = "rx_prioN_pause at the side that keeps sending (ethtool -S)",
+        },
+    [ROCE_FINDING_PFC_PAUSE] =
+        {
+            .title = "PFC pauses",
+            .sentence = roce_say_pause,
+            .summary = {.things = "XOFFs",
+                        .time = "paused over all senders and priorities",
+                        .quotes_worst = true},
+            .advice = "The pause's sender cannot keep up, which costs bandwidth with no drop "
+                      "counted. If it is a host, check its PCIe width and speed (lspci -vv) and "
+                      "NUMA placement. If it is a switch, look for incast further on, and set ECN "
+                      "to mark well below the PFC threshold.",
+            .counters = PAUSE_COUNTERS,
+        },
+    [ROCE_FINDING_GLOBAL_PAUSE] =
+        {
+            .title = "The whole link is paused",
+            .sentence = roce_say_pause,
+            .summary = {.things = "802.3x pause frames",
+                        .time = "paused over all senders",
+                        .quotes_worst = true},
+            .advice = "802.3x pause stops every priority, CNPs and TCP too. Turn it off at both "
+                      "ends (ethtool -A IF rx off tx off) and use PFC on the RDMA priority alone "
+                      "(mlnx_qos -i IF --pfc).",
+            .counters =
+                "tx_global_pause at the pause's sender and rx_global_pause opposite (ethtool -S)",
+        },
+    [ROCE_FINDING_ECN_WITHOUT_CNP] =
+        {
+            .title = "CE marks draw no CNP",
+            .sentence = roce_say_ecn_without_cnp,
+            .summary = {.things = "CE marks that drew no CNP"},
+            .advice = "Without CNPs the sender never slows down. Turn notification on at the "
+                      "receiver (/sys/class/net/IF/ecn/roce_np/enable). If its counter shows CNPs "
+                      "sent, the mirror or a filter leaves out their class, usually DSCP 48.",
+            .counters = "np_ecn_marked_roce_packets and np_cnp_sent at the receiver",
+        },
+    [ROCE_FINDING_CONGESTION] =
+        {
+            .title = "Congestion",
+            .sentence = roce_say_congestion,
+            .summary = {.things = "congestion signals", .quotes_worst = true},
+            .advice = "A switch queue on the path is filling, and congestion control is at work. "
+                      "If throughput suffers, look for incast or an ECMP collision towards the "
+                      "receiver, and at the switch's ECN thresholds. If the rate does not fall, "
+                      "check /sys/class/net/IF/ecn/roce_rp/enable at the sender.",
+            .counters = "np_ecn_marked_roce_packets and np_cnp_sent at the receiver; "
+                        "rp_cnp_handled at the sender",
+        },
+    [ROCE_FINDING_QOS_PEERS] =
+        {
+            .title = "QPs in another class than their peers",
+            .sentence = roce_say_qos_peers,
+            .summary = {.things = "QPs classed unlike their peers", .quotes_worst = true},
+            .advice =
+                "A QP in the default class gets neither PFC nor ECN. Set the traffic class in its "
+                "application (NCCL_IB_TC, UCX_IB_TRAFFIC_CLASS) or for RDMA-CM (cma_roce_tos); 106 "
+                "is DSCP 26 with ECN. Also check that no switch rewrites the DSCP.",
+            .counters = "tx_prioN_packets at the sender (ethtool -S)",
+        },
+    [ROCE_FINDING_QOS_DCBX] =
+        {
+            .title = "QPs on another priority than DCBX announces",
+            .sentence = roce_say_qos_dcbx,
+            .summary = {.things = "QPs on another priority than DCBX announces",
+                        .quotes_worst = true},
+            .advice = "This traffic is not lossless. Make the application's traffic class, the "
+                      "host's map (mlnx_qos -i IF) and the switch's PFC priorities agree. If this "
+                      "fabric maps DSCP otherwise than DSCP / 8, say so with --dscp-priority.",
+            .counters = "tx_prioN_packets at the sender (ethtool -S)",
+        },
+    [ROCE_FINDING_QOS_LINK_PARTNERS] =
+        {
+            .title = "The two ends of a link disagree",
+            .sentence = roce_say_qos_link_partners,
+            .summary = {.things = "links whose ends disagree", .quotes_worst = true},
+            .advice = "PFC works only for priorities that both ends have turned on. Configure both "
+                      "alike, or make the host willing to take the switch's settings (mlnx_qos -i "
+                      "IF --dcbx, or lldptool).",
+        },
+    [ROCE_FINDING_CM_RETRY] =
+        {
+            .title = "Connection set-up was repeated",
+            .sentence = roce_say_cm_retry,
+            .summary = {.things = "repeated CM messages", .time = "of delay", .quotes_worst = true},
+            .advice = "Each lost or unanswered CM message delays the connection by seconds. Check "
+                      "that the server is up and accepts promptly (its listen backlog), and look "
+                      "for discards in the class that CM uses, often DSCP 0.",
+            .counters =
+                "cm_tx_retries and cm_rx_duplicates under /sys/class/infiniband/DEVICE/ports/1",
+        },
+    [ROCE_FINDING_UNEXPLAINED_RESEND] =
+        {
+            .title = "Resends with no visible cause",
+            .sentence = roce_say_unexplained_resend,
+            .summary = {.things = "resends whose cause is not in the capture"},
+            .advice = "The requester did resend, but the NAK that would say why is not in the "
+                      "capture. Capture both directions without drops. If this fabric's ACK "
+                      "timeouts are very short, lower --min-timeout.",
+            .counters =
+                "packet_seq_err, local_ack_timeout_err and rnr_nak_retry_err at the requester",
+        },
+    [ROCE_FINDING_SEQUENCE_GAP] =
+        {
+            .title = "Gaps that cannot be explained",
+            .sentence = roce_say_sequence_gap,
+            .summary = {.things = "PSNs missing with nothing to say who lost them"},
+            .advice = "Either the network or the capture lost these; on UC, a real loss discards "
+                      "the whole message. Check the switches' discard counters and the mirror "
+                      "port's, or capture at a second point and compare.",
+            .counters = "out_of_sequence at the receiver, if the loss is real",
+        },
+    [ROCE_FINDING_CAPTURE_GAP] =
+        {
+            .title = "The capture is missing packets",
+            .sentence = roce_say_capture_gap,
+            .summary = {.things = "PSNs that arrived but were missed by the capture"},
+            .advice =
+                "Counts here are too low, and a real loss may be placed on the wrong "
+                "side. " MIRROR_CHECKS " With several paths, the packets may have taken another.",
+            .counters = "out_of_sequence and packet_seq_err should not rise",
+        },
+    [ROCE_FINDING_CAPTURE_DROPS] =
+        {
+            .title = "The capturing host dropped packets",
+            .sentence = roce_say_capture_drops,
+            .advice = "Counts here are too low. Capture headers only (-s 128), enlarge the capture "
+                      "buffer and the adapter's ring (ethtool -G), or filter for fewer hosts.",
+        },
+    [ROCE_FINDING_MIRROR_DROPS] =
+        {
+            .title = "Mirrored copies were lost on the way here",
+            .sentence = roce_say_mirror_drops,
+            .advice =
+                "Counts here are too low. Have the switch truncate its copies, and check the "
+                "ERSPAN session's rate limit and the path from the switch to the capturing host.",
+        },
+    [ROCE_FINDING_ONE_DIRECTION] =
+        {
+            .title = "Only one direction was captured",
+            .sentence = roce_say_one_direction,
+            .summary = {.things = "connections seen in one direction only",
+                        .packets = "packets whose fate is unknown"},
+            .advice =
+                "Mirror both receive and transmit, and give both ports of a tap. Between switches, "
+                "ECMP may send the answers over another link: capture at a host's port instead.",
+        },
+    [ROCE_FINDING_DUPLICATES] =
+        {
+            .title = "Packets were captured twice",
+            .sentence = roce_say_duplicates,
+            .advice = "Usually the mirror copies a packet both into and out of the switch: mirror "
+                      "one port, or one direction of each. If the responder counts duplicates too, "
+                      "the network makes them.",
+            .counters = "duplicate_request at the responder rises only if the network makes them",
+        },
+    [ROCE_FINDING_ICRC_REWRITTEN] =
+        {
+            .title = "The capture's copies were rewritten",
+            .sentence = roce_say_icrc,
+            .summary = {.things = "bad ICRCs on packets that were acknowledged",
+                        .quotes_worst = true},
+            .advice = "The mirror or an anonymiser changed bytes that the ICRC covers, such as the "
+                      "UDP source port. The analysis holds, but real corruption cannot be seen in "
+                      "this capture.",
+            .counters = ICRC_COUNTERS " should not rise",
+        },
+    [ROCE_FINDING_LOW_ENTROPY] =
+        {
+            .title = "Many QPs on few source ports",
+            .sentence = roce_say_low_entropy,
+            .summary = {.things = "QPs on few source ports", .quotes_worst = true},
+            .advice = "If there are several paths between these hosts, most go unused. Give each "
+                      "QP its own flow label or UDP source port (recent Linux drivers do), or have "
+                      "the switches hash on the QP number.",
+        },
+    [ROCE_FINDING_NVME_UNANSWERED] =
+        {
+            .title = "NVMe commands were left open",
+            .sentence = roce_say_nvme_unanswered,
+            .summary = {.things = "NVMe commands left open for long", .quotes_worst = true},
+            .advice = "If a loss, RNR or pause is named, deal with that first. Otherwise the "
+                      "command reached the target's adapter and the target sat on it: read the "
+                      "target's log, and check its backing device (iostat -x, nvme smart-log) and "
+                      "whether its threads are starved of CPU.",
+        },
+    [ROCE_FINDING_NVME_ERROR] =
+        {
+            .title = "NVMe commands failed",
+            .sentence = roce_say_nvme_error,
+            .summary = {.things = "failed NVMe commands", .quotes_worst = true},
+            .advice = "The status comes from the target. Read its log, and nvme error-log and nvme "
+                      "smart-log for the device. Only a data transfer, transport or path error can "
+                      "be the network's doing.",
+        },
+    [ROCE_FINDING_TERMINATE] =
+        {
+            .title = "An iWARP connection was terminated",
+            .sentence = roce_say_terminate,
+            .summary = {.things = "Terminate messages", .quotes_worst = true},
+            .advice =
+                "For an RDMAP or DDP error, compare the refused STag, offset and length (dump -v) "
+                "with what the Terminate's sender registered, and check that it had a large enough "
+                "receive posted. For an MPA error, look for corruption on the path.",
+        },
+    [ROCE_FINDING_BAD_MPA_CRC] =
+        {
+            .title = "Bad MPA CRC",
+            .sentence = roce_say_bad_mpa_crc,
+            .summary = {.things = "FPDUs with a bad CRC", .quotes_worst = true},
+            .advice = "A receiver that gets such an FPDU ends the connection. If a few are bad, "
+                      "check the FCS and FEC counters on the path. If all are, check the sender: "
+                      "the CRC is CRC-32C over the FPDU with its markers and pad, stored least "
+                      "significant byte first.",
+        },
+    [ROCE_FINDING_MPA_FRAMING] =
+        {
+            .title = "Invalid MPA framing",
+            .sentence = roce_say_mpa_framing,
+            .summary = {.things = "wrongly framed FPDUs", .quotes_worst = true},
+            .advice =
+                "Check the sender's FPDU lengths, its pad to a multiple of 4 bytes, and that it "
+                "puts a marker at every 512th byte exactly if the receiver asked for markers.",
+        },
+    [ROCE_FINDING_TCP_RETRANSMISSION] =
+        {
+            .title = "TCP retransmissions under iWARP",
+            .sentence = roce_say_tcp_retransmission,
+            .summary = {.things = "TCP retransmissions",
+                        .packets = "lost before the capture point",
+                        .time = "spent recovering"},
+            .advice = "Every message behind a lost segment waits for it. Look for discards and FCS "
+                      "errors on the switch ports, and for incast towards the receiver.",
+            .counters = "the TCP retransmission counter of the sending adapter (rdma statistic "
+                        "show); for software iWARP, TcpRetransSegs (nstat)",
+        },
+    [ROCE_FINDING_STREAM_GAP] =
+        {
+            .title = "An iWARP stream could not be followed throughout",
+            .sentence = roce_say_stream_gap,
+            .summary = {.things = "bytes of iWARP that are missing or could not be followed"},
+            .advice = "Counts here are too low. FPDU headers may lie anywhere in a segment, so "
+                      "capture iWARP in full (-s 0), with a large capture buffer and a mirror port "
+                      "that does not drop.",
+        },
+};
