@@ -5,6 +5,7 @@ add_library(roce_capture STATIC
   src/chunk.c
   src/decompress.c
   src/device.c
+  src/existing.c
   src/fanout.c
   src/filter.c
   src/foreign.c

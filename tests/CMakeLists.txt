@@ -1,4 +1,11 @@
-pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+option(ROCE_REQUIRE_TESTS "Fail, rather than skip the tests, if Criterion is missing" OFF)
+pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
+if(NOT CRITERION_FOUND AND ROCE_REQUIRE_TESTS)
+  message(FATAL_ERROR "The tests need Criterion (on Debian: libcriterion-dev)")
+elseif(NOT CRITERION_FOUND)
+  message(NOTICE "Skipping the tests: they need Criterion (on Debian: libcriterion-dev)")
+  return()
+endif()
 
 set(ROCE_EXTRA_CAPTURES ${PROJECT_SOURCE_DIR}/../shared/captures CACHE PATH
     "Folders of captures that are not in the repository; tested if present")

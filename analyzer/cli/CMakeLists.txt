@@ -26,6 +26,7 @@ add_executable(rocescope
   spool.c
   top_command.c
   values.c
+  window.c
 )
 set_target_properties(rocescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(rocescope PRIVATE ROCE_VERSION="${PROJECT_VERSION}")

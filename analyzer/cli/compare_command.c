@@ -57,11 +57,7 @@ static const char *set_format(void *target, const char *value)
 
 static const char *set_top(void *target, const char *value)
 {
-    uint64_t top = SIZE_MAX;
-    if (strcmp(value, "all") != 0 && !parse_number(value, 1, SIZE_MAX, &top))
-        return "expected a number from 1, or all";
-    ((struct compare *)target)->top = top;
-    return NULL;
+    return set_row_count(&((struct compare *)target)->top, value);
 }
 
 static const char *set_window(void *target, const char *value)
@@ -316,7 +312,7 @@ const struct command compare_command = {
     .options =
         (const struct option_spec[]){
             {"format", 0, "FORMAT", "text (default), or json, which lists every packet",
-             .apply = set_format},
+             .apply = set_format, .formats = format_at},
             {"top", 0, "N|all", "Rows in each list of the text (default: 10)", .apply = set_top},
             {"window", 0, "TIME",
              "The longest that a packet may take between the points (default: 1s)",

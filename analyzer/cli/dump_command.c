@@ -158,7 +158,8 @@ const struct command dump_command = {
     .options =
         (const struct option_spec[]){
             {"verbose", 'v', NULL, "Print every field too", .apply = set_verbose},
-            {"format", 0, "FORMAT", "text (default), or json for JSON Lines", .apply = set_format},
+            {"format", 0, "FORMAT", "text (default), or json for JSON Lines", .apply = set_format,
+             .formats = format_at},
             {"absolute-time", 0, NULL, "Count seconds from 1970 instead of from the first frame",
              .apply = set_absolute_time},
             {0},

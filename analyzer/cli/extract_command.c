@@ -3,10 +3,10 @@
 
 #include "extract/plan.h"
 #include "extract_file.h"
-#include "instant.h"
 #include "interrupt.h"
 #include "paths.h"
 #include "pipeline.h"
+#include "report/typed.h"
 #include "spool.h"
 #include "values.h"
 
@@ -15,8 +15,6 @@
 struct extract {
     struct roce_extract_request request;
     bool has_margin;
-    struct instant from;
-    struct instant to;
 
     struct settings settings; /* with the spool's paths, if there is one */
     struct spool spool;
@@ -25,7 +23,7 @@ struct extract {
     struct output output;
     struct extract_file file;
 
-    int64_t origin_ns;
+    struct span span;
     uint64_t packets_read;
     uint64_t chosen; /* packets, without those that only come along */
     bool skipped_numbered;
@@ -34,8 +32,7 @@ struct extract {
 
 static const char *add_finding(void *target, const char *value)
 {
-    roce_finding_set kinds =
-        strcmp(value, "all") == 0 ? roce_findings_all() : roce_finding_lookup(value);
+    roce_finding_set kinds = means_all(value) ? roce_findings_all() : roce_parse_finding(value);
     roce_findings_merge(&((struct extract *)target)->request.findings, kinds);
     return roce_findings_any(kinds)
                ? NULL
@@ -49,24 +46,6 @@ static const char *set_margin(void *target, const char *value)
     return parse_duration(value, &extract->request.margin_ns)
                ? NULL
                : "expected a time with its unit, such as 500us, 1.5ms or 2s";
-}
-
-static const char *set_instant(struct instant *instant, const char *value)
-{
-    return parse_instant(value, instant)
-               ? NULL
-               : "expected a time after the first frame, such as 1.5 or 20ms; or @SECONDS from "
-                 "1970; or a date in UTC, such as 2026-03-01T12:00:00.5";
-}
-
-static const char *set_from(void *target, const char *value)
-{
-    return set_instant(&((struct extract *)target)->from, value);
-}
-
-static const char *set_to(void *target, const char *value)
-{
-    return set_instant(&((struct extract *)target)->to, value);
 }
 
 static const char *set_headers_only(void *target, const char *value)
@@ -203,11 +182,6 @@ static bool make_plan(struct extract *extract)
     return made;
 }
 
-static int64_t since(const struct extract *extract, const struct instant *instant, int64_t time_ns)
-{
-    return instant->is_absolute ? time_ns : time_ns - extract->origin_ns;
-}
-
 static bool is_about_link(const struct roce_packet *packet)
 {
     return packet->kind == ROCE_KIND_PAUSE || packet->kind == ROCE_KIND_LLDP;
@@ -217,8 +191,7 @@ static bool is_wanted(const struct extract *extract, const struct roce_packet *p
                       const struct roce_verdict *verdict)
 {
     int64_t time_ns = packet->frame.time_ns;
-    if (since(extract, &extract->from, time_ns) < extract->from.ns ||
-        since(extract, &extract->to, time_ns) > extract->to.ns)
+    if (time_ns < extract->span.from_ns || time_ns > extract->span.to_ns)
         return false;
     if (extract->plan)
         return roce_plan_includes(extract->plan, packet, verdict);
@@ -233,7 +206,7 @@ static void copy_packet(void *context, const struct roce_packet *packet,
     bool numbered = packet->flags & ROCE_PACKET_MIRROR_SEQUENCE;
 
     if (extract->packets_read++ == 0)
-        extract->origin_ns = packet->frame.time_ns;
+        extract->span = window_span(&extract->settings.window, packet->frame.time_ns);
     if (!is_wanted(extract, packet, verdict)) {
         extract->skipped_numbered |= numbered;
         return;
@@ -316,7 +289,7 @@ static const char *wrong_usage(const struct extract *extract)
         return "will not write a capture to a terminal; give -o OUT.pcapng";
     if (extract->has_margin && !roce_findings_any(extract->request.findings))
         return "--around needs --finding";
-    if (extract->from.is_absolute == extract->to.is_absolute && extract->from.ns > extract->to.ns)
+    if (window_is_reversed(&extract->settings.window))
         return "--from is later than --to";
     return NULL;
 }
@@ -325,8 +298,6 @@ static enum exit_status run(int argc, char **argv)
 {
     struct extract extract = {
         .request = {&extract.settings.selection, .margin_ns = DEFAULT_MARGIN_NS},
-        .from = {true, 0},
-        .to = {true, ROCE_TIME_MAX},
         .file.output = &extract.output,
     };
     enum exit_status status;
@@ -334,7 +305,7 @@ static enum exit_status run(int argc, char **argv)
         return status;
     if (wrong_usage(&extract))
         return fail("%s", wrong_usage(&extract));
-    if (!output_open(&extract.output, &extract.settings))
+    if (!output_open_extract(&extract.output, &extract.settings))
         return STATUS_FAILED;
 
     extract.file.link_speed = extract.settings.engine.link_speed;
@@ -365,16 +336,12 @@ const struct command extract_command = {
              .apply = add_finding, .is_list = true},
             {"around", 0, "TIME", "How much to keep before and after a finding (default: 10ms)",
              .apply = set_margin},
-            {"from", 0, "WHEN",
-             "Nothing before this time: 1.5 or 20ms after the first frame, @SECONDS from 1970, or "
-             "2026-03-01T12:00:00.5 in UTC",
-             .apply = set_from},
-            {"to", 0, "WHEN", "Nothing after this time", .apply = set_to},
             {"headers-only", 0, NULL, "Leave out payloads and all other application data",
              .apply = set_headers_only},
             {"unwrap", 0, NULL, "Remove the mirror's tunnel, such as ERSPAN", .apply = set_unwrap},
             {0},
         },
-    .shared = {&selection_options, &analysis_options, &input_options, &output_options},
+    .shared = {&selection_options, &window_options, &analysis_options, &input_options,
+               &output_options},
     .run = run,
 };

@@ -1,5 +1,6 @@
 #include "extract_file.h"
 
+#include "capture/existing.h"
 #include "capture/output.h"
 #include "report/packet.h"
 
@@ -60,10 +61,10 @@ static void print_comment(struct roce_printer *printer, const struct roce_packet
 /* No file or host is named: an extract is made to be handed on. */
 static const char *file_comment(const struct roce_rewriter *rewriter)
 {
-#define NUMBERS "An extract. In packet comments, #N is frame N of the original capture."
-    return rewriter->headers_only ? NUMBERS " Payloads are cut off, and zeros stand for other "
-                                            "application data and its TCP and UDP checksums."
-                                  : NUMBERS;
+    return rewriter->headers_only ? ROCE_EXTRACT_MARK
+               " Payloads are cut off, and zeros stand for other "
+               "application data and its TCP and UDP checksums."
+                                  : ROCE_EXTRACT_MARK;
 }
 
 void extract_file_write(struct extract_file *file, const struct roce_reader *reader,

@@ -1,7 +1,5 @@
 #include "live_options.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "settings.h"
@@ -11,35 +9,6 @@
 #define LEAST_BUFFER (UINT64_C(1) << 20)
 #define MOST_BUFFER  (UINT64_C(2) << 30)
 #define MOST_SPEED   1e9
-
-bool parse_size(const char *text, uint64_t least, uint64_t most, uint64_t *bytes)
-{
-    static const char prefixes[] = "kmgt";
-    char *unit;
-    double value = strtod(text, &unit);
-    if (unit == text || unit != text + strspn(text, "0123456789."))
-        return false;
-
-    const char *prefix = *unit ? strchr(prefixes, tolower((unsigned char)*unit)) : NULL;
-    if (prefix) {
-        value *= (double)(UINT64_C(1024) << 10 * (prefix - prefixes));
-        unit += 1 + (unit[1] == 'i');
-    }
-    if ((*unit && strcasecmp(unit, "B") != 0) || value < (double)least || value > (double)most)
-        return false;
-    *bytes = (uint64_t)value;
-    return true;
-}
-
-bool parse_seconds(const char *text, int64_t *ns)
-{
-    char with_unit[32];
-    if (parse_duration(text, ns))
-        return true;
-    return !text[strspn(text, "0123456789.")] &&
-           (size_t)snprintf(with_unit, sizeof with_unit, "%ss", text) < sizeof with_unit &&
-           parse_duration(with_unit, ns);
-}
 
 static struct live_settings *live_settings(void *target)
 {
@@ -76,9 +45,8 @@ static const char *add_file(void *target, const char *value)
 
 static const char *set_speed(void *target, const char *value)
 {
-    char *end;
-    double speed = strtod(value, &end);
-    if (end == value || (*end && strcmp(end, "x") != 0) || !(speed > 0 && speed <= MOST_SPEED))
+    double speed;
+    if (!parse_factor(value, &speed) || speed > MOST_SPEED)
         return "expected a factor above zero, such as 1, 10 or 0.001";
     live_settings(target)->session.speed = speed;
     return NULL;
@@ -96,7 +64,7 @@ static const char *set_buffer(void *target, const char *value)
 static const char *set_snap_length(void *target, const char *value)
 {
     uint64_t bytes;
-    if (!parse_number(value, 0, ROCE_LIVE_MAX_SNAP, &bytes) || (bytes && bytes < LEAST_SNAP))
+    if (!parse_size(value, 0, ROCE_LIVE_MAX_SNAP, &bytes) || (bytes && bytes < LEAST_SNAP))
         return "expected bytes from 64 to 262144, or 0 for whole frames";
     interface_options(target)->snap_length = (uint32_t)bytes;
     return NULL;
@@ -128,7 +96,8 @@ static const char *set_idle_timeout(void *target, const char *value)
 {
     struct settings *settings = target;
     settings->live.idle_timeout_given = true;
-    return parse_seconds(value, &settings->engine.idle_timeout_ns)
+    return parse_seconds(strcasecmp(value, "never") == 0 ? "0" : value,
+                         &settings->engine.idle_timeout_ns)
                ? NULL
                : "expected a time, such as 90s, 10m or 1h, or 0 for never";
 }

@@ -16,12 +16,6 @@ struct live_settings {
 /* -i, -r, --speed, --buffer, --snaplen and so on. Goes with input_options and analysis_options. */
 extern const struct option_group capture_options;
 
-/* For `apply`: "64M", "1.5GiB" or plain bytes, in powers of 1024. */
-bool parse_size(const char *text, uint64_t least, uint64_t most, uint64_t *bytes);
-
-/* For `apply`: what parse_duration() takes, or plain seconds. */
-bool parse_seconds(const char *text, int64_t *ns);
-
 /*
  * Opens what the settings name, which must outlive the session. Returns NULL, with `status` set,
  * after a message, or after listing the interfaces because none was named.

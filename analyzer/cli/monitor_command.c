@@ -51,7 +51,7 @@ static const char *set_report(void *target, const char *value)
 static const char *set_rate_limit(void *target, const char *value)
 {
     uint64_t lines;
-    if (!parse_number(value, 1, MOST_LINES_PER_MINUTE, &lines))
+    if (!parse_count(value, 1, MOST_LINES_PER_MINUTE, &lines))
         return "expected a number from 1 to 1000000";
     ((struct monitor_options *)target)->monitor.lines_per_minute = (unsigned)lines;
     return NULL;
@@ -67,7 +67,7 @@ static const char *set_listen(void *target, const char *value)
 static const char *set_max_pairs(void *target, const char *value)
 {
     uint64_t count;
-    if (!parse_number(value, 0, MOST_PAIRS, &count))
+    if (!parse_count(value, 0, MOST_PAIRS, &count))
         return "expected a number from 0 to 100000";
     ((struct monitor_options *)target)->monitor.max_pairs = count;
     return NULL;
@@ -117,8 +117,8 @@ static const char *set_save_buffer(void *target, const char *value)
 
 static const char *set_save_snap_length(void *target, const char *value)
 {
-    return parse_number(value, LEAST_SAVE_SNAP, ROCE_LIVE_MAX_SNAP,
-                        &((struct monitor_options *)target)->save_snap_length)
+    return parse_size(value, LEAST_SAVE_SNAP, ROCE_LIVE_MAX_SNAP,
+                      &((struct monitor_options *)target)->save_snap_length)
                ? NULL
                : "expected bytes from 64 to 262144";
 }
@@ -164,6 +164,8 @@ static bool open_outlets(struct run *run)
     struct monitor_options *options = run->options;
     struct roce_recorder_options *recorder = recorder_options(options);
 
+    if (!stdout_spares_captures())
+        return false;
     if (options->address.size) {
         options->monitor.listen_fd = open_listener(&options->address);
         if (options->monitor.listen_fd < 0)

@@ -3,22 +3,25 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "monitor/directory.h"
 #include "privileges.h"
+#include "report/typed.h"
 #include "values.h"
 
-#define DIRECTORY_MODE 0750
-#define REPORT_MODE    0666
+#define REPORT_MODE 0666
 
 static bool parse_host(const char *host, uint16_t port, struct listen_address *address)
 {
     *address = (struct listen_address){
         sizeof address->as.v4,
         .as.v4 = {AF_INET, htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}}};
-    if (!*host || strcmp(host, "localhost") == 0 ||
-        inet_pton(AF_INET, host, &address->as.v4.sin_addr) == 1)
+    if (!*host || strcasecmp(host, "localhost") == 0 ||
+        inet_pton(AF_INET, strcmp(host, "*") == 0 ? "0.0.0.0" : host, &address->as.v4.sin_addr) ==
+            1)
         return true;
 
     char bare[INET6_ADDRSTRLEN];
@@ -31,6 +34,14 @@ static bool parse_host(const char *host, uint16_t port, struct listen_address *a
 
 bool parse_listen_address(const char *text, struct listen_address *address)
 {
+    /* The monitor announces its address as a URL. */
+    struct roce_typed typed = roce_typed(text);
+    text = typed.text;
+    roce_skip_word(&text, "http://");
+    char *path = strchr(text, '/');
+    if (path && (strcmp(path, "/metrics") == 0 || strcmp(path, "/") == 0))
+        *path = '\0';
+
     const char *colon = strrchr(text, ':');
     size_t length = colon ? (size_t)(colon - text) : 0;
     char host[INET6_ADDRSTRLEN + 2];
@@ -82,16 +93,10 @@ int open_save_directory(const char *path, const struct settings *settings)
     if (!find_final_account(settings, &account))
         return -1;
 
-    bool is_new = mkdir(path, DIRECTORY_MODE) == 0;
-    int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC | (is_new ? O_NOFOLLOW : 0);
-    int fd = is_new || errno == EEXIST ? open(path, flags) : -1;
-    bool changes_hands = is_new && account.uid != geteuid();
-    if (fd >= 0 && (!changes_hands || fchown(fd, account.uid, account.gid) == 0))
-        return fd;
-    fail("cannot save in %s: %s", path, strerror(errno));
-    if (fd >= 0)
-        close(fd);
-    return -1;
+    int fd = roce_open_directory(path, account.uid, account.gid);
+    if (fd < 0)
+        fail("cannot save in %s: %s", path, strerror(errno));
+    return fd;
 }
 
 bool check_save_directory(int fd, const char *path)
@@ -128,7 +133,7 @@ bool open_report_file(struct report_file *file, const char *path, const struct s
     as_output.paths = settings->live.paths;
     as_output.path_count = settings->live.session.path_count;
     as_output.output_path = strcmp(path, "-") == 0 ? NULL : path;
-    /* This also refuses a path that is one of the inputs. */
+    /* This also refuses a capture. */
     if (!output_open(&file->output, &as_output))
         return false;
     if (as_output.output_path && account.uid != geteuid()) {
@@ -136,6 +141,8 @@ bool open_report_file(struct report_file *file, const char *path, const struct s
         if (!open_directly(file, path))
             return false;
     }
+    if (fnmatch("*.@(txt|csv|htm|html)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        warning("%s gets JSON, which is all that --report writes", path);
     file->path = path;
     return true;
 }

@@ -26,7 +26,7 @@ struct roce_text listen_address_text(const struct listen_address *address);
 /* Returns a listening socket or -1, and stores the port that 0 became. */
 int open_listener(struct listen_address *address);
 
-/* Returns a descriptor or -1. A directory that it has to make goes to the user who will write. */
+/* Returns a descriptor or -1. The directories that it makes go to the user who will write. */
 int open_save_directory(const char *path, const struct settings *settings);
 
 /* Once privileges are dropped. */

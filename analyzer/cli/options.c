@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "output.h"
+#include "report/typed.h"
 #include "settings.h"
 
 #define MAX_OPTIONS      64
@@ -20,6 +21,7 @@ struct parser {
     size_t count;
     const struct option_spec *specs[MAX_OPTIONS];
     void *targets[MAX_OPTIONS];
+    bool given[MAX_OPTIONS];
     struct option longs[MAX_OPTIONS + 1];
     char letters[2 * MAX_OPTIONS + 2];
 };
@@ -65,23 +67,38 @@ static bool apply_value(const struct option_spec *spec, void *target, const char
     return !problem;
 }
 
-static bool apply_option(const struct option_spec *spec, void *target, const char *value)
+/* Applies each part of `text` between the separators, and stops at the first that is refused. */
+static bool apply_parts(const struct option_spec *spec, void *target, const char *text,
+                        const char *separators,
+                        bool (*apply_part)(const struct option_spec *, void *, const char *))
 {
-    if (!spec->is_list)
-        return apply_value(spec, target, value);
-
-    char *list = strdup(value);
+    char *list = strdup(text);
     if (!list) {
         fail("out of memory");
         return false;
     }
-    bool applied = true;
-    for (char *rest = list; rest && applied;) {
-        const char *item = strsep(&rest, ",");
-        applied = apply_value(spec, target, item + strspn(item, " "));
-    }
+    char *rest;
+    char *part = strtok_r(list, separators, &rest);
+    bool applied = part || apply_value(spec, target, text);
+    for (; part && applied; part = strtok_r(NULL, separators, &rest))
+        applied = apply_part(spec, target, part + strspn(part, " "));
     free(list);
     return applied;
+}
+
+/* "1 2 3" is three values, as CSV has its lists, but "192.0.2.1 QP 20" is one. */
+static bool apply_words(const struct option_spec *spec, void *target, const char *text)
+{
+    return !*text || !spec->apply(target, text) ||
+           apply_parts(spec, target, text, " \t\n", apply_value);
+}
+
+/* One value may have a comma in it too: "192.0.2.1, QP 20". */
+static bool apply_option(const struct option_spec *spec, void *target, const char *value)
+{
+    if (!spec->is_list || !value[strspn(value, ", ")])
+        return apply_value(spec, target, value);
+    return !spec->apply(target, value) || apply_parts(spec, target, value, ",", apply_words);
 }
 
 static void explain_refusal(const struct parser *parser, const struct command *command, int code,
@@ -96,6 +113,24 @@ static void explain_refusal(const struct parser *parser, const struct command *c
         fail("unknown option '-%c'; see 'rocescope %s --help'", optopt, command->name);
     else
         fail("unknown option '%s'; see 'rocescope %s --help'", argument, command->name);
+}
+
+/* Scripts rely on a name not choosing the format, so `-o r.html` gets text, and this hint. */
+static void suggest_format(const struct option_spec *spec, const char *path)
+{
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    if (!dot)
+        return;
+    const char *suffix = dot + 1;
+    if (strcasecmp(suffix, "htm") == 0)
+        suffix = "html";
+    else if (strcasecmp(suffix, "jsonl") == 0 || strcasecmp(suffix, "ndjson") == 0)
+        suffix = "json";
+
+    size_t index;
+    if (!choose(spec->formats, suffix, &index) && index > 0)
+        warning("%s gets %s; you probably meant --format %s", path, spec->formats(0),
+                spec->formats(index));
 }
 
 bool parse_options(const struct command *command, int argc, char **argv, struct settings *settings,
@@ -121,7 +156,11 @@ bool parse_options(const struct command *command, int argc, char **argv, struct 
         }
         if (!apply_option(parser.specs[index], parser.targets[index], optarg))
             return false;
+        parser.given[index] = true;
     }
+    for (size_t i = 0; i < parser.count; i++)
+        if (parser.specs[i]->formats && !parser.given[i])
+            suggest_format(parser.specs[i], settings->output_path);
     settings->paths = (const char *const *)argv + optind;
     settings->path_count = (size_t)(argc - optind);
     return true;
@@ -187,8 +226,11 @@ const char *expected_one_of(const char *(*name_at)(size_t index))
 
 const char *choose(const char *(*name_at)(size_t index), const char *value, size_t *index)
 {
+    struct roce_typed typed = roce_typed(value);
+    for (char *dash; (dash = strchr(typed.text, '-'));)
+        *dash = '_';
     for (*index = 0; name_at(*index); ++*index)
-        if (strcasecmp(name_at(*index), value) == 0)
+        if (strcasecmp(name_at(*index), typed.text) == 0)
             return NULL;
     return expected_one_of(name_at);
 }

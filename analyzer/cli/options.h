@@ -17,7 +17,8 @@ struct option_spec {
     const char *help;
     /* Returns NULL, or what is wrong with the value: "expected ...". */
     const char *(*apply)(void *target, const char *value);
-    bool is_list; /* `apply` is called for each of the values between commas */
+    bool is_list; /* takes several values at once, so `apply` must change nothing when it fails */
+    const char *(*formats)(size_t index); /* of --format, for a hint when -o names one */
     struct roce_text (*default_text)(const struct settings *defaults); /* for the help, or NULL */
 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "capture/existing.h"
 #include "capture/output.h"
 #include "paths.h"
 
@@ -29,13 +30,41 @@ static bool would_overwrite_input(const struct settings *settings)
            is_among_inputs(&file, settings->paths, settings->path_count);
 }
 
-bool output_open(struct output *output, const struct settings *settings)
+/*
+ * In `-o *.pcap` the shell makes the first capture the output. The shell has already emptied a file
+ * after `>`, so standard output can only be kept from adding to a capture, after `>>`.
+ */
+static bool spares_captures(const char *path, bool is_extract)
+{
+    enum roce_existing existing = roce_existing_file(path ? path : "/dev/stdout");
+    if (existing == ROCE_EXISTING_NO_CAPTURE || (existing == ROCE_EXISTING_EXTRACT && is_extract) ||
+        (existing == ROCE_EXISTING_BINARY && !path))
+        return true;
+    if (!path)
+        fail("will not write to standard output: it is a capture");
+    else
+        fail("will not replace %s: it %s; name another file for the output, or remove this one "
+             "first",
+             path,
+             existing == ROCE_EXISTING_BINARY ? "is not text, and may be a capture"
+                                              : "is a capture");
+    return false;
+}
+
+bool stdout_spares_captures(void)
+{
+    return spares_captures(NULL, false);
+}
+
+static bool open_file(struct output *output, const struct settings *settings, bool is_extract)
 {
     const char *path = settings->output_path;
     if (would_overwrite_input(settings)) {
         fail("will not write to %s: it is also an input", path ? path : "standard output");
         return false;
     }
+    if (!spares_captures(path, is_extract))
+        return false;
     struct roce_capture_error error;
     output->file = roce_output_open(path ? path : "-", &error);
     if (!output->file) {
@@ -46,6 +75,21 @@ bool output_open(struct output *output, const struct settings *settings)
     output->color = wants_color(settings->color, output->is_terminal);
     roce_printer_to_file(&output->printer, roce_output_stream(output->file));
     return true;
+}
+
+bool output_open(struct output *output, const struct settings *settings)
+{
+    const char *path = settings->output_path;
+    if (!open_file(output, settings, false))
+        return false;
+    if (path && roce_is_capture_name(path))
+        warning("%s will not be a capture; 'rocescope extract' writes those", path);
+    return true;
+}
+
+bool output_open_extract(struct output *output, const struct settings *settings)
+{
+    return open_file(output, settings, true);
 }
 
 void output_abandon(struct output *output)

@@ -12,11 +12,18 @@ struct output {
     struct roce_printer printer;
 };
 
-/* Both return false after a message. A reader that has gone away is no failure. */
+/*
+ * These return false after a message. Nothing is written over a capture, except that an extract may
+ * replace an earlier one. A reader that has gone away is no failure.
+ */
 bool output_open(struct output *output, const struct settings *settings);
+bool output_open_extract(struct output *output, const struct settings *settings);
 bool output_close(struct output *output);
 
 void output_abandon(struct output *output);
+
+/* The same check, for a command that writes text to standard output by itself. */
+bool stdout_spares_captures(void);
 
 /* After plain printing, such as help: STATUS_DONE, or a message and STATUS_FAILED. */
 enum exit_status finish_stdout(void);

@@ -2,7 +2,6 @@
 #include "output.h"
 #include "pipeline.h"
 #include "report/series.h"
-#include "values.h"
 
 static void write_text(struct roce_printer *printer, const struct roce_report *report,
                        const struct roce_series *series)
@@ -73,11 +72,7 @@ static const char *set_order(void *target, const char *value)
 
 static const char *set_top(void *target, const char *value)
 {
-    uint64_t top = ROCE_TOP_ALL;
-    if (strcmp(value, "all") != 0 && !parse_number(value, 1, SIZE_MAX, &top))
-        return "expected a number from 1, or all";
-    ((struct report_options *)target)->top = top;
-    return NULL;
+    return set_row_count(&((struct report_options *)target)->top, value);
 }
 
 static const char *failing_severity_at(size_t index)
@@ -225,7 +220,8 @@ const struct command report_command = {
                 "  tcpdump -i mlx5_0 -U -w - | rocescope report --format json -o report.json -\n",
     .options =
         (const struct option_spec[]){
-            {"format", 0, "FORMAT", "text (default), json, csv or html", .apply = set_format},
+            {"format", 0, "FORMAT", "text (default), json, csv or html", .apply = set_format,
+             .formats = format_at},
             {"table", 0, "TABLE", "For CSV: connections (default), findings, pause or timeline",
              .apply = set_table},
             {"top", 0, "N|all", "Rows in each list (default: 10 in text, all in JSON and CSV)",

@@ -1,10 +1,12 @@
 #include "settings.h"
 
+#include <netinet/ether.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <time.h>
 
 #include "read_ahead.h"
+#include "report/typed.h"
 #include "values.h"
 
 #define TEXT_OF(number)   #number
@@ -27,6 +29,15 @@ void default_settings(struct settings *settings)
     *settings = (struct settings){.color = COLOR_AUTO};
     roce_engine_default_options(&settings->engine);
     settings->engine.hash_seed = random_seed();
+}
+
+const char *set_row_count(size_t *rows, const char *value)
+{
+    uint64_t count = SIZE_MAX;
+    if (!means_all(value) && !parse_count(value, 1, SIZE_MAX, &count))
+        return "expected a number from 1, or all";
+    *rows = count;
+    return NULL;
 }
 
 static const char *set_filter(void *target, const char *value)
@@ -60,7 +71,7 @@ static const char *skip_icrc(void *target, const char *value)
 static const char *set_threads(void *target, const char *value)
 {
     uint64_t count;
-    if (!parse_number(value, 1, MAX_THREADS, &count))
+    if (!parse_count(value, 1, MAX_THREADS, &count))
         return "expected a number from 1 to 64";
     ((struct settings *)target)->threads = (unsigned)count;
     return NULL;
@@ -144,7 +155,7 @@ static const char *finding_id_at(size_t index)
 
 static const char *ignore_finding(void *target, const char *value)
 {
-    roce_finding_set kinds = roce_finding_lookup(value);
+    roce_finding_set kinds = roce_parse_finding(value);
     if (roce_findings_any(kinds)) {
         roce_findings_merge(&engine_options(target)->ignored, kinds);
         return NULL;
@@ -156,7 +167,7 @@ static const char *ignore_finding(void *target, const char *value)
 static const char *set_max_connections(void *target, const char *value)
 {
     uint64_t count;
-    if (!parse_number(value, 1, UINT32_MAX, &count))
+    if (!parse_count(value, 1, UINT32_MAX, &count))
         return "expected a number from 1 to 4294967295";
     engine_options(target)->max_connections = (uint32_t)count;
     return NULL;
@@ -207,34 +218,57 @@ const struct option_group analysis_options = {
     },
 };
 
+/* Says which option would take what is no host. */
+static const char *explain_bad_host(const char *value)
+{
+    struct roce_qp_name name;
+    struct ether_addr mac;
+    if (roce_parse_qp(value, &name) && name.has_address)
+        return "expected an address, or a prefix such as 192.0.2.0/24; for a QP, use --qp";
+    if (ether_aton_r(value, &mac))
+        return "connections have no MAC address; to read only its frames, use --filter 'ether "
+               "host MAC'";
+    return "expected an IP address, a prefix such as 192.0.2.0/24, a GID or lid:N";
+}
+
 static const char *add_host(void *target, const char *value)
 {
     struct roce_selection *selection = &((struct settings *)target)->selection;
+    struct roce_prefix prefix;
+    if (!roce_parse_prefix(value, &prefix))
+        return explain_bad_host(value);
     if (selection->host_count == ROCE_SELECTION_LIMIT)
         return AT_MOST(ROCE_SELECTION_LIMIT);
-    return parse_address(value, &selection->hosts[selection->host_count++])
-               ? NULL
-               : "expected an IP address, a GID or lid:N";
+    /* `ip address` prints a host's network so, and we print a QP so. */
+    if (roce_prefix_has_host_bits(&prefix))
+        notice("taking --host %s for the prefix %s; for a QP, use --qp", value,
+               roce_prefix_text(&prefix).text);
+    selection->hosts[selection->host_count++] = prefix;
+    return NULL;
 }
 
 static const char *add_qp(void *target, const char *value)
 {
     struct roce_selection *selection = &((struct settings *)target)->selection;
+    struct roce_qp_name name;
+    if (!roce_parse_qp(value, &name))
+        return "expected a 24-bit QP number, such as 26, 0x1a or 192.0.2.1/26";
     if (selection->qp_count == ROCE_SELECTION_LIMIT)
         return AT_MOST(ROCE_SELECTION_LIMIT);
-    return parse_qp(value, &selection->qps[selection->qp_count++])
-               ? NULL
-               : "expected a 24-bit QP number, such as 26, 0x1a or 192.0.2.1/26";
+    selection->qps[selection->qp_count++] = name;
+    return NULL;
 }
 
 static const char *add_connection(void *target, const char *value)
 {
     struct roce_selection *selection = &((struct settings *)target)->selection;
     uint64_t number;
+    roce_skip_word(&value, "connection");
+    roce_skip_word(&value, "#");
+    if (!parse_number(value, 1, UINT32_MAX, &number))
+        return "expected a connection's number in the report, from 1";
     if (selection->number_count == ROCE_SELECTION_LIMIT)
         return AT_MOST(ROCE_SELECTION_LIMIT);
-    if (!parse_number(value + (*value == '#'), 1, UINT32_MAX, &number))
-        return "expected a connection's number in the report, from 1";
     selection->numbers[selection->number_count++] = (uint32_t)number;
     return NULL;
 }
@@ -242,8 +276,9 @@ static const char *add_connection(void *target, const char *value)
 const struct option_group selection_options = {
     "Selection (repeat an option to match any of its values; different options must all match)",
     (const struct option_spec[]){
-        {"host", 0, "ADDRESS", "Connections of this IP address, GID or lid:N", .apply = add_host,
-         .is_list = true},
+        {"host", 0, "ADDRESS",
+         "Connections of this IP address, prefix such as 192.0.2.0/24, GID or lid:N",
+         .apply = add_host, .is_list = true},
         {"qp", 0, "[ADDRESS/]N", "Connections of this QP number, in decimal or as 0x1a",
          .apply = add_qp, .is_list = true},
         {"connection", 0, "N", "The connection with this number in the report",

@@ -6,6 +6,7 @@
 #include "live_options.h"
 #include "settings.h"
 #include "tui/top.h"
+#include "values.h"
 
 #define LEAST_INTERVAL_NS (20 * ROCE_MILLISECOND)
 #define MOST_INTERVAL_NS  (3600 * ROCE_SECOND)

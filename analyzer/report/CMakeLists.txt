@@ -57,6 +57,7 @@ add_library(roce_report STATIC
   src/text_report.c
   src/text_storage.c
   src/text_verbs.c
+  src/typed.c
 )
 target_include_directories(roce_report PUBLIC include PRIVATE src)
 target_compile_definitions(roce_report PRIVATE ROCE_VERSION="${PROJECT_VERSION}")

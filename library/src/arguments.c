@@ -6,6 +6,7 @@
 #include "capture/reader.h"
 #include "dissector/pause.h"
 #include "errors.h"
+#include "report/typed.h"
 
 /* A larger size was never set, and reading that far could crash. */
 #define MOST_STRUCT_BYTES 4096
@@ -48,7 +49,7 @@ static bool take_ignored(const char *list, roce_finding_set *ignored, struct roc
         char name[64];
         size_t length = strcspn(list, ", ");
         snprintf(name, sizeof name, "%.*s", (int)ROCE_MIN(length, sizeof name), list);
-        roce_finding_set kinds = roce_finding_lookup(name);
+        roce_finding_set kinds = roce_parse_finding(name);
         if (!roce_findings_any(kinds))
             return set_error(error, ROCE_ERROR_USAGE, "ignore: no finding is called '%s'", name);
         roce_findings_merge(ignored, kinds);

@@ -63,12 +63,13 @@ class WrongUsage(ProgramTest):
     def test_bad_values_name_the_option_and_the_value(self):
         cases = {
             "--format": ["xml", ""],
-            "--top": ["0", "-1", "3x", "1e3", "99999999999999999999"],
+            "--top": ["0", "-1", "3x", "1.5", "99999999999999999999"],
             "--sort": ["size"],
             "--fail-on": ["info"],
             "--color": ["blue"],
             "--output": [""],
-            "--host": ["192.0.2", "example", "192.0.2.1/24", "1" * 200],
+            "--host": ["192.0.2", "example", "192.0.2.0/33", "::/129", "lid:1/8", "::1<x>",
+                       "192.0.2.0/", "192.0.2.1:65536", ",", "1" * 200],
             "--qp": ["1a", "0x", "0x1000000", "-1", "nowhere/3", "192.0.2.1/", "/3"],
             "--connection": ["0", "first"],
             "--udp-port": ["0", "65536"],

@@ -177,6 +177,7 @@ class Recorder(MonitorTest):
         monitor = Monitor(self, "--save-dir", folder, "--max-connections=4",
                           feed=data[:PCAP_HEADER])
         folder.rmdir()
+        folder.touch()
         monitor.feed(data[PCAP_HEADER:])
         monitor.await_total("failed_saves_total", 1)
-        self.assertRegex(monitor.messages(), "cannot save .*packet-loss.*No such file")
+        self.assertRegex(monitor.messages(), "cannot save .*packet-loss.*Not a directory")

@@ -52,10 +52,13 @@ class Saving(TopTest):
 
     def test_refusals(self):
         capture = self.file(LOSSY.read_bytes())
+        other = self.file(LOSSY.read_bytes(), "other")
+        self.file(MANY.read_bytes(), "packed")
         os.mkfifo(self.folder / "fifo")
         top = self.browse(capture)
         for name, words in {
             "./capture.pcap": "is the capture that is being read", "-": "- is not a regular file",
+            "other": "other is a capture", "packed": "may be a capture",
             "fifo": "fifo is not a regular file", "missing/file": "No such file or directory",
         }.items():
             for key in "wp":
@@ -64,6 +67,7 @@ class Saving(TopTest):
                 top.press("Down")
                 top.shows("Quit")
         self.assertEqual(capture.read_bytes(), LOSSY.read_bytes())
+        self.assertEqual(other.read_bytes(), LOSSY.read_bytes())
         top.quit()
 
     def test_quitting_at_once_still_saves(self):

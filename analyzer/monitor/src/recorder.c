@@ -6,6 +6,7 @@
 
 #include "archive.h"
 #include "base/time.h"
+#include "monitor/directory.h"
 
 #define AFTERMATH_NS   (200 * ROCE_MILLISECOND) /* lets what follows a finding arrive */
 #define CONTEXT_FRAMES 1000                     /* on either side of each piece of evidence */
@@ -165,18 +166,21 @@ static void save(struct recorder *recorder, const struct recorder_slot *slot)
     char comment[COMMENT_SIZE];
     char path[PATH_MAX + ARCHIVE_NAME_SIZE];
 
+    bool has_directory = roce_follow_directory(options->directory_fd, options->directory);
+    int cause = errno;
     roce_archive_name(options, occurrence, name);
     snprintf(path, sizeof path, "%s/%s", options->directory, name);
     snprintf(comment, sizeof comment, ARCHIVE_MARK " %s%s", name, slot->detail.text,
              moment.has_evidence ? "" : " These are the newest frames; its own were not at hand.");
 
-    if (render_to_fit(recorder, &moment, comment, &rendering) &&
+    if (has_directory && render_to_fit(recorder, &moment, comment, &rendering) &&
         roce_archive_add(options, name, rendering.bytes, rendering.size)) {
         recorder->saved++;
         roce_stream_saved(recorder->stream, occurrence, path, rendering.packets);
     } else {
         recorder->failed++;
-        recorder->options->warn("cannot save %s: %s", path, strerror(errno));
+        recorder->options->warn("cannot save %s: %s", path,
+                                strerror(has_directory ? errno : cause));
     }
     free(rendering.bytes);
 }

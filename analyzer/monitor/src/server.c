@@ -3,12 +3,74 @@
 #include <fcntl.h>
 #include <microhttpd.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "base/time.h"
 #include "report/prometheus.h"
 
-#define MAX_CLIENTS            64
 #define CLIENT_TIMEOUT_SECONDS 10
+#define CLIENT_MEMORY          (16 << 10) /* for its request, and the answer's headers */
+#define CLOSING_CLIENTS        32         /* dropped, but not yet closed by the daemon */
+
+/* Returns server->client_count if it has been dropped. */
+static size_t find_client(const struct server *server, const struct MHD_Connection *connection)
+{
+    size_t index = 0;
+    while (index < server->client_count && server->clients[index].connection != connection)
+        index++;
+    return index;
+}
+
+static void forget_client(struct server *server, size_t index)
+{
+    if (index < server->client_count)
+        memmove(&server->clients[index], &server->clients[index + 1],
+                (--server->client_count - index) * sizeof *server->clients);
+}
+
+/*
+ * Drops the oldest of those who do not ask, or of those who do not read, whichever are more. So
+ * neither kind can crowd out a scraper, whatever its own stage.
+ */
+static void drop_a_client(struct server *server)
+{
+    size_t asked = 0;
+    for (size_t i = 0; i < server->client_count; i++)
+        asked += server->clients[i].has_asked;
+
+    size_t index = 0;
+    while (server->clients[index].has_asked != (2 * asked > server->client_count))
+        index++;
+    shutdown(MHD_get_connection_info(server->clients[index].connection,
+                                     MHD_CONNECTION_INFO_CONNECTION_FD)
+                 ->connect_fd,
+             SHUT_RDWR);
+    forget_client(server, index);
+}
+
+/* At its own limit the daemon would stop accepting, so room is made before that. */
+static void follow_client(void *context, struct MHD_Connection *connection, void **own,
+                          enum MHD_ConnectionNotificationCode change)
+{
+    struct server *server = context;
+    (void)own;
+
+    if (change == MHD_CONNECTION_NOTIFY_CLOSED) {
+        forget_client(server, find_client(server, connection));
+        return;
+    }
+    if (server->client_count == server->client_limit)
+        drop_a_client(server);
+    server->clients[server->client_count++] = (struct client){connection, false};
+}
+
+/* Clients get a quarter of the descriptors, so that the recorder can still open its files. */
+static size_t choose_client_limit(void)
+{
+    struct rlimit files = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return ROCE_MAX(ROCE_MIN(files.rlim_cur / 4, MAX_CLIENTS), 1);
+}
 
 static struct MHD_Response *make_page(const struct server *server)
 {
@@ -61,6 +123,10 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     struct server *server = context;
     (void)version, (void)body, (void)body_size, (void)request;
 
+    size_t index = find_client(server, connection);
+    if (index == server->client_count)
+        return MHD_NO;
+    server->clients[index].has_asked = true;
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return say(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "Only GET and HEAD are served.\n");
     if (strcmp(path, "/metrics") != 0)
@@ -76,10 +142,13 @@ bool roce_server_start(struct server *server, int listen_fd)
     int own_fd = fcntl(listen_fd, F_DUPFD_CLOEXEC, 0); /* the daemon closes it */
     if (own_fd < 0)
         return false;
-    server->daemon = MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, answer, server,
-                                      MHD_OPTION_LISTEN_SOCKET, own_fd, MHD_OPTION_CONNECTION_LIMIT,
-                                      (unsigned)MAX_CLIENTS, MHD_OPTION_CONNECTION_TIMEOUT,
-                                      (unsigned)CLIENT_TIMEOUT_SECONDS, MHD_OPTION_END);
+    server->client_limit = choose_client_limit();
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL, 0, NULL, NULL, answer, server, MHD_OPTION_LISTEN_SOCKET, own_fd,
+        MHD_OPTION_NOTIFY_CONNECTION, follow_client, server, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)server->client_limit + CLOSING_CLIENTS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        (size_t)CLIENT_MEMORY, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)CLIENT_TIMEOUT_SECONDS,
+        MHD_OPTION_END);
     return server->daemon != NULL;
 }
 

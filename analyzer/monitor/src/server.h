@@ -12,6 +12,13 @@
  */
 #define REST_FACTOR 20
 
+#define MAX_CLIENTS 1024
+
+struct client {
+    struct MHD_Connection *connection;
+    bool has_asked; /* its request is whole, and it is being answered */
+};
+
 struct server {
     bool (*write_page)(void *context, FILE *page);
     void *context;
@@ -19,6 +26,10 @@ struct server {
     struct MHD_Daemon *daemon;
     struct MHD_Response *page; /* the last one; slow clients share it */
     int64_t page_due_ns;
+
+    struct client clients[MAX_CLIENTS]; /* the oldest first */
+    size_t client_count;
+    size_t client_limit;
 };
 
 bool roce_server_start(struct server *server, int listen_fd);

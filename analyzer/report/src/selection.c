@@ -1,6 +1,48 @@
 #include "report/selection.h"
 
+#include <stdio.h>
+
 #include "base/macros.h"
+
+#define MAPPED_BITS 96 /* what comes before a mapped IPv4 address */
+
+static struct roce_address masked(struct roce_address address, unsigned length)
+{
+    for (unsigned i = length / 8; i < sizeof address.bytes; i++)
+        address.bytes[i] &= (uint8_t)(i == length / 8 ? 0xFF00 >> length % 8 : 0);
+    return address;
+}
+
+static bool is_ipv4(const struct roce_address *address)
+{
+    static const struct roce_address mapped = {{[10] = 0xFF, [11] = 0xFF}};
+    return memcmp(address, &mapped, MAPPED_BITS / 8) == 0;
+}
+
+bool roce_prefix_has(const struct roce_prefix *prefix, const struct roce_address *address)
+{
+    struct roce_address network = masked(prefix->address, prefix->length);
+    struct roce_address other = masked(*address, prefix->length);
+    /* Nobody means IPv4 by ::/0. */
+    return roce_address_equal(&network, &other) && is_ipv4(&network) == is_ipv4(address);
+}
+
+bool roce_prefix_has_host_bits(const struct roce_prefix *prefix)
+{
+    struct roce_address network = masked(prefix->address, prefix->length);
+    return !roce_address_equal(&network, &prefix->address);
+}
+
+struct roce_text roce_prefix_text(const struct roce_prefix *prefix)
+{
+    struct roce_address network = masked(prefix->address, prefix->length);
+    struct roce_text text = roce_address_text(&network);
+    size_t used = strlen(text.text);
+    if (prefix->length < ROCE_ADDRESS_BITS)
+        snprintf(text.text + used, sizeof text.text - used, "/%u",
+                 prefix->length - (is_ipv4(&network) ? MAPPED_BITS : 0));
+    return text;
+}
 
 bool roce_selection_narrows(const struct roce_selection *selection)
 {
@@ -10,7 +52,7 @@ bool roce_selection_narrows(const struct roce_selection *selection)
 static bool names_host(const struct roce_selection *selection, const struct roce_address *address)
 {
     for (size_t i = 0; i < selection->host_count; i++)
-        if (roce_address_equal(&selection->hosts[i], address))
+        if (roce_prefix_has(&selection->hosts[i], address))
             return true;
     return selection->host_count == 0;
 }
@@ -24,6 +66,25 @@ static bool names_qp(const struct roce_selection *selection, const struct roce_a
             return true;
     }
     return selection->qp_count == 0;
+}
+
+static bool names_tcp_end(const struct roce_selection *selection,
+                          const struct roce_address *address, int64_t port)
+{
+    for (size_t i = 0; i < selection->qp_count; i++) {
+        const struct roce_qp_name *name = &selection->qps[i];
+        if (name->qpn == port && name->has_address && roce_address_equal(&name->address, address))
+            return true;
+    }
+    return selection->qp_count == 0;
+}
+
+static bool names_end(const struct roce_selection *selection,
+                      const struct roce_connection *connection, const struct roce_end *end)
+{
+    return connection->transport == ROCE_TRANSPORT_IWARP
+               ? names_tcp_end(selection, &end->address, end->source_port)
+               : names_qp(selection, &end->address, end->qpn);
 }
 
 static bool names_number(const struct roce_selection *selection, uint32_t number)
@@ -41,7 +102,7 @@ bool roce_selection_matches(const struct roce_selection *selection,
     const struct roce_end *b = &connection->ends[1];
     return names_number(selection, connection->number) &&
            (names_host(selection, &a->address) || names_host(selection, &b->address)) &&
-           (names_qp(selection, &a->address, a->qpn) || names_qp(selection, &b->address, b->qpn));
+           (names_end(selection, connection, a) || names_end(selection, connection, b));
 }
 
 bool roce_selection_matches_packet(const struct roce_selection *selection,
@@ -50,6 +111,9 @@ bool roce_selection_matches_packet(const struct roce_selection *selection,
 {
     if (!names_host(selection, &packet->source) && !names_host(selection, &packet->destination))
         return false;
+    if (packet->kind == ROCE_KIND_TCP)
+        return names_tcp_end(selection, &packet->source, packet->source_port) ||
+               names_tcp_end(selection, &packet->destination, packet->dest_port);
     if (packet->kind != ROCE_KIND_TRANSPORT)
         return selection->qp_count == 0;
     return names_qp(selection, &packet->destination, packet->dest_qp) ||

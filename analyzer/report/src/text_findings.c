@@ -10,7 +10,7 @@
 static void add_selection(struct page *page, const struct roce_selection *selection)
 {
     for (size_t i = 0; i < selection->host_count; i++)
-        roce_page_add(page, "--host %s ", roce_address_text(&selection->hosts[i]).text);
+        roce_page_add(page, "--host %s ", roce_prefix_text(&selection->hosts[i]).text);
     for (size_t i = 0; i < selection->qp_count; i++) {
         const struct roce_qp_name *name = &selection->qps[i];
         roce_page_add(page, "--qp ");

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "app.h"
+#include "capture/existing.h"
 
 static void order_job(struct app *app)
 {
@@ -56,6 +57,10 @@ static void check_path(struct app *app)
         notice_set(&app->notice, true, "Not saved: %s is not a regular file", path);
     else if (exists && is_input(app, &file))
         notice_set(&app->notice, true, "Not saved: %s is the capture that is being read", path);
+    else if (roce_existing_file(path) == ROCE_EXISTING_BINARY)
+        notice_set(&app->notice, true, "Not saved: %s is not text, and may be a capture", path);
+    else if (roce_existing_file(path) != ROCE_EXISTING_NO_CAPTURE)
+        notice_set(&app->notice, true, "Not saved: %s is a capture", path);
     else if (exists)
         prompt_open(app, &question, "");
     else

@@ -6,6 +6,23 @@
 
 #define ROCE_SELECTION_LIMIT 64 /* of each kind */
 
+#define ROCE_ADDRESS_BITS 128
+
+/* An IPv4 prefix is one of mapped addresses, so a /24 has the length 120. */
+struct roce_prefix {
+    struct roce_address address;
+    unsigned length; /* ROCE_ADDRESS_BITS for one host */
+};
+
+bool roce_prefix_has(const struct roce_prefix *prefix, const struct roce_address *address);
+
+/* Whether its address has bits beyond its length, as 192.0.2.1/24 does. */
+bool roce_prefix_has_host_bits(const struct roce_prefix *prefix);
+
+/* "192.0.2.0/24", or the address of one host. */
+struct roce_text roce_prefix_text(const struct roce_prefix *prefix);
+
+/* With an address, the number may also be the TCP port of an iWARP end, which has no QP to show. */
 struct roce_qp_name {
     bool has_address;
     struct roce_address address;
@@ -15,7 +32,7 @@ struct roce_qp_name {
 /* A connection must match one entry of each kind that has any. All zeros selects everything. */
 struct roce_selection {
     size_t host_count;
-    struct roce_address hosts[ROCE_SELECTION_LIMIT];
+    struct roce_prefix hosts[ROCE_SELECTION_LIMIT];
     size_t qp_count;
     struct roce_qp_name qps[ROCE_SELECTION_LIMIT];
     size_t number_count;

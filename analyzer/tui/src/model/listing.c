@@ -26,7 +26,7 @@ static void select_rows(struct listing *listing)
     const struct sample *sample = listing->sample;
     struct search search;
 
-    search_parse(&search, listing->query.filter);
+    search_parse(&search, listing->query.filter, sample->rows, sample->row_count);
     for (const struct row *row = sample->rows; row < sample->rows + sample->row_count; row++)
         if (search_matches(&search, row))
             listing->rows[listing->count++].row = row;

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "report/typed.h"
+
 #define ADDRESS_CHARACTERS "0123456789abcdefABCDEF.:li"
 
 static bool read_number(const char *text, int64_t *number)
@@ -27,6 +29,7 @@ static void find_names(struct term *term)
             term->transports |= 1U << transport;
     if (term->severities || term->transports)
         return;
+    term->findings = roce_parse_finding(term->text);
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
         if (strcasestr(finding_words(kind).text, term->text))
             roce_findings_add(&term->findings, kind);
@@ -43,35 +46,17 @@ static enum term_kind read_term(struct term *term, char *word)
         return TERM_QP;
     if (slash && (!slash[1] || read_number(slash + 1, &term->number))) {
         *slash = '\0';
-        if (roce_address_parse(word, &term->address))
+        if (roce_parse_host(word, &term->hosts.address))
             return slash[1] ? TERM_END : TERM_HOST;
         if (slash == word && slash[1])
             return TERM_QP;
         *slash = '/';
     }
-    if (roce_address_parse(word, &term->address))
+    if (roce_parse_host(word, &term->hosts.address))
         return TERM_HOST;
     term->text = word;
     find_names(term);
     return TERM_TEXT;
-}
-
-void search_parse(struct search *search, const char *text)
-{
-    char *rest;
-
-    snprintf(search->words, sizeof search->words, "%s", text);
-    search->count = 0;
-    for (char *word = strtok_r(search->words, " ", &rest); word;
-         word = strtok_r(NULL, " ", &rest)) {
-        struct term term = {.negated = *word == '!'};
-        word += term.negated;
-        /* A sign that is still waiting for its word selects everything. */
-        if (!*word || strcmp(word, "#") == 0)
-            continue;
-        term.kind = read_term(&term, word);
-        search->terms[search->count++] = term;
-    }
 }
 
 static bool matches_end(const struct term *term, const struct row *row, size_t end)
@@ -83,8 +68,39 @@ static bool matches_end(const struct term *term, const struct row *row, size_t e
     if (term->kind == TERM_TEXT)
         return term->may_be_address &&
                strcasestr(roce_address_text(&row->addresses[end]).text, term->text);
-    return roce_address_equal(&row->addresses[end], &term->address) &&
-           (term->kind == TERM_HOST || has_number);
+    return (term->kind == TERM_HOST || has_number) &&
+           roce_prefix_has(&term->hosts, &row->addresses[end]);
+}
+
+static bool is_listed(const struct term *term, const struct row *rows, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (matches_end(term, &rows[i], 0) || matches_end(term, &rows[i], 1))
+            return true;
+    return false;
+}
+
+void search_parse(struct search *search, const char *text, const struct row *rows, size_t count)
+{
+    char *rest;
+
+    snprintf(search->words, sizeof search->words, "%s", text);
+    search->count = 0;
+    for (char *word = strtok_r(search->words, " ", &rest); word;
+         word = strtok_r(NULL, " ", &rest)) {
+        struct term term = {.negated = *word == '!', .hosts.length = ROCE_ADDRESS_BITS};
+        word += term.negated;
+        /* A sign that is still waiting for its word selects everything. */
+        if (!*word || strcmp(word, "#") == 0)
+            continue;
+        struct roce_prefix prefix;
+        bool may_be_prefix =
+            roce_parse_prefix(word, &prefix) && !roce_prefix_has_host_bits(&prefix);
+        term.kind = read_term(&term, word);
+        if (term.kind == TERM_END && may_be_prefix && !is_listed(&term, rows, count))
+            term = (struct term){TERM_HOST, term.negated, .hosts = prefix};
+        search->terms[search->count++] = term;
+    }
 }
 
 static bool matches_term(const struct term *term, const struct row *row)

@@ -3,13 +3,14 @@
 #define ROCE_TUI_SEARCH_H
 
 #include "model/columns.h"
+#include "report/selection.h"
 
 #define SEARCH_SIZE 128
 
 enum term_kind {
     TERM_CONNECTION, /* #12 */
     TERM_QP,         /* 26, 0x1a */
-    TERM_HOST,       /* a whole address */
+    TERM_HOST,       /* a whole address, or a prefix */
     TERM_END,        /* ADDRESS/QP */
     TERM_TEXT,       /* part of an address or of a finding's name, a severity or a transport */
 };
@@ -18,7 +19,7 @@ struct term {
     enum term_kind kind;
     bool negated;
     int64_t number;
-    struct roce_address address;
+    struct roce_prefix hosts;
     const char *text;
     bool may_be_address;
     roce_finding_set findings;
@@ -33,7 +34,8 @@ struct search {
     struct term terms[SEARCH_SIZE / 2];
 };
 
-void search_parse(struct search *search, const char *text);
+/* The rows tell whether 192.0.2.16/28 is a QP or a prefix: it is a QP if one of them has it. */
+void search_parse(struct search *search, const char *text, const struct row *rows, size_t count);
 bool search_matches(const struct search *search, const struct row *row);
 
 #endif
