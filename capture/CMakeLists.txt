@@ -1,6 +1,8 @@
+find_package(Threads REQUIRED)
 pkg_check_modules(CAPTURE_LIBRARIES REQUIRED IMPORTED_TARGET libpcap zlib libzstd liblz4)
 
 add_library(roce_capture STATIC
+  src/backlog.c
   src/batch.c
   src/chunk.c
   src/decompress.c
@@ -9,9 +11,9 @@ add_library(roce_capture STATIC
   src/fanout.c
   src/filter.c
   src/foreign.c
-  src/guard.c
   src/input.c
   src/interfaces.c
+  src/live.c
   src/merge.c
   src/output.c
   src/read_pcap.c
@@ -21,7 +23,9 @@ add_library(roce_capture STATIC
   src/tap.c
   src/tap_open.c
   src/timestamp.c
+  src/window.c
   src/writer.c
 )
 target_include_directories(roce_capture PUBLIC include)
-target_link_libraries(roce_capture PUBLIC roce_base PRIVATE PkgConfig::CAPTURE_LIBRARIES)
+target_link_libraries(roce_capture PUBLIC roce_base
+                      PRIVATE PkgConfig::CAPTURE_LIBRARIES Threads::Threads)

@@ -216,7 +216,7 @@ static void copy_packet(void *context, const struct roce_packet *packet,
     extract->kept_numbered |= numbered;
     extract->chosen +=
         finding || !is_about_link(packet) || !roce_selection_narrows(extract->request.selection);
-    extract_file_write(&extract->file, extract->pipeline.reader, packet, verdict, finding);
+    extract_file_write(&extract->file, extract->pipeline.stages, packet, verdict, finding);
 }
 
 static bool keep_going(void *context)
@@ -231,7 +231,7 @@ static bool copy_packets(struct extract *extract)
                                    .hide_progress = !extract->settings.output_path};
     bool copied = run_through(&extract->pipeline, &hooks);
 
-    extract_file_finish(&extract->file, extract->pipeline.reader);
+    extract_file_finish(&extract->file, extract->pipeline.stages);
     if (!copied)
         return false;
     if (extract->file.problem) {
@@ -264,8 +264,6 @@ static enum exit_status write_extract(struct extract *extract)
                       roce_findings_any(extract->request.findings);
     bool planned = !needs_plan || make_plan(extract);
 
-    /* Writing asks the reader about interfaces, so no other thread may be reading ahead. */
-    extract->settings.threads = 1;
     if (!planned || !pipeline_open(&extract->pipeline, &extract->settings)) {
         output_abandon(&extract->output);
         return STATUS_FAILED;

@@ -6,10 +6,11 @@
 
 #define COMMENT_SIZE 512
 
-static void describe_interface(struct extract_file *file, const struct roce_reader *reader,
+static void describe_interface(struct extract_file *file, const struct roce_pipeline *pipeline,
                                size_t index)
 {
-    struct roce_interface interface = *roce_reader_interface(reader, file->interfaces[index].input);
+    struct roce_interface interface =
+        roce_pipeline_interfaces(pipeline)[file->interfaces[index].input];
 
     interface.index = (uint16_t)index;
     if (file->link_speed)
@@ -20,7 +21,7 @@ static void describe_interface(struct extract_file *file, const struct roce_read
     roce_writer_describe(file->writer, &interface);
 }
 
-static bool assign_interface(struct extract_file *file, const struct roce_reader *reader,
+static bool assign_interface(struct extract_file *file, const struct roce_pipeline *pipeline,
                              struct roce_frame *frame)
 {
     size_t index = 0;
@@ -32,7 +33,7 @@ static bool assign_interface(struct extract_file *file, const struct roce_reader
     if (index == file->interface_count) {
         file->interfaces[index].input = frame->interface;
         file->interfaces[index].link_type = frame->link_type;
-        describe_interface(file, reader, file->interface_count++);
+        describe_interface(file, pipeline, file->interface_count++);
     }
     frame->interface = (uint16_t)index;
     return true;
@@ -67,7 +68,7 @@ static const char *file_comment(const struct roce_rewriter *rewriter)
                                   : ROCE_EXTRACT_MARK;
 }
 
-void extract_file_write(struct extract_file *file, const struct roce_reader *reader,
+void extract_file_write(struct extract_file *file, const struct roce_pipeline *pipeline,
                         const struct roce_packet *packet, const struct roce_verdict *verdict,
                         const struct roce_finding_type *finding)
 {
@@ -81,7 +82,7 @@ void extract_file_write(struct extract_file *file, const struct roce_reader *rea
         file->problem = "out of memory";
         return;
     }
-    if (!assign_interface(file, reader, &frame)) {
+    if (!assign_interface(file, pipeline, &frame)) {
         file->problem = "the extract would have too many interfaces; leave out --unwrap";
         return;
     }
@@ -91,10 +92,10 @@ void extract_file_write(struct extract_file *file, const struct roce_reader *rea
     file->packets++;
 }
 
-void extract_file_finish(struct extract_file *file, const struct roce_reader *reader)
+void extract_file_finish(struct extract_file *file, const struct roce_pipeline *pipeline)
 {
     for (size_t i = 0; i < file->interface_count; i++)
-        describe_interface(file, reader, i);
+        describe_interface(file, pipeline, i);
     if (file->writer)
         roce_writer_finish(file->writer);
     roce_rewriter_free(&file->rewriter);

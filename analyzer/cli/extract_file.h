@@ -5,6 +5,7 @@
 #include "capture/writer.h"
 #include "extract/rewrite.h"
 #include "output.h"
+#include "pipeline/pipeline.h"
 
 /* Set `rewriter`, `link_speed` and `output`, and zero the rest. */
 struct extract_file {
@@ -26,11 +27,11 @@ struct extract_file {
 };
 
 /* `finding` is the one that the packet is evidence of, or NULL. */
-void extract_file_write(struct extract_file *file, const struct roce_reader *reader,
+void extract_file_write(struct extract_file *file, const struct roce_pipeline *pipeline,
                         const struct roce_packet *packet, const struct roce_verdict *verdict,
                         const struct roce_finding_type *finding);
 
 /* Ends the file and frees what it holds. The output stays open. */
-void extract_file_finish(struct extract_file *file, const struct roce_reader *reader);
+void extract_file_finish(struct extract_file *file, const struct roce_pipeline *pipeline);
 
 #endif

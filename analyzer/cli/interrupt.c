@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/macros.h"
@@ -12,7 +13,7 @@
 
 static const int signals[] = {SIGINT, SIGTERM};
 static struct sigaction previous[ROCE_COUNT(signals)];
-static volatile sig_atomic_t interrupted;
+static atomic_bool interrupted;
 
 static int pipes[DESCRIPTORS_SEARCHED];
 static size_t pipe_count;

@@ -64,7 +64,6 @@ int main(int argc, char **argv)
     /* Failed writes are handled where they happen, which keeps the exit status meaningful. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    roce_reader_guard_mappings();
 
     if (argc < 2) {
         print_usage(stderr);

@@ -2,13 +2,10 @@
 
 #include <stdlib.h>
 
-#include "capture/reader.h"
-#include "dissector/iwarp.h"
-#include "inputs/inputs.h"
 #include "interrupt.h"
 #include "paths.h"
+#include "pipeline/threads.h"
 #include "progress.h"
-#include "read_ahead.h"
 
 bool pipeline_open(struct pipeline *pipeline, const struct settings *settings)
 {
@@ -38,61 +35,36 @@ void pipeline_close(struct pipeline *pipeline)
 {
     free(pipeline->inputs.files);
     free(pipeline->inputs.interfaces);
+    roce_pipeline_free(pipeline->stages);
     roce_engine_destroy(pipeline->engine);
     roce_reader_close(pipeline->reader);
 }
 
-static void analyse(struct roce_engine *engine, const struct decoded_batch *batch,
-                    const struct pipeline_hooks *hooks)
+struct run {
+    const struct pipeline_hooks *hooks;
+    struct progress progress;
+    uint64_t packets;
+    bool drains; /* an interrupt ends pipes by itself, and what they gave cannot be read again */
+};
+
+static void on_packet(void *context, const struct roce_packet *packet,
+                      const struct roce_verdict *verdict)
 {
-    if (!hooks->packet) {
-        roce_engine_feed_prepared(engine, &batch->bulk);
-        return;
-    }
-    for (size_t i = 0; i < batch->source->count; i++) {
-        struct roce_packet packet = batch->packets[i];
-        struct roce_verdict verdict;
-        roce_engine_feed(engine, &packet, &verdict);
-        roce_iwarp_apply(&packet, &verdict.framing);
-        hooks->packet(hooks->context, &packet, &verdict);
-    }
+    const struct pipeline_hooks *hooks = ((struct run *)context)->hooks;
+
+    hooks->packet(hooks->context, packet, verdict);
 }
 
-/* A thread that waits on a quiet pipe could not be stopped, so only the caller's reads pipes. */
-static unsigned thread_count(const struct settings *settings)
+static bool on_batch(void *context, const struct roce_batch *batch)
 {
-    if (count_pipes(settings->paths, settings->path_count))
-        return 1;
-    return settings->threads ? settings->threads : default_thread_count();
-}
+    struct run *run = context;
+    const struct pipeline_hooks *hooks = run->hooks;
 
-static void read_all(struct pipeline *pipeline, struct read_ahead *ahead,
-                     const struct pipeline_hooks *hooks)
-{
-    const struct settings *settings = pipeline->settings;
-    struct progress progress = progress_start(!hooks->hide_progress);
-    struct roce_drop_tally tally = {0};
-    uint64_t drops = 0;
-    uint64_t packets = 0;
-    /* An interrupt ends pipes by itself, and what they had delivered cannot be read again. */
-    bool drains = count_pipes(settings->paths, settings->path_count) == settings->path_count;
-
-    catch_interrupts(settings->paths, settings->path_count);
-    while (drains || !was_interrupted()) {
-        const struct decoded_batch *batch = read_ahead_next(ahead);
-        if (!batch)
-            break;
-        drops = roce_add_within_range(
-            drops, roce_apply_interfaces(pipeline->engine, batch->source, &tally));
-        roce_engine_set_capture_drops(pipeline->engine, drops);
-        analyse(pipeline->engine, batch, hooks);
-        packets += batch->source->count;
-        progress_update(&progress, batch->source->progress, packets);
-        if (hooks->between_batches && !hooks->between_batches(hooks->context))
-            break;
-    }
-    release_interrupts();
-    progress_clear(&progress);
+    run->packets += batch->count;
+    progress_update(&run->progress, batch->progress, run->packets);
+    if (hooks->between_batches && !hooks->between_batches(hooks->context))
+        return false;
+    return run->drains || !was_interrupted();
 }
 
 static bool describe_inputs(struct pipeline *pipeline)
@@ -122,15 +94,27 @@ static bool describe_inputs(struct pipeline *pipeline)
 bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
 {
     const struct settings *settings = pipeline->settings;
-    struct read_ahead *ahead =
-        read_ahead_start(pipeline->reader, &settings->decode,
-                         hooks->packet ? NULL : pipeline->engine, thread_count(settings));
-    if (!ahead) {
+    struct run run = {
+        .hooks = hooks,
+        .progress = progress_start(!hooks->hide_progress),
+        .drains = count_pipes(settings->paths, settings->path_count) == settings->path_count,
+    };
+
+    pipeline->stages = roce_pipeline_new(&(struct roce_pipeline_options){
+        .source = roce_files_source(pipeline->reader),
+        .engine = pipeline->engine,
+        .decode = settings->decode,
+        .threads = settings->threads ? settings->threads : roce_default_threads(),
+        .hooks = {&run, hooks->packet ? on_packet : NULL, on_batch},
+    });
+    if (!pipeline->stages) {
         fail("out of memory");
         return false;
     }
-    read_all(pipeline, ahead, hooks);
-    read_ahead_stop(ahead);
+    catch_interrupts(settings->paths, settings->path_count);
+    roce_pipeline_run(pipeline->stages);
+    release_interrupts();
+    progress_clear(&run.progress);
     roce_engine_finish(pipeline->engine);
     return describe_inputs(pipeline);
 }

@@ -1,7 +1,8 @@
-/* Runs capture files through the reader, the decoder and the engine. */
+/* Runs the capture files of a command line through the pipeline, with progress and messages. */
 #ifndef ROCE_CLI_PIPELINE_H
 #define ROCE_CLI_PIPELINE_H
 
+#include "pipeline/pipeline.h"
 #include "report/report.h"
 #include "settings.h"
 
@@ -9,16 +10,17 @@ struct pipeline {
     const struct settings *settings;
     struct roce_reader *reader;
     struct roce_engine *engine;
-    struct roce_inputs inputs; /* once it has run */
+    struct roce_pipeline *stages; /* once it runs */
+    struct roce_inputs inputs;    /* once it has run */
 };
 
-/* All zeros is valid. */
+/* All zeros is valid. The hooks run one at a time, but on any thread. */
 struct pipeline_hooks {
     void *context;
-    /* Gets each packet in order. Without it the engine makes no verdicts, which is faster. */
+    /* Gets each packet in order. Without it few are decoded in full, which is faster. */
     void (*packet)(void *context, const struct roce_packet *packet,
                    const struct roce_verdict *verdict);
-    /* Runs before the reader may wait for more input. False stops the run. */
+    /* Runs after each batch, so before any wait for more input. False stops the run. */
     bool (*between_batches)(void *context);
     bool hide_progress;
 };

@@ -5,7 +5,7 @@
 #include <sys/random.h>
 #include <time.h>
 
-#include "read_ahead.h"
+#include "pipeline/threads.h"
 #include "report/typed.h"
 #include "values.h"
 
@@ -71,7 +71,7 @@ static const char *skip_icrc(void *target, const char *value)
 static const char *set_threads(void *target, const char *value)
 {
     uint64_t count;
-    if (!parse_count(value, 1, MAX_THREADS, &count))
+    if (!parse_count(value, 1, ROCE_MAX_THREADS, &count))
         return "expected a number from 1 to 64";
     ((struct settings *)target)->threads = (unsigned)count;
     return NULL;
@@ -86,7 +86,7 @@ const struct option_group input_options = {
          .apply = add_udp_port, .is_list = true},
         {"no-icrc", 0, NULL, "Do not verify checksums", .apply = skip_icrc},
         {"threads", 0, "N",
-         "Read and decode on N threads; the output is the same (default: by the cores at hand; "
+         "Work on N threads; the output is the same (default: by the cores at hand; "
          "for interfaces, 1)",
          .apply = set_threads},
         {0},

@@ -1,15 +1,12 @@
-find_package(Threads REQUIRED)
-
 add_library(roce_live STATIC
   src/feed.c
-  src/lanes.c
+  src/interfaces.c
   src/recent.c
   src/recording.c
   src/replay.c
   src/session.c
   src/view.c
-  src/workers.c
 )
 target_include_directories(roce_live PUBLIC include)
 target_compile_definitions(roce_live PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(roce_live PUBLIC roce_capture roce_report PRIVATE roce_inputs Threads::Threads)
+target_link_libraries(roce_live PUBLIC roce_capture roce_report PRIVATE roce_pipeline)

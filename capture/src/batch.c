@@ -1,6 +1,7 @@
-#include "batch.h"
+#include "storage.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct roce_batch *roce_batch_new(void)
 {
@@ -19,18 +20,34 @@ void roce_batch_release(struct roce_batch *batch)
 
     while (storage->chunk_count)
         roce_chunk_drop(storage->chunks[--storage->chunk_count]);
-    if (storage->ahead) {
-        roce_chunk_populate(storage->ahead);
-        roce_chunk_drop(storage->ahead);
-        storage->ahead = NULL;
-    }
+    storage->unnumbered = 0;
     batch->count = 0;
     batch->changed_interface_count = 0;
+    batch->settled_ns = 0;
 }
 
 void roce_batch_free(struct roce_batch *batch)
 {
-    if (batch)
-        roce_batch_release(batch);
+    if (!batch)
+        return;
+    roce_batch_release(batch);
+    roce_chunk_drop(roce_batch_storage(batch)->preload.buffer);
     free(batch);
+}
+
+void roce_batch_slice(struct roce_batch *part, const struct roce_batch *whole, size_t first,
+                      size_t count)
+{
+    const struct roce_batch_storage *from = (const struct roce_batch_storage *)whole;
+    struct roce_batch_storage *to = roce_batch_storage(part);
+
+    roce_batch_release(part);
+    for (size_t i = 0; i < from->chunk_count; i++)
+        roce_batch_hold(to, from->chunks[i]);
+    part->count = count;
+    part->changed_interface_count = first == 0 ? whole->changed_interface_count : 0;
+    part->progress = whole->progress;
+    memcpy(to->frames, from->frames + first, count * sizeof *to->frames);
+    memcpy(to->interfaces, from->interfaces,
+           part->changed_interface_count * sizeof *to->interfaces);
 }

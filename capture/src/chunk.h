@@ -10,21 +10,17 @@
 struct roce_chunk {
     uint8_t *data;
     size_t size;
-    uint64_t file_offset;
     atomic_uint holders;
-    bool mapped;
-    struct roce_guard_slot *guard;
 };
 
-/* Both return a chunk with one holder, or NULL and errno. See roce_guard_add() for `faulted`. */
+/* A chunk with one holder, or NULL and errno. */
 struct roce_chunk *roce_chunk_allocate(size_t size);
-struct roce_chunk *roce_chunk_map(int fd, uint64_t offset, size_t size, atomic_bool *faulted);
-
-/* Takes the page faults of a mapped chunk now, so that its reader meets none. */
-void roce_chunk_populate(struct roce_chunk *chunk);
 
 struct roce_chunk *roce_chunk_hold(struct roce_chunk *chunk);
 void roce_chunk_drop(struct roce_chunk *chunk);
 bool roce_chunk_is_shared(struct roce_chunk *chunk);
+
+/* Takes a chunk of `size` bytes, or NULL, and returns one that may be overwritten, or NULL. */
+struct roce_chunk *roce_chunk_reuse(struct roce_chunk *chunk, size_t size);
 
 #endif

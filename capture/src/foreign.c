@@ -1,17 +1,26 @@
 /* Names the files that people hand to a capture reader by mistake. */
+#include "erf.h"
 #include "source.h"
+
+#include <stdio.h>
 
 #define SIGNATURE(offset, bytes, kind)                                                             \
     {                                                                                              \
         offset, sizeof(bytes) - 1, bytes, kind                                                     \
     }
-#define CONVERT    "; convert it with editcap"
+#define EDITCAP    "editcap -F pcapng %s converted.pcapng"
 #define DECOMPRESS "; decompress it first"
 
-static const struct {
+/* Enough for most paths, and short enough that the message stays whole. */
+#define QUOTED_SIZE    200
+#define LONGEST_ENDING 6 /* an escaped apostrophe, the closing one, and a NUL */
+
+struct signature {
     size_t offset, size;
     const char *bytes, *kind;
-} signatures[] = {
+};
+
+static const struct signature other_files[] = {
     SIGNATURE(0, "\3757zXZ", "xz data; pipe it through xz -dc"),
     SIGNATURE(0, "BZh", "bzip2 data; pipe it through bzip2 -dc"),
     SIGNATURE(0, "\x02\x21\x4C\x18", "legacy lz4 data; pipe it through lz4 -dc"),
@@ -20,15 +29,52 @@ static const struct {
     SIGNATURE(0, "PK\3\4", "a zip archive; unpack it first"),
     SIGNATURE(0, "7z\xBC\xAF", "a 7-Zip archive; unpack it first"),
     SIGNATURE(257, "ustar", "a tar archive; unpack it first"),
-    SIGNATURE(0, "snoop\0\0\0", "a snoop capture" CONVERT),
-    SIGNATURE(0, "GMBU", "a Network Monitor capture" CONVERT),
-    SIGNATURE(0, "XCP\0", "a NetXRay capture" CONVERT),
-    SIGNATURE(0, "\177ver", "an OmniPeek capture" CONVERT),
     SIGNATURE(0, "\177ELF", "a program"),
     SIGNATURE(0, "%PDF", "a PDF document"),
     SIGNATURE(0, "\x89PNG", "a PNG image"),
     SIGNATURE(0, "version https://git-lfs", "a Git LFS pointer; run git lfs pull"),
 };
+
+/* editcap reads all of these. */
+static const struct signature other_captures[] = {
+    SIGNATURE(0, "snoop\0\0\0", "a snoop capture"),
+    SIGNATURE(0, "GMBU", "a Network Monitor capture"),
+    SIGNATURE(0, "RTSS", "a Network Monitor capture"),
+    SIGNATURE(0, "XCP\0", "a NetXRay capture"),
+    SIGNATURE(0, "VL\0\0", "a NetXRay capture"),
+    SIGNATURE(0, "TRSNIFF data", "a Sniffer capture"),
+    SIGNATURE(0, "\177ver", "an OmniPeek capture"),
+    SIGNATURE(0, "ObserverPktBuffe", "an Observer capture"),
+    SIGNATURE(0, "iptrace ", "an iptrace capture"),
+    SIGNATURE(0, "TR\0d\0", "a nettl capture"),
+    SIGNATURE(0, "\5VNF", "a Visual Networks capture"),
+    SIGNATURE(0, "\xAA\xAA\xAA\xAA", "a 5View capture"),
+    SIGNATURE(0, "+---------+-------", "a K12 text capture"),
+};
+
+static const char *match(const struct signature *signatures, size_t count, const uint8_t *data,
+                         size_t size)
+{
+    for (const struct signature *s = signatures; s < signatures + count; s++)
+        if (size >= s->offset + s->size && memcmp(data + s->offset, s->bytes, s->size) == 0)
+            return s->kind;
+    return NULL;
+}
+
+/* A file of bare ERF records has no header, so this asks whether its first record makes sense. */
+static bool is_erf(const uint8_t *data, size_t size)
+{
+    if (size < ERF_HEADER_BYTES)
+        return false;
+    unsigned type = data[ERF_TYPE] & ERF_TYPE_MASK;
+    size_t length = roce_be16(data + ERF_RECORD_LENGTH);
+
+    if (type == 0 || type > ERF_LAST_TYPE || length < ERF_HEADER_BYTES)
+        return false;
+    /* The upper half of the time counts seconds, and a next record is about as old. */
+    return length + ERF_HEADER_BYTES > size ||
+           roce_le32(data + length + ERF_SECONDS) >> 24 == roce_le32(data + ERF_SECONDS) >> 24;
+}
 
 static bool is_text(const uint8_t *data, size_t size)
 {
@@ -38,13 +84,37 @@ static bool is_text(const uint8_t *data, size_t size)
     return true;
 }
 
-const char *roce_foreign_file_kind(const uint8_t *data, size_t size)
+/* As a word that a shell, and then editcap, take for this file. "FILE" if that would not fit. */
+static const char *quote(const char *path, char word[QUOTED_SIZE])
 {
-    for (size_t i = 0; i < ROCE_COUNT(signatures); i++)
-        if (size >= signatures[i].offset + signatures[i].size &&
-            memcmp(data + signatures[i].offset, signatures[i].bytes, signatures[i].size) == 0)
-            return signatures[i].kind;
-    if (size >= ROCE_MAGIC_BYTES && is_text(data, size))
-        return "text (tcpdump writes a capture only with -w)";
-    return NULL;
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-";
+    const char *mark = path[strspn(path, plain)] ? "'" : "";
+    size_t used = (size_t)sprintf(word, "%s%s", mark, *path == '-' ? "./" : "");
+
+    for (; *path && used + LONGEST_ENDING <= QUOTED_SIZE; path++)
+        used += (size_t)sprintf(word + used, *path == '\'' ? "'\\'%c" : "%c", *path);
+    sprintf(word + used, "%s", mark);
+    return *path ? "FILE" : word;
+}
+
+void roce_describe_foreign_file(const uint8_t *data, size_t size, const char *path, char *text,
+                                size_t text_size)
+{
+    const char *capture = match(other_captures, ROCE_COUNT(other_captures), data, size);
+    const char *other = match(other_files, ROCE_COUNT(other_files), data, size);
+    char word[QUOTED_SIZE];
+    const char *name = path ? quote(path, word) : "FILE";
+
+    if (!other && size >= ROCE_MAGIC_BYTES && is_text(data, size))
+        other = "text (tcpdump writes a capture only with -w)";
+    if (!capture && !other && is_erf(data, size))
+        capture = "an ERF capture";
+
+    if (capture)
+        snprintf(text, text_size, ": it looks like %s; convert it with: " EDITCAP, capture, name);
+    else if (other)
+        snprintf(text, text_size, ": it looks like %s", other);
+    else
+        snprintf(text, text_size, "; if Wireshark opens it, convert it with: " EDITCAP, name);
 }

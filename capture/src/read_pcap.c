@@ -2,6 +2,7 @@
 #include "source.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     FILE_VERSION_MAJOR = 4,
@@ -20,6 +21,10 @@ enum {
 
 /* libpcap's largest snap length. Some writers state a smaller one than they keep to. */
 #define USUAL_PACKET_LIMIT 262144
+
+/* A guess at a record's start needs so many headers in a row that look right. */
+#define GUESS_RECORDS 4
+#define GUESS_SECONDS 3600 /* the most between two of them */
 
 static const struct variant {
     uint32_t magic;
@@ -65,15 +70,15 @@ static bool start(struct roce_source *source)
                                    roce_load32(header + FILE_SNAP_LENGTH, big_endian),
                                    roce_clock_make(variant->time_digits, 0)))
         return false;
-    source->big_endian = big_endian;
-    source->record_header_bytes = variant->record_header_bytes;
+    source->layout.big_endian = big_endian;
+    source->layout.record_header_bytes = variant->record_header_bytes;
     source->input.at += FILE_HEADER_BYTES;
     return true;
 }
 
-static uint32_t packet_limit(const struct roce_source *source)
+static uint32_t packet_limit(const struct roce_layout *layout)
 {
-    return ROCE_MIN(ROCE_MAX(source->links[0].snap_length, USUAL_PACKET_LIMIT),
+    return ROCE_MIN(ROCE_MAX(layout->links[0].snap_length, USUAL_PACKET_LIMIT),
                     ROCE_MAX_RECORD_BYTES);
 }
 
@@ -89,75 +94,112 @@ static const char *false_record(const uint8_t *record)
     return NULL;
 }
 
-/* Takes the good records that are at hand. Inlined, so that each byte order gets its own loop. */
-ALWAYS_INLINE size_t walk(struct roce_source *source, struct roce_frame *frames, size_t capacity,
-                          bool big_endian)
+/* Inlined, so that each byte order gets its own loop. */
+ALWAYS_INLINE size_t walk_in_order(const struct roce_layout *layout, struct roce_walk *walk,
+                                   struct roce_frame *frames, size_t capacity, bool big_endian)
 {
-    const struct roce_link link = source->links[0];
-    const uint8_t *data = source->input.at;
-    const size_t size = roce_input_available(&source->input);
-    const size_t header_bytes = source->record_header_bytes;
-    const uint32_t limit = packet_limit(source);
-    const uint64_t first_number = source->last_number + 1;
+    const struct roce_link link = layout->links[0];
+    const struct roce_walk bounds = *walk;
+    const size_t header_bytes = layout->record_header_bytes;
+    const uint32_t limit = packet_limit(layout);
+    const uint8_t *record = bounds.at;
     size_t count = 0;
-    size_t offset = 0;
-    size_t fetched = 0;
 
-    while (count < capacity && offset < ROCE_BATCH_BYTES && size - offset >= header_bytes) {
-        const uint8_t *record = data + offset;
+    while (count < capacity && record < bounds.stop &&
+           (size_t)(bounds.end - record) >= header_bytes) {
         uint32_t captured = roce_load32(record + RECORD_CAPTURED_LENGTH, big_endian);
         uint32_t wire = roce_load32(record + RECORD_WIRE_LENGTH, big_endian);
         int64_t seconds = roce_load32(record + RECORD_SECONDS, big_endian);
         int64_t fraction = roce_load32(record + RECORD_FRACTION, big_endian);
 
-        if (ROCE_UNLIKELY(captured > limit || captured > size - offset - header_bytes ||
+        if (ROCE_UNLIKELY(captured > limit ||
+                          captured > (size_t)(bounds.end - record) - header_bytes ||
                           (captured == 0 && false_record(record))))
             break;
         frames[count] = (struct roce_frame){
             .data = record + header_bytes,
             /* 32 bits of seconds end in 2106, which is before ROCE_TIME_MAX. */
             .time_ns = seconds * ROCE_NS_PER_SECOND + fraction * link.clock.ns_per_tick,
-            .number = first_number + count,
+            .number = bounds.last_number + 1 + count,
             .captured_length = captured,
             .wire_length = ROCE_MAX(wire, captured),
             .link_type = link.link_type,
             .interface = link.interface,
         };
         count++;
-        offset += header_bytes + captured;
-        roce_prefetch_ahead(data, size, offset, &fetched);
+        record += header_bytes + captured;
     }
-    source->input.at += offset;
-    source->last_number += count;
+    walk->at = record;
     return count;
+}
+
+static size_t walk(const struct roce_layout *layout, struct roce_walk *walk,
+                   struct roce_frame *frames, size_t capacity)
+{
+    return layout->big_endian ? walk_in_order(layout, walk, frames, capacity, true)
+                              : walk_in_order(layout, walk, frames, capacity, false);
+}
+
+/* A pcap record has no mark, so only the plausibility of its numbers tells it from packet data. */
+static bool looks_like_records(const struct roce_layout *layout, const uint8_t *data, size_t size)
+{
+    const bool big_endian = layout->big_endian;
+    int64_t first_seconds = 0;
+    size_t count = 0;
+
+    for (size_t at = 0; count < GUESS_RECORDS && at + layout->record_header_bytes <= size;
+         count++) {
+        int64_t seconds = roce_load32(data + at + RECORD_SECONDS, big_endian);
+        int64_t fraction = roce_load32(data + at + RECORD_FRACTION, big_endian);
+        uint32_t captured = roce_load32(data + at + RECORD_CAPTURED_LENGTH, big_endian);
+        uint32_t wire = roce_load32(data + at + RECORD_WIRE_LENGTH, big_endian);
+
+        if (count == 0)
+            first_seconds = seconds;
+        if (captured == 0 || captured > wire || wire > packet_limit(layout) ||
+            fraction * layout->links[0].clock.ns_per_tick >= ROCE_NS_PER_SECOND ||
+            llabs(seconds - first_seconds) > GUESS_SECONDS)
+            return false;
+        at += layout->record_header_bytes + captured;
+    }
+    return count > 1;
+}
+
+static const uint8_t *guess_record(const struct roce_layout *layout, const struct roce_walk *walk)
+{
+    const uint8_t *at = walk->at;
+
+    while (at < walk->stop && !looks_like_records(layout, at, (size_t)(walk->end - at)))
+        at++;
+    return at;
 }
 
 /* Brings one whole, good record to hand, or ends the source. */
 static bool need_record(struct roce_source *source)
 {
-    if (!roce_source_need(source, source->record_header_bytes, "a packet"))
+    if (!roce_source_need(source, source->layout.record_header_bytes, "a packet"))
         return false;
     const uint8_t *record = source->input.at;
-    uint32_t captured = roce_load32(record + RECORD_CAPTURED_LENGTH, source->big_endian);
+    uint32_t captured = roce_load32(record + RECORD_CAPTURED_LENGTH, source->layout.big_endian);
     const char *problem = false_record(record);
 
     if (problem)
         return roce_source_damaged(source, "%s", problem);
-    if (captured > packet_limit(source))
+    if (captured > packet_limit(&source->layout))
         return roce_source_damaged(source,
                                    "a packet claims %" PRIu32 " bytes, and the limit is %" PRIu32,
-                                   captured, packet_limit(source));
-    return roce_source_need(source, source->record_header_bytes + captured, "a packet");
+                                   captured, packet_limit(&source->layout));
+    return roce_source_need(source, source->layout.record_header_bytes + captured, "a packet");
 }
 
 static size_t read_frames(struct roce_source *source, struct roce_frame *frames, size_t capacity)
 {
     size_t count = 0;
 
-    while (count == 0 && need_record(source))
-        count = source->big_endian ? walk(source, frames, capacity, true)
-                                   : walk(source, frames, capacity, false);
+    while (count == 0 && roce_source_has_more(source) && need_record(source))
+        count = roce_source_walk(source, frames, capacity);
     return count;
 }
 
-const struct roce_format roce_format_pcap = {"pcap", recognises, start, read_frames};
+const struct roce_format roce_format_pcap = {"pcap",      recognises, start,
+                                             read_frames, walk,       guess_record};

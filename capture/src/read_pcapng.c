@@ -63,8 +63,9 @@ static bool take_section(struct roce_source *source, const struct block *block)
     if (major != 1)
         return roce_source_damaged(source, "pcapng version %u.%u is not supported", major,
                                    field16(block, PCAPNG_SECTION_MINOR));
-    source->big_endian = block->big_endian;
-    source->link_count = 0;
+    source->layout.big_endian = block->big_endian;
+    source->layout.link_count = 0;
+    source->layout.version++;
     return true;
 }
 
@@ -107,8 +108,8 @@ static bool take_statistics(struct roce_source *source, const struct block *bloc
     bool stated = find_number(block, PCAPNG_STATISTICS_OPTIONS, PCAPNG_ISB_IFDROP, &by_interface);
 
     stated |= find_number(block, PCAPNG_STATISTICS_OPTIONS, PCAPNG_ISB_OSDROP, &by_system);
-    if (stated && id < source->link_count)
-        roce_interfaces_set_drops(source->interfaces, source->links[id].interface,
+    if (stated && id < source->layout.link_count)
+        roce_interfaces_set_drops(source->interfaces, source->layout.links[id].interface,
                                   roce_saturating_add(by_interface, by_system));
     return true;
 }
@@ -158,7 +159,7 @@ static bool is_packet(uint32_t type)
 /* Reads a block's type and length from its first PCAPNG_EMPTY_BLOCK_BYTES bytes. */
 static size_t peek_block(const struct roce_source *source, struct block *block)
 {
-    *block = (struct block){.data = source->input.at, .big_endian = source->big_endian};
+    *block = (struct block){.data = source->input.at, .big_endian = source->layout.big_endian};
     block->type = field32(block, 0);
     if (block->type == PCAPNG_SECTION)
         block->big_endian =
@@ -241,7 +242,7 @@ ALWAYS_INLINE struct roce_frame timed_frame(const struct block *block, const str
 /* A simple packet block has no time. That of the packet before keeps it in its place in a merge. */
 static struct roce_frame simple_frame(const struct roce_source *source, const struct block *block)
 {
-    const struct roce_link *link = &source->links[0];
+    const struct roce_link *link = &source->layout.links[0];
     uint32_t wire = field32(block, PCAPNG_SIMPLE_WIRE_LENGTH);
     uint32_t captured = ROCE_MIN(wire, (uint32_t)block->size - PCAPNG_SIMPLE_DATA);
 
@@ -256,17 +257,33 @@ static struct roce_frame simple_frame(const struct roce_source *source, const st
     };
 }
 
-static void count_drops(struct roce_source *source, struct block block, uint32_t captured,
-                        uint16_t interface)
+/* False if the packet's block does not say how many were lost before it. */
+static bool find_drops(struct block block, uint32_t captured, uint64_t *drops)
 {
-    uint64_t drops = field16(&block, PCAPNG_PACKET_OBSOLETE_DROPS);
-    bool stated = block.type == PCAPNG_OBSOLETE_PACKET
-                      ? drops != UINT16_MAX
-                      : find_number(&block, PCAPNG_PACKET_DATA + pcapng_padded(captured),
-                                    PCAPNG_EPB_DROPCOUNT, &drops);
+    if (block.type != PCAPNG_OBSOLETE_PACKET)
+        return find_number(&block, PCAPNG_PACKET_DATA + pcapng_padded(captured),
+                           PCAPNG_EPB_DROPCOUNT, drops);
+    *drops = field16(&block, PCAPNG_PACKET_OBSOLETE_DROPS);
+    return *drops != UINT16_MAX;
+}
 
-    if (stated)
-        roce_interfaces_add_drops(source->interfaces, interface, drops);
+static void count_drops(struct roce_source *source, const struct block *block, uint32_t captured,
+                        struct roce_link *link)
+{
+    uint64_t drops;
+
+    if (!find_drops(*block, captured, &drops))
+        return;
+    roce_interfaces_add_drops(source->interfaces, link->interface, drops);
+    source->layout.version += !link->drops_known;
+    link->drops_known = true;
+}
+
+static bool has_news_of_drops(struct block block, uint32_t captured, const struct roce_link *link)
+{
+    uint64_t drops;
+
+    return find_drops(block, captured, &drops) && (drops > 0 || !link->drops_known);
 }
 
 static uint32_t interface_id(const struct block *block)
@@ -282,7 +299,7 @@ static bool take_packet(struct roce_source *source, const struct block *block,
 {
     uint32_t id = interface_id(block);
 
-    if (id >= source->link_count)
+    if (id >= source->layout.link_count)
         return roce_source_damaged(
             source, "a packet names interface %" PRIu32 ", which the file has not described", id);
     if (block->type == PCAPNG_SIMPLE_PACKET) {
@@ -293,8 +310,8 @@ static bool take_packet(struct roce_source *source, const struct block *block,
         if (captured > block->size - PCAPNG_PACKET_DATA)
             return roce_source_damaged(
                 source, "a packet claims %" PRIu32 " bytes, more than its block holds", captured);
-        *frame = timed_frame(block, &source->links[id], captured, source->last_number + 1);
-        count_drops(source, *block, captured, frame->interface);
+        *frame = timed_frame(block, &source->layout.links[id], captured, source->last_number + 1);
+        count_drops(source, block, captured, &source->layout.links[id]);
     }
     source->last_number++;
     source->last_time_ns = frame->time_ns;
@@ -302,44 +319,65 @@ static bool take_packet(struct roce_source *source, const struct block *block,
     return true;
 }
 
-/*
- * The fast path: takes the run of good enhanced packet blocks that is at hand, and leaves anything
- * else to need_block(). Inlined, so that each byte order gets its own loop.
- */
-ALWAYS_INLINE size_t walk(struct roce_source *source, struct roce_frame *frames, size_t capacity,
-                          bool big_endian)
+/* Checks the enhanced packet block at `data`. Returns false for a bad one, and for other types. */
+ALWAYS_INLINE bool is_good_packet(const struct roce_layout *layout, const uint8_t *data,
+                                  size_t size, bool big_endian, struct block *block)
 {
     const size_t smallest = PCAPNG_PACKET_DATA + PCAPNG_TRAILER_BYTES;
-    const uint8_t *data = source->input.at;
-    const size_t size = roce_input_available(&source->input);
-    const uint64_t first_number = source->last_number + 1;
+
+    *block = (struct block){data, 0, PCAPNG_ENHANCED_PACKET, big_endian};
+    if (size < smallest)
+        return false;
+    size_t length = field32(block, PCAPNG_BLOCK_LENGTH);
+
+    block->size = length - PCAPNG_TRAILER_BYTES;
+    return field32(block, 0) == block->type && length >= smallest && length % 4 == 0 &&
+           length <= size && field32(block, PCAPNG_PACKET_CAPTURED_LENGTH) <= length - smallest &&
+           field32(block, PCAPNG_PACKET_INTERFACE) < layout->link_count &&
+           field32(block, block->size) == length;
+}
+
+/* Inlined, so that each byte order gets its own loop. */
+ALWAYS_INLINE size_t walk_in_order(const struct roce_layout *layout, struct roce_walk *walk,
+                                   struct roce_frame *frames, size_t capacity, bool big_endian)
+{
+    const struct roce_walk bounds = *walk;
+    const uint8_t *at = bounds.at;
     size_t count = 0;
-    size_t offset = 0;
-    size_t fetched = 0;
+    struct block block;
 
-    while (count < capacity && offset < ROCE_BATCH_BYTES && size - offset >= smallest) {
-        struct block block = {data + offset, 0, PCAPNG_ENHANCED_PACKET, big_endian};
-        size_t length = field32(&block, PCAPNG_BLOCK_LENGTH);
-        uint32_t id = field32(&block, PCAPNG_PACKET_INTERFACE);
+    while (count < capacity && at < bounds.stop &&
+           ROCE_LIKELY(is_good_packet(layout, at, (size_t)(bounds.end - at), big_endian, &block))) {
+        const struct roce_link *link = &layout->links[field32(&block, PCAPNG_PACKET_INTERFACE)];
         uint32_t captured = field32(&block, PCAPNG_PACKET_CAPTURED_LENGTH);
+        bool has_options = block.size > PCAPNG_PACKET_DATA + pcapng_padded(captured);
 
-        block.size = length - PCAPNG_TRAILER_BYTES;
-        if (ROCE_UNLIKELY(field32(&block, 0) != block.type || length < smallest || length % 4 ||
-                          length > size - offset || captured > length - smallest ||
-                          id >= source->link_count || field32(&block, block.size) != length))
+        if (ROCE_UNLIKELY(has_options) && has_news_of_drops(block, captured, link))
             break;
-        frames[count] = timed_frame(&block, &source->links[id], captured, first_number + count);
-        if (length - smallest > pcapng_padded(captured))
-            count_drops(source, block, captured, frames[count].interface);
+        frames[count] = timed_frame(&block, link, captured, bounds.last_number + 1 + count);
         count++;
-        offset += length;
-        roce_prefetch_ahead(data, size, offset, &fetched);
+        at += block.size + PCAPNG_TRAILER_BYTES;
     }
-    source->input.at += offset;
-    source->last_number += count;
-    if (count)
-        source->last_time_ns = frames[count - 1].time_ns;
+    walk->at = at;
     return count;
+}
+
+static size_t walk(const struct roce_layout *layout, struct roce_walk *walk,
+                   struct roce_frame *frames, size_t capacity)
+{
+    return layout->big_endian ? walk_in_order(layout, walk, frames, capacity, true)
+                              : walk_in_order(layout, walk, frames, capacity, false);
+}
+
+/* Blocks start at multiples of four, as windows do. */
+static const uint8_t *guess_record(const struct roce_layout *layout, const struct roce_walk *walk)
+{
+    struct block block;
+
+    for (const uint8_t *at = walk->at; walk->stop - at >= 4; at += 4)
+        if (is_good_packet(layout, at, (size_t)(walk->end - at), layout->big_endian, &block))
+            return at;
+    return walk->stop;
 }
 
 static size_t read_frames(struct roce_source *source, struct roce_frame *frames, size_t capacity)
@@ -347,22 +385,15 @@ static size_t read_frames(struct roce_source *source, struct roce_frame *frames,
     size_t count = 0;
     struct block block;
 
-    /* With frames in hand, the window must neither move nor wait. */
-    while (count < capacity && (count == 0 || whole_block_is_at_hand(source))) {
-        if (count && (size_t)(source->input.at - frames[0].data) >= ROCE_BATCH_BYTES)
-            break;
-        if (!need_block(source, &block))
-            break;
+    /* With frames in hand, the buffer must neither move nor wait. */
+    while (count < capacity && roce_source_has_more(source) &&
+           (count == 0 || whole_block_is_at_hand(source)) && need_block(source, &block)) {
         if (!is_packet(block.type)) {
-            if (!take_other_block(source, &block))
-                break;
-            continue;
+            take_other_block(source, &block);
+        } else if (take_packet(source, &block, &frames[count])) {
+            count++;
+            count += roce_source_walk(source, frames + count, capacity - count);
         }
-        if (!take_packet(source, &block, &frames[count]))
-            break;
-        count++;
-        count += source->big_endian ? walk(source, frames + count, capacity - count, true)
-                                    : walk(source, frames + count, capacity - count, false);
     }
     return count;
 }
@@ -380,11 +411,13 @@ static bool start(struct roce_source *source)
     if (!need_block(source, &block) || !take_section(source, &block))
         return false;
     consume(source, &block);
-    while (source->input.is_file || source->link_count == 0 || whole_block_is_at_hand(source))
+    while (source->input.is_file || source->layout.link_count == 0 ||
+           whole_block_is_at_hand(source))
         if (!need_block(source, &block) || is_packet(block.type) ||
             !take_other_block(source, &block))
             break;
     return true;
 }
 
-const struct roce_format roce_format_pcapng = {"pcapng", recognises, start, read_frames};
+const struct roce_format roce_format_pcapng = {"pcapng",    recognises, start,
+                                               read_frames, walk,       guess_record};

@@ -1,24 +1,24 @@
 #include "capture/reader.h"
 
-#include "batch.h"
 #include "filter.h"
 #include "merge.h"
-#include "source.h"
+#include "window.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Unmapping a window interrupts every thread. Many sources share a budget, down to a floor. */
-#define LARGEST_WINDOW  ((size_t)4 << 20)
-#define SMALLEST_WINDOW ((size_t)64 << 10)
-#define WINDOW_BUDGET   ((size_t)4 << 20)
+/* Many sources share a budget for their buffers, down to a floor. */
+#define LARGEST_BUFFER  ((size_t)512 << 10)
+#define SMALLEST_BUFFER ((size_t)64 << 10)
+#define BUFFER_BUDGET   ((size_t)4 << 20)
 
 struct roce_reader {
     struct roce_source *sources;
     size_t source_count;
-    struct roce_merge *merge;   /* NULL for a single source */
-    struct roce_filter *filter; /* NULL for none */
+    struct roce_merge *merge;    /* NULL for a single source */
+    struct roce_windows windows; /* has a source only for a lone, uncompressed file */
+    struct roce_filter *filter;  /* NULL for none */
     size_t filtered_interfaces;
     bool stopped;
     struct roce_interface_table interfaces;
@@ -47,22 +47,40 @@ static bool check_paths(const char *const *paths, size_t count, struct roce_capt
     return stdin_count <= 1 || refuse(error, "standard input can be read only once");
 }
 
+/* A capture that has just moved on to a new file has written none of its header, or only part. */
+static bool tolerate_in_a_set(struct roce_source *source)
+{
+    if (source->is_empty) {
+        source->info.state = ROCE_SOURCE_COMPLETE;
+        source->info.problem = NULL;
+    }
+    return source->is_empty || source->info.state == ROCE_SOURCE_DAMAGED;
+}
+
 static bool open_sources(struct roce_reader *reader, const char *const *paths, size_t count,
                          struct roce_capture_error *error)
 {
-    size_t window_bytes = LARGEST_WINDOW;
+    size_t buffer_bytes = LARGEST_BUFFER;
+    bool any_opened = false;
 
-    while (window_bytes > SMALLEST_WINDOW && window_bytes * count > WINDOW_BUDGET)
-        window_bytes /= 2;
+    while (buffer_bytes > SMALLEST_BUFFER && buffer_bytes * count > BUFFER_BUDGET)
+        buffer_bytes /= 2;
     for (size_t i = 0; i < count; i++) {
         struct roce_source *source = &reader->sources[reader->source_count++];
 
         source->index = (uint32_t)i;
         source->interfaces = &reader->interfaces;
-        if (!roce_source_open(source, paths[i], window_bytes))
+        if (roce_source_open(source, paths[i], buffer_bytes))
+            any_opened = true;
+        else if (!tolerate_in_a_set(source))
             return refuse(error, source->problem.message);
+        if (!reader->merge)
+            break;
+        roce_merge_park(reader->merge, i);
+        if (strcmp(paths[i], "-") != 0)
+            roce_input_spare_descriptor(&source->input, source->name);
     }
-    return true;
+    return any_opened || refuse(error, reader->sources[0].problem.message);
 }
 
 /* Compiles the filter for the interfaces that are new. Returns the source at fault, or NULL. */
@@ -94,6 +112,8 @@ static bool start(struct roce_reader *reader, const char *const *paths, size_t c
         return refuse(error, strerror(ENOMEM));
     if (!open_sources(reader, paths, count, error))
         return false;
+    if (!reader->merge && roce_input_is_plain_file(&reader->sources[0].input))
+        roce_windows_start(&reader->windows, &reader->sources[0]);
 
     const struct roce_source *at_fault = extend_filter(reader);
     return !at_fault || refuse(error, at_fault->problem.message);
@@ -119,17 +139,23 @@ void roce_reader_close(struct roce_reader *reader)
 {
     if (!reader)
         return;
+    roce_merge_free(reader->merge);
     for (size_t i = 0; i < reader->source_count; i++)
         roce_source_close(&reader->sources[i]);
-    roce_merge_free(reader->merge);
     roce_filter_free(reader->filter);
     free(reader->sources);
     free(reader);
 }
 
-static size_t read_single_source(struct roce_source *source, struct roce_batch_storage *storage)
+static size_t take_frames(struct roce_reader *reader, struct roce_batch_storage *storage)
 {
-    size_t count = roce_source_read(source, storage->frames, ROCE_BATCH_FRAMES);
+    if (reader->merge)
+        return roce_merge_read(reader->merge, storage);
+    if (reader->windows.source)
+        return roce_windows_take(&reader->windows, storage);
+
+    struct roce_source *source = &reader->sources[0];
+    size_t count = roce_source_read_on(source, storage->frames, ROCE_BATCH_FRAMES);
 
     if (count)
         roce_batch_hold(storage, source->input.chunk);
@@ -148,35 +174,53 @@ static struct roce_progress progress(const struct roce_reader *reader)
 
         sum.done += source->info.state == ROCE_SOURCE_READING ? done : size;
         sum.total += size;
-        total_known &= source->input.file_size > 0;
+        total_known &= source->input.seekable || source->is_empty;
     }
     if (!total_known)
         sum.total = 0;
     return sum;
 }
 
-bool roce_reader_read(struct roce_reader *reader, struct roce_batch *batch)
+void roce_reader_preload(struct roce_reader *reader, struct roce_batch *batch, uint64_t serial)
+{
+    if (reader->windows.source)
+        roce_windows_preload(&reader->windows, roce_batch_storage(batch), serial);
+}
+
+bool roce_reader_take(struct roce_reader *reader, struct roce_batch *batch)
 {
     struct roce_batch_storage *storage = roce_batch_storage(batch);
 
     roce_batch_release(batch);
     if (reader->stopped)
         return false;
-    size_t count = reader->merge ? roce_merge_read(reader->merge, storage)
-                                 : read_single_source(&reader->sources[0], storage);
-
-    if (count) {
-        uint32_t source = reader->interfaces.all[storage->frames[count - 1].interface].source;
-
-        storage->ahead = roce_input_map_ahead(&reader->sources[source].input);
-    }
+    batch->count = take_frames(reader, storage);
     reader->stopped = extend_filter(reader) != NULL;
-    batch->count =
-        reader->filter ? roce_filter_apply(reader->filter, storage->frames, count) : count;
     batch->changed_interface_count =
         roce_interfaces_take_changes(&reader->interfaces, storage->interfaces);
     batch->progress = progress(reader);
-    return count > 0 || batch->changed_interface_count > 0;
+    return batch->count > 0 || batch->changed_interface_count > 0 ||
+           roce_reader_state(reader) == ROCE_SOURCE_READING;
+}
+
+void roce_reader_complete(const struct roce_reader *reader, struct roce_batch *batch)
+{
+    struct roce_batch_storage *storage = roce_batch_storage(batch);
+    const size_t unnumbered = storage->unnumbered;
+    const uint64_t base = storage->number_base;
+
+    for (size_t i = 0; i < unnumbered; i++)
+        storage->frames[i].number = base + 1 + i;
+    if (reader->filter)
+        batch->count = roce_filter_apply(reader->filter, storage->frames, batch->count);
+}
+
+bool roce_reader_read(struct roce_reader *reader, struct roce_batch *batch)
+{
+    if (!roce_reader_take(reader, batch))
+        return false;
+    roce_reader_complete(reader, batch);
+    return true;
 }
 
 void roce_reader_abandon_pipes(struct roce_reader *reader)
@@ -206,7 +250,6 @@ size_t roce_reader_source_count(const struct roce_reader *reader)
 
 const struct roce_source_info *roce_reader_source(const struct roce_reader *reader, size_t index)
 {
-    roce_source_check_mapping(&reader->sources[index]);
     return &reader->sources[index].info;
 }
 

@@ -7,12 +7,34 @@
 #include "interfaces.h"
 #include "timestamp.h"
 
-/* A batch ends after this much packet data, so that it is still in the cache when decoded. */
-#define ROCE_BATCH_BYTES ((size_t)256 << 10)
-
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
 
 struct roce_source;
+
+/* What a parser needs to turn an interface's records into frames. */
+struct roce_link {
+    struct roce_clock clock;
+    uint32_t snap_length;
+    uint16_t interface;
+    uint16_t link_type;
+    bool drops_known;
+};
+
+/* All that a walk over packet records depends on. */
+struct roce_layout {
+    uint64_t version;        /* grows with each change */
+    struct roce_link *links; /* of the current pcapng section; pcap has one */
+    size_t link_count;
+    uint32_t record_header_bytes; /* pcap only */
+    bool big_endian;
+    bool has_erf;
+};
+
+/* Records may start from `at` to before `stop`, and must end by `end`. */
+struct roce_walk {
+    const uint8_t *at, *stop, *end;
+    uint64_t last_number;
+};
 
 struct roce_format {
     const char *name;
@@ -21,17 +43,15 @@ struct roce_format {
     bool (*start)(struct roce_source *source);
     /* As roce_source_read(). */
     size_t (*read)(struct roce_source *source, struct roce_frame *frames, size_t capacity);
+
+    /* Takes good, ordinary packet records, up to the first that is anything else. */
+    size_t (*walk)(const struct roce_layout *layout, struct roce_walk *walk,
+                   struct roce_frame *frames, size_t capacity);
+    /* The first place that looks like the start of a packet record, or `stop`. */
+    const uint8_t *(*guess_record)(const struct roce_layout *layout, const struct roce_walk *walk);
 };
 
 extern const struct roce_format roce_format_pcap, roce_format_pcapng;
-
-/* What a parser needs to turn an interface's records into frames. */
-struct roce_link {
-    struct roce_clock clock;
-    uint32_t snap_length;
-    uint16_t interface;
-    uint16_t link_type;
-};
 
 struct roce_source {
     struct roce_input input;
@@ -39,12 +59,9 @@ struct roce_source {
     const struct roce_format *format;
     struct roce_interface_table *interfaces;
     uint32_t index;
+    bool is_empty;
 
-    struct roce_link *links; /* of the current pcapng section; pcap has one */
-    size_t link_count;
-    bool big_endian;
-    bool has_erf;
-    uint32_t record_header_bytes; /* pcap only */
+    struct roce_layout layout;
     uint64_t last_number;
     int64_t last_time_ns;
 
@@ -53,17 +70,27 @@ struct roce_source {
 };
 
 /* `index` and `interfaces` are set already. Close the source even if this fails. */
-bool roce_source_open(struct roce_source *source, const char *path, size_t window_bytes);
+bool roce_source_open(struct roce_source *source, const char *path, size_t buffer_bytes);
 void roce_source_close(struct roce_source *source);
 
+/* Whether it has neither ended nor come to its input's `stop_offset`. */
+static inline bool roce_source_has_more(const struct roce_source *source)
+{
+    return source->info.state == ROCE_SOURCE_READING &&
+           roce_input_offset(&source->input) < source->input.stop_offset;
+}
+
 /*
- * Returns at least one frame, or 0 once the source has ended. All of them lie in the input's
- * current chunk, and the call waits only until it has the first.
+ * Returns at least one frame, or 0 once it has no more. All of them lie in the input's current
+ * chunk, and the call waits only until it has the first.
  */
 size_t roce_source_read(struct roce_source *source, struct roce_frame *frames, size_t capacity);
 
-/* Pages can vanish under frames that were handed out, even after the last one. */
-void roce_source_check_mapping(struct roce_source *source);
+/* The same, but it sets the stop itself, so that 0 means the end. */
+size_t roce_source_read_on(struct roce_source *source, struct roce_frame *frames, size_t capacity);
+
+/* Runs the format's walk over what is at hand. */
+size_t roce_source_walk(struct roce_source *source, struct roce_frame *frames, size_t capacity);
 
 /* Each of these ends the source and returns false. The first adds the place to the message. */
 ROCE_PRINTF(2, 3) bool roce_source_damaged(struct roce_source *source, const char *format, ...);
@@ -79,8 +106,12 @@ bool roce_source_need(struct roce_source *source, size_t bytes, const char *what
 struct roce_interface *roce_source_add_interface(struct roce_source *source, uint16_t link_type,
                                                  uint32_t snap_length, struct roce_clock clock);
 
-/* What a file that is no capture looks like, as in "it looks like %s"; NULL if unknown. */
-const char *roce_foreign_file_kind(const uint8_t *data, size_t size);
+/*
+ * What follows "not a pcap or pcapng file": what it looks like, and what to do about it. `path` is
+ * NULL for what cannot be opened again.
+ */
+void roce_describe_foreign_file(const uint8_t *data, size_t size, const char *path, char *text,
+                                size_t text_size);
 
 static inline uint16_t roce_load16(const uint8_t *from, bool big_endian)
 {
@@ -95,17 +126,6 @@ static inline uint32_t roce_load32(const uint8_t *from, bool big_endian)
 static inline uint64_t roce_load64(const uint8_t *from, bool big_endian)
 {
     return big_endian ? roce_be64(from) : roce_le64(from);
-}
-
-/*
- * Each record's place depends on the one before, and hardware prefetchers stop at page boundaries,
- * so a walk would wait for memory at every record. This keeps `*fetched` a page ahead of `offset`.
- */
-static inline void roce_prefetch_ahead(const uint8_t *data, size_t size, size_t offset,
-                                       size_t *fetched)
-{
-    for (size_t goal = ROCE_MIN(offset + 4096, size); *fetched < goal; *fetched += 64)
-        __builtin_prefetch(data + *fetched);
 }
 
 #endif

@@ -16,38 +16,40 @@
 
 struct filling {
     struct roce_tap *tap;
-    struct roce_tap_batch *batch;
+    struct roce_run *run;
+    size_t used; /* of its chunk */
 };
 
 /* The kernel takes its block back when the last frame in it has been seen, so this copies. */
 static void take_frame(u_char *context, const struct pcap_pkthdr *header, const u_char *bytes)
 {
-    const struct roce_tap *tap = ((struct filling *)context)->tap;
-    struct roce_tap_batch *batch = ((struct filling *)context)->batch;
+    struct filling *filling = (struct filling *)context;
+    const struct roce_tap *tap = filling->tap;
+    struct roce_run *run = filling->run;
     int64_t time_ns = header->ts.tv_sec * ROCE_SECOND + header->ts.tv_usec * tap->ns_per_tick;
     uint32_t length = ROCE_MIN(header->caplen, tap->status.interface.snap_length);
 
     if (time_ns < tap->joined_ns)
         return;
-    batch->frames[batch->count++] = (struct roce_frame){
-        .data = memcpy(batch->bytes + batch->used, bytes, length),
+    run->frames[run->count++] = (struct roce_frame){
+        .data = memcpy(run->chunk->data + filling->used, bytes, length),
         .time_ns = ROCE_MIN(time_ns, ROCE_TIME_MAX),
         .captured_length = length,
         .wire_length = ROCE_MAX(header->len, length),
         .link_type = tap->status.interface.link_type,
         .interface = tap->status.interface.index,
     };
-    batch->used += length;
+    filling->used += length;
 }
 
 /* Returns whether it took all that there was. */
-static bool fill(struct roce_tap *tap, struct roce_tap_batch *batch)
+static bool fill(struct roce_tap *tap, struct roce_run *run)
 {
-    struct filling filling = {tap, batch};
+    struct filling filling = {tap, run, 0};
     while (tap->pcap && !tap->failed) {
-        size_t sure_to_fit = (ROCE_TAP_BYTES - batch->used) / tap->status.interface.snap_length;
-        size_t room = ROCE_MIN(sure_to_fit, ROCE_TAP_FRAMES - batch->count);
-        if (room == 0)
+        size_t sure_to_fit = (run->chunk->size - filling.used) / tap->status.interface.snap_length;
+        size_t room = ROCE_MIN(sure_to_fit, ROCE_RUN_FRAMES - run->count);
+        if (room == 0 || filling.used >= ROCE_BATCH_BYTES)
             return false;
 
         errno = 0;
@@ -71,24 +73,23 @@ static void follow_clock(struct roce_tap *tap, int64_t frame_ns)
     tap->skew_known = true;
 }
 
-bool roce_tap_read(struct roce_tap *tap, struct roce_tap_batch *batch)
+void roce_tap_read(struct roce_tap *tap, struct roce_run *run)
 {
     int64_t began_ns = roce_wall_time();
-    batch->count = batch->used = 0;
-    bool drained = fill(tap, batch);
+    run->count = 0;
+    tap->has_more = !fill(tap, run);
 
-    if (batch->count > 0) {
-        int64_t last_ns = batch->frames[batch->count - 1].time_ns;
+    if (run->count > 0) {
+        int64_t last_ns = run->frames[run->count - 1].time_ns;
         if (tap->runs_free)
             follow_clock(tap, last_ns);
         tap->settled_ns = last_ns;
         tap->joined_ns = 0;
     }
-    if (drained) {
+    if (!tap->has_more) {
         int64_t quiet_ns = began_ns + tap->skew_ns - IN_KERNEL_NS;
-        tap->settled_ns = batch->count > 0 ? ROCE_MAX(tap->settled_ns, quiet_ns) : quiet_ns;
+        tap->settled_ns = run->count > 0 ? ROCE_MAX(tap->settled_ns, quiet_ns) : quiet_ns;
     }
-    return batch->count > 0;
 }
 
 int roce_tap_descriptor(const struct roce_tap *tap)
@@ -99,11 +100,6 @@ int roce_tap_descriptor(const struct roce_tap *tap)
 int64_t roce_tap_now(const struct roce_tap *tap)
 {
     return roce_wall_time() + tap->skew_ns;
-}
-
-int64_t roce_tap_settled(const struct roce_tap *tap)
-{
-    return tap->settled_ns;
 }
 
 /* libpcap's counts wrap at 32 bits, and an interface's start again when it is made anew. */
@@ -177,9 +173,4 @@ void roce_tap_check(struct roce_tap *tap)
     tap->failed = tap->failed && tap->status.state != ROCE_LINK_UP;
     if (tap->skew_known)
         tap->skew_ns -= DRIFT_NS;
-}
-
-const struct roce_live_interface *roce_tap_interface(const struct roce_tap *tap)
-{
-    return &tap->status;
 }

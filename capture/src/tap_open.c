@@ -234,7 +234,7 @@ size_t roce_tap_open(struct roce_tap **taps, size_t count, const struct roce_liv
         .share_count = count,
         .fanout_group = ROCE_FANOUT_NEW,
         .wants_adapter_clock = wants_adapter_clock(options),
-        .status.interface.index = (uint16_t)index,
+        .status.interface = {.index = (uint16_t)index, .local_index = (uint16_t)index},
     };
     snprintf(model.status.interface.name, sizeof model.status.interface.name, "%s", model.name);
 

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "arguments.h"
-#include "capture/reader.h"
 #include "dissector/iwarp.h"
 #include "errors.h"
 #include "files.h"
@@ -15,24 +14,20 @@ const char *roce_version(void)
 
 void roce_catch_truncation(void)
 {
-    roce_reader_guard_mappings();
+    /* Files are read and not mapped, so there is no SIGBUS to catch. */
 }
 
-/* Takes over `files`, also on failure. */
-static struct roce_analysis *create(const struct options *options, struct files *files,
-                                    struct roce_error *error)
+static struct roce_analysis *create(const struct options *options, struct roce_error *error)
 {
     struct roce_analysis *analysis = calloc(1, sizeof *analysis);
     struct roce_engine *engine = analysis ? roce_engine_create(&options->engine) : NULL;
     if (!engine) {
         free(analysis);
-        files_close(files);
         set_out_of_memory(error);
         return NULL;
     }
     analysis->decode = options->decode;
     analysis->engine = engine;
-    analysis->files = files;
     analysis->report.inputs = (struct roce_inputs){
         .link_speed = options->engine.link_speed,
         .ignored = options->engine.ignored,
@@ -48,8 +43,14 @@ struct roce_analysis *roce_analysis_open(const char *const *paths, size_t count,
     struct options taken;
     if (!take_options(options, &taken, error))
         return NULL;
-    struct files *files = files_open(paths, count, taken.filter, error);
-    return files ? create(&taken, files, error) : NULL;
+    struct roce_analysis *analysis = create(&taken, error);
+    if (!analysis)
+        return NULL;
+    analysis->files = files_open(paths, count, &taken, analysis->engine, error);
+    if (analysis->files)
+        return analysis;
+    roce_analysis_free(analysis);
+    return NULL;
 }
 
 struct roce_analysis *roce_analysis_new(const struct roce_analysis_options *options,
@@ -62,7 +63,7 @@ struct roce_analysis *roce_analysis_new(const struct roce_analysis_options *opti
         set_error(error, ROCE_ERROR_USAGE, "filter applies only to files");
         return NULL;
     }
-    return create(&taken, NULL, error);
+    return create(&taken, error);
 }
 
 void roce_analysis_free(struct roce_analysis *analysis)
@@ -73,8 +74,8 @@ void roce_analysis_free(struct roce_analysis *analysis)
     json_decref(analysis->summary);
     if (analysis->snapshot)
         roce_snapshot_free(analysis->snapshot);
-    roce_engine_destroy(analysis->engine);
     files_close(analysis->files);
+    roce_engine_destroy(analysis->engine);
     free(analysis);
 }
 
@@ -114,8 +115,7 @@ struct roce_pkt *roce_analysis_next(struct roce_analysis *analysis)
         return NULL;
 
     uint64_t drops = 0;
-    const struct roce_frame *frame = files_next(analysis->files, analysis->engine, &drops);
-    count_drops(analysis, drops);
+    const struct roce_frame *frame = files_next(analysis->files, &drops);
     return frame ? judge(analysis, frame, drops) : NULL;
 }
 
@@ -153,8 +153,8 @@ bool roce_analysis_finish(struct roce_analysis *analysis, struct roce_error *err
 
     if (analysis->finished)
         return set_error(error, ROCE_ERROR_USAGE, "the analysis has finished already");
-    while (roce_analysis_next(analysis))
-        continue;
+    if (analysis->files)
+        files_feed_rest(analysis->files);
     analysis->finished = true;
     roce_engine_finish(analysis->engine);
     inputs->out_of_memory = roce_engine_out_of_memory(analysis->engine);

@@ -6,6 +6,7 @@
 #include "capture/reader.h"
 #include "dissector/pause.h"
 #include "errors.h"
+#include "pipeline/threads.h"
 #include "report/typed.h"
 
 /* A larger size was never set, and reading that far could crash. */
@@ -19,7 +20,7 @@
 #define ENDS_WITH(type, member)                                                                    \
     _Static_assert(sizeof(type) == offsetof(type, member) + sizeof(uint64_t), "padding at the "    \
                                                                               "end")
-ENDS_WITH(struct roce_analysis_options, storm_ns);
+ENDS_WITH(struct roce_analysis_options, threads);
 ENDS_WITH(struct roce_raw_frame, drops);
 
 static bool copy_sized(void *to, size_t known, const void *from, const char *type,
@@ -102,6 +103,14 @@ static bool take_time(const char *name, uint64_t given, int64_t *ns, struct roce
     return true;
 }
 
+static bool take_threads(uint64_t given, unsigned *threads, struct roce_error *error)
+{
+    if (given > ROCE_MAX_THREADS)
+        return set_error(error, ROCE_ERROR_USAGE, "threads: expected at most %d", ROCE_MAX_THREADS);
+    *threads = (unsigned)given;
+    return true;
+}
+
 bool take_options(const struct roce_analysis_options *given, struct options *options,
                   struct roce_error *error)
 {
@@ -121,6 +130,7 @@ bool take_options(const struct roce_analysis_options *given, struct options *opt
     return take_ignored(own.ignore, &engine->ignored, error) &&
            take_priorities(own.dscp_to_prio, engine->dscp_priority, error) &&
            take_ports(own.udp_ports, own.udp_port_count, &options->decode, error) &&
+           take_threads(own.threads, &options->threads, error) &&
            take_speed(own.link_speed_bps, &engine->link_speed, error) &&
            take_time("min_timeout_ns", own.min_timeout_ns, &engine->min_timeout_ns, error) &&
            take_time("pause_reaction_ns", own.pause_reaction_ns, &engine->pause_reaction_ns,

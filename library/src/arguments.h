@@ -6,6 +6,7 @@
 #include "rocescope/rocescope.h"
 
 struct options {
+    unsigned threads;
     const char *filter; /* the caller's */
     struct roce_decode_options decode;
     struct roce_engine_options engine;

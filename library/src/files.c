@@ -3,18 +3,19 @@
 #include <stdlib.h>
 
 #include "errors.h"
+#include "pipeline/pipeline.h"
 
 struct files {
     struct roce_reader *reader;
-    struct roce_batch *batch;
-    size_t taken; /* of the batch's frames */
-    bool ended;
+    struct roce_pipeline *pipeline;
+    struct roce_engine *engine;
+    struct roce_decode_options decode;
+    const struct roce_frame *next, *end; /* what is left of the batch that was read last */
     char *filter;
     size_t path_count;
     char **paths;
     struct roce_input_file *described_files;
     struct roce_input_interface *described_interfaces;
-    struct roce_drop_tally tally;
 };
 
 static bool copy_names(struct files *files, const char *const *paths, size_t count,
@@ -32,7 +33,8 @@ static bool copy_names(struct files *files, const char *const *paths, size_t cou
     return !filter || files->filter;
 }
 
-static bool start_reading(struct files *files, struct roce_error *error)
+static bool start_reading(struct files *files, const struct options *options,
+                          struct roce_engine *engine, struct roce_error *error)
 {
     struct roce_capture_error cause;
 
@@ -40,12 +42,19 @@ static bool start_reading(struct files *files, struct roce_error *error)
                                      files->filter, &cause);
     if (!files->reader)
         return set_error(error, ROCE_ERROR_INPUT, "%s", cause.message);
-    files->batch = roce_batch_new();
-    return files->batch || set_out_of_memory(error);
+    files->engine = engine;
+    files->decode = options->decode;
+    files->pipeline = roce_pipeline_new(&(struct roce_pipeline_options){
+        .source = roce_files_source(files->reader),
+        .engine = engine,
+        .decode = options->decode,
+        .threads = options->threads,
+    });
+    return files->pipeline || set_out_of_memory(error);
 }
 
-struct files *files_open(const char *const *paths, size_t count, const char *filter,
-                         struct roce_error *error)
+struct files *files_open(const char *const *paths, size_t count, const struct options *options,
+                         struct roce_engine *engine, struct roce_error *error)
 {
     bool named = paths && count > 0;
     for (size_t i = 0; named && i < count; i++)
@@ -56,9 +65,9 @@ struct files *files_open(const char *const *paths, size_t count, const char *fil
     }
 
     struct files *files = calloc(1, sizeof *files);
-    if (!files || !copy_names(files, paths, count, filter))
+    if (!files || !copy_names(files, paths, count, options->filter))
         set_out_of_memory(error);
-    else if (start_reading(files, error))
+    else if (start_reading(files, options, engine, error))
         return files;
     files_close(files);
     return NULL;
@@ -68,10 +77,8 @@ void files_close(struct files *files)
 {
     if (!files)
         return;
-    if (files->batch)
-        roce_batch_free(files->batch);
-    if (files->reader)
-        roce_reader_close(files->reader);
+    roce_pipeline_free(files->pipeline);
+    roce_reader_close(files->reader);
     for (size_t i = 0; i < files->path_count; i++)
         free(files->paths[i]);
     free(files->paths);
@@ -81,19 +88,29 @@ void files_close(struct files *files)
     free(files);
 }
 
-const struct roce_frame *files_next(struct files *files, struct roce_engine *engine,
-                                    uint64_t *drops)
+const struct roce_frame *files_next(struct files *files, uint64_t *drops)
 {
-    const struct roce_batch *batch = files->batch;
+    const uint64_t drops_before = roce_pipeline_drops(files->pipeline);
 
-    while (!files->ended && files->taken == batch->count) {
-        files->taken = 0;
-        files->ended = !roce_reader_read(files->reader, files->batch);
-        if (!files->ended)
-            *drops =
-                roce_add_within_range(*drops, roce_apply_interfaces(engine, batch, &files->tally));
+    while (files->next == files->end) {
+        const struct roce_batch *batch = roce_pipeline_read(files->pipeline);
+
+        if (!batch)
+            return NULL;
+        files->next = batch->frames;
+        files->end = batch->frames + batch->count;
     }
-    return files->ended ? NULL : &batch->frames[files->taken++];
+    *drops = roce_pipeline_drops(files->pipeline) - drops_before;
+    return files->next++;
+}
+
+void files_feed_rest(struct files *files)
+{
+    for (struct roce_packet packet; files->next != files->end; files->next++) {
+        roce_decode(&files->decode, files->next, &packet);
+        roce_engine_feed(files->engine, &packet, NULL);
+    }
+    roce_pipeline_run(files->pipeline);
 }
 
 bool files_describe(struct files *files, struct roce_inputs *inputs, struct roce_error *error)

@@ -2,22 +2,25 @@
 #ifndef ROCE_LIBRARY_FILES_H
 #define ROCE_LIBRARY_FILES_H
 
-#include "inputs/inputs.h"
+#include "arguments.h"
+#include "pipeline/inputs.h"
 #include "rocescope/rocescope.h"
 
 struct files;
 
-/* NULL on failure. */
-struct files *files_open(const char *const *paths, size_t count, const char *filter,
-                         struct roce_error *error);
+/* NULL on failure. Close the files before the engine is destroyed. */
+struct files *files_open(const char *const *paths, size_t count, const struct options *options,
+                         struct roce_engine *engine, struct roce_error *error);
 void files_close(struct files *files);
 
 /*
- * NULL at the end. Tells `engine` the speeds of the interfaces met on the way, and adds the frames
- * that they have lost to `drops`.
+ * A frame for the caller to feed to the engine, or NULL at the end. `drops` is how many the capture
+ * is found to have lost since the frame before.
  */
-const struct roce_frame *files_next(struct files *files, struct roce_engine *engine,
-                                    uint64_t *drops);
+const struct roce_frame *files_next(struct files *files, uint64_t *drops);
+
+/* Feeds the engine all that is left, in batches. */
+void files_feed_rest(struct files *files);
 
 /* Fills the files, interfaces and filter of `inputs`, which last until files_close(). */
 bool files_describe(struct files *files, struct roce_inputs *inputs, struct roce_error *error);

@@ -23,7 +23,7 @@ struct roce_analysis {
     struct roce_decode_options decode;
     struct roce_engine *engine;
     struct files *files; /* NULL if the caller feeds frames */
-    uint64_t drops;
+    uint64_t drops;      /* of frames that the caller feeds */
     struct roce_pkt pkt;
     bool finished;
 

@@ -83,7 +83,7 @@ class ReaderTest(LimitedTest):
 
     def test_files(self):
         self.assert_refused(["report", *1025 * [HEALTHY]], "1024")
-        self.assert_refused(["report", *100 * [HEALTHY]], "open files", **ulimit(files=50))
+        self.run_program("report", *100 * [HEALTHY], **ulimit(files=50))
 
     def test_zstd_window(self):
         packed = subprocess.run(["zstd", "--long=30", "-1"], input=HEADER, capture_output=True,

@@ -1,6 +1,4 @@
-/* Between the sources and the engine. */
-#include <sys/eventfd.h>
-
+/* What a session keeps of all that passes through its pipeline. */
 #include "state.h"
 
 static void on_occurrence(void *context, const struct roce_occurrence *occurrence)
@@ -40,21 +38,36 @@ struct roce_engine *roce_session_new_engine(struct roce_session *session)
     return roce_engine_create(&options);
 }
 
-void roce_session_feed(struct roce_session *session, const struct roce_packet *packets,
-                       size_t count)
+static void on_packet(void *context, const struct roce_packet *packet,
+                      const struct roce_verdict *verdict)
 {
-    if (session->recent.all.size == 0) {
-        roce_engine_feed_batch(session->engine, packets, count);
-    } else {
-        for (size_t i = 0; i < count; i++) {
-            struct roce_verdict verdict;
-            roce_engine_feed(session->engine, &packets[i], &verdict);
-            roce_recent_add(&session->recent, &packets[i].frame, &verdict);
-        }
+    roce_recent_add(&((struct roce_session *)context)->recent, &packet->frame, verdict);
+}
+
+static bool on_batch(void *context, const struct roce_batch *batch)
+{
+    struct roce_session *session = context;
+
+    for (size_t i = 0; i < batch->changed_interface_count; i++) {
+        const struct roce_interface *changed = &batch->changed_interfaces[i];
+
+        session->interfaces[changed->index].interface = *changed;
+        session->interfaces[changed->index].kernel_drops = changed->drops;
+        session->interface_count = ROCE_MAX(session->interface_count, changed->index + 1U);
     }
-    for (size_t i = 0; i < count; i++)
-        session->interfaces[packets[i].frame.interface].packets++;
-    session->packets += count;
+    for (size_t i = 0; i < batch->count; i++)
+        session->interfaces[batch->frames[i].interface].packets++;
+    session->packets += batch->count;
+    session->progress = batch->progress;
+    if (batch->settled_ns > 0 && batch->settled_ns <= ROCE_TIME_MAX)
+        session->now_ns = batch->settled_ns;
+    return true;
+}
+
+struct roce_pipeline_hooks roce_session_hooks(struct roce_session *session)
+{
+    return (struct roce_pipeline_hooks){session, session->recent.all.size ? on_packet : NULL,
+                                        on_batch};
 }
 
 struct roce_live_interface roce_session_interface(const struct roce_session *session, size_t index)
@@ -66,25 +79,4 @@ struct roce_live_interface roce_session_interface(const struct roce_session *ses
     since_reset.kernel_drops -= base->kernel_drops;
     since_reset.interface_drops -= base->interface_drops;
     return since_reset;
-}
-
-void roce_session_tell_interfaces(struct roce_session *session)
-{
-    uint64_t drops = 0;
-    for (size_t i = 0; i < session->interface_count; i++) {
-        const struct roce_interface *interface = &session->interfaces[i].interface;
-        if (interface->bits_per_second)
-            roce_engine_set_link_speed(session->engine, (uint16_t)i, interface->bits_per_second);
-        drops += interface->drops - session->drop_bases[i].drops;
-    }
-    roce_engine_set_capture_drops(session->engine, drops);
-}
-
-void roce_session_conclude(struct roce_session *session)
-{
-    if (session->state == ROCE_SESSION_ENDED)
-        return;
-    roce_engine_finish(session->engine);
-    session->state = ROCE_SESSION_ENDED;
-    eventfd_write(session->news_fd, 1);
 }

@@ -1,10 +1,10 @@
 /* A session's life. */
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "pipeline/threads.h"
 #include "state.h"
 
 bool roce_session_refuse(struct roce_capture_error *error, int error_number)
@@ -12,22 +12,6 @@ bool roce_session_refuse(struct roce_capture_error *error, int error_number)
     snprintf(error->message, sizeof error->message, "cannot start the analysis: %s",
              strerror(error_number));
     return false;
-}
-
-bool roce_session_spawn(pthread_t *thread, void *(*run)(void *), void *argument,
-                        struct roce_capture_error *error)
-{
-    sigset_t blocked;
-    sigset_t previous;
-
-    /* Faults belong to the thread that causes them, and blocked they would be fatal. */
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGBUS);
-    sigdelset(&blocked, SIGSEGV);
-    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-    int failure = pthread_create(thread, NULL, run, argument);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return !failure || roce_session_refuse(error, failure);
 }
 
 static bool equip(struct roce_session *session, struct roce_capture_error *error)
@@ -40,7 +24,18 @@ static bool equip(struct roce_session *session, struct roce_capture_error *error
     if (!session->engine || !session->files ||
         !roce_recent_init(&session->recent, &session->options))
         return roce_session_refuse(error, ENOMEM);
-    return session->type->open(session, error);
+
+    struct roce_pipeline_options options = {.engine = session->engine,
+                                            .decode = session->options.decode,
+                                            .threads = session->options.threads,
+                                            .hooks = roce_session_hooks(session)};
+    if (!session->type->open(session, &options.source, error))
+        return false;
+    session->pipeline = roce_pipeline_new(&options);
+    if (!session->pipeline)
+        return roce_session_refuse(error, ENOMEM);
+    session->type->describe(session);
+    return true;
 }
 
 struct roce_session *roce_session_open(const struct roce_session_options *options,
@@ -54,44 +49,68 @@ struct roce_session *roce_session_open(const struct roce_session_options *option
     session->options = *options;
     session->type = options->live.name_count ? &roce_interface_source : &roce_file_source;
     session->now_ns = ROCE_UNKNOWN;
-    pthread_mutex_init(&session->turnstile, NULL);
-    pthread_mutex_init(&session->lock, NULL);
     if (equip(session, error))
         return session;
     roce_session_close(session);
     return NULL;
 }
 
+static void conclude(struct roce_session *session)
+{
+    roce_session_lock(session);
+    if (session->state != ROCE_SESSION_ENDED) {
+        roce_engine_finish(session->engine);
+        session->state = ROCE_SESSION_ENDED;
+        eventfd_write(session->news_fd, 1);
+    }
+    roce_session_unlock(session);
+}
+
+static void *run(void *argument)
+{
+    struct roce_session *session = argument;
+
+    roce_pipeline_run(session->pipeline);
+    session->type->describe(session);
+    if (!session->stopping)
+        conclude(session);
+    return NULL;
+}
+
 bool roce_session_start(struct roce_session *session, struct roce_capture_error *error)
 {
-    return session->type->start(session, error);
+    int failure = roce_thread_start(&session->thread, run, session);
+
+    session->is_running = !failure;
+    return !failure || roce_session_refuse(error, failure);
+}
+
+static void end_run(struct roce_session *session)
+{
+    if (atomic_exchange(&session->stopping, true) || !session->is_running)
+        return;
+    session->type->stop(session);
+    pthread_join(session->thread, NULL);
 }
 
 void roce_session_stop(struct roce_session *session)
 {
-    if (atomic_exchange(&session->stopping, true))
-        return;
-    session->type->stop(session);
-    roce_session_lock(session);
-    roce_session_conclude(session);
-    roce_session_unlock(session);
+    end_run(session);
+    conclude(session);
 }
 
 void roce_session_close(struct roce_session *session)
 {
     if (!session)
         return;
-    if (session->source) {
-        if (!atomic_exchange(&session->stopping, true))
-            session->type->stop(session);
+    end_run(session);
+    roce_pipeline_free(session->pipeline);
+    if (session->source)
         session->type->close(session);
-    }
     if (session->news_fd >= 0)
         close(session->news_fd);
     roce_engine_destroy(session->engine);
     roce_recent_destroy(&session->recent);
-    pthread_mutex_destroy(&session->turnstile);
-    pthread_mutex_destroy(&session->lock);
     free(session->files);
     free(session);
 }
@@ -117,15 +136,17 @@ bool roce_session_reset(struct roce_session *session)
         return false;
 
     roce_session_lock(session);
-    struct roce_engine *old = session->engine;
-    session->engine = fresh;
-    restart_counts(session);
-    roce_recent_clear(&session->recent);
-    roce_session_tell_interfaces(session);
+    bool replaced = roce_pipeline_replace_engine(session->pipeline, fresh);
+    struct roce_engine *unwanted = replaced ? session->engine : fresh;
+    if (replaced) {
+        session->engine = fresh;
+        restart_counts(session);
+        roce_recent_clear(&session->recent);
+    }
     roce_session_unlock(session);
 
-    roce_engine_destroy(old);
-    return true;
+    roce_engine_destroy(unwanted);
+    return replaced;
 }
 
 int roce_session_descriptor(const struct roce_session *session)
@@ -135,13 +156,11 @@ int roce_session_descriptor(const struct roce_session *session)
 
 const struct roce_engine *roce_session_lock(struct roce_session *session)
 {
-    pthread_mutex_lock(&session->turnstile);
-    pthread_mutex_lock(&session->lock);
-    pthread_mutex_unlock(&session->turnstile);
+    roce_pipeline_hold(session->pipeline);
     return session->engine;
 }
 
 void roce_session_unlock(struct roce_session *session)
 {
-    pthread_mutex_unlock(&session->lock);
+    roce_pipeline_release(session->pipeline);
 }

@@ -7,14 +7,18 @@
 
 #include "base/time.h"
 #include "live/session.h"
+#include "pipeline/pipeline.h"
 #include "recent.h"
 
 #define TICK_NS ROCE_SECOND
 
-/* Where frames come from. `stop` returns once the threads have ended. */
+/* Where frames come from. */
 struct source_type {
-    bool (*open)(struct roce_session *session, struct roce_capture_error *error);
-    bool (*start)(struct roce_session *session, struct roce_capture_error *error);
+    bool (*open)(struct roce_session *session, struct roce_pipeline_source *source,
+                 struct roce_capture_error *error);
+    /* Tells the session of its inputs, before the run and after it. */
+    void (*describe)(struct roce_session *session);
+    /* Makes the run end soon, once `stopping` is set. */
     void (*stop)(struct roce_session *session);
     void (*close)(struct roce_session *session);
 };
@@ -36,11 +40,11 @@ struct roce_session {
     int news_fd;
     atomic_bool stopping;
 
-    /* Whoever waits for `lock` holds `turnstile`, so that a busy feeder cannot keep retaking it. */
-    pthread_mutex_t turnstile;
-    pthread_mutex_t lock;
+    struct roce_pipeline *pipeline;
+    pthread_t thread;
+    bool is_running;
 
-    /* All below is under the lock. */
+    /* All below is for the pipeline's hooks, and for whoever has the lock, which holds them off. */
     struct roce_engine *engine;
     enum roce_session_state state;
     uint32_t resets;
@@ -61,19 +65,14 @@ struct roce_session {
     uint64_t ended[ROCE_FINDING_KIND_COUNT][ROCE_SEVERITY_ERROR + 1];
 };
 
-/* These need the lock. */
-void roce_session_feed(struct roce_session *session, const struct roce_packet *packets,
-                       size_t count);
-void roce_session_tell_interfaces(struct roce_session *session);
-void roce_session_conclude(struct roce_session *session);
+/* Needs the lock. */
 struct roce_live_interface roce_session_interface(const struct roce_session *session, size_t index);
 
 /* An engine that reports to the session, or NULL. */
 struct roce_engine *roce_session_new_engine(struct roce_session *session);
+struct roce_pipeline_hooks roce_session_hooks(struct roce_session *session);
 
-/* Both return false and fill `error` on failure. */
-bool roce_session_spawn(pthread_t *thread, void *(*run)(void *), void *argument,
-                        struct roce_capture_error *error);
+/* Returns false and fills `error`. */
 bool roce_session_refuse(struct roce_capture_error *error, int error_number);
 
 #endif

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-#include "inputs/inputs.h"
 #include "state.h"
 
 /* A view with what its inputs point to. */

@@ -1,7 +1,4 @@
-/*
- * Captures from network interfaces through libpcap. A tap reads one interface, or one share of its
- * traffic. Calls that take the same tap must not overlap.
- */
+/* Captures from network interfaces through libpcap, merged by time, in batches of frames. */
 #ifndef ROCE_CAPTURE_LIVE_H
 #define ROCE_CAPTURE_LIVE_H
 
@@ -57,45 +54,33 @@ struct roce_device {
 /* What can be captured on. Free the result. Returns NULL and fills `error` on failure. */
 struct roce_device *roce_list_devices(size_t *count, struct roce_capture_error *error);
 
-#define ROCE_TAP_FRAMES 512
-#define ROCE_TAP_BYTES  (1 << 20)
-
-/* Frames, without numbers, and their bytes. */
-struct roce_tap_batch {
-    size_t count;
-    size_t used;
-    struct roce_frame frames[ROCE_TAP_FRAMES];
-    uint8_t bytes[ROCE_TAP_BYTES];
-};
-
-struct roce_tap;
+struct roce_live;
 
 /*
- * Fills `taps` with up to `count` taps that divide the traffic of options->names[index] among them
- * by host pair, and returns how many: one for a device that cannot be divided. `filter` is a
- * pcap-filter(7) expression, or NULL. Returns 0 and fills `error` on failure.
+ * The kernel divides each interface among up to `shares` sockets, by host pair, so that as many
+ * threads can copy frames at once. `filter` is a pcap-filter(7) expression, or NULL. Returns NULL
+ * and fills `error` on failure.
  */
-size_t roce_tap_open(struct roce_tap **taps, size_t count, const struct roce_live_options *options,
-                     size_t index, const char *filter, struct roce_capture_error *error);
-void roce_tap_close(struct roce_tap *tap);
+struct roce_live *roce_live_open(const struct roce_live_options *options, size_t shares,
+                                 const char *filter, struct roce_capture_error *error);
+void roce_live_close(struct roce_live *live);
 
-/* Refills `batch` with what is ready, and returns false if that is nothing. Never waits. */
-bool roce_tap_read(struct roce_tap *tap, struct roce_tap_batch *batch);
-
-/* For poll(), or -1. It changes when the interface vanishes or returns. */
-int roce_tap_descriptor(const struct roce_tap *tap);
-
-/* The present on the frames' clock. */
-int64_t roce_tap_now(const struct roce_tap *tap);
-
-/* All frames up to this time have been read. Each read moves it, even one that finds nothing. */
-int64_t roce_tap_settled(const struct roce_tap *tap);
+/* Optional, on any thread: copies frames from the kernel for a later batch. Never waits. */
+void roce_live_preload(struct roce_live *live);
 
 /*
- * Brings the state, the speed and this tap's drop counts up to date, and takes up an interface that
- * has returned. For about once a second.
+ * Refills `batch`. If no frame's turn has come, it waits for one, but not beyond the steady time
+ * `until_ns`, and the batch may be empty. False once it was stopped and all frames are taken.
  */
-void roce_tap_check(struct roce_tap *tap);
-const struct roce_live_interface *roce_tap_interface(const struct roce_tap *tap);
+bool roce_live_take(struct roce_live *live, struct roce_batch *batch, int64_t until_ns);
+
+/*
+ * Between takes, about once a second: takes up interfaces that have returned, and describes each of
+ * the options' interfaces as it now is.
+ */
+void roce_live_check(struct roce_live *live, struct roce_live_interface *interfaces);
+
+/* On any thread: the takes are to end with the frames that have been captured by now. */
+void roce_live_stop(struct roce_live *live);
 
 #endif

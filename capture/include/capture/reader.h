@@ -6,21 +6,15 @@
  *         analyse(batch->frames, batch->count);
  *     }
  *
- * Calls that take the reader must not overlap. A batch stands alone, though: threads that each own
- * one need a lock around roce_reader_read() only.
+ * Calls that take the reader must not overlap, unless they say so. A batch stands alone, and stays
+ * valid while others are filled.
  */
 #ifndef ROCE_CAPTURE_READER_H
 #define ROCE_CAPTURE_READER_H
 
-#include "base/frame.h"
+#include "capture/batch.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#define ROCE_BATCH_FRAMES        1024
-#define ROCE_MAX_RECORD_BYTES    (16 << 20)
-#define ROCE_INTERFACE_NAME_SIZE 64
+#define ROCE_MAX_RECORD_BYTES (16 << 20)
 
 /* One line that names the file and the cause. File names are in it as given, not escaped. */
 struct roce_capture_error {
@@ -37,39 +31,11 @@ enum roce_source_state {
 
 struct roce_source_info {
     const char *name;        /* the path, or "standard input" */
-    const char *format;      /* "pcap" or "pcapng" */
+    const char *format;      /* "pcap" or "pcapng"; NULL for an empty file among others */
     const char *compression; /* "gzip", "zstd", "lz4", or NULL */
     uint32_t snap_length;    /* the largest among its interfaces; 0 if none is stated */
     enum roce_source_state state;
     const char *problem; /* if damaged or unusable: one line with the file, offset and cause */
-};
-
-struct roce_interface {
-    char name[ROCE_INTERFACE_NAME_SIZE]; /* bytes from the file, not escaped; may be empty */
-    uint64_t bits_per_second;            /* 0 if unknown */
-    uint64_t drops;                      /* packets that the capture has lost so far */
-    uint32_t snap_length;                /* 0 if unlimited */
-    uint32_t source;                     /* index among the reader's paths */
-    uint16_t index;                      /* as in roce_frame.interface */
-    uint16_t link_type;
-    bool drops_known; /* the file states a count, even if that is zero */
-};
-
-/* Bytes of input as stored, so before decompression. */
-struct roce_progress {
-    uint64_t done;
-    uint64_t total; /* 0 if unknown, as on a pipe */
-};
-
-/* All of this, the frames' bytes included, is valid until the same batch is refilled or freed. */
-struct roce_batch {
-    const struct roce_frame *frames;
-    size_t
-        count; /* up to ROCE_BATCH_FRAMES; 0 if all were filtered out, or only interfaces changed */
-    /* The interfaces that are new, or whose drop count grew, since the previous batch. */
-    const struct roce_interface *changed_interfaces;
-    size_t changed_interface_count;
-    struct roce_progress progress;
 };
 
 struct roce_reader;
@@ -77,6 +43,7 @@ struct roce_reader;
 /*
  * Opens every path ("-" is standard input) and reads its header. `filter` is a pcap-filter(7)
  * expression, or NULL. Returns NULL and fills `error` if a source or the filter is unusable.
+ * Among other files, one that is empty or cut inside its header is no such failure.
  */
 struct roce_reader *roce_reader_open(const char *const *paths, size_t count, const char *filter,
                                      struct roce_capture_error *error);
@@ -87,6 +54,15 @@ void roce_reader_close(struct roce_reader *reader);
  * no frame to return, so a batch may be short anywhere.
  */
 bool roce_reader_read(struct roce_reader *reader, struct roce_batch *batch);
+
+/*
+ * The same in three steps, for threads that each own a batch. Only the second must be done by one
+ * at a time, and for a lone, uncompressed file it is short. The first is optional: `serial` is the
+ * number of batches that will have been taken before this one, which must have been released.
+ */
+void roce_reader_preload(struct roce_reader *reader, struct roce_batch *batch, uint64_t serial);
+bool roce_reader_take(struct roce_reader *reader, struct roce_batch *batch);
+void roce_reader_complete(const struct roce_reader *reader, struct roce_batch *batch);
 
 /* Brings pipes to their end, which frees a thread that waits on one. This call may overlap a read.
  */
@@ -100,21 +76,5 @@ size_t roce_reader_source_count(const struct roce_reader *reader);
 const struct roce_source_info *roce_reader_source(const struct roce_reader *reader, size_t index);
 size_t roce_reader_interface_count(const struct roce_reader *reader);
 const struct roce_interface *roce_reader_interface(const struct roce_reader *reader, size_t index);
-
-/* Returns NULL if memory runs out. Free a batch before closing the reader that filled it. */
-struct roce_batch *roce_batch_new(void);
-void roce_batch_free(struct roce_batch *batch);
-
-/*
- * Gives up the batch's frames. Refilling does so anyway; calling this first, outside the lock,
- * moves the page-table work for mapped files out of roce_reader_read().
- */
-void roce_batch_release(struct roce_batch *batch);
-
-/*
- * Touching a mapped file that another process has truncated raises SIGBUS. This installs a
- * process-wide handler under which such a file ends as damaged instead. Call it once, from main().
- */
-void roce_reader_guard_mappings(void);
 
 #endif

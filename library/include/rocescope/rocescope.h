@@ -52,11 +52,7 @@ struct roce_error {
 /* Of the library that is loaded, such as "0.1.0". */
 const char *roce_version(void);
 
-/*
- * Capture files are mapped, so one that is truncated while it is read raises SIGBUS. This installs
- * a process-wide handler under which it ends as a damaged file instead. Call it before any
- * analysis.
- */
+/* Does nothing, and need not be called: a file that shrinks always ends as a damaged one. */
 void roce_catch_truncation(void);
 
 /* Running an analysis */
@@ -75,6 +71,7 @@ struct roce_analysis_options {
     uint64_t min_timeout_ns;    /* --min-timeout */
     uint64_t pause_reaction_ns; /* --pause-reaction */
     uint64_t storm_ns;          /* --storm-time */
+    uint64_t threads;           /* --threads, for roce_analysis_finish(); 0 and 1 start none */
 };
 
 /* Sized. */
@@ -115,8 +112,9 @@ struct roce_pkt *roce_analysis_feed(struct roce_analysis *analysis,
                                     const struct roce_raw_frame *frame, struct roce_error *error);
 
 /*
- * Analyses what is left of the files, and concludes. There are results if this returns true, or
- * fails with ROCE_ERROR_INCOMPLETE, as it does for a file that is cut short.
+ * Analyses what is left of the files, much faster than roce_analysis_next() does, and concludes.
+ * There are results if this returns true, or fails with ROCE_ERROR_INCOMPLETE, as it does for a
+ * file that is cut short. Any threads that it starts take no signals, and end before it returns.
  */
 bool roce_analysis_finish(struct roce_analysis *analysis, struct roce_error *error);
 

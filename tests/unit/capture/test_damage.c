@@ -1,6 +1,9 @@
 /* Input that is missing, foreign, cut short, corrupt or beyond a limit. */
 #include "reading.h"
 
+#include <stdlib.h>
+#include <unistd.h>
+
 #include <stdio.h>
 
 #define MAX_RECORDS 16
@@ -162,7 +165,6 @@ Test(damage, unusable_paths)
     static const char *const cases[][2] = {
         {PCAPS "/absent.pcap", "/absent.pcap: No such file or directory"},
         {PCAPS, "/pcaps: is a directory"},
-        {"/dev/null", "/dev/null: is empty"},
         {PCAPS "/lab/expected.json", "not a pcap or pcapng file: it looks like text"},
     };
 
@@ -189,7 +191,26 @@ Test(damage, foreign_files_are_named)
     got = read_file(&file);
     assert_refused(&got, "is empty once decompressed");
     got = read_bytes(archive, 100);
-    cr_assert_str_eq(strchr(got.message, ':'), ": not a pcap or pcapng file");
+    assert_refused(&got,
+                   ": not a pcap or pcapng file; if Wireshark opens it, convert it with: editcap");
+}
+
+Test(damage, other_capture_formats_get_the_line_that_converts_them)
+{
+    static const uint8_t erf[32] = {
+        [7] = 0x65, [8] = 2, [11] = 16, [23] = 0x65, [24] = 2, [27] = 16};
+    char folder[] = "/tmp/rocescope-foreign-XXXXXX";
+    struct stored stored = store(erf, sizeof erf);
+
+    cr_assert(mkdtemp(folder) && chdir(folder) == 0 && symlink(stored.path, "-it's a.erf") == 0);
+    struct reading got = read_paths(&(const char *){"-it's a.erf"}, 1, NULL);
+    cr_assert(unlink("-it's a.erf") == 0 && chdir("/") == 0 && rmdir(folder) == 0);
+    assert_refused(&got, "an ERF capture; convert it with: "
+                         "editcap -F pcapng './-it'\\''s a.erf' converted.pcapng");
+
+    got = read_piped((const uint8_t *)"snoop\0\0\0\0\0\0\2", 12);
+    assert_refused(&got,
+                   "a snoop capture; convert it with: editcap -F pcapng FILE converted.pcapng");
 }
 
 Test(damage, unknown_versions_are_refused)

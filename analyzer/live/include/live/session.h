@@ -11,7 +11,7 @@
  *     }
  *     roce_session_close(session);
  *
- * The session's threads block all signals.
+ * The session's threads take no signals from outside.
  */
 #ifndef ROCE_LIVE_SESSION_H
 #define ROCE_LIVE_SESSION_H
@@ -24,12 +24,12 @@
 /* Give interfaces or files. Whatever this points to must outlive the session. */
 struct roce_session_options {
     struct roce_live_options live;
-    unsigned threads; /* for interfaces; 0 is 1 */
 
     const char *const *paths;
     size_t path_count;
     double speed; /* for files: 1 is the pace at which they were recorded, and 0 is at once */
 
+    unsigned threads; /* 0 is 1 */
     const char *filter;
     size_t recent_bytes;         /* memory for the most recent frames; 0 keeps none */
     uint32_t recent_snap_length; /* of those that show no trouble; 0 keeps them whole */

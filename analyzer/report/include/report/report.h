@@ -2,6 +2,7 @@
 #ifndef ROCE_REPORT_REPORT_H
 #define ROCE_REPORT_REPORT_H
 
+#include "pipeline/inputs.h"
 #include "report/printer.h"
 #include "report/ranking.h"
 #include "report/selection.h"
@@ -9,36 +10,6 @@
 
 #define ROCE_DEFAULT_TOP 10
 #define ROCE_TOP_ALL     SIZE_MAX
-
-/* Strings may hold any bytes. All but the name may be NULL. */
-struct roce_input_file {
-    const char *name;
-    const char *format;
-    const char *compression;
-    const char *problem; /* why it was not read to its end */
-};
-
-struct roce_input_interface {
-    const char *name;     /* or NULL */
-    uint64_t speed;       /* bits a second, or 0 */
-    int64_t drops;        /* or ROCE_UNKNOWN */
-    uint32_t snap_length; /* or 0 */
-    uint16_t link_type;
-};
-
-/* Where the packets came from, and how they were analysed. All zeros is a valid description. */
-struct roce_inputs {
-    size_t file_count;
-    struct roce_input_file *files;
-    size_t interface_count;
-    struct roce_input_interface *interfaces;
-    const char *filter;
-    uint64_t link_speed; /* as the user gave it, or 0 */
-    roce_finding_set ignored;
-    bool icrc_skipped;
-    bool interrupted;
-    bool out_of_memory;
-};
 
 bool roce_inputs_complete(const struct roce_inputs *inputs);
 

@@ -1,23 +1,6 @@
-#include "inputs/inputs.h"
+#include "pipeline/inputs.h"
 
 #include <stdlib.h>
-
-uint64_t roce_apply_interfaces(struct roce_engine *engine, const struct roce_batch *batch,
-                               struct roce_drop_tally *tally)
-{
-    uint64_t drops = 0;
-
-    for (size_t i = 0; i < batch->changed_interface_count; i++) {
-        const struct roce_interface *changed = &batch->changed_interfaces[i];
-        uint64_t *known = &tally->by_interface[changed->index];
-
-        if (changed->bits_per_second)
-            roce_engine_set_link_speed(engine, changed->index, changed->bits_per_second);
-        drops = roce_add_within_range(drops, changed->drops - *known);
-        *known = changed->drops;
-    }
-    return drops;
-}
 
 struct roce_input_interface roce_describe_interface(const struct roce_interface *interface)
 {
@@ -43,7 +26,7 @@ const char *roce_unusable_source(const struct roce_reader *reader)
     return NULL;
 }
 
-static struct roce_input_file describe_source(const struct roce_source_info *source)
+struct roce_input_file roce_describe_source(const struct roce_source_info *source)
 {
     return (struct roce_input_file){
         .name = source->name,
@@ -62,7 +45,7 @@ bool roce_describe_reader(const struct roce_reader *reader, struct roce_inputs *
     if (!inputs->files || !inputs->interfaces)
         return false;
     for (size_t i = 0; i < inputs->file_count; i++)
-        inputs->files[i] = describe_source(roce_reader_source(reader, i));
+        inputs->files[i] = roce_describe_source(roce_reader_source(reader, i));
     for (size_t i = 0; i < inputs->interface_count; i++)
         inputs->interfaces[i] = roce_describe_interface(roce_reader_interface(reader, i));
     return true;

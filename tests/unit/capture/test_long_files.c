@@ -1,15 +1,11 @@
-/* Files of many windows: how long frames live, what memory they take, and files that change. */
+/* Files of many windows: how long frames live, and files that change. */
 #include "reading.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#define PACKETS 16000 /* of about 1,000 bytes, so four windows */
+#define PACKETS 16000 /* of about 1,000 bytes */
 #define MIB     ((off_t)1 << 20)
 
 enum layout {
@@ -92,7 +88,6 @@ static void *work(void *argument)
 
 Test(batches, threads_need_a_lock_only_around_the_read)
 {
-    roce_reader_guard_mappings();
     for (enum layout layout = 0; layout < LAYOUT_COUNT; layout++) {
         struct stored stored = store_long_file(layout);
         struct pipeline pipeline = {open_path(stored.path), PTHREAD_MUTEX_INITIALIZER, 0};
@@ -107,37 +102,7 @@ Test(batches, threads_need_a_lock_only_around_the_read)
     }
 }
 
-static off_t mapped_bytes(void)
-{
-    FILE *maps = fopen("/proc/self/maps", "r");
-    char line[4352];
-    off_t bytes = 0;
-
-    while (fgets(line, sizeof line, maps)) {
-        char *dash;
-        uint64_t start = strtoull(line, &dash, 16);
-
-        if (strstr(line, "memfd:capture"))
-            bytes += (off_t)(strtoull(dash + 1, NULL, 16) - start);
-    }
-    fclose(maps);
-    return bytes;
-}
-
-Test(mapping, windows_are_released_behind_the_reader)
-{
-    struct stored stored = store_long_file(PCAP);
-    struct roce_reader *reader = open_path(stored.path);
-    struct roce_batch *batch = roce_batch_new();
-
-    while (roce_reader_read(reader, batch))
-        cr_assert(mapped_bytes() > 0 && mapped_bytes() < 9 * MIB); /* two windows */
-    roce_batch_free(batch);
-    roce_reader_close(reader);
-    cr_assert_eq(mapped_bytes(), 0);
-}
-
-Test(mapping, a_file_that_grows_is_followed)
+Test(changing, a_file_that_grows_is_followed)
 {
     struct file file = pcap_of(PACKETS, 1000, 1, 1);
     struct stored stored = store(file.data, 5000);
@@ -150,11 +115,10 @@ Test(mapping, a_file_that_grows_is_followed)
     free_file(&file);
 }
 
-Test(mapping, a_file_that_shrinks_ends_as_damaged)
+Test(changing, a_file_that_shrinks_ends_as_damaged)
 {
     static const off_t sizes[] = {0, 5000, MIB + 77, 6 * MIB, 14 * MIB};
 
-    roce_reader_guard_mappings();
     for (size_t i = 0; i < 2 * ROCE_COUNT(sizes); i++) {
         struct stored stored = store_long_file(i % 2 ? PCAPNG : PCAP);
         struct roce_reader *reader = open_path(stored.path);
@@ -162,42 +126,13 @@ Test(mapping, a_file_that_shrinks_ends_as_damaged)
 
         cr_assert(roce_reader_read(reader, batch));
         cr_assert_eq(ftruncate(stored.fd, sizes[i / 2]), 0);
-        cr_assert_eq(count_intact(batch) == batch->count, sizes[i / 2] >= MIB);
+        cr_assert_eq(count_intact(batch), batch->count);
         roce_batch_free(batch);
 
         struct reading got = read_to_end(reader);
         cr_assert_eq(got.state, ROCE_SOURCE_DAMAGED);
+        cr_assert_eq(got.intact, got.count);
         assert_contains(got.message, "the file shrank");
         close(stored.fd);
     }
-}
-
-Test(mapping, pages_lost_after_the_last_read_still_count)
-{
-    struct file file = pcap_of(100, 1000, 1, 1);
-    struct stored stored = store(file.data, file.size);
-
-    free_file(&file);
-    roce_reader_guard_mappings();
-    struct roce_reader *reader = open_path(stored.path);
-    struct roce_batch *slow = roce_batch_new();
-    struct roce_batch *fast = roce_batch_new();
-
-    cr_assert(roce_reader_read(reader, slow));
-    cr_assert_not(roce_reader_read(reader, fast));
-    cr_assert_eq(ftruncate(stored.fd, 0), 0);
-    cr_assert_eq(count_intact(slow), 0);
-    cr_assert_eq(roce_reader_state(reader), ROCE_SOURCE_DAMAGED);
-    roce_batch_free(slow);
-    roce_batch_free(fast);
-    roce_reader_close(reader);
-}
-
-Test(mapping, the_guard_leaves_other_faults_alone, .signal = SIGBUS)
-{
-    const volatile uint8_t *beyond = mmap(NULL, 1, PROT_READ, MAP_SHARED, store(NULL, 0).fd, 0);
-
-    signal(SIGBUS, SIG_DFL); /* a sanitizer has its own handler */
-    roce_reader_guard_mappings();
-    cr_assert_eq(*beyond, 0);
 }

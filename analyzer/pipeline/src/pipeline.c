@@ -1,0 +1,156 @@
+/* A pipeline's life. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "dissector/iwarp.h"
+#include "state.h"
+
+static void show_packet(void *context, const struct roce_verdict *verdict)
+{
+    struct roce_pipeline *pipeline = context;
+    const struct roce_pipeline_hooks *hooks = &pipeline->options.hooks;
+    struct roce_packet *packet = pipeline->next_packet++;
+
+    roce_iwarp_apply(packet, &verdict->framing);
+    hooks->on_packet(hooks->context, packet, verdict);
+}
+
+/* Gives each worker a batch of this engine's, or changes nothing. */
+static bool attach(struct roce_pipeline *pipeline, struct roce_engine *engine)
+{
+    struct roce_engine_batch *batches[ROCE_MAX_THREADS] = {0};
+    bool attached = true;
+
+    for (unsigned i = 0; attached && i < pipeline->worker_count; i++) {
+        batches[i] = roce_engine_batch_new(engine);
+        attached = batches[i] != NULL;
+        if (attached && pipeline->options.hooks.on_packet)
+            roce_engine_batch_listen(batches[i], show_packet, pipeline);
+    }
+    for (unsigned i = 0; i < pipeline->worker_count; i++) {
+        struct roce_engine_batch **own = &pipeline->workers[i].analysis;
+        struct roce_engine_batch *unwanted = attached ? *own : batches[i];
+
+        if (attached)
+            *own = batches[i];
+        if (unwanted)
+            roce_engine_batch_free(unwanted);
+    }
+    if (attached)
+        pipeline->options.engine = engine;
+    return attached;
+}
+
+static bool equip(struct roce_pipeline *pipeline)
+{
+    for (unsigned i = 0; i < pipeline->worker_count; i++) {
+        struct roce_worker *worker = &pipeline->workers[i];
+
+        worker->pipeline = pipeline;
+        worker->batch = roce_batch_new();
+        if (pipeline->options.hooks.on_packet)
+            worker->packets = malloc(ROCE_BATCH_FRAMES * sizeof *worker->packets);
+        if (!worker->batch || (pipeline->options.hooks.on_packet && !worker->packets))
+            return false;
+    }
+    return !pipeline->options.engine || attach(pipeline, pipeline->options.engine);
+}
+
+struct roce_pipeline *roce_pipeline_new(const struct roce_pipeline_options *options)
+{
+    struct roce_pipeline *pipeline =
+        aligned_alloc(_Alignof(struct roce_pipeline), sizeof *pipeline);
+    unsigned threads = ROCE_MIN(ROCE_MAX(options->threads, 1), ROCE_MAX_THREADS);
+
+    if (!pipeline)
+        return NULL;
+    memset(pipeline, 0, sizeof *pipeline);
+    pipeline->options = *options;
+    pipeline->worker_count = threads;
+    pipeline->started = 1;
+    pipeline->gate = ROCE_GATE_INITIALIZER;
+    /* With more threads than cores, one that spins may keep the very one that it waits for out. */
+    roce_turns_init(&pipeline->turns,
+                    threads > 1 && !options->source.is_paced && threads <= roce_usable_cores());
+    if (equip(pipeline))
+        return pipeline;
+    roce_pipeline_free(pipeline);
+    return NULL;
+}
+
+void roce_pipeline_free(struct roce_pipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+    for (unsigned i = 0; i < pipeline->worker_count; i++) {
+        struct roce_worker *worker = &pipeline->workers[i];
+
+        if (worker->analysis)
+            roce_engine_batch_free(worker->analysis);
+        roce_batch_free(worker->batch);
+        free(worker->packets);
+    }
+    roce_turns_destroy(&pipeline->turns);
+    free(pipeline);
+}
+
+void roce_pipeline_run(struct roce_pipeline *pipeline)
+{
+    roce_batch_release(pipeline->workers[0].batch);
+    roce_worker_run(&pipeline->workers[0]);
+    for (unsigned i = 1; i < pipeline->started; i++)
+        pthread_join(pipeline->workers[i].thread, NULL);
+}
+
+const struct roce_batch *roce_pipeline_read(struct roce_pipeline *pipeline)
+{
+    const struct roce_pipeline_source *source = &pipeline->options.source;
+    struct roce_batch *batch = pipeline->workers[0].batch;
+
+    pipeline->ended = pipeline->ended || !source->take(source->context, batch);
+    if (pipeline->ended)
+        return NULL;
+    pipeline->batches_read++;
+    if (source->complete)
+        source->complete(source->context, batch);
+    for (size_t i = 0; i < batch->changed_interface_count; i++)
+        roce_pipeline_change_interface(pipeline, &batch->changed_interfaces[i]);
+    return batch;
+}
+
+void roce_pipeline_hold(struct roce_pipeline *pipeline)
+{
+    roce_gate_hold(&pipeline->gate);
+}
+
+void roce_pipeline_release(struct roce_pipeline *pipeline)
+{
+    roce_gate_release(&pipeline->gate);
+}
+
+bool roce_pipeline_replace_engine(struct roce_pipeline *pipeline, struct roce_engine *engine)
+{
+    if (!attach(pipeline, engine))
+        return false;
+    pipeline->told.drops = 0;
+    roce_interfaces_update(&pipeline->told, pipeline->told.all, pipeline->told.count, engine);
+    return true;
+}
+
+void roce_pipeline_change_interface(struct roce_pipeline *pipeline,
+                                    const struct roce_interface *interface)
+{
+    roce_interfaces_update(&pipeline->told, interface, 1, pipeline->options.engine);
+    roce_interfaces_update(&pipeline->delivered, interface, 1, NULL);
+}
+
+const struct roce_interface *roce_pipeline_interfaces(const struct roce_pipeline *pipeline)
+{
+    return pipeline->delivered.all;
+}
+
+uint64_t roce_pipeline_drops(const struct roce_pipeline *pipeline)
+{
+    return pipeline->delivered.drops;
+}

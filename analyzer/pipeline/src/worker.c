@@ -1,0 +1,158 @@
+/* A batch's way through the pipeline. Its frames stay in one core's cache from first to last. */
+#include "state.h"
+
+_Static_assert(ROCE_BATCH_FRAMES <= ROCE_ENGINE_BATCH_MAX, "the engine must take any batch");
+
+static void await_turn(struct roce_worker *worker, enum roce_stage stage)
+{
+    roce_turn_await(&worker->pipeline->turns, worker->ticket, ROCE_STAGE_BIT(stage));
+}
+
+static void pass_turn(struct roce_worker *worker, unsigned stage)
+{
+    roce_turn_pass(&worker->pipeline->turns, worker->ticket, stage);
+}
+
+static void *run_thread(void *worker)
+{
+    roce_worker_run(worker);
+    return NULL;
+}
+
+/* One more thread for each batch after the first, so that a small capture needs none. */
+static void add_thread(struct roce_pipeline *pipeline)
+{
+    if (pipeline->started == pipeline->worker_count)
+        return;
+    struct roce_worker *next = &pipeline->workers[pipeline->started];
+
+    pipeline->started += roce_thread_start(&next->thread, run_thread, next) == 0;
+}
+
+/* Batches enter the gate in their order, so those inside never wait for one that is kept out. */
+static bool take_batch(struct roce_worker *worker)
+{
+    struct roce_pipeline *pipeline = worker->pipeline;
+    const struct roce_pipeline_source *source = &pipeline->options.source;
+
+    worker->ticket = pipeline->tickets++;
+    if (source->preload)
+        source->preload(source->context, worker->batch, pipeline->batches_read + worker->ticket);
+
+    await_turn(worker, ROCE_STAGE_TAKE);
+    bool taken =
+        !pipeline->ended && !pipeline->stopping && source->take(source->context, worker->batch);
+
+    pipeline->ended = !taken;
+    if (taken && worker->ticket > 0)
+        add_thread(pipeline);
+    if (taken)
+        roce_gate_enter(&pipeline->gate);
+    pass_turn(worker, ROCE_STAGE_TAKE);
+    return taken;
+}
+
+static void prepare(struct roce_worker *worker)
+{
+    const struct roce_pipeline_options *options = &worker->pipeline->options;
+    const struct roce_batch *batch = worker->batch;
+
+    if (options->source.complete)
+        options->source.complete(options->source.context, worker->batch);
+    if (worker->analysis)
+        roce_engine_prepare(worker->analysis, &options->decode, batch->frames, batch->count);
+    for (size_t i = 0; worker->packets && i < batch->count; i++)
+        roce_decode(&options->decode, &batch->frames[i], &worker->packets[i]);
+}
+
+/* False if the batch has to be analysed alone. Then it keeps its turn, so that no other follows. */
+static bool follow_links(struct roce_worker *worker)
+{
+    struct roce_pipeline *pipeline = worker->pipeline;
+    const struct roce_batch *batch = worker->batch;
+
+    await_turn(worker, ROCE_STAGE_LINKS);
+    roce_interfaces_update(&pipeline->told, batch->changed_interfaces,
+                           batch->changed_interface_count, pipeline->options.engine);
+    if (!roce_engine_follow_links(worker->analysis))
+        return false;
+    pass_turn(worker, ROCE_STAGE_LINKS);
+    return true;
+}
+
+/* Takes the shards in whichever order the batch before lets go of them. */
+static void analyse(struct roce_worker *worker)
+{
+    for (uint32_t left = ROCE_SHARD_STAGES; left;) {
+        unsigned shard = roce_turn_await(&worker->pipeline->turns, worker->ticket, left);
+
+        roce_engine_analyse(worker->analysis, shard);
+        pass_turn(worker, shard);
+        left &= ~ROCE_STAGE_BIT(shard);
+    }
+}
+
+/* With the turn to deliver, so all earlier batches are done. */
+static void analyse_alone(struct roce_worker *worker)
+{
+    roce_engine_feed_alone(worker->analysis);
+    for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)
+        pass_turn(worker, shard);
+    pass_turn(worker, ROCE_STAGE_LINKS);
+}
+
+static void show_packets(struct roce_worker *worker)
+{
+    const struct roce_pipeline_hooks *hooks = &worker->pipeline->options.hooks;
+
+    for (size_t i = 0; worker->packets && i < worker->batch->count; i++)
+        hooks->on_packet(hooks->context, &worker->packets[i], NULL);
+}
+
+static void stop(struct roce_pipeline *pipeline)
+{
+    const struct roce_pipeline_source *source = &pipeline->options.source;
+
+    pipeline->stopping = true;
+    if (source->abandon)
+        source->abandon(source->context);
+}
+
+/* `hand_over` sends the batch's packets and events on their way. */
+static void deliver(struct roce_worker *worker, void (*hand_over)(struct roce_worker *))
+{
+    struct roce_pipeline *pipeline = worker->pipeline;
+    const struct roce_pipeline_hooks *hooks = &pipeline->options.hooks;
+    const struct roce_batch *batch = worker->batch;
+
+    await_turn(worker, ROCE_STAGE_DELIVER);
+    roce_interfaces_update(&pipeline->delivered, batch->changed_interfaces,
+                           batch->changed_interface_count, NULL);
+    pipeline->next_packet = worker->packets;
+    hand_over(worker);
+    if (hooks->on_batch && !hooks->on_batch(hooks->context, batch))
+        stop(pipeline);
+    pass_turn(worker, ROCE_STAGE_DELIVER);
+}
+
+static void send_events(struct roce_worker *worker)
+{
+    roce_engine_deliver(worker->analysis);
+}
+
+void roce_worker_run(struct roce_worker *worker)
+{
+    while (take_batch(worker)) {
+        prepare(worker);
+        if (!worker->analysis) {
+            deliver(worker, show_packets);
+        } else if (follow_links(worker)) {
+            analyse(worker);
+            deliver(worker, send_events);
+        } else {
+            deliver(worker, analyse_alone);
+        }
+        roce_batch_release(worker->batch);
+        roce_gate_leave(&worker->pipeline->gate);
+    }
+}
