@@ -19,11 +19,15 @@ add_library(roce_dissector STATIC
   src/iwarp/segment.c
   src/iwarp/terminate.c
   src/link.c
+  src/lldp.c
+  src/mirror.c
+  src/mpls.c
   src/names.c
   src/opcode.c
   src/pause.c
   src/transport.c
   src/tunnel.c
+  src/unusual_udp.c
   src/upper/nvme.c
   src/upper/nvme_names.c
   src/upper/recognise.c

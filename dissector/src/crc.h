@@ -19,6 +19,7 @@ struct icrc_recipe {
     bool castagnoli;
     bool zero_ip_id;
     bool real_lrh;
+    uint16_t udp_length; /* in place of the packet's own, unless it is 0 */
 };
 
 enum icrc_field {

@@ -2,15 +2,14 @@
 #include <netinet/in.h>
 
 #include "layers.h"
-
-#define VXLAN_PORT  4789
-#define GENEVE_PORT 6081
+#include "layout.h"
 
 #define IPV4_MORE_FRAGMENTS  0x2000
 #define IPV4_FRAGMENT_OFFSET 0x1FFF
 #define IPV6_MORE_FRAGMENTS  0x0001
 #define IPV6_FRAGMENT_OFFSET 0xFFF8
 #define IPV6_EXTENSION_UNIT  8
+#define IPV6_SEGMENT_ROUTING 4
 
 static bool is_roce_port(const struct roce_decode_options *options, uint16_t port)
 {
@@ -48,20 +47,22 @@ static ALWAYS_INLINE void decode_udp(const struct roce_decode_options *options,
     mark_header(packet, ROCE_HEADER_UDP, span);
     read_ports(packet, span.bytes);
 
-    uint16_t port = packet->dest_port;
     struct span payload = skip(span, UDP_SIZE);
-    if (is_roce_port(options, port)) {
+    if (is_roce_port(options, packet->dest_port)) {
         packet->carrier = (uint8_t)carrier;
-        if (ROCE_UNLIKELY(roce_be16(span.bytes + 4) != length))
-            set_fault(packet, ROCE_FAULT_UDP_LENGTH);
-        roce_decode_transport(options, packet, payload, length - UDP_SIZE);
-    } else if (port == VXLAN_PORT) {
-        roce_decode_vxlan(options, packet, payload);
-    } else if (port == GENEVE_PORT) {
-        roce_decode_geneve(options, packet, payload);
-    } else {
-        packet->other = ROCE_OTHER_UDP;
+        if (ROCE_LIKELY(roce_be16(span.bytes + 4) == length && payload.size > 0 &&
+                        payload.bytes[0] < OPCODES_MRC))
+            roce_decode_transport(options, packet, payload, length - UDP_SIZE);
+        else
+            roce_decode_unusual_roce(options, packet, payload, length - UDP_SIZE);
+        return;
     }
+
+    layer_decoder *tunnel = roce_tunnel_of_port(packet->dest_port);
+    if (tunnel)
+        tunnel(options, packet, payload);
+    else
+        roce_decode_other_port(options, packet, payload, length - UDP_SIZE);
 }
 
 static void decode_tcp(const struct roce_decode_options *options, struct roce_packet *packet,
@@ -78,10 +79,25 @@ static void decode_tcp(const struct roce_decode_options *options, struct roce_pa
         return;
     }
     packet->kind = ROCE_KIND_TCP;
-    packet->other = ROCE_OTHER_TCP;
+    stop_as(packet, ROCE_OTHER_TCP, ROCE_MIN(packet->source_port, packet->dest_port));
     packet->flags |= options->skip_crc * ROCE_PACKET_SKIP_CRC;
     packet->payload_offset = (uint16_t)(offset_of(packet, span) + header_size);
     packet->payload_length = length - header_size;
+}
+
+static void decode_other_protocol(const struct roce_decode_options *options,
+                                  struct roce_packet *packet, struct span span, unsigned protocol)
+{
+    layer_decoder *tunnel = roce_tunnel_of_protocol(protocol);
+
+    if (tunnel)
+        tunnel(options, packet, span);
+    else if (protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6)
+        packet->other = ROCE_OTHER_ICMP;
+    else if (protocol == IPPROTO_ESP)
+        packet->other = ROCE_OTHER_ESP;
+    else
+        stop_as(packet, ROCE_OTHER_IP, protocol);
 }
 
 static ALWAYS_INLINE void decode_ip_payload(const struct roce_decode_options *options,
@@ -91,25 +107,29 @@ static ALWAYS_INLINE void decode_ip_payload(const struct roce_decode_options *op
 {
     if (ROCE_LIKELY(protocol == IPPROTO_UDP))
         decode_udp(options, packet, span, length, carrier);
-    else if (protocol == IPPROTO_GRE)
-        roce_decode_gre(options, packet, span);
     else if (protocol == IPPROTO_TCP)
         decode_tcp(options, packet, span, length);
-    else if (protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6)
-        packet->other = ROCE_OTHER_ICMP;
     else
-        packet->other = ROCE_OTHER_IP;
+        decode_other_protocol(options, packet, span, protocol);
 }
 
 /*
- * RoCE is never fragmented, but a mirror's copy of a full-sized frame often is. Its first fragment
- * holds the headers, and counts as a cut frame.
+ * RoCE is never fragmented, but a full-sized frame in a tunnel often is. The first fragment holds
+ * the headers, and counts as a cut frame.
  */
 static void decode_fragment(const struct roce_decode_options *options, struct roce_packet *packet,
                             struct span span, unsigned protocol, bool first)
 {
-    if (first && protocol == IPPROTO_GRE)
-        roce_decode_gre(options, packet, span);
+    layer_decoder *tunnel = first ? roce_tunnel_of_protocol(protocol) : NULL;
+
+    if (first && protocol == IPPROTO_UDP && span.size >= UDP_SIZE) {
+        tunnel = roce_tunnel_of_port(roce_be16(span.bytes + 2));
+        if (tunnel)
+            read_ports(packet, span.bytes);
+        span = skip(span, UDP_SIZE);
+    }
+    if (tunnel)
+        tunnel(options, packet, span);
     else
         packet->other = ROCE_OTHER_FRAGMENT;
 }
@@ -177,6 +197,16 @@ static uint32_t ipv6_extension_size(unsigned protocol, const uint8_t *header)
     return (header[1] + 1U) * IPV6_EXTENSION_UNIT;
 }
 
+/* On its way, a packet is addressed to the next segment. The list starts with the last. */
+static void read_routing(struct roce_packet *packet, const uint8_t *header, uint32_t size)
+{
+    if (header[2] != IPV6_SEGMENT_ROUTING)
+        return;
+    packet->wrappers |= 1U << ROCE_WRAPPER_SRV6;
+    if (header[3] > 0 && size >= IPV6_EXTENSION_UNIT + sizeof packet->destination)
+        memcpy(&packet->destination, header + IPV6_EXTENSION_UNIT, sizeof packet->destination);
+}
+
 static void decode_ipv6(const struct roce_decode_options *options, struct roce_packet *packet,
                         struct span span)
 {
@@ -203,6 +233,9 @@ static void decode_ipv6(const struct roce_decode_options *options, struct roce_p
         uint32_t size = ipv6_extension_size(protocol, span.bytes);
         if (!ip_payload_holds(packet, span, length, size))
             return;
+
+        if (protocol == IPPROTO_ROUTING)
+            read_routing(packet, span.bytes, size);
 
         unsigned fragment = protocol == IPPROTO_FRAGMENT ? roce_be16(span.bytes + 2) : 0;
         protocol = span.bytes[0];

@@ -85,6 +85,15 @@ static uint32_t add(const struct icrc_recipe *recipe, uint32_t crc, const uint8_
     return crc32_gzip_refl(crc, bytes, size);
 }
 
+/* Either byte of the word may lie outside the window. */
+static void replace_word(uint8_t *window, uint32_t size, uint32_t at, uint16_t word)
+{
+    if (at < size)
+        window[at] = (uint8_t)(word >> 8);
+    if (at + 1 < size)
+        window[at + 1] = (uint8_t)word;
+}
+
 /* `window` is a copy of the frame's bytes from `start` on. */
 static void mask_window(const struct roce_packet *packet, const struct icrc_recipe *recipe,
                         uint8_t *window, uint32_t start, uint32_t size)
@@ -97,13 +106,11 @@ static void mask_window(const struct roce_packet *packet, const struct icrc_reci
         if (at < size)
             window[at] |= mask->bits;
     }
-    if (recipe->zero_ip_id && roce_has_header(packet, ROCE_HEADER_IPV4)) {
-        for (uint32_t i = 4; i < 6; i++) {
-            uint32_t at = packet->offsets[ROCE_HEADER_IPV4] + i - start;
-            if (at < size)
-                window[at] = 0;
-        }
-    }
+    if (recipe->zero_ip_id && roce_has_header(packet, ROCE_HEADER_IPV4))
+        replace_word(window, size, packet->offsets[ROCE_HEADER_IPV4] + 4U - start, 0);
+    if (recipe->udp_length)
+        replace_word(window, size, packet->offsets[ROCE_HEADER_UDP] + 4U - start,
+                     recipe->udp_length);
 }
 
 static enum roce_header first_covered(const struct roce_packet *packet,

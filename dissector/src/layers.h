@@ -15,6 +15,13 @@
 /* Chains of tags and extension headers stop here, which keeps every offset within 16 bits. */
 #define MAX_CHAIN_OFFSET 16384
 
+/* The parts of roce_packet.scope. */
+#define SCOPE_HAS_VNI   (UINT64_C(1) << 48)
+#define SCOPE_VNI_SHIFT 24
+#define SCOPE_VLAN_BITS 12
+#define SCOPE_VLAN_MASK UINT64_C(0xFFF)
+#define SCOPE_TAGS_MASK UINT64_C(0xFFFFFF)
+
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* The captured bytes that are still to be decoded. */
@@ -37,18 +44,37 @@ layer_decoder roce_decode_other_link;
 void roce_decode_other_ethertype(const struct roce_decode_options *options,
                                  struct roce_packet *packet, struct span span, unsigned type);
 
-/* tunnel.c */
+/* tunnel.c. These two give NULL for what is no tunnel. */
+layer_decoder *roce_tunnel_of_protocol(unsigned protocol);
+layer_decoder *roce_tunnel_of_port(unsigned port);
+layer_decoder roce_decode_pbb;
+
+/* Leaves the outer headers behind. `type` is an EtherType, or ETHERTYPE_BRIDGING for Ethernet. */
+void roce_decode_overlay(const struct roce_decode_options *options, struct roce_packet *packet,
+                         struct span span, enum roce_wrapper wrapper, unsigned type);
+
+/* mirror.c */
 layer_decoder roce_decode_gre;
-layer_decoder roce_decode_vxlan;
-layer_decoder roce_decode_geneve;
+layer_decoder roce_decode_tzsp;
+
+/* mpls.c */
+layer_decoder roce_decode_mpls;
 
 /* infiniband.c */
 layer_decoder roce_decode_lrh;
 layer_decoder roce_decode_rocev1;
 
-/* transport.c. `length` runs from the BTH through the ICRC, on the wire; the span is no longer. */
-void roce_decode_transport(const struct roce_decode_options *options, struct roce_packet *packet,
-                           struct span span, uint32_t length);
+/* `length` runs from the BTH through the ICRC, on the wire; the span is no longer. */
+typedef void transport_decoder(const struct roce_decode_options *options,
+                               struct roce_packet *packet, struct span span, uint32_t length);
+
+/* transport.c. roce_read_bth() takes the BTH's values alone, if it was captured. */
+transport_decoder roce_decode_transport;
+void roce_read_bth(struct roce_packet *packet, struct span span);
+
+/* unusual_udp.c: for a packet on a RoCE port that may be no plain RoCEv2, and on any other port. */
+transport_decoder roce_decode_unusual_roce;
+transport_decoder roce_decode_other_port;
 
 static inline struct span skip(struct span span, size_t size)
 {
@@ -92,6 +118,30 @@ static inline void set_fault(struct roce_packet *packet, enum roce_fault fault)
     packet->flags |= ROCE_PACKET_MALFORMED;
 }
 
+static inline void stop_as(struct roce_packet *packet, enum roce_other other, unsigned number)
+{
+    packet->other = (uint8_t)other;
+    packet->other_number = (uint16_t)number;
+}
+
+/* Ends the decoding of a frame that states no length of its own. */
+static inline void stop_at(struct roce_packet *packet, struct span span, enum roce_other other,
+                           unsigned number)
+{
+    stop_as(packet, other, number);
+    packet->length += recorded_length(packet, span);
+    packet->captured_end = offset_of(packet, span) + (uint32_t)span.size;
+}
+
+/* Tunnels and RDMA put entropy in the source port, so only a reply is named by its source. */
+static inline void stop_at_udp(struct roce_packet *packet)
+{
+    bool reply =
+        packet->source_port < PORT_FIRST_EPHEMERAL && packet->dest_port >= PORT_FIRST_EPHEMERAL;
+
+    stop_as(packet, ROCE_OTHER_UDP, reply ? packet->source_port : packet->dest_port);
+}
+
 static inline void stop_cut(struct roce_packet *packet)
 {
     packet->other = ROCE_OTHER_UNREADABLE;
@@ -120,6 +170,35 @@ static inline bool may_chain(struct roce_packet *packet, struct span span)
         return true;
     packet->other = ROCE_OTHER_TOO_DEEP;
     return false;
+}
+
+static inline bool is_vlan_tag(unsigned type)
+{
+    return type == ETHERTYPE_VLAN || type == ETHERTYPE_SERVICE_VLAN || type == ETHERTYPE_OLD_QINQ;
+}
+
+static inline bool is_mpls(unsigned type)
+{
+    return type == ETHERTYPE_MPLS || type == ETHERTYPE_MPLS_MULTICAST;
+}
+
+/* Forgets the outer headers. False if the tunnel lies too deep. */
+static inline bool enter_tunnel(struct roce_packet *packet, enum roce_wrapper wrapper,
+                                uint64_t scope)
+{
+    if (ROCE_UNLIKELY(packet->tunnel_depth == ROCE_MAX_TUNNEL_DEPTH)) {
+        packet->other = ROCE_OTHER_TOO_DEEP;
+        return false;
+    }
+    packet->tunnel_depth++;
+    packet->wrappers |= 1U << wrapper;
+    packet->scope = scope;
+    packet->flags &= ROCE_PACKET_MIRROR_SEQUENCE;
+    packet->source = packet->destination = (struct roce_address){{0}};
+    packet->headers = packet->length = 0;
+    packet->source_port = packet->dest_port = packet->ip_id = 0;
+    packet->traffic_class = packet->hop_limit = packet->pcp = 0;
+    return true;
 }
 
 /* One store, because a wide load of what narrow stores have just written stalls the processor. */

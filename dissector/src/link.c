@@ -7,11 +7,13 @@
 #define MAC_CONTROL_PAUSE 0x0001
 #define MAC_CONTROL_PFC   0x0101
 
-#define SCOPE_VLAN_BITS 12
-#define SCOPE_VLAN_MASK UINT64_C(0xFFF)
-#define SCOPE_TAGS_MASK UINT64_C(0xFFFFFF)
-
 #define ARISTA_TIMESTAMP 1
+
+#define MACSEC_SIZE      8 /* without the channel's id, and with the next EtherType */
+#define MACSEC_SCI_SIZE  8
+#define MACSEC_ICV_SIZE  16
+#define MACSEC_HAS_SCI   0x20
+#define MACSEC_ENCRYPTED 0x08
 
 #define ERF_SIZE           16
 #define ERF_EXTENSION_SIZE 8
@@ -47,21 +49,13 @@ static const struct cooked_layout *cooked_layout(unsigned link_type)
     return link_type == ROCE_LINK_LINUX_SLL2 ? &version2 : NULL;
 }
 
-/* Ends the decoding of a frame that states no length of its own. */
-static void stop_at(struct roce_packet *packet, struct span span, enum roce_other other)
-{
-    packet->other = (uint8_t)other;
-    packet->length += recorded_length(packet, span);
-    packet->captured_end = offset_of(packet, span) + (uint32_t)span.size;
-}
+/*
+ * A tag stands in front of another EtherType. Each reader of one returns its size, that EtherType
+ * included, or 0 to stop.
+ */
+typedef size_t tag_reader(struct roce_packet *packet, struct span span);
 
-static bool is_tag(unsigned type)
-{
-    return type == ETHERTYPE_VLAN || type == ETHERTYPE_SERVICE_VLAN || type == ETHERTYPE_OLD_QINQ;
-}
-
-/* The two readers of what stands in front of another EtherType return its size, or 0 to stop. */
-static size_t read_tag(struct roce_packet *packet, struct span span)
+static size_t read_vlan(struct roce_packet *packet, struct span span)
 {
     if (!need(packet, span, VLAN_SIZE))
         return 0;
@@ -89,7 +83,7 @@ static size_t read_arista(struct roce_packet *packet, struct span span)
 
     unsigned format = span.bytes[3] >> 4;
     if (roce_be16(span.bytes) != ARISTA_TIMESTAMP || (format != 1 && format != 2)) {
-        stop_at(packet, span, ROCE_OTHER_ETHERNET);
+        stop_at(packet, span, ROCE_OTHER_ETHERNET, ETHERTYPE_ARISTA);
         return 0;
     }
 
@@ -99,6 +93,67 @@ static size_t read_arista(struct roce_packet *packet, struct span span)
     return need(packet, span, size) ? size : 0;
 }
 
+/* For the tags that say nothing of use to the analysis. */
+static size_t pass_over(struct roce_packet *packet, struct span span, enum roce_wrapper wrapper,
+                        size_t size)
+{
+    if (!need(packet, span, size))
+        return 0;
+    packet->wrappers |= 1U << wrapper;
+    packet->length += (uint32_t)size;
+    return size;
+}
+
+static size_t read_vn_tag(struct roce_packet *packet, struct span span)
+{
+    return pass_over(packet, span, ROCE_WRAPPER_VN_TAG, 6);
+}
+
+static size_t read_e_tag(struct roce_packet *packet, struct span span)
+{
+    return pass_over(packet, span, ROCE_WRAPPER_E_TAG, 8);
+}
+
+static size_t read_cisco_metadata(struct roce_packet *packet, struct span span)
+{
+    return pass_over(packet, span, ROCE_WRAPPER_CISCO_METADATA, 8);
+}
+
+static size_t read_macsec(struct roce_packet *packet, struct span span)
+{
+    if (!need(packet, span, 1))
+        return 0;
+    if (span.bytes[0] & MACSEC_ENCRYPTED) {
+        stop_at(packet, span, ROCE_OTHER_MACSEC, 0);
+        return 0;
+    }
+    packet->length += MACSEC_ICV_SIZE;
+    return pass_over(packet, span, ROCE_WRAPPER_MACSEC,
+                     MACSEC_SIZE + (span.bytes[0] & MACSEC_HAS_SCI ? MACSEC_SCI_SIZE : 0));
+}
+
+static tag_reader *reader_of(unsigned type)
+{
+    static const struct {
+        uint16_t type;
+        tag_reader *read;
+    } tags[] = {
+        {ETHERTYPE_ARISTA, read_arista},
+        {ETHERTYPE_VN_TAG, read_vn_tag},
+        {ETHERTYPE_E_TAG, read_e_tag},
+        {ETHERTYPE_MACSEC, read_macsec},
+        {ETHERTYPE_CISCO_METADATA, read_cisco_metadata},
+    };
+
+    if (is_vlan_tag(type))
+        return read_vlan;
+    for (size_t i = 0; i < ROCE_COUNT(tags); i++) {
+        if (tags[i].type == type)
+            return tags[i].read;
+    }
+    return NULL;
+}
+
 static void decode_mac_control(struct roce_packet *packet, struct span span)
 {
     if (!need(packet, span, 2))
@@ -106,7 +161,7 @@ static void decode_mac_control(struct roce_packet *packet, struct span span)
 
     unsigned opcode = roce_be16(span.bytes);
     if (opcode != MAC_CONTROL_PAUSE && opcode != MAC_CONTROL_PFC) {
-        stop_at(packet, span, ROCE_OTHER_ETHERNET);
+        stop_at(packet, span, ROCE_OTHER_ETHERNET, ETHERTYPE_MAC_CONTROL);
         return;
     }
 
@@ -123,11 +178,11 @@ static void decode_mac_control(struct roce_packet *packet, struct span span)
 void roce_decode_other_ethertype(const struct roce_decode_options *options,
                                  struct roce_packet *packet, struct span span, unsigned type)
 {
-    while (is_tag(type) || type == ETHERTYPE_ARISTA) {
+    for (tag_reader *read = reader_of(type); read; read = reader_of(type)) {
         if (!may_chain(packet, span))
             return;
 
-        size_t size = is_tag(type) ? read_tag(packet, span) : read_arista(packet, span);
+        size_t size = read(packet, span);
         if (size == 0)
             return;
         type = roce_be16(span.bytes + size - 2);
@@ -142,16 +197,26 @@ void roce_decode_other_ethertype(const struct roce_decode_options *options,
     case ETHERTYPE_ROCE:
         roce_decode_rocev1(options, packet, span);
         break;
+    case ETHERTYPE_MPLS:
+    case ETHERTYPE_MPLS_MULTICAST:
+        roce_decode_mpls(options, packet, span);
+        break;
+    case ETHERTYPE_PBB:
+        roce_decode_pbb(options, packet, span);
+        break;
     case ETHERTYPE_MAC_CONTROL:
         decode_mac_control(packet, span);
         break;
     case ETHERTYPE_LLDP:
         packet->kind = ROCE_KIND_LLDP;
         mark_header(packet, ROCE_HEADER_LLDP, span);
-        stop_at(packet, span, ROCE_OTHER_LLDP);
+        stop_at(packet, span, ROCE_OTHER_LLDP, 0);
+        break;
+    case ETHERTYPE_ARP:
+        stop_at(packet, span, ROCE_OTHER_ARP, 0);
         break;
     default:
-        stop_at(packet, span, type == ETHERTYPE_ARP ? ROCE_OTHER_ARP : ROCE_OTHER_ETHERNET);
+        stop_at(packet, span, ROCE_OTHER_ETHERNET, type < ETHERTYPE_LEAST ? 0 : type);
     }
 }
 
@@ -206,9 +271,11 @@ static void decode_erf(const struct roce_decode_options *options, struct roce_pa
     case ERF_IPV6:
         roce_decode_raw_ip(options, packet, erf_packet(span, wire_length));
         break;
+    case ERF_INFINIBAND_LINK:
+        stop_at(packet, span, ROCE_OTHER_INFINIBAND, 0);
+        break;
     default:
-        stop_at(packet, span,
-                type == ERF_INFINIBAND_LINK ? ROCE_OTHER_INFINIBAND : ROCE_OTHER_LINK_TYPE);
+        stop_at(packet, span, ROCE_OTHER_LINK_TYPE, ROCE_LINK_ERF);
     }
 }
 
@@ -232,7 +299,7 @@ void roce_decode_other_link(const struct roce_decode_options *options, struct ro
         roce_decode_lrh(options, packet, span);
         break;
     default:
-        stop_at(packet, span, ROCE_OTHER_LINK_TYPE);
+        stop_at(packet, span, ROCE_OTHER_LINK_TYPE, packet->frame.link_type);
     }
 }
 

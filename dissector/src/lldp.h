@@ -4,28 +4,36 @@
 
 #include "dissector/packet.h"
 
-enum dcbx_subtype {
-    DCBX_ETS = 9,
+/* IEEE's subtypes 9 to 12, then the types 1 to 4 that the older CEE dialect has within one TLV. */
+enum dcbx_kind {
+    DCBX_ETS,
     DCBX_ETS_RECOMMENDATION,
     DCBX_PFC,
     DCBX_APPLICATIONS,
+    DCBX_CEE_CONTROL,
+    DCBX_CEE_GROUPS,
+    DCBX_CEE_PFC,
+    DCBX_CEE_APPLICATIONS,
+    DCBX_KINDS,
 };
 
-#define DCBX_ETS_SIZE         21
-#define DCBX_PFC_SIZE         2
-#define DCBX_APPLICATION_SIZE 3
+extern const struct dcbx_shape {
+    uint8_t fixed_size;
+    uint8_t entry_size; /* of the table that follows the fixed part, or 0 */
+} roce_dcbx_shapes[DCBX_KINDS];
 
-/* The bytes after the subtype: captured whole, and enough for the subtype's fixed part. */
+/* The bytes after the subtype or type: captured whole, and enough for the kind's fixed part. */
 struct dcbx_tlv {
-    enum dcbx_subtype subtype;
+    enum dcbx_kind kind;
     uint32_t offset;
     uint32_t size;
-    uint32_t seen; /* one bit for each subtype so far */
+    uint32_t seen;    /* one bit for each kind so far */
+    uint32_t cee_end; /* of the last CEE TLV that the walk has entered */
 };
 
 /*
- * Steps to the next TLV, or from all zeros to the first. False at the end. Only the application
- * table may go on in a second TLV; any other repeat is passed over.
+ * Steps to the next TLV, or from all zeros to the first. False at the end. Only a table may go on
+ * in a second TLV; any other repeat is passed over.
  */
 bool roce_dcbx_next_tlv(const struct roce_packet *packet, struct dcbx_tlv *tlv);
 

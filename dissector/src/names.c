@@ -41,6 +41,12 @@ const char *roce_other_name(enum roce_other other)
         [ROCE_OTHER_INFINIBAND] = "InfiniBand raw or link",
         [ROCE_OTHER_TOO_DEEP] = "nested too deep",
         [ROCE_OTHER_UNREADABLE] = "unreadable",
+        [ROCE_OTHER_MACSEC] = "encrypted MACsec",
+        [ROCE_OTHER_ESP] = "IPsec ESP",
+        [ROCE_OTHER_ROCE_PORT] = "RoCEv2 on another port",
+        [ROCE_OTHER_MRC] = "MRC",
+        [ROCE_OTHER_UET] = "Ultra Ethernet",
+        [ROCE_OTHER_TRIMMED] = "trimmed",
     };
 
     return NAME_IN(names, other, "unknown");
@@ -63,11 +69,25 @@ const char *roce_carrier_name(enum roce_carrier carrier)
 const char *roce_wrapper_name(enum roce_wrapper wrapper)
 {
     static const char *const names[] = {
-        [ROCE_WRAPPER_VLAN] = "VLAN",           [ROCE_WRAPPER_QINQ] = "QinQ",
-        [ROCE_WRAPPER_ERSPAN1] = "ERSPAN I",    [ROCE_WRAPPER_ERSPAN2] = "ERSPAN II",
-        [ROCE_WRAPPER_ERSPAN3] = "ERSPAN III",  [ROCE_WRAPPER_GRE] = "GRE",
-        [ROCE_WRAPPER_GRE_8949] = "GRE 0x8949", [ROCE_WRAPPER_VXLAN] = "VXLAN",
-        [ROCE_WRAPPER_GENEVE] = "Geneve",       [ROCE_WRAPPER_ARISTA] = "Arista timestamp",
+        [ROCE_WRAPPER_VLAN] = "VLAN",
+        [ROCE_WRAPPER_QINQ] = "QinQ",
+        [ROCE_WRAPPER_ERSPAN1] = "ERSPAN I",
+        [ROCE_WRAPPER_ERSPAN2] = "ERSPAN II",
+        [ROCE_WRAPPER_ERSPAN3] = "ERSPAN III",
+        [ROCE_WRAPPER_GRE] = "GRE",
+        [ROCE_WRAPPER_GRE_8949] = "GRE 0x8949",
+        [ROCE_WRAPPER_VXLAN] = "VXLAN",
+        [ROCE_WRAPPER_GENEVE] = "Geneve",
+        [ROCE_WRAPPER_ARISTA] = "Arista timestamp",
+        [ROCE_WRAPPER_TZSP] = "TZSP",
+        [ROCE_WRAPPER_SRV6] = "SRv6",
+        [ROCE_WRAPPER_IP_IN_IP] = "IP in IP",
+        [ROCE_WRAPPER_MPLS] = "MPLS",
+        [ROCE_WRAPPER_PBB] = "PBB",
+        [ROCE_WRAPPER_VN_TAG] = "VN-Tag",
+        [ROCE_WRAPPER_E_TAG] = "E-Tag",
+        [ROCE_WRAPPER_MACSEC] = "MACsec",
+        [ROCE_WRAPPER_CISCO_METADATA] = "Cisco metadata",
     };
 
     return NAME_IN(names, wrapper, "unknown");
@@ -90,4 +110,26 @@ const char *roce_fault_text(unsigned fault)
     };
 
     return NAME_IN(names, fault, "unknown");
+}
+
+const char *roce_uet_type_name(unsigned type)
+{
+    static const char *const names[] = {
+        [1] = "encrypted",
+        [2] = "unordered request",
+        [3] = "ordered request",
+        [4] = "idempotent request",
+        [5] = "idempotent response",
+        [6] = "unreliable request",
+        [7] = "ACK",
+        [8] = "ACK with congestion state",
+        [9] = "ACK with extended congestion state",
+        [10] = "NACK",
+        [11] = "control",
+        [12] = "NACK with congestion state",
+        [13] = "unordered request with congestion state",
+        [14] = "ordered request with congestion state",
+    };
+
+    return NAME_IN(names, type, NULL);
 }

@@ -12,25 +12,26 @@
                 (traits) | HAS(headers, RETH) * ROCE_OP_RETH | HAS(headers, AETH) * ROCE_OP_AETH,  \
                 ROCE_TRANSPORT_##transport, ROCE_VERB_##verb},
 
-const struct roce_opcode roce_opcodes[256] = {
+const struct roce_opcode roce_opcodes[ROCE_OPCODE_ROWS] = {
 #include "opcodes.def"
 };
 
 #define SIZE(headers, name) (HAS(headers, name) * name##_SIZE)
 #define SIZE_OF_ALL(h)                                                                             \
-    (SIZE(h, RDETH) + SIZE(h, DETH) + SIZE(h, XRCETH) + SIZE(h, FETH) + SIZE(h, RETH) +            \
-     SIZE(h, ATOMICETH) + SIZE(h, AETH) + SIZE(h, ATOMICACKETH) + SIZE(h, IMMDT) + SIZE(h, IETH))
+    (SIZE(h, DCETH) + SIZE(h, DCCETH) + SIZE(h, RDETH) + SIZE(h, DETH) + SIZE(h, XRCETH) +         \
+     SIZE(h, FETH) + SIZE(h, RETH) + SIZE(h, ATOMICETH) + SIZE(h, AETH) + SIZE(h, ATOMICACKETH) +  \
+     SIZE(h, IMMDT) + SIZE(h, IETH))
 #define AT(headers, name) (BTH_SIZE + SIZE_OF_ALL((headers) & (HEADER_BIT(name) - 1)))
 
 #undef OPCODE
 #define OPCODE(number, name, transport, verb, traits, h)                                           \
-    [number] = {{0, AT(h, RDETH), AT(h, DETH), AT(h, XRCETH), AT(h, FETH), AT(h, RETH),            \
-                 AT(h, ATOMICETH), AT(h, AETH), AT(h, ATOMICACKETH), AT(h, IMMDT), AT(h, IETH),    \
-                 AT(h, MAD)},                                                                      \
+    [number] = {{0, AT(h, DCETH), AT(h, DCCETH), AT(h, RDETH), AT(h, DETH), AT(h, XRCETH),         \
+                 AT(h, FETH), AT(h, RETH), AT(h, ATOMICETH), AT(h, AETH), AT(h, ATOMICACKETH),     \
+                 AT(h, IMMDT), AT(h, IETH), AT(h, MAD)},                                           \
                 h,                                                                                 \
                 (ROCE_OP_CNP & (traits)) ? 0 : UINT32_MAX},
 
-const struct layout roce_layouts[256] = {
+const struct layout roce_layouts[ROCE_OPCODE_ROWS] = {
 #include "opcodes.def"
 };
 

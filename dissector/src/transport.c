@@ -8,6 +8,78 @@
 
 #define GENERAL_SERVICES_QP 1
 
+/* Where each value lies. A value that two headers can hold has two rows. */
+static const struct place {
+    uint8_t value;
+    uint8_t header;
+    uint8_t offset;
+    uint8_t size;
+} places[] = {
+    {ROCE_VALUE_SOURCE_QP, ROCE_HEADER_DETH, 5, 3},
+    {ROCE_VALUE_SOURCE_QP, ROCE_HEADER_DCETH, 1, 3},
+    {ROCE_VALUE_ADDRESS, ROCE_HEADER_RETH, 0, 8},
+    {ROCE_VALUE_ADDRESS, ROCE_HEADER_ATOMICETH, 0, 8},
+    {ROCE_VALUE_RKEY, ROCE_HEADER_RETH, 8, 4},
+    {ROCE_VALUE_RKEY, ROCE_HEADER_ATOMICETH, 8, 4},
+    {ROCE_VALUE_DMA_LENGTH, ROCE_HEADER_RETH, 12, 4},
+    {ROCE_VALUE_SYNDROME, ROCE_HEADER_AETH, 0, 1},
+    {ROCE_VALUE_MSN, ROCE_HEADER_AETH, 1, 3},
+};
+
+/* RD's header starts with a reserved byte of 0. DC, which no standard describes, has flags there.
+ */
+static inline unsigned row_of(const uint8_t *bth, size_t size)
+{
+    if (ROCE_LIKELY((bth[0] & ~OPCODE_OPERATION) != OPCODES_RD) || size <= BTH_SIZE ||
+        bth[BTH_SIZE] == 0)
+        return bth[0];
+    return ROCE_ROWS_DC + (bth[0] & OPCODE_OPERATION);
+}
+
+const struct roce_opcode *roce_opcode_of(const struct roce_packet *packet)
+{
+    if (packet->kind != ROCE_KIND_TRANSPORT && mrc_opcode(packet->opcode))
+        return mrc_opcode(packet->opcode);
+    return &roce_opcodes[row_of(roce_header(packet, ROCE_HEADER_BTH),
+                                packet->captured_end - packet->offsets[ROCE_HEADER_BTH])];
+}
+
+uint32_t roce_header_held(const struct roce_packet *packet, enum roce_header header)
+{
+    if (!roce_has_header(packet, header) && (!(packet->flags & ROCE_PACKET_HEADERS_CUT) ||
+                                             !(roce_opcode_of(packet)->headers >> header & 1)))
+        return 0;
+
+    uint32_t end = ROCE_MIN(packet->offsets[header + 1], packet->captured_end);
+    return end > packet->offsets[header] ? end - packet->offsets[header] : 0;
+}
+
+/* NULL unless the capture holds the value. */
+static const struct place *place_of(const struct roce_packet *packet, enum roce_header_value value)
+{
+    for (const struct place *place = places; place < places + ROCE_COUNT(places); place++) {
+        if (place->value == value &&
+            roce_header_held(packet, place->header) >= (uint32_t)place->offset + place->size)
+            return place;
+    }
+    return NULL;
+}
+
+bool roce_has_value(const struct roce_packet *packet, enum roce_header_value value)
+{
+    return place_of(packet, value) != NULL;
+}
+
+static uint64_t read_value(const struct roce_packet *packet, enum roce_header_value value)
+{
+    const struct place *place = place_of(packet, value);
+    uint64_t number = 0;
+
+    for (unsigned i = 0; place && i < place->size; i++)
+        number = number << 8 | roce_header(packet, place->header)[place->offset + i];
+    return number;
+}
+
 /* All ones if any of `wanted` is among `headers`. */
 static inline uint64_t if_any(uint32_t headers, uint32_t wanted)
 {
@@ -21,8 +93,9 @@ static inline uint32_t word_at(const uint8_t *bth, uint32_t offset, uint64_t pre
 }
 
 static ALWAYS_INLINE void read_extensions(struct roce_packet *restrict packet, const uint8_t *bth,
-                                          const struct layout *layout, uint32_t headers)
+                                          const struct layout *layout)
 {
+    uint32_t headers = layout->headers;
     /* No opcode has both, so a RETH's place is also an AtomicETH's, and they begin alike. */
     uint64_t addressed = if_any(headers, HEADER_BIT(RETH) | HEADER_BIT(ATOMICETH));
     uint32_t reth = layout->offsets[LAYOUT_AT(RETH)];
@@ -37,8 +110,8 @@ static ALWAYS_INLINE void read_extensions(struct roce_packet *restrict packet, c
     packet->syndrome = (uint8_t)(aeth >> 24);
     packet->msn = aeth & 0xFFFFFF;
     /* Datagrams are rare among connected traffic, so this branch is predictable. */
-    if (ROCE_UNLIKELY(headers & HEADER_BIT(DETH)))
-        packet->source_qp = roce_be24(bth + layout->offsets[LAYOUT_AT(DETH)] + 5);
+    if (ROCE_UNLIKELY(headers & (HEADER_BIT(DETH) | HEADER_BIT(DCETH))))
+        packet->source_qp = (uint32_t)read_value(packet, ROCE_VALUE_SOURCE_QP);
 }
 
 static inline void read_bth(struct roce_packet *restrict packet, const uint8_t *bth)
@@ -48,12 +121,19 @@ static inline void read_bth(struct roce_packet *restrict packet, const uint8_t *
     uint32_t destination = roce_be32(bth + 4);
     uint32_t sequence = roce_be32(bth + 8);
 
-    packet->kind = ROCE_KIND_TRANSPORT;
     packet->opcode = bth[0];
     packet->pad = bth[1] >> 4 & 3;
     packet->dest_qp = destination & 0xFFFFFF;
     packet->psn = sequence & 0xFFFFFF;
     packet->flags |= (sequence >> 31) * ROCE_PACKET_ACK_REQUEST | congestion[destination >> 30];
+}
+
+void roce_read_bth(struct roce_packet *packet, struct span span)
+{
+    if (span.size < BTH_SIZE)
+        return;
+    mark_header(packet, ROCE_HEADER_BTH, span);
+    read_bth(packet, span.bytes);
 }
 
 static inline void set_offsets(struct roce_packet *restrict packet,
@@ -65,13 +145,20 @@ static inline void set_offsets(struct roce_packet *restrict packet,
         packet->offsets[ROCE_HEADER_BTH + i] = layout->offsets[i] + bth_offset;
 }
 
-static uint32_t headers_within(const struct layout *layout, size_t size)
+/* Takes what the capture has left. Of an AETH that may be the syndrome, which matters most. */
+static void read_cut_extensions(struct roce_packet *packet, const struct layout *layout,
+                                size_t size)
 {
-    uint32_t headers = 0;
-
+    packet->flags |= ROCE_PACKET_HEADERS_CUT;
+    packet->headers |= HEADER_BIT(BTH);
     for (int i = 1; i + 1 < LAYOUT_ENTRIES && layout->offsets[i + 1] <= size; i++)
-        headers |= 1U << (ROCE_HEADER_BTH + i);
-    return headers & layout->headers;
+        packet->headers |= layout->headers & 1U << (ROCE_HEADER_BTH + i);
+    packet->source_qp = (uint32_t)read_value(packet, ROCE_VALUE_SOURCE_QP);
+    packet->virtual_address = read_value(packet, ROCE_VALUE_ADDRESS);
+    packet->rkey = (uint32_t)read_value(packet, ROCE_VALUE_RKEY);
+    packet->dma_length = (uint32_t)read_value(packet, ROCE_VALUE_DMA_LENGTH);
+    packet->syndrome = (uint8_t)read_value(packet, ROCE_VALUE_SYNDROME);
+    packet->msn = (uint32_t)read_value(packet, ROCE_VALUE_MSN);
 }
 
 /* For a packet too short for its opcode's headers, its pad and the ICRC. */
@@ -125,9 +212,10 @@ void roce_decode_transport(const struct roce_decode_options *options,
         return;
     }
 
-    const struct layout *layout = &roce_layouts[span.bytes[0]];
+    const struct layout *layout = &roce_layouts[row_of(span.bytes, span.size)];
     uint32_t offset = offset_of(packet, span);
     uint32_t headers_size = layout->offsets[LAYOUT_AT(MAD)];
+    packet->kind = ROCE_KIND_TRANSPORT;
     read_bth(packet, span.bytes);
     set_offsets(packet, layout, (uint16_t)offset);
 
@@ -137,12 +225,10 @@ void roce_decode_transport(const struct roce_decode_options *options,
     } else {
         packet->payload_offset = (uint16_t)(offset + headers_size);
         packet->payload_length = (length - overhead) & layout->payload_mask;
-        if (ROCE_LIKELY(span.size >= headers_size)) {
-            read_extensions(packet, span.bytes, layout, layout->headers);
-        } else {
-            packet->flags |= ROCE_PACKET_HEADERS_CUT;
-            read_extensions(packet, span.bytes, layout, headers_within(layout, span.size));
-        }
+        if (ROCE_LIKELY(span.size >= headers_size))
+            read_extensions(packet, span.bytes, layout);
+        else
+            read_cut_extensions(packet, layout, span.size);
         if (ROCE_UNLIKELY(packet->dest_qp <= GENERAL_SERVICES_QP))
             find_mad(packet);
     }

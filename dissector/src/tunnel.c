@@ -1,54 +1,44 @@
-/* Mirror tunnels (ERSPAN and its relatives in GRE) and overlays (VXLAN, Geneve). */
-#include "dissector/glance.h"
+/* Which ports and protocols are tunnels, and the overlays: tunnels that carry the packet itself. */
+#include <netinet/in.h>
+
 #include "layers.h"
 
-#define GRE_SIZE     4
-#define GRE_CHECKSUM 0x8000
-#define GRE_ROUTING  0x4000
-#define GRE_KEY      0x2000
-#define GRE_SEQUENCE 0x1000
-#define GRE_VERSION  0x0007
+#define VXLAN_SIZE         8
+#define VXLAN_VNI_VALID    0x08
+#define VXLAN_HAS_PROTOCOL 0x04 /* only in GPE */
+#define GENEVE_SIZE        8
+#define PBB_SIZE           4
 
-#define ERSPAN2_SIZE           8
-#define ERSPAN3_SIZE           12
-#define ERSPAN3_SUBHEADER_SIZE 8
-#define ERSPAN3_HAS_SUBHEADER  0x0001
-#define ERSPAN3_ETHERNET       0
-#define ERSPAN3_IP             2
-#define ERSPAN_SESSION         0x03FF
-#define MELLANOX_MIRROR_SIZE   22
-
-#define VXLAN_SIZE      8
-#define VXLAN_VNI_VALID 0x08
-#define GENEVE_SIZE     8
-
-#define SCOPE_HAS_VNI   (UINT64_C(1) << 48)
-#define SCOPE_VNI_SHIFT 24
-
-/* What stands between a GRE header and the mirrored frame. */
-struct mirror {
-    enum roce_wrapper wrapper;
-    unsigned link_type; /* 0 if it is not known */
-    uint32_t size;
-    uint32_t session;
-};
-
-/* Forgets the outer headers. False if the tunnel lies too deep. */
-static inline bool enter(struct roce_packet *packet, enum roce_wrapper wrapper, uint64_t scope)
+/* RFC 6040, section 4.2. A mark on a packet that cannot take it is no mark: that one is dropped. */
+static uint8_t decapsulate(unsigned outer_ecn, uint8_t traffic_class)
 {
-    if (ROCE_UNLIKELY(packet->tunnel_depth == ROCE_MAX_TUNNEL_DEPTH)) {
-        packet->other = ROCE_OTHER_TOO_DEEP;
-        return false;
-    }
-    packet->tunnel_depth++;
-    packet->wrappers |= 1 << wrapper;
-    packet->scope = scope;
-    packet->flags &= ROCE_PACKET_MIRROR_SEQUENCE;
-    packet->source = packet->destination = (struct roce_address){{0}};
-    packet->headers = packet->length = 0;
-    packet->source_port = packet->dest_port = packet->ip_id = 0;
-    packet->traffic_class = packet->hop_limit = packet->pcp = 0;
-    return true;
+    bool capable = (traffic_class & ECN_MASK) != ECN_NOT_CAPABLE;
+
+    if (!capable || (traffic_class & ECN_MASK) == ECN_CE ||
+        (outer_ecn != ECN_CE && outer_ecn != ECN_ECT1))
+        return traffic_class;
+    return (uint8_t)((traffic_class & ~ECN_MASK) | outer_ecn);
+}
+
+static void decode_in_scope(const struct roce_decode_options *options, struct roce_packet *packet,
+                            struct span span, enum roce_wrapper wrapper, unsigned type,
+                            uint64_t scope)
+{
+    if (packet->flags & ROCE_PACKET_HAS_CLASS)
+        packet->outer_ecn = decapsulate(packet->outer_ecn, packet->traffic_class) & ECN_MASK;
+    if (!enter_tunnel(packet, wrapper, scope))
+        return;
+    if (type == ETHERTYPE_BRIDGING)
+        roce_decode_ethernet(options, packet, span);
+    else
+        roce_decode_ethertype(options, packet, span, type);
+    packet->traffic_class = decapsulate(packet->outer_ecn, packet->traffic_class);
+}
+
+void roce_decode_overlay(const struct roce_decode_options *options, struct roce_packet *packet,
+                         struct span span, enum roce_wrapper wrapper, unsigned type)
+{
+    decode_in_scope(options, packet, span, wrapper, type, packet->scope & ~SCOPE_TAGS_MASK);
 }
 
 static uint64_t vni_scope(const uint8_t *vni)
@@ -56,162 +46,113 @@ static uint64_t vni_scope(const uint8_t *vni)
     return SCOPE_HAS_VNI | (uint64_t)roce_be24(vni) << SCOPE_VNI_SHIFT;
 }
 
-static bool is_ip(unsigned type)
+/* 0 if it is not known. */
+static unsigned vxlan_type(const struct roce_packet *packet, const uint8_t *header)
 {
-    return type == ETHERTYPE_IPV4 || type == ETHERTYPE_IPV6;
+    static const uint16_t gpe_types[] = {
+        [1] = ETHERTYPE_IPV4, [2] = ETHERTYPE_IPV6, [3] = ETHERTYPE_BRIDGING, [5] = ETHERTYPE_MPLS};
+
+    if (!(header[0] & VXLAN_VNI_VALID))
+        return 0;
+    if (packet->dest_port != PORT_VXLAN_GPE || !(header[0] & VXLAN_HAS_PROTOCOL))
+        return ETHERTYPE_BRIDGING;
+    return header[3] < ROCE_COUNT(gpe_types) ? gpe_types[header[3]] : 0;
 }
 
-void roce_decode_vxlan(const struct roce_decode_options *options, struct roce_packet *packet,
-                       struct span span)
+static void decode_vxlan(const struct roce_decode_options *options, struct roce_packet *packet,
+                         struct span span)
 {
-    if (span.size < VXLAN_SIZE || !(span.bytes[0] & VXLAN_VNI_VALID))
-        packet->other = ROCE_OTHER_UDP;
-    else if (enter(packet, ROCE_WRAPPER_VXLAN, vni_scope(span.bytes + 4)))
-        roce_decode_ethernet(options, packet, skip(span, VXLAN_SIZE));
+    unsigned type = span.size < VXLAN_SIZE ? 0 : vxlan_type(packet, span.bytes);
+
+    if (type)
+        decode_in_scope(options, packet, skip(span, VXLAN_SIZE), ROCE_WRAPPER_VXLAN, type,
+                        vni_scope(span.bytes + 4));
+    else
+        stop_at_udp(packet);
 }
 
-void roce_decode_geneve(const struct roce_decode_options *options, struct roce_packet *packet,
-                        struct span span)
+static void decode_geneve(const struct roce_decode_options *options, struct roce_packet *packet,
+                          struct span span)
 {
     if (span.size < GENEVE_SIZE || span.bytes[0] >> 6 != 0) {
-        packet->other = ROCE_OTHER_UDP;
+        stop_at_udp(packet);
         return;
     }
 
     size_t size = GENEVE_SIZE + (size_t)span.bytes[0] * 4;
-    unsigned type = roce_be16(span.bytes + 2);
-    if (!need(packet, span, size) || !enter(packet, ROCE_WRAPPER_GENEVE, vni_scope(span.bytes + 4)))
-        return;
-    if (type == ETHERTYPE_BRIDGING)
-        roce_decode_ethernet(options, packet, skip(span, size));
-    else
-        roce_decode_ethertype(options, packet, skip(span, size), type);
+    if (need(packet, span, size))
+        decode_in_scope(options, packet, skip(span, size), ROCE_WRAPPER_GENEVE,
+                        roce_be16(span.bytes + 2), vni_scope(span.bytes + 4));
 }
 
-/* The size is the least that is needed to tell more, if the span is shorter. */
-static inline struct mirror read_erspan3(struct span span)
-{
-    struct mirror mirror = {.wrapper = ROCE_WRAPPER_ERSPAN3, .size = ERSPAN3_SIZE};
-
-    if (span.size < ERSPAN3_SIZE)
-        return mirror;
-
-    unsigned details = roce_be16(span.bytes + 10);
-    unsigned frame_type = details >> 10 & 0x1F;
-    if (details & ERSPAN3_HAS_SUBHEADER)
-        mirror.size += ERSPAN3_SUBHEADER_SIZE;
-    if (frame_type == ERSPAN3_ETHERNET)
-        mirror.link_type = ROCE_LINK_ETHERNET;
-    else if (frame_type == ERSPAN3_IP)
-        mirror.link_type = ROCE_LINK_RAW_IP;
-    mirror.session = roce_be16(span.bytes + 2) & ERSPAN_SESSION;
-    return mirror;
-}
-
-/* False if the GRE protocol is no mirror's. */
-static inline bool read_mirror(struct span span, unsigned type, bool sequenced,
-                               struct mirror *mirror)
-{
-    *mirror = (struct mirror){.link_type = ROCE_LINK_ETHERNET};
-    if (type == ETHERTYPE_ERSPAN && sequenced) {
-        mirror->wrapper = ROCE_WRAPPER_ERSPAN2;
-        mirror->size = ERSPAN2_SIZE;
-        if (span.size >= ERSPAN2_SIZE)
-            mirror->session = roce_be16(span.bytes + 2) & ERSPAN_SESSION;
-    } else if (type == ETHERTYPE_ERSPAN) {
-        mirror->wrapper = ROCE_WRAPPER_ERSPAN1;
-    } else if (type == ETHERTYPE_ERSPAN3) {
-        *mirror = read_erspan3(span);
-    } else if (type == ETHERTYPE_MELLANOX_MIRROR) {
-        mirror->wrapper = ROCE_WRAPPER_GRE_8949;
-        mirror->size = MELLANOX_MIRROR_SIZE;
-    } else {
-        mirror->wrapper = ROCE_WRAPPER_GRE;
-        return type == ETHERTYPE_BRIDGING;
-    }
-    return true;
-}
-
-static inline void decode_mirrored(const struct roce_decode_options *options,
-                                   struct roce_packet *packet, struct span span,
-                                   struct mirror mirror)
-{
-    if (mirror.link_type == 0) {
-        packet->wrappers |= 1 << mirror.wrapper;
-        packet->other = ROCE_OTHER_LINK_TYPE;
-        return;
-    }
-    if (!enter(packet, mirror.wrapper, 0))
-        return;
-    packet->mirrored_link_type = (uint16_t)mirror.link_type;
-    packet->mirrored_offset = (uint16_t)offset_of(packet, span);
-    packet->mirrored_end = packet->captured_end;
-    if (ROCE_LIKELY(mirror.link_type == ROCE_LINK_ETHERNET))
-        roce_decode_ethernet(options, packet, span);
-    else
-        roce_decode_raw_ip(options, packet, span);
-}
-
-void roce_decode_gre(const struct roce_decode_options *options, struct roce_packet *packet,
+/* Its service instance tells tenants apart, as a VNI does. */
+void roce_decode_pbb(const struct roce_decode_options *options, struct roce_packet *packet,
                      struct span span)
 {
-    if (!need(packet, span, GRE_SIZE))
-        return;
-
-    unsigned flags = roce_be16(span.bytes);
-    unsigned type = roce_be16(span.bytes + 2);
-    if (flags & (GRE_ROUTING | GRE_VERSION)) {
-        packet->other = ROCE_OTHER_IP;
-        return;
-    }
-
-    size_t key_at = GRE_SIZE + (flags & GRE_CHECKSUM ? 4 : 0);
-    size_t sequence_at = key_at + (flags & GRE_KEY ? 4 : 0);
-    size_t size = sequence_at + (flags & GRE_SEQUENCE ? 4 : 0);
-    if (!need(packet, span, size))
-        return;
-
-    struct span inner = skip(span, size);
-    struct mirror mirror;
-    if (!read_mirror(inner, type, flags & GRE_SEQUENCE, &mirror)) {
-        if (!is_ip(type))
-            packet->other = ROCE_OTHER_IP;
-        else if (enter(packet, ROCE_WRAPPER_GRE, 0))
-            roce_decode_ethertype(options, packet, inner, type);
-        return;
-    }
-    if (!need(packet, inner, mirror.size))
-        return;
-
-    /* Of nested mirrors, only the outermost has all its frames in the capture. */
-    if ((flags & GRE_SEQUENCE) && !(packet->flags & ROCE_PACKET_MIRROR_SEQUENCE)) {
-        uint32_t key = flags & GRE_KEY ? roce_be32(span.bytes + key_at) : 0;
-        packet->flags |= ROCE_PACKET_MIRROR_SEQUENCE;
-        packet->mirror_sequence = roce_be32(span.bytes + sequence_at);
-        packet->mirror_session =
-            roce_session_hash(&packet->source, &packet->destination, key ^ mirror.session);
-    }
-    decode_mirrored(options, packet, skip(inner, mirror.size), mirror);
+    if (need(packet, span, PBB_SIZE))
+        decode_in_scope(options, packet, skip(span, PBB_SIZE), ROCE_WRAPPER_PBB, ETHERTYPE_BRIDGING,
+                        vni_scope(span.bytes + 1));
 }
 
-bool roce_mirrored_frame(const struct roce_packet *packet, struct roce_frame *mirrored)
+static void decode_ipv4_in_ip(const struct roce_decode_options *options, struct roce_packet *packet,
+                              struct span span)
 {
-    if (packet->mirrored_link_type == 0)
-        return false;
+    roce_decode_overlay(options, packet, span, ROCE_WRAPPER_IP_IN_IP, ETHERTYPE_IPV4);
+}
 
-    const struct roce_frame *outer = &packet->frame;
-    uint32_t end = packet->mirrored_end;
-    uint32_t wire_end = end;
-    if (end == outer->captured_length)
-        wire_end = ROCE_MAX(end, outer->wire_length);
-    /* A switch that cuts its copy makes the outer lengths agree with the cut. */
-    if (packet->kind == ROCE_KIND_TRANSPORT && packet->icrc_status == ROCE_CRC_CUT)
-        wire_end = packet->icrc_offset + ICRC_SIZE;
+static void decode_ipv6_in_ip(const struct roce_decode_options *options, struct roce_packet *packet,
+                              struct span span)
+{
+    roce_decode_overlay(options, packet, span, ROCE_WRAPPER_IP_IN_IP, ETHERTYPE_IPV6);
+}
 
-    *mirrored = *outer;
-    mirrored->data += packet->mirrored_offset;
-    mirrored->captured_length = end - packet->mirrored_offset;
-    mirrored->wire_length = ROCE_MAX(end, wire_end) - packet->mirrored_offset;
-    mirrored->link_type = packet->mirrored_link_type;
-    return true;
+static void decode_ethernet_in_srv6(const struct roce_decode_options *options,
+                                    struct roce_packet *packet, struct span span)
+{
+    roce_decode_overlay(options, packet, span, ROCE_WRAPPER_SRV6, ETHERTYPE_BRIDGING);
+}
+
+static void decode_mpls_in_ip(const struct roce_decode_options *options, struct roce_packet *packet,
+                              struct span span)
+{
+    roce_decode_overlay(options, packet, span, ROCE_WRAPPER_MPLS, ETHERTYPE_MPLS);
+}
+
+struct tunnel {
+    uint16_t number;
+    layer_decoder *decode;
+};
+
+static layer_decoder *find(const struct tunnel *tunnels, size_t count, unsigned number)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (tunnels[i].number == number)
+            return tunnels[i].decode;
+    }
+    return NULL;
+}
+
+layer_decoder *roce_tunnel_of_protocol(unsigned protocol)
+{
+    static const struct tunnel tunnels[] = {
+        {IPPROTO_GRE, roce_decode_gre},
+        {IPPROTO_IPIP, decode_ipv4_in_ip},
+        {IPPROTO_IPV6, decode_ipv6_in_ip},
+        {IPPROTO_MPLS, decode_mpls_in_ip},
+        {IPPROTO_ETHERNET, decode_ethernet_in_srv6},
+    };
+
+    return find(tunnels, ROCE_COUNT(tunnels), protocol);
+}
+
+layer_decoder *roce_tunnel_of_port(unsigned port)
+{
+    static const struct tunnel tunnels[] = {
+        {PORT_VXLAN, decode_vxlan},     {PORT_LINUX_VXLAN, decode_vxlan},
+        {PORT_VXLAN_GPE, decode_vxlan}, {PORT_GENEVE, decode_geneve},
+        {PORT_MPLS, decode_mpls_in_ip}, {PORT_GRE, roce_decode_gre},
+        {PORT_TZSP, roce_decode_tzsp},
+    };
+
+    return find(tunnels, ROCE_COUNT(tunnels), port);
 }

@@ -3,6 +3,7 @@
 #define ROCE_DISSECTOR_WIRE_H
 
 enum ethertype {
+    ETHERTYPE_LEAST = 0x0600, /* below it is the length of an 802.3 frame */
     ETHERTYPE_IPV4 = 0x0800,
     ETHERTYPE_ARP = 0x0806,
     ETHERTYPE_ERSPAN3 = 0x22EB,
@@ -10,10 +11,17 @@ enum ethertype {
     ETHERTYPE_VLAN = 0x8100,
     ETHERTYPE_IPV6 = 0x86DD,
     ETHERTYPE_MAC_CONTROL = 0x8808,
+    ETHERTYPE_MPLS = 0x8847,
+    ETHERTYPE_MPLS_MULTICAST = 0x8848,
     ETHERTYPE_SERVICE_VLAN = 0x88A8,
     ETHERTYPE_ERSPAN = 0x88BE,
     ETHERTYPE_LLDP = 0x88CC,
+    ETHERTYPE_MACSEC = 0x88E5,
+    ETHERTYPE_PBB = 0x88E7,
+    ETHERTYPE_CISCO_METADATA = 0x8909,
     ETHERTYPE_ROCE = 0x8915,
+    ETHERTYPE_VN_TAG = 0x8926,
+    ETHERTYPE_E_TAG = 0x893F,
     ETHERTYPE_MELLANOX_MIRROR = 0x8949,
     ETHERTYPE_OLD_QINQ = 0x9100,
     ETHERTYPE_ARISTA = 0xD28B,
@@ -29,6 +37,8 @@ enum header_size {
     LRH_SIZE = 8,
     GRH_SIZE = 40,
     BTH_SIZE = 12,
+    DCETH_SIZE = 20,
+    DCCETH_SIZE = 16,
     RDETH_SIZE = 4,
     DETH_SIZE = 8,
     XRCETH_SIZE = 4,
@@ -44,6 +54,27 @@ enum header_size {
     PFC_SIZE = 20,
     ICRC_SIZE = 4,
     VCRC_SIZE = 2,
+};
+
+enum udp_port {
+    PORT_GRE = 4754,
+    PORT_VXLAN = 4789,
+    PORT_VXLAN_GPE = 4790,
+    PORT_UET = 4793,
+    PORT_MRC = 4971,
+    PORT_GENEVE = 6081,
+    PORT_MPLS = 6635,
+    PORT_LINUX_VXLAN = 8472,
+    PORT_TZSP = 37008,
+    PORT_FIRST_EPHEMERAL = 32768, /* on Linux; others start higher */
+};
+
+enum ecn {
+    ECN_NOT_CAPABLE,
+    ECN_ECT1,
+    ECN_ECT0,
+    ECN_CE,
+    ECN_MASK = ECN_CE,
 };
 
 #define HEADER_BIT(name) (1U << ROCE_HEADER_##name)

@@ -30,7 +30,7 @@ enum roce_pkt_nak roce_pkt_nak(const struct roce_pkt *pkt)
         [ROCE_NAK_REMOTE_OPERATION] = ROCE_PKT_NAK_REMOTE_OPERATION,
         [ROCE_NAK_INVALID_RD_REQUEST] = ROCE_PKT_NAK_INVALID_RD_REQUEST,
     };
-    if (!roce_has_header(&pkt->decoded, ROCE_HEADER_AETH))
+    if (!roce_has_value(&pkt->decoded, ROCE_VALUE_SYNDROME) || roce_is_dc_accept(&pkt->decoded))
         return ROCE_PKT_NAK_NONE;
 
     unsigned kind = roce_syndrome_kind(pkt->decoded.syndrome);

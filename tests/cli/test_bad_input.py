@@ -67,9 +67,9 @@ class NoRdma(ProgramTest):
     def test_says_what_it_held_and_why(self):
         other_port = frames.roce("192.0.2.1", "192.0.2.2", 5, 5, port=4000)
         text = self.text(self.file(frames.pcap([frames.ARP, frames.ARP, other_port])))
-        self.assertIn("2 ARP, 1 UDP", text)
+        self.assertIn("2 ARP, 1 RoCEv2 on another port", text)
         advice = unwrapped(" ".join(section(text, "No RDMA packets")))
-        for words in ("bypasses the kernel", "mirror port", "--udp-port"):
+        for words in ("bypasses the kernel", "mirror port"):
             self.assertIn(words, advice)
         self.assertNotIn("Nothing wrong", text)
 

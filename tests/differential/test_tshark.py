@@ -6,12 +6,18 @@ and packet rate, which it misreads, or for what it leaves undecoded (XRC, FLUSH,
 import os
 import pathlib
 import subprocess
+import sys
 import tempfile
 import unittest
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 PUBLIC = ROOT.parent / "shared/captures/public"
 RD_OPCODES = range(0x40, 0x60)
+CLOSED_TO_TSHARK = {"gre-8949"}
+DECODE_AS = ["-d", "udp.port==8472,vxlan", "-d", "mpls.label==18,pwethcw"]  # as rewrap uses them
+
+sys.path.insert(0, str(ROOT / "tests/cli"))
+from variants import rewrap  # noqa: E402
 
 
 def pairs(ours, theirs, names):
@@ -73,6 +79,15 @@ PAUSES = [
     *numbered("pfc.enabled", "macc.cbfc.enbv.c"),
     *numbered("pfc.quanta", "macc.cbfc.pause_time.c"),
 ]
+CEE = [
+    *pairs("cee.", "lldp.dcbx.",
+           "control.sequence=control.seq control.acknowledged=control.ack "
+           "app.value=feature.app.proto groups.classes=feature.pg.numtcs "
+           "pfc.capability=feature.pfc.numtcs"),
+    *numbered("cee.groups.group", "lldp.dcbx.feature.pg.pgid_prio"),
+    *numbered("cee.groups.percent", "lldp.dcbx.feature.pg.per"),
+    *numbered("cee.pfc.enabled", "lldp.dcbx.feature.pfc.prio"),
+]
 ONLY_IN_PUBLIC = [
     *pairs("lrh.", "infiniband.lrh.", "vl sl next_header=lnh dlid slid length=pktlen"),
     *pairs("grh.", "infiniband.grh.",
@@ -82,7 +97,7 @@ ONLY_IN_PUBLIC = [
            "dcbx.app.priority=lldp.dcbx.ieee.app.prio "
            "dcbx.ets.max_classes=lldp.dcbx.ieee.ets.maxtcs"),
 ]
-FIELDS = TRANSPORT + CARRIERS + PAUSES + ONLY_IN_PUBLIC
+FIELDS = TRANSPORT + CARRIERS + PAUSES + CEE + ONLY_IN_PUBLIC
 
 # tshark shows an AtomicETH's address and key as a RETH's.
 SHARED_BY_TWO = {"infiniband.reth.va", "infiniband.reth.r_key"}
@@ -103,7 +118,9 @@ def value(text, name=""):
 
 
 def rows(command, names):
-    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    environment = {**os.environ, "WIRESHARK_EXTCAP_DIR": os.devnull}
+    output = subprocess.run(command, check=True, capture_output=True, text=True, env=environment,
+                            timeout=300).stdout
     for line in output.splitlines():
         yield {name: text for name, text in zip(names, line.split("\t")) if text}
 
@@ -112,7 +129,7 @@ def both_views(capture):
     ours = sorted({name for name, _ in FIELDS} | {"roce.packet.cut"})
     theirs = sorted({name for _, name in FIELDS} | {"icmp.type", "icmpv6.type"})
     tshark = ["tshark", "-n", "-r", capture, "--disable-protocol", "tftp", "-T", "fields",
-              "-E", "occurrence=l", *(f"-e{name}" for name in theirs)]
+              "-E", "occurrence=l", *DECODE_AS, *(f"-e{name}" for name in theirs)]
     print_fields = [os.environ["PRINT_FIELDS"], capture, *ours]
     return zip(rows(print_fields, ours), rows(tshark, theirs), strict=True)
 
@@ -125,7 +142,8 @@ def comparable(ours, theirs):
     if "icmp.type" in theirs or "icmpv6.type" in theirs:  # tshark decodes what an error quotes
         return []
     if "roce.bth.opcode" not in ours and "infiniband.bth.opcode" not in theirs:
-        return PAUSES + ONLY_IN_PUBLIC
+        # tshark gives some of IEEE's fields the same names as CEE's.
+        return PAUSES + ONLY_IN_PUBLIC + (CEE if "roce.cee.control.sequence" in ours else [])
     return CARRIERS if value(theirs.get("infiniband.bth.opcode", "0")) in RD_OPCODES else FIELDS
 
 
@@ -151,6 +169,31 @@ class TsharkTest(unittest.TestCase):
     def test_samples(self):
         compared = self.compare(sorted(ROOT.glob("pcaps/*/*.pcap*")))
         self.assertEqual(set(TRANSPORT + CARRIERS + PAUSES) - compared, set())
+
+    def test_wrappers(self):
+        """tshark finds the same RDMA headers in every tag and tunnel that it can open."""
+        frames = rewrap.read(ROOT / "pcaps/lab/mixed_bidirectional.pcap")
+        frames = [(ns, frame) for ns, frame in frames if rewrap.is_roce(frame)][:8]
+        wrapped = [(ns, wrap(0, frame)) for name, wrap in rewrap.WRAPPERS.items()
+                   if name not in CLOSED_TO_TSHARK for ns, frame in frames]
+        with tempfile.NamedTemporaryFile(suffix=".pcap") as file:
+            pathlib.Path(file.name).write_bytes(rewrap.pcap(wrapped))
+            psns = [(ours["roce.bth.psn"], theirs.get("infiniband.bth.psn"))
+                    for ours, theirs in both_views(file.name)]
+        self.assertEqual(len(psns), len(wrapped))
+        self.assertEqual([n for n, (ours, theirs) in enumerate(psns) if ours != theirs], [])
+
+    def test_cee(self):
+        features = ("020a 0000 00000007 00000006",
+                    "0411 0000 8000 000120f0 1e32140000000000 08",
+                    "0606 0000 c000 28 04",
+                    "080a 0000 8000 8915 001b21 08")
+        tlv = bytes.fromhex("001b21 02" + "".join(features))
+        frame = bytes.fromhex("0180c200000e 020000000001 88cc 02020763 04020770 06020078 fe")
+        with tempfile.NamedTemporaryFile(suffix=".pcap") as file:
+            pathlib.Path(file.name).write_bytes(
+                rewrap.pcap([(0, frame + bytes([len(tlv)]) + tlv + bytes(2))]))
+            self.assertEqual(set(CEE) - self.compare([file.name]), set())
 
     @unittest.skipUnless(PUBLIC.is_dir(), "the public captures are not present")
     def test_public_captures(self):

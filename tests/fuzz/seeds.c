@@ -51,6 +51,8 @@ static void seed_frame(const char *folder, const struct roce_packet *packet)
                         packet->opcode,
                         packet->wrappers,
                         cm.type,
+                        packet->other,
+                        packet->kind == ROCE_KIND_LLDP ? packet->length : 0,
                         packet->frame.link_type,
                         packet->offsets[ROCE_HEADER_BTH] *
                             roce_has_header(packet, ROCE_HEADER_BTH)};
@@ -163,11 +165,38 @@ static void seed_path(const char *folder, const struct build_path *path)
     seed_built_frame(folder, build_transport(buffer, path, &write));
 }
 
+/* DC, MRC, Ultra Ethernet, RoCE on another port, and each of them trimmed. */
+static void seed_unanalysed(const char *folder)
+{
+    static const struct {
+        uint16_t port;
+        struct build_transport transport;
+    } forms[] = {
+        {4791, {.opcode = OP_RD + OP_RESYNC, .dc = true}},
+        {4791, {.opcode = OP_RD + OP_WRITE_ONLY, .dc = true, .payload_length = 8}},
+        {4971, {.opcode = 0xC6, .payload_length = 24}},
+        {4793, {.opcode = OP_READ_ONLY, .payload_length = 8}}, /* as UET, an unordered request */
+        {4000, {.opcode = OP_ACK}},
+    };
+    uint8_t buffer[BUILD_BUFFER_SIZE];
+
+    for (size_t i = 0; i < ROCE_COUNT(forms); i++) {
+        struct roce_frame frame = build_transport(
+            buffer, &(struct build_path){.dest_port = forms[i].port}, &forms[i].transport);
+        uint8_t *ip_length = buffer + (frame.data - buffer) + 17;
+
+        seed_built_frame(folder, frame);
+        *ip_length -= 4;
+        frame.wire_length = frame.captured_length -= 4;
+        seed_built_frame(folder, frame);
+    }
+}
+
 /* What the captures lack: tunnels, other link types and carriers, DCBX, markers and lz4. */
 static void seed_the_rest(const char *folder)
 {
     static uint8_t buffer[BUILD_BUFFER_SIZE];
-    const struct roce_dcbx dcbx = {.has_pfc = true, .ets.present = true, .application_count = 2};
+    struct roce_dcbx dcbx = {.has_pfc = true, .ets.present = true, .application_count = 2};
 
     seed_path(folder,
               &(struct build_path){.carrier = ROCE_CARRIER_INFINIBAND, .link_type = ROCE_LINK_ERF});
@@ -180,7 +209,12 @@ static void seed_the_rest(const char *folder)
     seed_path(folder, &(struct build_path){.arista = true});
     for (unsigned kind = 0; kind < BUILD_TUNNEL_KINDS; kind++)
         seed_path(folder, &(struct build_path){.tunnels = {kind}});
+    for (unsigned shim = 0; shim < BUILD_SHIMS; shim++)
+        seed_path(folder, &(struct build_path){.shim = shim, .labels = shim % 3});
     seed_built_frame(folder, build_lldp(buffer, &(struct build_path){0}, &dcbx));
+    dcbx.cee = true;
+    seed_built_frame(folder, build_lldp(buffer, &(struct build_path){0}, &dcbx));
+    seed_unanalysed(folder);
 
     for (unsigned i = 0; i < 8; i++) {
         FILE *file = create_script(folder, "mpa", "script", i);

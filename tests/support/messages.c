@@ -126,6 +126,14 @@ static uint8_t *add_dcbx_tlv(struct draft *draft, unsigned subtype, size_t size)
     return value + 4;
 }
 
+static void put_classes(uint8_t *tables, const struct roce_dcbx_ets *ets)
+{
+    for (size_t i = 0; i < ROCE_PRIORITIES; i++) {
+        tables[i / 2] |= (uint8_t)(ets->class_of_priority[i] << (i % 2 ? 0 : 4));
+        tables[4 + i] = ets->percent_of_class[i];
+    }
+}
+
 static void add_ets(struct draft *draft, unsigned subtype, const struct roce_dcbx_ets *ets)
 {
     if (!ets->present)
@@ -133,11 +141,57 @@ static void add_ets(struct draft *draft, unsigned subtype, const struct roce_dcb
 
     uint8_t *value = add_dcbx_tlv(draft, subtype, 21);
     value[0] = (uint8_t)(ets->willing << 7);
-    for (size_t i = 0; i < ROCE_PRIORITIES; i++) {
-        value[1 + i / 2] |= (uint8_t)(ets->class_of_priority[i] << (i % 2 ? 0 : 4));
-        value[5 + i] = ets->percent_of_class[i];
-        value[13 + i] = ets->algorithm_of_class[i];
+    put_classes(value + 1, ets);
+    memcpy(value + 13, ets->algorithm_of_class, ROCE_PRIORITIES);
+}
+
+static void add_ieee(struct draft *draft, const struct roce_dcbx *dcbx)
+{
+    add_ets(draft, 9, &dcbx->ets);
+    add_ets(draft, 10, &dcbx->ets_recommendation);
+    if (dcbx->has_pfc) {
+        uint8_t *value = add_dcbx_tlv(draft, 11, 2);
+        value[0] = (uint8_t)(dcbx->pfc_willing << 7 | dcbx->pfc_capability);
+        value[1] = dcbx->pfc_enabled;
     }
+
+    uint8_t *entry = add_dcbx_tlv(draft, 12, 1 + (size_t)3 * dcbx->application_count) + 1;
+    for (size_t i = 0; i < dcbx->application_count; i++, entry += 3) {
+        const struct roce_dcbx_application *application = &dcbx->applications[i];
+        entry[0] = (uint8_t)(application->priority << 5 | application->selector);
+        roce_put_be16(entry + 1, application->value);
+    }
+}
+
+/* Returns the bytes after the feature's versions, flags and subtype. */
+static uint8_t *add_cee_feature(struct draft *draft, unsigned type, size_t size, bool willing)
+{
+    uint8_t *value = add_tlv(draft, type, 4 + size);
+
+    value[2] = (uint8_t)(0x80 | willing << 6);
+    return value + 4;
+}
+
+static void add_cee(struct draft *draft, const struct roce_dcbx *dcbx)
+{
+    uint8_t *start = add_tlv(draft, 127, 4);
+
+    roce_put_be32(start, 0x001B2102);
+    roce_put_be32(add_tlv(draft, 1, 10) + 2, 1); /* control, with the first sequence number */
+    if (dcbx->ets.present)
+        put_classes(add_cee_feature(draft, 2, 13, dcbx->ets.willing), &dcbx->ets);
+    if (dcbx->has_pfc)
+        roce_put_be16(add_cee_feature(draft, 3, 2, dcbx->pfc_willing),
+                      (uint16_t)(dcbx->pfc_enabled << 8 | dcbx->pfc_capability));
+
+    uint8_t *entry = add_cee_feature(draft, 4, (size_t)6 * dcbx->application_count, false);
+    for (size_t i = 0; i < dcbx->application_count; i++, entry += 6) {
+        const struct roce_dcbx_application *application = &dcbx->applications[i];
+        uint32_t port = application->selector != ROCE_DCBX_ETHERTYPE;
+        roce_put_be16(entry, application->value);
+        roce_put_be32(entry + 2, port << 24 | 0x1B2100 | 1U << application->priority);
+    }
+    roce_put_be16(start - 2, (uint16_t)(127 << 9 | (draft->end - start)));
 }
 
 struct roce_frame build_lldp(uint8_t *buffer, const struct build_path *path,
@@ -149,21 +203,7 @@ struct roce_frame build_lldp(uint8_t *buffer, const struct build_path *path,
     roce_put_be16(add_tlv(&draft, 1, 2), 7 << 8 | 'c');
     roce_put_be16(add_tlv(&draft, 2, 2), 7 << 8 | 'p');
     roce_put_be16(add_tlv(&draft, 3, 2), 120);
-    add_ets(&draft, 9, &dcbx->ets);
-    add_ets(&draft, 10, &dcbx->ets_recommendation);
-    if (dcbx->has_pfc) {
-        uint8_t *value = add_dcbx_tlv(&draft, 11, 2);
-        value[0] = (uint8_t)(dcbx->pfc_willing << 7 | dcbx->pfc_capability);
-        value[1] = dcbx->pfc_enabled;
-    }
-    if (dcbx->application_count) {
-        uint8_t *entry = add_dcbx_tlv(&draft, 12, 1 + (size_t)3 * dcbx->application_count) + 1;
-        for (size_t i = 0; i < dcbx->application_count; i++, entry += 3) {
-            const struct roce_dcbx_application *application = &dcbx->applications[i];
-            entry[0] = (uint8_t)(application->priority << 5 | application->selector);
-            roce_put_be16(entry + 1, application->value);
-        }
-    }
+    (dcbx->cee ? add_cee : add_ieee)(&draft, dcbx);
     add_tlv(&draft, 0, 0);
     return draft_finish(&draft, path, 0x88CC);
 }

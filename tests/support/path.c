@@ -7,6 +7,7 @@
 #define TYPE_IPV4        0x0800
 #define TYPE_IPV6        0x86DD
 #define TYPE_MAC_CONTROL 0x8808
+#define TYPE_MPLS        0x8847
 #define TYPE_LLDP        0x88CC
 #define TYPE_BRIDGING    0x6558
 
@@ -173,16 +174,47 @@ static uint16_t add_tag(struct draft *draft, uint16_t type, unsigned tag, uint16
     return tag_type;
 }
 
+static uint16_t add_shim(struct draft *draft, enum build_shim shim, uint16_t type)
+{
+    static const struct {
+        uint16_t type;
+        uint8_t size;
+        uint16_t start;
+    } forms[] = {
+        [BUILD_VN_TAG] = {0x8926, 6, 0x8001},         [BUILD_E_TAG] = {0x893F, 8, 0},
+        [BUILD_CISCO_METADATA] = {0x8909, 8, 0x0101}, [BUILD_MACSEC] = {0x88E5, 8, 0},
+        [BUILD_MACSEC_SCI] = {0x88E5, 16, 0x2000},
+    };
+    uint8_t *header = prepend(draft, forms[shim].size);
+
+    roce_put_be16(header, forms[shim].start);
+    roce_put_be16(header + forms[shim].size - 2, type);
+    if (shim >= BUILD_MACSEC)
+        append(draft, 16); /* the integrity check value */
+    return forms[shim].type;
+}
+
+static uint16_t add_labels(struct draft *draft, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        roce_put_be32(prepend(draft, 4), (100 + i) << 12 | (unsigned)(i == 0) << 8 | 64);
+    return TYPE_MPLS;
+}
+
 static void add_ethernet(struct draft *draft, const struct build_path *path, uint16_t type)
 {
     bool link_local = type == TYPE_MAC_CONTROL || type == TYPE_LLDP;
     uint8_t group = type == TYPE_LLDP ? 0x0E : 0x01;
     unsigned priority = (unsigned)path->pcp << 13;
 
+    if (path->labels)
+        type = add_labels(draft, path->labels);
     if (path->vlan || path->pcp)
         type = add_tag(draft, type, priority | path->vlan, 0x8100);
     if (path->outer_vlan)
         type = add_tag(draft, type, priority | path->outer_vlan, 0x88A8);
+    if (path->shim)
+        type = add_shim(draft, path->shim, type);
     if (path->arista) {
         uint8_t *stamp = prepend(draft, 14);
         roce_put_be32(stamp, 0x00010010);
@@ -230,21 +262,77 @@ static void add_gre(struct draft *draft, const struct build_path *path, enum bui
     roce_put_be32(prepend(draft, 4), flags << 16 | forms[kind].type);
 }
 
-/* Returns the EtherType of the tunnel's IP header. */
-static uint16_t add_tunnel(struct draft *draft, const struct build_path *path,
-                           struct build_path *outer, enum build_tunnel_kind kind)
+static uint16_t add_udp_tunnel(struct draft *draft, struct build_path *outer, uint16_t port)
 {
-    if (kind != BUILD_VXLAN && kind != BUILD_GENEVE) {
+    outer->dest_port = port;
+    draft_udp(draft, outer);
+    return draft_ip(draft, outer, IPPROTO_UDP);
+}
+
+/* VXLAN and Geneve have their VNI in the same place. */
+static void add_vni(struct draft *draft, uint32_t first_word, uint32_t vni)
+{
+    roce_put_be64(prepend(draft, 8), (uint64_t)first_word << 32 | vni << 8);
+}
+
+/* With one segment left to go. */
+static uint16_t add_srv6(struct draft *draft, const struct build_path *outer, uint8_t protocol)
+{
+    memcpy(prepend(draft, 40), (uint8_t[]){protocol, 4, 4, 1, 1}, 5);
+    return draft_ip(draft, outer, IPPROTO_ROUTING);
+}
+
+/* `type` is the EtherType of the packet inside. Returns that of the tunnel. */
+static uint16_t add_tunnel(struct draft *draft, const struct build_path *path,
+                           struct build_path *outer, enum build_tunnel_kind kind, uint16_t type)
+{
+    static const uint8_t tzsp[] = {1, 0, 0, 1, 0, 41, 2, 1, 1, 1}; /* a pad, a length, the end */
+    uint8_t ip_in_ip = type == TYPE_IPV4 ? IPPROTO_IPIP : IPPROTO_IPV6;
+
+    switch (kind) {
+    case BUILD_TZSP:
+        memcpy(prepend(draft, sizeof tzsp), tzsp, sizeof tzsp);
+        return add_udp_tunnel(draft, outer, 37008);
+    case BUILD_VXLAN:
+    case BUILD_VXLAN_8472:
+        add_vni(draft, 0x08000000, path->vni);
+        return add_udp_tunnel(draft, outer, kind == BUILD_VXLAN ? 4789 : 8472);
+    case BUILD_VXLAN_GPE:
+        add_vni(draft, 0x0C000003, path->vni);
+        return add_udp_tunnel(draft, outer, 4790);
+    case BUILD_GENEVE:
+        prepend(draft, 4); /* one empty option */
+        add_vni(draft, 0x01000000 | TYPE_BRIDGING, path->vni);
+        return add_udp_tunnel(draft, outer, 6081);
+    case BUILD_PBB:
+        roce_put_be32(prepend(draft, 4), path->vni);
+        return 0x88E7;
+    case BUILD_PSEUDOWIRE:
+    case BUILD_PSEUDOWIRE_CONTROL_WORD:
+        prepend(draft, kind == BUILD_PSEUDOWIRE ? 0 : 4);
+        return add_labels(draft, 2);
+    case BUILD_SRV6_ETHERNET:
+    case BUILD_SRV6:
+        return add_srv6(draft, outer, kind == BUILD_SRV6 ? ip_in_ip : IPPROTO_ETHERNET);
+    case BUILD_IP_IN_IP:
+        return draft_ip(draft, outer, ip_in_ip);
+    case BUILD_GRE_IN_UDP:
+        roce_put_be32(prepend(draft, 4), type);
+        return add_udp_tunnel(draft, outer, 4754);
+    case BUILD_MPLS_IN_UDP:
+        add_labels(draft, 1);
+        return add_udp_tunnel(draft, outer, 6635);
+    case BUILD_MPLS_IN_GRE:
+        type = add_labels(draft, 1);
+        roce_put_be32(prepend(draft, 4), type);
+        return draft_ip(draft, outer, IPPROTO_GRE);
+    case BUILD_MPLS_IN_IP:
+        add_labels(draft, 1);
+        return draft_ip(draft, outer, IPPROTO_MPLS);
+    default:
         add_gre(draft, path, kind);
         return draft_ip(draft, outer, IPPROTO_GRE);
     }
-
-    uint8_t *header = prepend(draft, kind == BUILD_VXLAN ? 8 : 12); /* one empty Geneve option */
-    roce_put_be32(header, kind == BUILD_VXLAN ? 0x08000000 : 0x01000000 | TYPE_BRIDGING);
-    put_be24(header + 4, path->vni);
-    outer->dest_port = kind == BUILD_VXLAN ? 4789 : 6081;
-    draft_udp(draft, outer);
-    return draft_ip(draft, outer, IPPROTO_UDP);
 }
 
 static void add_cooked(struct draft *draft, const struct build_path *path, uint16_t type, bool v2)
@@ -290,16 +378,20 @@ struct roce_frame draft_finish(struct draft *draft, const struct build_path *pat
     uint16_t link_type = path->link_type;
 
     for (size_t i = 0; i < BUILD_MAX_TUNNELS && path->tunnels[i]; i++) {
-        if (path->tunnels[i] != BUILD_ERSPAN3_IP)
+        if (path->tunnels[i] != BUILD_ERSPAN3_IP && path->tunnels[i] < BUILD_IP_IN_IP)
             add_ethernet(draft, inner, type);
+
+        bool ipv6 = path->tunnel_ipv6 || path->tunnels[i] == BUILD_SRV6 ||
+                    path->tunnels[i] == BUILD_SRV6_ETHERNET;
         outer = (struct build_path){
-            .carrier = path->tunnel_ipv6 ? ROCE_CARRIER_ROCEV2_IPV6 : ROCE_CARRIER_ROCEV2_IPV4,
-            .source = path->tunnel_ipv6 ? build_host6(253) : build_host(253),
-            .destination = path->tunnel_ipv6 ? build_host6(254) : build_host(254),
+            .carrier = ipv6 ? ROCE_CARRIER_ROCEV2_IPV6 : ROCE_CARRIER_ROCEV2_IPV4,
+            .source = ipv6 ? build_host6(253) : build_host(253),
+            .destination = ipv6 ? build_host6(254) : build_host(254),
+            .ecn = path->tunnel_ecn[i],
             .vlan = path->tunnel_vlan,
             .pcp = path->tunnel_vlan ? 7 : 0,
         };
-        type = add_tunnel(draft, path, &outer, path->tunnels[i]);
+        type = add_tunnel(draft, path, &outer, path->tunnels[i], type);
         inner = &outer;
     }
     if (!link_type)

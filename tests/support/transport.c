@@ -45,16 +45,30 @@ static void append64(struct draft *draft, uint64_t value)
     roce_put_be64(append(draft, 8), value);
 }
 
+static void add_dc(struct draft *draft, const struct build_transport *t, bool request)
+{
+    append32(draft, (request ? 0x11000000 : 0x10000000) | t->source_qp);
+    append32(draft, t->context);
+    append(draft, 12);
+    if (t->opcode == OP_RD + OP_RESYNC) {
+        append(draft, 8);
+        append64(draft, t->compare);
+    }
+}
+
 static void add_extensions(struct draft *draft, const struct build_transport *t)
 {
     unsigned transport = t->opcode & TRANSPORT_BITS;
     unsigned operation = t->opcode & ~TRANSPORT_BITS;
     bool request = !ONE_OF(operation, responses);
     bool atomic = operation == OP_COMPARE_SWAP || operation == OP_FETCH_ADD;
+    bool rd = transport == OP_RD && !t->dc;
 
-    if (transport == OP_RD || (transport == OP_XRC && request))
+    if (t->dc)
+        add_dc(draft, t, request);
+    if (rd || (transport == OP_XRC && request))
         append32(draft, t->context);
-    if (transport == UD_BASE || (transport == OP_RD && request && operation != OP_FLUSH))
+    if (transport == UD_BASE || (rd && request && operation != OP_FLUSH))
         append64(draft, (uint64_t)t->qkey << 32 | t->source_qp);
     if (operation == OP_FLUSH)
         append32(draft, t->flush_mode);

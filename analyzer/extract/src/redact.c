@@ -26,7 +26,7 @@ struct stretch {
 static const struct stretch fixed_headers[] = {
     {ROCE_HEADER_ETHERNET, 0, 14}, {ROCE_HEADER_VLAN, 0, 4}, {ROCE_HEADER_IPV4, 0, 20},
     {ROCE_HEADER_IPV6, 0, 40},     {ROCE_HEADER_UDP, 0, 8},  {ROCE_HEADER_TCP, 0, 20},
-    {ROCE_HEADER_LRH, 0, 8},       {ROCE_HEADER_GRH, 0, 40},
+    {ROCE_HEADER_LRH, 0, 8},       {ROCE_HEADER_GRH, 0, 40}, {ROCE_HEADER_BTH, 0, BTH_SIZE},
 };
 
 /* Values from an application's memory that travel in headers. */

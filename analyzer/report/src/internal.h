@@ -38,11 +38,12 @@ static inline bool roce_packet_has_addresses(const struct roce_packet *packet)
            packet->kind != ROCE_KIND_PAUSE && packet->kind != ROCE_KIND_LLDP;
 }
 
-/* From the packet's DETH, else from the pairing, else ROCE_UNKNOWN. `verdict` may be NULL. */
+/* From the packet's DETH or DC header, else from the pairing, else ROCE_UNKNOWN. `verdict` may be
+ * NULL. */
 static inline int64_t roce_source_qp(const struct roce_packet *packet,
                                      const struct roce_verdict *verdict)
 {
-    if (roce_has_header(packet, ROCE_HEADER_DETH))
+    if (packet->headers & (1U << ROCE_HEADER_DETH | 1U << ROCE_HEADER_DCETH))
         return packet->source_qp;
     return verdict && packet->kind == ROCE_KIND_TRANSPORT ? verdict->source_qp : ROCE_UNKNOWN;
 }

@@ -229,6 +229,7 @@ static void write_dcbx(struct roce_printer *printer, const struct roce_report *r
         roce_json_name(printer, "source", roce_mac_text(row->source).text);
         roce_json_uint(printer, "interface", row->interface);
         roce_json_uint(printer, "frame", row->frame);
+        roce_json_name(printer, "dialect", row->dcbx.cee ? "cee" : "ieee");
         write_pfc(printer, &row->dcbx);
         write_ets(printer, "ets", &row->dcbx.ets);
         write_ets(printer, "ets_recommendation", &row->dcbx.ets_recommendation);

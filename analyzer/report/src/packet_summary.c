@@ -29,10 +29,18 @@ void roce_print_endpoints(struct roce_printer *printer, const struct roce_packet
         print_number(printer, "/", packet->source_port);
     roce_print(printer, " > ");
     roce_print_address(printer, &packet->destination);
-    if (packet->kind == ROCE_KIND_TRANSPORT)
+    if (roce_has_header(packet, ROCE_HEADER_BTH))
         print_number(printer, "/", packet->dest_qp);
     else if (roce_is_iwarp(packet))
         print_number(printer, "/", packet->dest_port);
+}
+
+/* The same as roce_has_value(), and quicker for the header that the value is usually in. */
+static bool holds(const struct roce_packet *packet, enum roce_header header,
+                  enum roce_header_value value)
+{
+    return roce_has_header(packet, header) ||
+           ((packet->flags & ROCE_PACKET_HEADERS_CUT) && roce_has_value(packet, value));
 }
 
 static void print_syndrome(struct roce_printer *printer, const struct roce_packet *packet)
@@ -47,8 +55,11 @@ static void print_syndrome(struct roce_printer *printer, const struct roce_packe
     unsigned kind = roce_syndrome_kind(packet->syndrome);
     unsigned code = roce_syndrome_code(packet->syndrome);
 
-    print_number(printer, " msn ", packet->msn);
-    if (kind == ROCE_SYNDROME_RNR) {
+    if (holds(packet, ROCE_HEADER_AETH, ROCE_VALUE_MSN))
+        print_number(printer, " msn ", packet->msn);
+    if (roce_is_dc_accept(packet)) {
+        roce_print(printer, ", connect accepted");
+    } else if (kind == ROCE_SYNDROME_RNR) {
         roce_print(printer, ", RNR NAK: wait ");
         roce_print(printer, roce_duration_text(roce_rnr_wait_ns(code)).text);
     } else if (kind == ROCE_SYNDROME_NAK && code < ROCE_COUNT(naks)) {
@@ -80,14 +91,14 @@ static void print_cm(struct roce_printer *printer, const struct roce_cm *cm)
 
 static void print_transport(struct roce_printer *printer, const struct roce_packet *packet)
 {
-    const struct roce_opcode *opcode = &roce_opcodes[packet->opcode];
+    const struct roce_opcode *opcode = roce_opcode_of(packet);
     struct roce_cm cm;
 
     if (roce_has_header(packet, ROCE_HEADER_MAD) && roce_cm_decode(packet, &cm)) {
         print_cm(printer, &cm);
         return;
     }
-    roce_print(printer, roce_opcode_name(packet->opcode));
+    roce_print(printer, opcode->name ? opcode->name : roce_opcode_name(packet->opcode));
     if (!opcode->name)
         print_hex(printer, " opcode ", packet->opcode);
     if (opcode->traits & ROCE_OP_CNP)
@@ -95,16 +106,17 @@ static void print_transport(struct roce_printer *printer, const struct roce_pack
     print_number(printer, " psn ", packet->psn);
     if (opcode->traits & ROCE_OP_PAYLOAD)
         print_number(printer, " len ", packet->payload_length);
-    if (roce_has_header(packet, ROCE_HEADER_RETH) ||
-        roce_has_header(packet, ROCE_HEADER_ATOMICETH)) {
+    enum roce_header target =
+        opcode->traits & ROCE_OP_RETH ? ROCE_HEADER_RETH : ROCE_HEADER_ATOMICETH;
+    if (holds(packet, target, ROCE_VALUE_ADDRESS))
         print_hex(printer, " va ", packet->virtual_address);
+    if (holds(packet, target, ROCE_VALUE_RKEY))
         print_hex(printer, " rkey ", packet->rkey);
-    }
     if (roce_has_header(packet, ROCE_HEADER_RETH))
         print_number(printer, " total ", packet->dma_length);
     if (packet->flags & ROCE_PACKET_ACK_REQUEST)
         roce_print(printer, " ackreq");
-    if (roce_has_header(packet, ROCE_HEADER_AETH))
+    if (holds(packet, ROCE_HEADER_AETH, ROCE_VALUE_SYNDROME))
         print_syndrome(printer, packet);
     if (roce_has_header(packet, ROCE_HEADER_MAD))
         roce_print(printer, ", management datagram");
@@ -138,7 +150,7 @@ static void print_lldp(struct roce_printer *printer, const struct roce_packet *p
     roce_print(printer, "LLDP");
     if (!roce_dcbx_decode(packet, &dcbx))
         return;
-    roce_print(printer, " with DCBX");
+    roce_print(printer, dcbx.cee ? " with CEE DCBX" : " with DCBX");
     if (dcbx.has_pfc)
         roce_print(printer, dcbx.pfc_enabled ? ", PFC on priority" : ", PFC off");
     for (unsigned priority = 0; dcbx.has_pfc && priority < ROCE_PRIORITIES; priority++)
@@ -146,14 +158,43 @@ static void print_lldp(struct roce_printer *printer, const struct roce_packet *p
             print_number(printer, " ", priority);
 }
 
-static void print_other(struct roce_printer *printer, const struct roce_packet *packet)
+static void print_unanalysed_bth(struct roce_printer *printer, const struct roce_packet *packet)
+{
+    const char *name = roce_opcode_of(packet)->name;
+
+    roce_print(printer, name ? name : roce_opcode_name(packet->opcode));
+    print_number(printer, " psn ", packet->psn);
+    if (packet->other == ROCE_OTHER_TRIMMED)
+        roce_print(printer, ", trimmed by a switch");
+}
+
+static void print_other_kind(struct roce_printer *printer, const struct roce_packet *packet)
 {
     roce_print(printer, roce_other_name(packet->other));
-    if (packet->other == ROCE_OTHER_TCP || packet->other == ROCE_OTHER_UDP) {
-        print_number(printer, " port ", packet->source_port);
+    if (packet->other == ROCE_OTHER_UET) {
+        roce_print_char(printer, ' ');
+        roce_print(printer, roce_uet_type_name(packet->other_number));
+    } else if (packet->other == ROCE_OTHER_ETHERNET && packet->other_number) {
+        print_hex(printer, ", EtherType ", packet->other_number);
+    } else if (packet->other == ROCE_OTHER_IP) {
+        print_number(printer, ", protocol ", packet->other_number);
+    } else if (packet->dest_port || packet->source_port) {
+        bool named = packet->other == ROCE_OTHER_TCP || packet->other == ROCE_OTHER_UDP;
+
+        print_number(printer, named ? " port " : ", port ", packet->source_port);
         print_number(printer, " > ", packet->dest_port);
     }
+}
+
+static void print_other(struct roce_printer *printer, const struct roce_packet *packet)
+{
+    if (roce_has_header(packet, ROCE_HEADER_BTH))
+        print_unanalysed_bth(printer, packet);
+    else
+        print_other_kind(printer, packet);
     print_number(printer, ", frame length ", packet->frame.wire_length);
+    if (roce_is_unanalysed_rdma(packet->other))
+        roce_print(printer, ", not analysed");
 }
 
 static void print_defects(struct roce_printer *printer, const struct roce_packet *packet)

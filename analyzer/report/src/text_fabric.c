@@ -116,24 +116,32 @@ static void write_pfc(struct page *page, const struct roce_dcbx *dcbx)
     roce_page_end(page, "PFC");
 }
 
-static void write_ets(struct page *page, const struct roce_dcbx_ets *ets, const char *label)
+static void add_class(struct page *page, const struct roce_dcbx_ets *ets, unsigned group)
 {
-    enum {
-        ALGORITHM_ETS = 2
-    };
-    for (unsigned group = 0; ets->present && group < ROCE_PRIORITIES; group++) {
-        if (!memchr(ets->class_of_priority, (int)group, ROCE_PRIORITIES))
-            continue;
-        if (ets->algorithm_of_class[group] == ALGORITHM_ETS)
-            roce_page_item(page, "%u%%", ets->percent_of_class[group]);
-        else
-            roce_page_item(page, "%s", roce_ets_algorithm_name(ets->algorithm_of_class[group]));
-        roce_page_add(page, " for priority");
-        for (unsigned priority = 0; priority < ROCE_PRIORITIES; priority++)
-            if (ets->class_of_priority[priority] == group)
-                roce_page_add(page, " %u", priority);
-    }
-    if (ets->present && page->length == 0)
+    if (!memchr(ets->class_of_priority, (int)group, ROCE_PRIORITIES))
+        return;
+    if (group == ROCE_DCBX_STRICT_GROUP)
+        roce_page_item(page, "strict");
+    else if (ets->algorithm_of_class[group] == ROCE_DCBX_ALGORITHM_ETS)
+        roce_page_item(page, "%u%%", ets->percent_of_class[group]);
+    else
+        roce_page_item(page, "%s", roce_ets_algorithm_name(ets->algorithm_of_class[group]));
+    roce_page_add(page, " for priority");
+    for (unsigned priority = 0; priority < ROCE_PRIORITIES; priority++)
+        if (ets->class_of_priority[priority] == group)
+            roce_page_add(page, " %u", priority);
+}
+
+static void write_ets(struct page *page, const struct roce_dcbx_ets *ets, bool cee,
+                      const char *label)
+{
+    if (!ets->present)
+        return;
+    for (unsigned group = 0; group < ROCE_PRIORITIES; group++)
+        add_class(page, ets, group);
+    if (cee)
+        add_class(page, ets, ROCE_DCBX_STRICT_GROUP);
+    if (page->length == 0)
         roce_page_add(page, "no priority is assigned to a class");
     roce_page_end(page, label);
 }
@@ -158,12 +166,12 @@ void roce_text_dcbx(struct page *page, const struct roce_report *report)
 
     roce_page_heading(page, "What the link partners announce (DCBX)");
     for (const struct roce_dcbx_row *row = snapshot->dcbx; row < snapshot->dcbx + shown; row++) {
-        roce_page_text(page, NULL, "%s, in frame %" PRIu64, roce_mac_text(row->source).text,
-                       row->frame);
+        roce_page_text(page, NULL, "%s, in frame %" PRIu64 "%s", roce_mac_text(row->source).text,
+                       row->frame, row->dcbx.cee ? " (CEE)" : "");
         page->margin += PAGE_MARGIN;
         write_pfc(page, &row->dcbx);
-        write_ets(page, &row->dcbx.ets, "Bandwidth");
-        write_ets(page, &row->dcbx.ets_recommendation, "Recommends");
+        write_ets(page, &row->dcbx.ets, row->dcbx.cee, "Bandwidth");
+        write_ets(page, &row->dcbx.ets_recommendation, false, "Recommends");
         write_applications(page, &row->dcbx);
         page->margin -= PAGE_MARGIN;
     }

@@ -6,6 +6,11 @@
 
 #define ROCE_DCBX_MAX_APPLICATIONS 168 /* as many as fit in a TLV */
 
+/* CEE's priority groups are kept as classes. This one has no limit, and goes before the others. */
+#define ROCE_DCBX_STRICT_GROUP 15
+
+#define ROCE_DCBX_ALGORITHM_ETS 2
+
 enum roce_dcbx_selector {
     ROCE_DCBX_ETHERTYPE = 1,
     ROCE_DCBX_TCP_PORT,
@@ -29,6 +34,7 @@ struct roce_dcbx_application {
 };
 
 struct roce_dcbx {
+    bool cee; /* some of it was in the older dialect */
     bool has_pfc;
     bool pfc_willing;
     uint8_t pfc_capability;
@@ -39,7 +45,7 @@ struct roce_dcbx {
     struct roce_dcbx_application applications[ROCE_DCBX_MAX_APPLICATIONS];
 };
 
-/* Takes a packet of ROCE_KIND_LLDP. False if it holds no DCBX. */
+/* Takes a packet of ROCE_KIND_LLDP. False if it announces none of these. */
 bool roce_dcbx_decode(const struct roce_packet *packet, struct roce_dcbx *dcbx);
 
 #endif

@@ -47,7 +47,14 @@ struct roce_opcode {
     uint8_t verb;
 };
 
-extern const struct roce_opcode roce_opcodes[256];
+/* DC and MRC give 32 opcodes each a meaning of their own, in rows after the standard's 256. */
+enum {
+    ROCE_ROWS_DC = 256,
+    ROCE_ROWS_MRC = ROCE_ROWS_DC + 32,
+    ROCE_OPCODE_ROWS = ROCE_ROWS_MRC + 32,
+};
+
+extern const struct roce_opcode roce_opcodes[ROCE_OPCODE_ROWS];
 
 /* Never NULL: an opcode without a name is "Vendor" or "Reserved". */
 const char *roce_opcode_name(uint8_t opcode);

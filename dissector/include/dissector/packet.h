@@ -21,22 +21,37 @@ enum roce_kind {
     ROCE_KIND_TCP, /* has a whole fixed TCP header, and may carry iWARP */
 };
 
-/* What a frame without RDMA is, so that a report can say what a capture did hold. */
+/*
+ * What a frame is that is not analysed, so that a report can say what a capture did hold. Where a
+ * number is named, `other_number` has it.
+ */
 enum roce_other {
-    ROCE_OTHER_LINK_TYPE, /* a link type that is not decoded */
-    ROCE_OTHER_ETHERNET,
+    ROCE_OTHER_LINK_TYPE, /* a link type that is not decoded; 0 inside a mirror */
+    ROCE_OTHER_ETHERNET,  /* the EtherType; 0 for 802.3, which has a length there */
     ROCE_OTHER_ARP,
     ROCE_OTHER_LLDP,
-    ROCE_OTHER_TCP,
-    ROCE_OTHER_UDP,
+    ROCE_OTHER_TCP, /* the service's port, in either direction */
+    ROCE_OTHER_UDP, /* likewise */
     ROCE_OTHER_ICMP,
     ROCE_OTHER_FRAGMENT,
-    ROCE_OTHER_IP,
+    ROCE_OTHER_IP,         /* the protocol */
     ROCE_OTHER_INFINIBAND, /* raw and link packets */
     ROCE_OTHER_TOO_DEEP,
     ROCE_OTHER_UNREADABLE, /* cut or invalid before its kind was clear */
+    ROCE_OTHER_MACSEC,     /* encrypted */
+    ROCE_OTHER_ESP,
+    ROCE_OTHER_ROCE_PORT, /* the UDP port, which is no known one, of a packet whose ICRC verifies */
+    ROCE_OTHER_MRC,       /* has a BTH, if that was captured */
+    ROCE_OTHER_UET,       /* the type of its PDS header */
+    ROCE_OTHER_TRIMMED,   /* a switch cut off its payload; has a BTH as MRC has, unless it is UET */
     ROCE_OTHER_COUNT,
 };
+
+static inline bool roce_is_unanalysed_rdma(enum roce_other other)
+{
+    return other == ROCE_OTHER_ROCE_PORT || other == ROCE_OTHER_MRC || other == ROCE_OTHER_UET ||
+           other == ROCE_OTHER_TRIMMED;
+}
 
 enum roce_carrier {
     ROCE_CARRIER_NONE,
@@ -48,7 +63,7 @@ enum roce_carrier {
     ROCE_CARRIER_COUNT,
 };
 
-/* Bit numbers in roce_packet.wrappers. */
+/* Bit numbers in roce_packet.wrappers: VLAN tags, then mirrors, overlays and other tags. */
 enum roce_wrapper {
     ROCE_WRAPPER_VLAN,
     ROCE_WRAPPER_QINQ,
@@ -57,9 +72,18 @@ enum roce_wrapper {
     ROCE_WRAPPER_ERSPAN3,
     ROCE_WRAPPER_GRE,
     ROCE_WRAPPER_GRE_8949,
+    ROCE_WRAPPER_TZSP,
     ROCE_WRAPPER_VXLAN,
     ROCE_WRAPPER_GENEVE,
+    ROCE_WRAPPER_SRV6,
+    ROCE_WRAPPER_IP_IN_IP,
+    ROCE_WRAPPER_MPLS,
+    ROCE_WRAPPER_PBB,
     ROCE_WRAPPER_ARISTA,
+    ROCE_WRAPPER_VN_TAG,
+    ROCE_WRAPPER_E_TAG,
+    ROCE_WRAPPER_MACSEC,
+    ROCE_WRAPPER_CISCO_METADATA,
     ROCE_WRAPPER_COUNT,
 };
 
@@ -74,6 +98,8 @@ enum roce_header {
     ROCE_HEADER_LRH,
     ROCE_HEADER_GRH,
     ROCE_HEADER_BTH,
+    ROCE_HEADER_DCETH,  /* Mellanox DC's, in both directions */
+    ROCE_HEADER_DCCETH, /* the rest of a DC connect */
     ROCE_HEADER_RDETH,
     ROCE_HEADER_DETH,
     ROCE_HEADER_XRCETH,
@@ -101,7 +127,7 @@ enum roce_crc {
 
 enum roce_packet_flag {
     ROCE_PACKET_CUT = 1 << 0,             /* the capture holds less than the packet's own length */
-    ROCE_PACKET_HEADERS_CUT = 1 << 1,     /* ...and not all extension headers; their values are 0 */
+    ROCE_PACKET_HEADERS_CUT = 1 << 1,     /* ...and not all extension headers: roce_has_value() */
     ROCE_PACKET_MALFORMED = 1 << 2,       /* invalid on the wire; `fault` says how */
     ROCE_PACKET_TAGGED = 1 << 3,          /* `pcp` is from a VLAN tag, or is InfiniBand's SL */
     ROCE_PACKET_HAS_CLASS = 1 << 4,       /* `traffic_class` and `hop_limit` are from a header */
@@ -110,6 +136,16 @@ enum roce_packet_flag {
     ROCE_PACKET_FECN = 1 << 7,
     ROCE_PACKET_BECN = 1 << 8,
     ROCE_PACKET_SKIP_CRC = 1 << 9, /* TCP only: the options ask that no MPA CRC be checked */
+};
+
+/* The values that come from extension headers. A header that is cut may still hold some. */
+enum roce_header_value {
+    ROCE_VALUE_SOURCE_QP,
+    ROCE_VALUE_ADDRESS,
+    ROCE_VALUE_RKEY,
+    ROCE_VALUE_DMA_LENGTH,
+    ROCE_VALUE_SYNDROME,
+    ROCE_VALUE_MSN,
 };
 
 enum roce_fault {
@@ -160,7 +196,7 @@ struct roce_packet {
     uint32_t rkey;
     uint32_t dma_length;
     uint32_t dest_qp;
-    uint32_t source_qp; /* DETH */
+    uint32_t source_qp; /* DETH or DCETH */
     uint32_t psn;
     uint32_t msn;
 
@@ -172,10 +208,11 @@ struct roce_packet {
     uint32_t mirror_sequence;
     uint32_t icrc_offset;  /* for TRANSPORT, unless it is MALFORMED; may lie beyond a cut */
     uint32_t captured_end; /* where the innermost packet's captured bytes end, before any trailer */
+    uint32_t wrappers;
     uint16_t payload_offset;
     uint16_t flags;
-    uint16_t wrappers;
-    uint16_t source_port; /* UDP or TCP */
+    uint16_t other_number; /* see enum roce_other */
+    uint16_t source_port;  /* UDP or TCP */
     uint16_t dest_port;
     uint16_t ip_id;
     uint16_t mirrored_offset; /* see roce_mirrored_frame() */
@@ -191,7 +228,8 @@ struct roce_packet {
     uint8_t opcode;
     uint8_t pad;
     uint8_t syndrome;
-    uint8_t traffic_class; /* DSCP and ECN */
+    uint8_t traffic_class; /* DSCP and ECN, as they will be when the packet has left its overlays */
+    uint8_t outer_ecn;     /* of the overlays around it; never of a mirror's transport */
     uint8_t hop_limit;
     uint8_t pcp; /* of the outer tag, which is the one that switches act on */
     uint8_t tunnel_depth;
@@ -224,6 +262,20 @@ static inline const uint8_t *roce_header(const struct roce_packet *packet, enum 
     return packet->frame.data + packet->offsets[header];
 }
 
+/* Whether the packet has this value, and the capture holds all of its bytes. */
+bool roce_has_value(const struct roce_packet *packet, enum roce_header_value value);
+
+/* A DC target accepts a connect with the syndrome that on RD is an invalid request. */
+static inline bool roce_is_dc_accept(const struct roce_packet *packet)
+{
+    return roce_has_header(packet, ROCE_HEADER_DCETH) &&
+           roce_syndrome_kind(packet->syndrome) == ROCE_SYNDROME_NAK &&
+           roce_syndrome_code(packet->syndrome) == ROCE_NAK_INVALID_RD_REQUEST;
+}
+
+/* The row of a packet that has a BTH. For DC and MRC that is not roce_opcodes[packet->opcode]. */
+const struct roce_opcode *roce_opcode_of(const struct roce_packet *packet);
+
 /* How much of the payload the capture holds, from `payload_offset` on. */
 static inline uint32_t roce_captured_payload(const struct roce_packet *packet)
 {
@@ -234,8 +286,8 @@ static inline uint32_t roce_captured_payload(const struct roce_packet *packet)
 }
 
 /*
- * The frame as the mirror saw it: what the innermost ERSPAN, GRE 0x6558 or GRE 0x8949 tunnel
- * holds, VXLAN and Geneve left on. False if the packet came through no mirror.
+ * The frame as the mirror saw it: what the innermost ERSPAN, GRE 0x6558, GRE 0x8949 or TZSP tunnel
+ * holds, overlays left on. False if the packet came through no mirror.
  */
 bool roce_mirrored_frame(const struct roce_packet *packet, struct roce_frame *mirrored);
 
@@ -247,5 +299,6 @@ const char *roce_other_name(enum roce_other other);       /* "ARP" */
 const char *roce_carrier_name(enum roce_carrier carrier); /* "RoCEv2/IPv4" */
 const char *roce_wrapper_name(enum roce_wrapper wrapper); /* "ERSPAN II" */
 const char *roce_fault_text(unsigned fault);
+const char *roce_uet_type_name(unsigned type); /* "ordered request"; NULL if it is undefined */
 
 #endif

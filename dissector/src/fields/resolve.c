@@ -48,10 +48,28 @@ bool roce_resolve_fault(const struct roce_packet *packet, struct roce_value *val
     return set_text(value, packet->fault ? roce_fault_text(packet->fault) : NULL);
 }
 
+bool roce_resolve_unanalysed(const struct roce_packet *packet, struct roce_value *value)
+{
+    return roce_is_unanalysed_rdma(packet->other) &&
+           set_text(value, roce_other_name(packet->other));
+}
+
+bool roce_resolve_outer_ecn(const struct roce_packet *packet, struct roce_value *value)
+{
+    return set_number(value, packet->outer_ecn, packet->outer_ecn != ECN_NOT_CAPABLE);
+}
+
+bool roce_resolve_operation(const struct roce_packet *packet, struct roce_value *value)
+{
+    const struct roce_opcode *row = roce_opcode_of(packet);
+
+    return row != &roce_opcodes[packet->opcode] && set_text(value, row->name);
+}
+
 /* Of nested tunnels this names the mirror; an overlay inside it shows by its VNI. */
 bool roce_resolve_tunnel(const struct roce_packet *packet, struct roce_value *value)
 {
-    for (unsigned wrapper = ROCE_WRAPPER_ERSPAN1; wrapper <= ROCE_WRAPPER_GENEVE; wrapper++) {
+    for (unsigned wrapper = ROCE_WRAPPER_ERSPAN1; wrapper <= ROCE_WRAPPER_PBB; wrapper++) {
         if (packet->wrappers >> wrapper & 1)
             return set_text(value, roce_wrapper_name(wrapper));
     }
@@ -81,6 +99,12 @@ static bool syndrome_is(const struct roce_packet *packet, const struct roce_valu
     return roce_syndrome_kind(packet->frame.data[value->offset]) == kind;
 }
 
+bool roce_unless_dc_accept(const struct roce_packet *packet, struct roce_value *value)
+{
+    (void)value;
+    return !roce_is_dc_accept(packet);
+}
+
 bool roce_if_ack(const struct roce_packet *packet, struct roce_value *value)
 {
     return syndrome_is(packet, value, ROCE_SYNDROME_ACK);
@@ -93,7 +117,7 @@ bool roce_if_rnr(const struct roce_packet *packet, struct roce_value *value)
 
 bool roce_if_nak(const struct roce_packet *packet, struct roce_value *value)
 {
-    return syndrome_is(packet, value, ROCE_SYNDROME_NAK);
+    return syndrome_is(packet, value, ROCE_SYNDROME_NAK) && !roce_is_dc_accept(packet);
 }
 
 bool roce_resolve_mad_attribute(const struct roce_packet *packet, struct roce_value *value)

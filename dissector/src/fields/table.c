@@ -11,6 +11,7 @@
 #define NAME(id, text)        .name = "roce." id, .label = (text)
 #define GROUP(id, text, rows) NAME(id, text), .fields = (rows), .field_count = ROCE_COUNT(rows)
 #define HEADER(name)          HEADER_GROUP(ROCE_HEADER_##name)
+#define DCBX(name)            (GROUP_DCBX + DCBX_##name)
 #define MESSAGE(name)         CM_GROUP(ROCE_CM_##name)
 
 const struct roce_group roce_groups[GROUP_COUNT] = {
@@ -24,6 +25,8 @@ const struct roce_group roce_groups[GROUP_COUNT] = {
     [HEADER(LRH)] = {GROUP("lrh", "Local Route Header (LRH)", lrh)},
     [HEADER(GRH)] = {GROUP("grh", "Global Route Header (GRH)", grh)},
     [HEADER(BTH)] = {GROUP("bth", "Base Transport Header (BTH)", bth)},
+    [HEADER(DCETH)] = {GROUP("dceth", "Mellanox DC header", dceth)},
+    [HEADER(DCCETH)] = {GROUP("dcceth", "Mellanox DC connect", dcceth)},
     [HEADER(RDETH)] = {GROUP("rdeth", "Reliable datagram header (RDETH)", rdeth)},
     [HEADER(DETH)] = {GROUP("deth", "Datagram header (DETH)", deth)},
     [HEADER(XRCETH)] = {GROUP("xrceth", "XRC header (XRCETH)", xrceth)},
@@ -55,12 +58,17 @@ const struct roce_group roce_groups[GROUP_COUNT] = {
     [GROUP_CNP] = {GROUP("cnp", "Congestion notification (CNP)", cnp)},
     [GROUP_DATA] = {GROUP("data", "Payload", data)},
     [GROUP_CRC] = {GROUP("crc", "Checksums", crc)},
-    [GROUP_ETS] = {GROUP("dcbx.ets", "DCBX ETS configuration", ets)},
-    [GROUP_ETS_RECOMMENDATION] = {GROUP("dcbx.ets_recommendation", "DCBX ETS recommendation",
+    [DCBX(ETS)] = {GROUP("dcbx.ets", "DCBX ETS configuration", ets)},
+    [DCBX(ETS_RECOMMENDATION)] = {GROUP("dcbx.ets_recommendation", "DCBX ETS recommendation",
                                         ets_recommendation)},
-    [GROUP_DCBX_PFC] = {GROUP("dcbx.pfc", "DCBX PFC configuration", dcbx_pfc)},
-    [GROUP_APPLICATION] = {GROUP("dcbx.app", "DCBX application priority", application),
-                           .repeats = true},
+    [DCBX(PFC)] = {GROUP("dcbx.pfc", "DCBX PFC configuration", dcbx_pfc)},
+    [DCBX(APPLICATIONS)] = {GROUP("dcbx.app", "DCBX application priority", application),
+                            .repeats = true},
+    [DCBX(CEE_CONTROL)] = {GROUP("cee.control", "CEE DCBX control", cee_control)},
+    [DCBX(CEE_GROUPS)] = {GROUP("cee.groups", "CEE DCBX priority groups", cee_groups)},
+    [DCBX(CEE_PFC)] = {GROUP("cee.pfc", "CEE DCBX PFC configuration", cee_pfc)},
+    [DCBX(CEE_APPLICATIONS)] = {GROUP("cee.app", "CEE DCBX application priority", cee_application),
+                                .repeats = true},
     [GROUP_MPA_SETUP] = {GROUP("mpa.setup", "MPA set-up frame", mpa_setup)},
     [GROUP_MPA_ENHANCED] = {GROUP("mpa.enhanced", "MPA enhanced set-up", mpa_enhanced)},
     [GROUP_MPA_REST] = {GROUP("mpa.rest", "Rest of an earlier FPDU", mpa_rest)},

@@ -4,6 +4,7 @@
 
 #include "cm_message.h"
 #include "dissector/fields.h"
+#include "lldp.h"
 
 /* Indexes into roce_groups. */
 enum group {
@@ -17,11 +18,8 @@ enum group {
     GROUP_CNP,
     GROUP_DATA,
     GROUP_CRC,
-    GROUP_ETS,
-    GROUP_ETS_RECOMMENDATION,
-    GROUP_DCBX_PFC,
-    GROUP_APPLICATION,
-    GROUP_MPA_SETUP,
+    GROUP_DCBX, /* one for each enum dcbx_kind */
+    GROUP_MPA_SETUP = GROUP_DCBX + DCBX_KINDS,
     GROUP_MPA_ENHANCED,
     GROUP_MPA_REST,
     GROUP_MPA,
@@ -91,16 +89,18 @@ value_namer roce_name_carrier, roce_name_ecn, roce_name_lrh_next, roce_name_opco
     roce_name_rnr_timer, roce_name_nak, roce_name_crc_status, roce_name_mad_class,
     roce_name_mad_method, roce_name_cm_type, roce_name_cm_transport, roce_name_cm_subject,
     roce_name_cm_timeout, roce_name_ack_timeout, roce_name_rnr_retry, roce_name_mtu,
-    roce_name_ets_algorithm, roce_name_selector, roce_name_rdmap_opcode, roce_name_rdmap_atomic;
+    roce_name_ets_algorithm, roce_name_selector, roce_name_cee_selector, roce_name_rdmap_opcode,
+    roce_name_rdmap_atomic;
 
 /* NULL if the attribute has no name. */
 const char *roce_name_mad_attribute(unsigned mad_class, unsigned attribute);
 
 typedef bool value_resolver(const struct roce_packet *packet, struct roce_value *value);
 
-/* resolve.c. Those named "if" only decide whether the field is there. */
+/* resolve.c. Those named "if" or "unless" only decide whether the field is there. */
 value_resolver roce_resolve_carrier, roce_resolve_length, roce_resolve_cut, roce_resolve_fault,
-    roce_resolve_tunnel, roce_resolve_vni, roce_resolve_outer_vlan, roce_resolve_mirror_sequence,
+    roce_resolve_unanalysed, roce_resolve_outer_ecn, roce_resolve_operation, roce_resolve_tunnel,
+    roce_resolve_vni, roce_resolve_outer_vlan, roce_resolve_mirror_sequence, roce_unless_dc_accept,
     roce_if_ack, roce_if_rnr, roce_if_nak, roce_resolve_mad_attribute, roce_if_cm_remote_id,
     roce_resolve_cm_type, roce_resolve_cm_private, roce_resolve_cm_port, roce_resolve_cm_port_space,
     roce_resolve_reject_info, roce_if_rdma_cm_ipv4, roce_if_rdma_cm_ipv6, roce_resolve_data_length,

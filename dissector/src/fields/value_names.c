@@ -310,6 +310,13 @@ const char *roce_name_selector(unsigned value)
     return NAME_IN(names, value, NULL);
 }
 
+const char *roce_name_cee_selector(unsigned value)
+{
+    static const char *const names[] = {"EtherType", "port"};
+
+    return NAME_IN(names, value, NULL);
+}
+
 const char *roce_name_rdmap_opcode(unsigned value)
 {
     return value < ROCE_RDMAP_OPCODES ? roce_rdmap_name(value) : NULL;

@@ -1,6 +1,7 @@
 /* Finding a packet's groups, and reading their rows. */
 #include "base/macros.h"
 #include "cm_message.h"
+#include "layout.h"
 #include "lldp.h"
 #include "table.h"
 #include "wire.h"
@@ -77,12 +78,16 @@ static void visit_headers(const struct walk *walk)
         SIZE(ETHERNET), SIZE(VLAN), SIZE(IPV4),      SIZE(IPV6),  SIZE(UDP),          SIZE(TCP),
         SIZE(LRH),      SIZE(GRH),  SIZE(BTH),       SIZE(RDETH), SIZE(DETH),         SIZE(XRCETH),
         SIZE(FETH),     SIZE(RETH), SIZE(ATOMICETH), SIZE(AETH),  SIZE(ATOMICACKETH), SIZE(IMMDT),
-        SIZE(IETH),     SIZE(MAD),  SIZE(PAUSE),     SIZE(PFC),
+        SIZE(IETH),     SIZE(MAD),  SIZE(PAUSE),     SIZE(PFC),   SIZE(DCETH),        SIZE(DCCETH),
     };
 
     for (unsigned header = 0; header < ROCE_COUNT(sizes); header++) {
-        if (roce_has_header(walk->packet, header))
-            visit(walk, HEADER_GROUP(header), walk->packet->offsets[header], sizes[header]);
+        uint32_t size = roce_has_header(walk->packet, header)
+                            ? sizes[header]
+                            : roce_header_held(walk->packet, header);
+
+        if (size > 0)
+            visit(walk, HEADER_GROUP(header), walk->packet->offsets[header], size);
     }
 }
 
@@ -155,12 +160,13 @@ static void visit_dcbx(const struct walk *walk)
     struct dcbx_tlv tlv = {0};
 
     while (roce_dcbx_next_tlv(walk->packet, &tlv)) {
-        if (tlv.subtype != DCBX_APPLICATIONS) {
-            visit(walk, GROUP_ETS + tlv.subtype - DCBX_ETS, tlv.offset, tlv.size);
-            continue;
-        }
-        for (uint32_t at = 1; at + DCBX_APPLICATION_SIZE <= tlv.size; at += DCBX_APPLICATION_SIZE)
-            visit(walk, GROUP_APPLICATION, tlv.offset + at, DCBX_APPLICATION_SIZE);
+        const struct dcbx_shape *shape = &roce_dcbx_shapes[tlv.kind];
+        uint32_t step = shape->entry_size;
+
+        if (step == 0)
+            visit(walk, GROUP_DCBX + tlv.kind, tlv.offset, tlv.size);
+        for (uint32_t at = shape->fixed_size; step > 0 && at + step <= tlv.size; at += step)
+            visit(walk, GROUP_DCBX + tlv.kind, tlv.offset + at, step);
     }
 }
 

@@ -1,5 +1,6 @@
 roce_unit_test(dissector
   SOURCES address.c checksums.c cuts.c fields.c layers.c messages.c probe.c transport.c
+          unanalysed.c wrappers.c
   LIBRARIES roce_test_support)
 
 # `cmake --build build --target field-reference` rewrites the page; the test finds it stale.

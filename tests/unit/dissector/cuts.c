@@ -69,7 +69,8 @@ static void cut_everywhere(struct roce_frame frame)
 {
     struct roce_packet whole = exercise(frame);
 
-    CHECK(whole.kind != ROCE_KIND_OTHER && !(whole.flags & ROCE_PACKET_CUT));
+    CHECK(whole.kind != ROCE_KIND_OTHER || roce_is_unanalysed_rdma(whole.other));
+    CHECK(!(whole.flags & ROCE_PACKET_CUT));
     for (uint32_t length = 0; length < whole.frame.captured_length; length++) {
         frame.captured_length = length;
         frame.wire_length = length % 2 ? length : whole.frame.wire_length;
@@ -81,7 +82,8 @@ static void cut_everywhere(struct roce_frame frame)
             continue;
         CHECK(!(cut.flags & ROCE_PACKET_CUT) == (length >= whole.captured_end));
         CHECK((cut.kind == whole.kind) == (length >= whole.offsets[ROCE_HEADER_BTH] + 12U));
-        if (cut.kind == whole.kind)
+        /* Only the byte after the BTH tells DC from RD. */
+        if (cut.kind == whole.kind && roce_opcode_of(&cut) == roce_opcode_of(&whole))
             CHECK(cut.length == whole.length && cut.payload_length == whole.payload_length);
     }
 }
@@ -115,6 +117,11 @@ Test(cuts, every_opcode)
         strain(decode_write(&carriers[i]).frame);
         strain(build_transport(buffer, &carriers[i], TRANSPORT(.opcode = OP_CNP)));
     }
+    for (unsigned opcode = OP_RD; opcode <= OP_RD + OP_RESYNC; opcode++)
+        cut_everywhere(
+            build_transport(buffer, PATH(), TRANSPORT(.opcode = (uint8_t)opcode, .dc = true)));
+    strain(build_transport(buffer, PATH(.dest_port = 4971), TRANSPORT(.opcode = 0xC6)));
+    strain(decode_write(PATH(.dest_port = 4000)).frame);
 }
 
 Test(cuts, every_wrapper_and_link_type)
@@ -131,11 +138,15 @@ Test(cuts, every_wrapper_and_link_type)
                 .link_type = links[i],
                 .vlan = 1,
                 .outer_vlan = 2,
-                .arista = true,
+                .arista = kind < BUILD_PSEUDOWIRE,
+                .shim = kind < BUILD_PSEUDOWIRE ? (kind + i) % BUILD_SHIMS : BUILD_NO_SHIM,
+                .labels = kind < BUILD_PSEUDOWIRE ? i % 3 : 0,
                 .options_size = 8,
                 .trailer_size = 4,
             };
 
+            if (links[i] == ROCE_LINK_RAW_IP && kind >= BUILD_PBB && kind < BUILD_SRV6_ETHERNET)
+                continue; /* these have no IP header outside */
             strain(decode_write(&path).frame);
             strain(build_tcp(buffer, &path, 1, NULL, 10));
         }
@@ -156,5 +167,7 @@ Test(cuts, every_message)
                         &(struct roce_cm){.type = type, .has_port = true, .has_addresses = true}));
     strain(build_pause(buffer, PATH(), &(struct roce_pause){.enabled = 1}));
     strain(build_pause(buffer, PATH(), &(struct roce_pause){.enabled = 1 << ROCE_PRIORITY_ALL}));
+    strain(build_lldp(buffer, PATH(), &dcbx));
+    dcbx.cee = true;
     strain(build_lldp(buffer, PATH(), &dcbx));
 }

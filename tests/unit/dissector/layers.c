@@ -5,13 +5,6 @@
 
 #define OVER_IPV6 .carrier = ROCE_CARRIER_ROCEV2_IPV6
 
-static void expect_write(const struct roce_packet *packet)
-{
-    cr_assert_eq(packet->kind, ROCE_KIND_TRANSPORT);
-    cr_expect(packet->psn == 0xABCDEF && packet->payload_length == 101);
-    cr_expect_eq(packet->icrc_status, ROCE_CRC_OK);
-}
-
 Test(layers, link_types)
 {
     static const uint16_t types[] = {ROCE_LINK_ETHERNET, ROCE_LINK_LINUX_SLL, ROCE_LINK_LINUX_SLL2,
@@ -51,16 +44,17 @@ Test(layers, tunnels_hide_their_own_headers)
     for (unsigned i = 2; i < 2 * BUILD_TUNNEL_KINDS; i++) {
         enum build_tunnel_kind kind = i / 2;
         bool overlay = kind >= BUILD_VXLAN;
+        bool bare = kind == BUILD_ERSPAN3_IP || kind >= BUILD_IP_IN_IP;
         struct roce_packet packet =
             decode_write(PATH(.tunnels = {kind}, .tunnel_ipv6 = i % 2, .tunnel_vlan = 9, .vni = 7,
                               .trailer_size = 4));
         struct roce_frame mirrored;
 
         expect_write(&packet);
-        cr_expect_eq(packet.scope, overlay ? UINT64_C(1) << 48 | 7U << 24 : 0);
+        cr_expect_eq(packet.scope, overlay && kind <= BUILD_PBB ? UINT64_C(1) << 48 | 7U << 24 : 0);
         cr_expect(packet.pcp == 0 && !(packet.flags & ROCE_PACKET_TAGGED));
         cr_expect_not(roce_has_header(&packet, ROCE_HEADER_IPV6));
-        cr_expect_eq(packet.length, kind == BUILD_ERSPAN3_IP ? 164 : 178);
+        cr_expect_eq(packet.length, kind >= BUILD_MPLS_IN_UDP ? 168 : bare ? 164 : 178);
         cr_assert_eq(roce_mirrored_frame(&packet, &mirrored), !overlay);
         if (overlay)
             continue;
@@ -110,24 +104,12 @@ Test(layers, every_mirrored_frame_has_its_sequence_number)
     cr_expect_neq(decode_write(&path).mirror_session, rdma.mirror_session);
 }
 
-Test(layers, a_mirrors_first_fragment_is_a_cut_frame)
-{
-    struct roce_packet packet = decode_write(PATH(.tunnels = {BUILD_ERSPAN2}));
-    int outer_ip = 14 - packet.offsets[ROCE_HEADER_IPV4];
-
-    with_word(&packet, ROCE_HEADER_IPV4, outer_ip + 2, 140);
-    packet = with_word(&packet, ROCE_HEADER_IPV4, outer_ip + 6, 0x2000);
-    cr_expect(packet.kind == ROCE_KIND_TRANSPORT && packet.payload_length == 101);
-    cr_expect(packet.icrc_status == ROCE_CRC_CUT && !packet.fault);
-    cr_expect_eq(with_word(&packet, ROCE_HEADER_IPV4, outer_ip + 6, 15).other, ROCE_OTHER_FRAGMENT);
-}
-
 Test(layers, nesting_has_a_limit)
 {
     struct build_path path = {0};
 
     for (size_t i = 0; i < ROCE_MAX_TUNNEL_DEPTH; i++)
-        path.tunnels[i] = BUILD_GRE + i % 4;
+        path.tunnels[i] = BUILD_GRE + i % 5;
     cr_expect_eq(decode_write(&path).kind, ROCE_KIND_TRANSPORT);
     path.tunnels[ROCE_MAX_TUNNEL_DEPTH] = BUILD_ERSPAN1;
     cr_expect_eq(decode_write(&path).other, ROCE_OTHER_TOO_DEEP);
@@ -193,7 +175,8 @@ Test(layers, other_ports_by_option)
     struct roce_decode_options options = {.extra_port_count = 2, .extra_ports = {9, 4792}};
     struct roce_frame frame = packet.frame;
 
-    cr_expect(packet.kind == ROCE_KIND_OTHER && packet.other == ROCE_OTHER_UDP);
+    cr_expect(packet.kind == ROCE_KIND_OTHER && packet.other == ROCE_OTHER_ROCE_PORT);
+    cr_expect_eq(packet.other_number, 4792);
     roce_decode(&options, &frame, &packet);
     expect_write(&packet);
 }

@@ -114,7 +114,77 @@ Test(dcbx, every_tlv)
     expect_field(&packet, "roce.dcbx.ets_recommendation.percent1", "90");
     expect_field(&packet, "roce.dcbx.pfc.enabled3", "yes");
     expect_field(&packet, "roce.dcbx.app.value", "4791");
+}
 
-    packet = decode(build_lldp(buffer, PATH(), &(struct roce_dcbx){0}));
-    cr_expect_not(roce_dcbx_decode(&packet, &dcbx));
+Test(dcbx, an_empty_table_announces_nothing)
+{
+    for (int is_cee = 0; is_cee < 2; is_cee++) {
+        struct roce_dcbx dcbx = {.cee = is_cee};
+        struct roce_packet packet = decode(build_lldp(buffer, PATH(), &dcbx));
+
+        cr_expect_not(roce_dcbx_decode(&packet, &dcbx));
+    }
+}
+
+static const struct roce_dcbx cee = {
+    .cee = true,
+    .has_pfc = true,
+    .pfc_capability = 8,
+    .pfc_enabled = 0x08,
+    .ets =
+        {true, true, {[3] = 1, [6] = ROCE_DCBX_STRICT_GROUP}, {30, 70}, {2, 2, 2, 2, 2, 2, 2, 2}},
+    .application_count = 2,
+    .applications = {{3, ROCE_DCBX_ETHERTYPE, 0x8915}, {5, ROCE_DCBX_ANY_PORT, 4791}},
+};
+
+/* From the start of the LLDP data that build_lldp() makes of `cee`. */
+enum {
+    CEE_CONTROL_LENGTH = 19,
+    CEE_GROUPS_FLAGS = 34,
+    CEE_PFC_FLAGS = 53,
+    CEE_LAST_PRIORITIES = 74,
+    CEE_END = 75,
+};
+
+static struct roce_dcbx announced(struct roce_packet packet)
+{
+    struct roce_dcbx dcbx;
+
+    cr_assert(roce_dcbx_decode(&packet, &dcbx));
+    return dcbx;
+}
+
+Test(dcbx, every_feature_of_cee)
+{
+    struct roce_packet packet = decode(build_lldp(buffer, PATH(), &cee));
+    struct roce_dcbx dcbx = announced(packet);
+
+    cr_expect_arr_eq(&dcbx, &cee, sizeof dcbx);
+    expect_field(&packet, "roce.cee.control.sequence", "1");
+    expect_field(&packet, "roce.cee.groups.group6", "15");
+    expect_field(&packet, "roce.cee.groups.percent1", "70");
+    expect_field(&packet, "roce.cee.pfc.enabled3", "yes");
+    expect_field(&packet, "roce.cee.app.selector", "port (1)");
+
+    dcbx = announced(with_byte(&packet, ROCE_HEADER_LLDP, CEE_LAST_PRIORITIES, 0x60));
+    cr_expect(dcbx.application_count == 3 && dcbx.applications[2].priority == 6);
+
+    with_byte(&packet, ROCE_HEADER_LLDP, CEE_GROUPS_FLAGS, 0);
+    dcbx = announced(with_byte(&packet, ROCE_HEADER_LLDP, CEE_PFC_FLAGS, 0));
+    cr_expect(!dcbx.ets.present && dcbx.has_pfc && dcbx.pfc_enabled == 0);
+}
+
+Test(dcbx, ieee_goes_before_cee_and_outlasts_a_broken_one)
+{
+    static const uint8_t ieee_pfc[] = {0xFE, 6, 0x00, 0x80, 0xC2, 11, 8, 0x10};
+    struct roce_packet packet = decode(build_lldp(buffer, PATH(.trailer_size = 8), &cee));
+
+    for (int i = 0; i < (int)sizeof ieee_pfc; i++)
+        packet = with_byte(&packet, ROCE_HEADER_LLDP, CEE_END + i, ieee_pfc[i]);
+
+    struct roce_dcbx dcbx = announced(packet);
+    cr_expect(dcbx.pfc_enabled == 0x10 && dcbx.ets.present && dcbx.application_count == 2);
+
+    dcbx = announced(with_byte(&packet, ROCE_HEADER_LLDP, CEE_CONTROL_LENGTH, 60));
+    cr_expect(dcbx.pfc_enabled == 0x10 && !dcbx.cee && !dcbx.ets.present);
 }

@@ -25,11 +25,24 @@ struct roce_packet decode_transport(const struct build_path *path,
     return decode(build_transport(buffer, path, transport));
 }
 
+bool is_mrc(const struct build_path *path, unsigned opcode)
+{
+    return path->carrier < ROCE_CARRIER_ROCEV1 && opcode != 0 &&
+           strchr("\xC6\xC7\xC8\xC9\xCA\xCB\xD1\xD8\xD9\xDC\xDD\xDE", (int)opcode);
+}
+
 struct roce_packet decode_write(const struct build_path *path)
 {
     return decode_transport(path,
                             TRANSPORT(.opcode = OP_WRITE_ONLY, .dest_qp = 0x123456, .psn = 0xABCDEF,
                                       .rkey = 77, .dma_length = 101, .payload_length = 101));
+}
+
+void expect_write(const struct roce_packet *packet)
+{
+    cr_assert_eq(packet->kind, ROCE_KIND_TRANSPORT);
+    cr_expect(packet->psn == 0xABCDEF && packet->payload_length == 101);
+    cr_expect_eq(packet->icrc_status, ROCE_CRC_OK);
 }
 
 static uint8_t *place(const struct roce_packet *packet, enum roce_header header, int offset)

@@ -21,8 +21,14 @@ struct roce_packet decode(struct roce_frame frame);
 struct roce_packet decode_transport(const struct build_path *path,
                                     const struct build_transport *transport);
 
+/* Whether the opcode is MRC's on this path, and so not decoded as a vendor's. */
+bool is_mrc(const struct build_path *path, unsigned opcode);
+
 /* An RC WRITE Only of 101 bytes, to QP 0x123456 with PSN 0xABCDEF. */
 struct roce_packet decode_write(const struct build_path *path);
+
+/* That the packet is decode_write()'s, and whole. */
+void expect_write(const struct roce_packet *packet);
 
 /* Decodes again after a change to the frame. */
 struct roce_packet with_byte(const struct roce_packet *packet, enum roce_header header, int offset,

@@ -29,8 +29,10 @@ static void check_opcode(const struct build_path *path, uint8_t opcode)
 Test(transport, every_opcode_on_every_carrier)
 {
     for (size_t i = 0; i < CARRIER_COUNT; i++) {
-        for (unsigned opcode = 0; opcode < 256; opcode++)
-            check_opcode(&carriers[i], (uint8_t)opcode);
+        for (unsigned opcode = 0; opcode < 256; opcode++) {
+            if (!is_mrc(&carriers[i], opcode))
+                check_opcode(&carriers[i], (uint8_t)opcode);
+        }
     }
 }
 
@@ -100,10 +102,59 @@ Test(transport, a_cut_is_measured_against_the_packets_own_length)
     cr_expect(packet.length == whole.length && packet.payload_length == 101 && packet.rkey == 77);
     cr_expect_eq(roce_captured_payload(&packet), 128 - 70);
 
-    packet = cut_to(&whole, 69);
+    packet = cut_to(&whole, 65);
     cr_expect((packet.flags & ROCE_PACKET_HEADERS_CUT) && packet.rkey == 0);
     cr_expect(packet.psn == 0xABCDEF && packet.payload_length == 101);
     cr_expect_eq(cut_to(&whole, 53).other, ROCE_OTHER_UNREADABLE);
+}
+
+Test(transport, a_cut_header_gives_the_values_that_it_still_holds)
+{
+    static const struct {
+        uint8_t opcode;
+        uint8_t value;
+        uint8_t needs; /* bytes after the BTH */
+        const char *field;
+        const char *text;
+    } cases[] = {
+        {OP_ACK, ROCE_VALUE_SYNDROME, 1, "roce.aeth.rnr_timer", "0.01 ms (1)"},
+        {OP_ACK, ROCE_VALUE_MSN, 4, "roce.aeth.msn", "5"},
+        {OP_ATOMIC_ACK, ROCE_VALUE_MSN, 4, "roce.aeth.msn", "5"},
+        {OP_READ_REQUEST, ROCE_VALUE_ADDRESS, 8, "roce.reth.va", "0x0000000000000006"},
+        {OP_READ_REQUEST, ROCE_VALUE_RKEY, 12, "roce.reth.rkey", "0x00000007"},
+        {OP_WRITE_ONLY_IMM, ROCE_VALUE_DMA_LENGTH, 16, "roce.reth.length", "8"},
+        {OP_XRC + OP_FETCH_ADD, ROCE_VALUE_RKEY, 16, "roce.atomiceth.rkey", "0x00000007"},
+        {OP_UD_SEND_IMM, ROCE_VALUE_SOURCE_QP, 8, "roce.deth.srcqp", "0x000009"},
+    };
+    static const uint8_t sent[] = {
+        [ROCE_VALUE_SYNDROME] = SYNDROME_RNR(1),
+        [ROCE_VALUE_MSN] = 5,
+        [ROCE_VALUE_ADDRESS] = 6,
+        [ROCE_VALUE_RKEY] = 7,
+        [ROCE_VALUE_DMA_LENGTH] = 8,
+        [ROCE_VALUE_SOURCE_QP] = 9,
+    };
+
+    for (size_t i = 0; i < ROCE_COUNT(cases); i++) {
+        struct roce_packet whole = decode_transport(
+            PATH(), TRANSPORT(.opcode = cases[i].opcode, .syndrome = SYNDROME_RNR(1), .msn = 5,
+                              .virtual_address = 6, .rkey = 7, .dma_length = 8, .source_qp = 9));
+
+        for (uint32_t held = 0; held <= cases[i].needs; held++) {
+            struct roce_packet cut = cut_to(&whole, 54 + held);
+            bool has = held == cases[i].needs;
+            const uint64_t values[] = {
+                [ROCE_VALUE_SYNDROME] = cut.syndrome,       [ROCE_VALUE_MSN] = cut.msn,
+                [ROCE_VALUE_ADDRESS] = cut.virtual_address, [ROCE_VALUE_RKEY] = cut.rkey,
+                [ROCE_VALUE_DMA_LENGTH] = cut.dma_length,   [ROCE_VALUE_SOURCE_QP] = cut.source_qp,
+            };
+
+            cr_expect_eq(roce_has_value(&cut, cases[i].value), has, "case %zu", i);
+            cr_expect_eq(values[cases[i].value], has ? sent[cases[i].value] : 0, "case %zu", i);
+            expect_field(&cut, cases[i].field, has ? cases[i].text : "absent");
+        }
+        cr_expect_eq(roce_has_value(&whole, ROCE_VALUE_SYNDROME), i < 3);
+    }
 }
 
 Test(transport, only_datagrams_to_the_management_qps_have_a_mad)

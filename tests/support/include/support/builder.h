@@ -71,9 +71,33 @@ enum build_tunnel_kind {
     BUILD_ERSPAN3_IP, /* holds the packet from its IP header on; only as the innermost tunnel */
     BUILD_GRE,
     BUILD_GRE_8949,
-    BUILD_VXLAN,
+    BUILD_TZSP,
+    BUILD_VXLAN, /* from here on overlays, of which the first five have a VNI */
     BUILD_GENEVE,
+    BUILD_VXLAN_8472,
+    BUILD_VXLAN_GPE,
+    BUILD_PBB,
+    BUILD_PSEUDOWIRE, /* Ethernet after two MPLS labels */
+    BUILD_PSEUDOWIRE_CONTROL_WORD,
+    BUILD_SRV6_ETHERNET,
+    BUILD_IP_IN_IP, /* from here on, they hold the packet from its IP header on */
+    BUILD_SRV6,
+    BUILD_GRE_IN_UDP,
+    BUILD_MPLS_IN_UDP,
+    BUILD_MPLS_IN_GRE,
+    BUILD_MPLS_IN_IP,
     BUILD_TUNNEL_KINDS,
+};
+
+/* What stands between the innermost frame's MAC addresses and its VLAN tags. */
+enum build_shim {
+    BUILD_NO_SHIM,
+    BUILD_VN_TAG,
+    BUILD_E_TAG,
+    BUILD_CISCO_METADATA,
+    BUILD_MACSEC,
+    BUILD_MACSEC_SCI,
+    BUILD_SHIMS,
 };
 
 /* Where a frame goes, and how it is captured. */
@@ -96,13 +120,16 @@ struct build_path {
     uint16_t outer_vlan; /* QinQ */
     uint8_t pcp;         /* in every tag, or InfiniBand's service level */
     bool arista;         /* a timestamp header in the innermost frame */
-    bool no_grh;         /* InfiniBand */
+    enum build_shim shim;
+    uint8_t labels; /* of MPLS, in front of the IP header */
+    bool no_grh;    /* InfiniBand */
 
     enum build_tunnel_kind tunnels[BUILD_MAX_TUNNELS]; /* innermost first */
     uint32_t vni;
     uint32_t mirror_sequence;
     uint16_t mirror_session;
     uint16_t tunnel_vlan;
+    uint8_t tunnel_ecn[BUILD_MAX_TUNNELS];
     bool tunnel_ipv6;
 
     uint8_t trailer_size; /* bytes after the frame, as an FCS is */
@@ -129,6 +156,7 @@ struct build_transport {
     uint32_t source_qp;
     uint32_t qkey;
     uint32_t context; /* the RDETH's end-to-end context, or the XRCETH's queue */
+    bool dc; /* with one of RD's opcodes: `context` is the target, and `compare` a connect's key */
     uint32_t immediate;
     uint8_t flush_mode;
     uint64_t swap_add; /* also an Atomic Acknowledge's original value */
@@ -158,6 +186,7 @@ struct roce_frame build_cm(uint8_t *buffer, const struct build_path *path,
 struct roce_frame build_pause(uint8_t *buffer, const struct build_path *path,
                               const struct roce_pause *pause);
 
+/* If `cee` is set, in that dialect, which has no recommendation and only EtherTypes and ports. */
 struct roce_frame build_lldp(uint8_t *buffer, const struct build_path *path,
                              const struct roce_dcbx *dcbx);
 
