@@ -25,6 +25,7 @@ add_library(roce_dissector STATIC
   src/names.c
   src/opcode.c
   src/pause.c
+  src/redact.c
   src/transport.c
   src/tunnel.c
   src/unusual_udp.c

@@ -4,7 +4,6 @@ add_library(roce_extract STATIC
   src/exchanges.c
   src/moments.c
   src/plan.c
-  src/redact.c
   src/rewrite.c
 )
 target_include_directories(roce_extract PUBLIC include PRIVATE ${XXHASH_INCLUDE_DIRS})

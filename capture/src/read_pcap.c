@@ -127,6 +127,7 @@ ALWAYS_INLINE size_t walk_in_order(const struct roce_layout *layout, struct roce
             .interface = link.interface,
         };
         count++;
+        roce_prefetch_records(record, bounds.end);
         record += header_bytes + captured;
     }
     walk->at = record;

@@ -356,6 +356,7 @@ ALWAYS_INLINE size_t walk_in_order(const struct roce_layout *layout, struct roce
             break;
         frames[count] = timed_frame(&block, link, captured, bounds.last_number + 1 + count);
         count++;
+        roce_prefetch_records(at, bounds.end);
         at += block.size + PCAPNG_TRAILER_BYTES;
     }
     walk->at = at;

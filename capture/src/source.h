@@ -3,6 +3,7 @@
 #define ROCE_CAPTURE_SOURCE_H
 
 #include "base/bytes.h"
+#include "base/prefetch.h"
 #include "input.h"
 #include "interfaces.h"
 #include "timestamp.h"
@@ -112,6 +113,22 @@ struct roce_interface *roce_source_add_interface(struct roce_source *source, uin
  */
 void roce_describe_foreign_file(const uint8_t *data, size_t size, const char *path, char *text,
                                 size_t text_size);
+
+/*
+ * Each record's place depends on the one before, so a walk waits for the L2 cache at every record
+ * unless its bytes were asked for earlier. This keeps up with packets that are cut to their
+ * headers.
+ */
+static inline void roce_prefetch_records(const uint8_t *record, const uint8_t *end)
+{
+    enum {
+        LEAD = 1024,
+        BYTES = 3 * ROCE_CACHE_LINE
+    };
+
+    if (end - record > LEAD + BYTES)
+        roce_prefetch_range(record + LEAD, BYTES);
+}
 
 static inline uint16_t roce_load16(const uint8_t *from, bool big_endian)
 {

@@ -5,7 +5,7 @@ target_compile_definitions(test_library PRIVATE LAB="${PROJECT_SOURCE_DIR}/pcaps
 add_executable(library_retell retell.c)
 target_link_libraries(library_retell PRIVATE librocescope)
 
-foreach(name symbols same_as_program short_cut)
+foreach(name symbols same_as_program fast_path)
   add_test(NAME library.${name} COMMAND /usr/bin/python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(library.${name} PROPERTIES ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR})

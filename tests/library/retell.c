@@ -1,11 +1,12 @@
 /*
  * Prints what the library says of a capture, for comparing with the program.
  *
- *     library_retell text|json FILE           the report
+ *     library_retell text|json FILE [N]       the report, after N packets one by one
  *     library_retell packets FILE NAME...     each packet, with these parts of its verdict
  *     library_retell numbers FILE PATH...     these numbers of the summary and of each connection
  */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <rocescope/rocescope.h>
@@ -47,9 +48,12 @@ static bool retell(struct roce_analysis *analysis, const char *mode, char **name
         print_packets(analysis, names);
         return roce_analysis_finish(analysis, error);
     }
+    bool is_report = strcmp(mode, "numbers") != 0;
+    for (long left = is_report && *names ? strtol(*names, NULL, 10) : 0; left > 0; left--)
+        roce_analysis_next(analysis);
     if (!roce_analysis_finish(analysis, error))
         return false;
-    if (strcmp(mode, "numbers") != 0)
+    if (is_report)
         return roce_analysis_report(analysis, mode, stdout, error);
     print_numbers(roce_analysis_summary(analysis), names);
     for (size_t i = 0; i < roce_analysis_connection_count(analysis); i++)
@@ -60,8 +64,9 @@ static bool retell(struct roce_analysis *analysis, const char *mode, char **name
 int main(int argc, char **argv)
 {
     struct roce_error error = {.message = "expected a mode and a file"};
+    struct roce_analysis_options options = {.size = sizeof options, .threads = 3};
     struct roce_analysis *analysis =
-        argc < 3 ? NULL : roce_analysis_open((const char *const *)argv + 2, 1, NULL, &error);
+        argc < 3 ? NULL : roce_analysis_open((const char *const *)argv + 2, 1, &options, &error);
 
     bool done = analysis && retell(analysis, argv[1], argv + 3, &error);
     if (!done)

@@ -4,4 +4,5 @@ set(environment ROCESCOPE=$<TARGET_FILE:rocescope> GENERATE=$<TARGET_FILE:bench_
                 PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
 
 # .ci/run repeats the tests with this label under ThreadSanitizer.
-set_tests_properties(threads.output PROPERTIES ENVIRONMENT "${environment}" LABELS threads)
+set_tests_properties(threads.output PROPERTIES ENVIRONMENT "${environment}" LABELS threads
+                     TIMEOUT 600)

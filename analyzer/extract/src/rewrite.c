@@ -4,9 +4,10 @@
 
 #include "base/bytes.h"
 #include "base/macros.h"
-#include "redact.h"
+#include "dissector/redact.h"
 
 #define NS_PER_SECOND      UINT64_C(1000000000)
+#define ERF_SIZE           16
 #define ERF_INFINIBAND     21
 #define ERF_VARYING_LENGTH 0x04
 

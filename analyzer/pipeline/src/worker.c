@@ -3,6 +3,9 @@
 
 _Static_assert(ROCE_BATCH_FRAMES <= ROCE_ENGINE_BATCH_MAX, "the engine must take any batch");
 
+/* scripts/bench tells work that runs in parallel by the names of these functions in call stacks. */
+#define PARALLEL __attribute__((noinline))
+
 static void await_turn(struct roce_worker *worker, enum roce_stage stage)
 {
     roce_turn_await(&worker->pipeline->turns, worker->ticket, ROCE_STAGE_BIT(stage));
@@ -52,7 +55,7 @@ static bool take_batch(struct roce_worker *worker)
     return taken;
 }
 
-static void prepare(struct roce_worker *worker)
+PARALLEL static void prepare_batch(struct roce_worker *worker)
 {
     const struct roce_pipeline_options *options = &worker->pipeline->options;
     const struct roce_batch *batch = worker->batch;
@@ -81,7 +84,7 @@ static bool follow_links(struct roce_worker *worker)
 }
 
 /* Takes the shards in whichever order the batch before lets go of them. */
-static void analyse(struct roce_worker *worker)
+PARALLEL static void analyse_shards(struct roce_worker *worker)
 {
     for (uint32_t left = ROCE_SHARD_STAGES; left;) {
         unsigned shard = roce_turn_await(&worker->pipeline->turns, worker->ticket, left);
@@ -143,11 +146,11 @@ static void send_events(struct roce_worker *worker)
 void roce_worker_run(struct roce_worker *worker)
 {
     while (take_batch(worker)) {
-        prepare(worker);
+        prepare_batch(worker);
         if (!worker->analysis) {
             deliver(worker, show_packets);
         } else if (follow_links(worker)) {
-            analyse(worker);
+            analyse_shards(worker);
             deliver(worker, send_events);
         } else {
             deliver(worker, analyse_alone);

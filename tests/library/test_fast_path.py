@@ -1,4 +1,4 @@
-"""`report` takes steady packets by a short cut, and the library never does. Both must agree."""
+"""`report` takes batches, and roce_analysis_next() decodes each packet in full. Both must agree."""
 
 import random
 import struct
@@ -17,7 +17,7 @@ ICRC_MASKED = (1, 8, 10, 11, 26, 27, 32)
 # Cut, whole, and with QPs that are slow to pair.
 STYLES = (("--snaplen=96",), (), ("--snaplen=96", "--hosts=2", "--psn-zero", "--ports=constant"))
 
-# Offsets in a record, of the bytes that the short cut has to look at.
+# Offsets in a record, of the bytes that the fast path has to look at.
 TARGETS = {"seconds": 0, "fraction": 5, "class": IP + 1, "ID": IP + 4, "port": IP + 21,
            "opcode": IP + 28, "pad": IP + 29, "FECN": IP + 32, "QP": IP + 35, "PSN": IP + 39,
            "syndrome": IP + 40, "MSN": IP + 43, "DMA length": IP + 54, "its low byte": IP + 55}
@@ -57,7 +57,7 @@ def disturb(record, rng):
     return [record]
 
 
-class ShortCut(unittest.TestCase):
+class FastPath(unittest.TestCase):
     def test_steady_traffic_with_odd_packets_among_it(self):
         for seed in range(36):
             with self.subTest(seed=seed), tempfile.TemporaryDirectory() as folder:
@@ -70,5 +70,7 @@ class ShortCut(unittest.TestCase):
                 path.write_bytes(content[:FILE_HEADER] + b"".join(
                     part for record in records_of(content)
                     for part in (disturb(record, rng) if rng.random() < 0.01 else [record])))
-                self.assertEqual(library("json", path).splitlines(),
+                # Every fourth time, threads take over in the middle of a batch.
+                singly = "1000" if seed % 4 == 0 else "1000000"
+                self.assertEqual(library("json", path, singly).splitlines(),
                                  program("report", "--format", "json", path).splitlines())

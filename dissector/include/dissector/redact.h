@@ -1,10 +1,8 @@
 /* Removing applications' data from a frame. Whatever is not known to be a header counts as data. */
-#ifndef ROCE_EXTRACT_REDACT_H
-#define ROCE_EXTRACT_REDACT_H
+#ifndef ROCE_DISSECTOR_REDACT_H
+#define ROCE_DISSECTOR_REDACT_H
 
 #include "dissector/packet.h"
-
-#define ERF_SIZE 16
 
 /*
  * Copies the start of the packet's frame, with zeros for data that lies among the headers, and

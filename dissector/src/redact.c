@@ -1,16 +1,13 @@
-#include "redact.h"
+#include "dissector/redact.h"
 
 #include "base/bytes.h"
 #include "base/macros.h"
 #include "dissector/cm.h"
 #include "dissector/icrc.h"
 #include "dissector/iwarp.h"
+#include "wire.h"
 
-#define BTH_SIZE  12
-#define MAD_SIZE  24
-#define ICRC_SIZE 4
-#define VCRC_SIZE 2
-
+#define ERF_SIZE           16
 #define ERF_TYPE           8
 #define ERF_MORE           0x80
 #define ERF_EXTENSION_SIZE 8

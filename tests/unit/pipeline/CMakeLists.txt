@@ -1,0 +1,3 @@
+roce_unit_test(pipeline SOURCES test_pipeline.c LIBRARIES roce_pipeline)
+target_include_directories(test_pipeline PRIVATE ${PROJECT_SOURCE_DIR}/capture/src)
+set_tests_properties(unit.pipeline PROPERTIES TIMEOUT 300)
