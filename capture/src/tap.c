@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/prefetch.h"
 #include "base/time.h"
 #include "device.h"
 
@@ -13,6 +14,9 @@
 
 /* More than a crystal drifts between two checks. */
 #define DRIFT_NS 200000
+
+/* Frames follow each other in the kernel's ring, and another core has just written them. */
+#define PREFETCH_LEAD 4096
 
 struct filling {
     struct roce_tap *tap;
@@ -31,6 +35,8 @@ static void take_frame(u_char *context, const struct pcap_pkthdr *header, const 
 
     if (time_ns < tap->joined_ns)
         return;
+    roce_prefetch_range(bytes + PREFETCH_LEAD,
+                        ROCE_MIN(length + 2 * ROCE_CACHE_LINE, PREFETCH_LEAD));
     run->frames[run->count++] = (struct roce_frame){
         .data = memcpy(run->chunk->data + filling->used, bytes, length),
         .time_ns = ROCE_MIN(time_ns, ROCE_TIME_MAX),
