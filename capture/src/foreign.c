@@ -15,6 +15,9 @@
 #define QUOTED_SIZE    200
 #define LONGEST_ENDING 6 /* an escaped apostrophe, the closing one, and a NUL */
 
+#define YEAR_2000 946684800 /* in seconds since 1970 */
+#define ONE_DAY   86400
+
 struct signature {
     size_t offset, size;
     const char *bytes, *kind;
@@ -68,12 +71,13 @@ static bool is_erf(const uint8_t *data, size_t size)
         return false;
     unsigned type = data[ERF_TYPE] & ERF_TYPE_MASK;
     size_t length = roce_be16(data + ERF_RECORD_LENGTH);
+    uint32_t seconds = roce_le32(data + ERF_SECONDS);
 
-    if (type == 0 || type > ERF_LAST_TYPE || length < ERF_HEADER_BYTES)
+    if (type == 0 || type > ERF_LAST_TYPE || length < ERF_HEADER_BYTES || seconds < YEAR_2000)
         return false;
-    /* The upper half of the time counts seconds, and a next record is about as old. */
+    /* A next record, if it is at hand, is about as old. */
     return length + ERF_HEADER_BYTES > size ||
-           roce_le32(data + length + ERF_SECONDS) >> 24 == roce_le32(data + ERF_SECONDS) >> 24;
+           roce_le32(data + length + ERF_SECONDS) - seconds < ONE_DAY;
 }
 
 static bool is_text(const uint8_t *data, size_t size)

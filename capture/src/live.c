@@ -11,7 +11,7 @@
 #include "base/time.h"
 #include "tap.h"
 
-#define MOST_TAPS (ROCE_LIVE_MAX_INTERFACES * ROCE_LIVE_MAX_SHARES)
+#define MOST_TAPS ((size_t)ROCE_LIVE_MAX_INTERFACES * ROCE_LIVE_MAX_SHARES)
 
 /* While frames wait in any backlog, quiet taps must keep showing that they have nothing earlier. */
 #define NAP_MS 5

@@ -36,10 +36,10 @@ const char *roce_link_state_name(enum roce_link_state state);
 
 struct roce_live_interface {
     struct roce_interface interface; /* its `drops` are the two below together */
+    uint64_t packets;                /* left to whoever takes the frames to count */
+    uint64_t kernel_drops;           /* the ring was full */
+    uint64_t interface_drops;        /* the adapter missed them */
     enum roce_link_state state;
-    uint64_t packets;         /* left to whoever takes the frames to count */
-    uint64_t kernel_drops;    /* the ring was full */
-    uint64_t interface_drops; /* the adapter missed them */
     bool adapter_clock;
     char problem[256]; /* why it cannot be read, beyond its state; may be empty; not escaped */
 };
