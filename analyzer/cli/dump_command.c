@@ -109,7 +109,10 @@ static enum exit_status print_all(struct dump *dump, struct pipeline *pipeline)
 static enum exit_status open_and_print(struct dump *dump, const struct settings *settings)
 {
     struct pipeline pipeline;
-    if (!pipeline_open(&pipeline, settings))
+    struct settings relating = *settings;
+
+    relating.engine.remember_originals = true;
+    if (!pipeline_open(&pipeline, &relating))
         return STATUS_FAILED;
     enum exit_status status = print_all(dump, &pipeline);
     pipeline_close(&pipeline);

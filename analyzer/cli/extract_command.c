@@ -164,12 +164,12 @@ static bool make_plan(struct extract *extract)
         return false;
     }
 
-    struct settings listening = *settings;
     struct pipeline pipeline;
     struct roce_plan_summary summary;
-    listening.engine.listener = roce_plan_listener(extract->plan);
-    if (!pipeline_open(&pipeline, &listening))
+    struct roce_subscriber subscriber = roce_plan_subscriber(extract->plan);
+    if (!pipeline_open(&pipeline, settings))
         return false;
+    roce_engine_subscribe(pipeline.engine, &subscriber);
     bool made = run_through(&pipeline, &(struct pipeline_hooks){extract->plan, .packet = observe});
     if (made && !roce_plan_settle(extract->plan, pipeline.engine, &summary)) {
         fail("out of memory");

@@ -56,6 +56,11 @@ static void collect(void *context, const struct roce_connection *connection)
         collector->out_of_memory = true;
 }
 
+static void on_evicted(void *collector, const struct roce_event *event)
+{
+    collect(collector, event->evicted);
+}
+
 static bool collect_listed(struct collector *collector, const struct roce_engine *engine)
 {
     struct roce_snapshot *snapshot = roce_snapshot_take(engine, ROCE_SNAPSHOT_BORROW);
@@ -75,14 +80,14 @@ bool flow_set_select(struct flow_set *set, const struct settings *settings)
 {
     *set = (struct flow_set){0};
     struct collector collector = {.set = set, .selection = &settings->selection};
-    struct settings listening = *settings;
+    struct pipeline pipeline;
+    if (!pipeline_open(&pipeline, settings))
+        return false;
     /* The report shows no numbers of evicted connections, so a number never means one. */
     if (settings->selection.number_count == 0)
-        listening.engine.listener = (struct roce_listener){&collector, .evicted = collect};
-
-    struct pipeline pipeline;
-    if (!pipeline_open(&pipeline, &listening))
-        return false;
+        roce_engine_subscribe(
+            pipeline.engine,
+            &(struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_EVICTED), on_evicted, &collector});
     bool selected = pipeline_run(&pipeline, &(struct pipeline_hooks){0}) &&
                     collect_listed(&collector, pipeline.engine);
     pipeline_close(&pipeline);

@@ -245,7 +245,7 @@ static enum exit_status run_monitor(int argc, char **argv)
     struct run run = {&settings, &options, roce_monitor_new(), .stop_fd = -1};
     if (!run.monitor)
         return fail("out of memory");
-    settings.engine.listener = roce_monitor_listener(run.monitor);
+    settings.live.session.subscriber = roce_monitor_subscriber(run.monitor);
     if (options.monitor.recorder.directory) {
         struct roce_session_options *session = &settings.live.session;
         session->recent_bytes = session->pinned_bytes = options.save_buffer / 2;

@@ -103,9 +103,9 @@ static void add_to_series(void *context, const struct roce_packet *packet,
     roce_series_add(job->series, job->pipeline.engine, packet, verdict);
 }
 
-static void note_occurrence(void *series, const struct roce_occurrence *occurrence)
+static void note_occurrence(void *series, const struct roce_event *event)
 {
-    roce_series_note(series, occurrence);
+    roce_series_note(series, event->occurrence);
 }
 
 /* Returns whether a finding reaches --fail-on. */
@@ -186,12 +186,16 @@ static enum exit_status run(int argc, char **argv)
         job.series = roce_series_create(job.writer->needs, &settings.selection);
         if (!job.series)
             return fail("out of memory");
-        settings.engine.listener =
-            (struct roce_listener){job.series, .occurrence = note_occurrence};
+        /* The series ask the engine about connections while it runs. */
+        settings.threads = 1;
     }
 
     status = STATUS_FAILED;
     if (pipeline_open(&job.pipeline, &settings)) {
+        if (job.series)
+            roce_engine_subscribe(job.pipeline.engine,
+                                  &(struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_OCCURRENCE),
+                                                            note_occurrence, job.series});
         status = analyse(&job);
         if (CHECKS_LEAKS)
             pipeline_close(&job.pipeline);

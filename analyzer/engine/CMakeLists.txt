@@ -1,65 +1,49 @@
-pkg_check_modules(XXHASH REQUIRED libxxhash)
+# The types that the engine shares with its users.
+add_library(roce_engine_types INTERFACE)
+target_include_directories(roce_engine_types INTERFACE include)
+target_link_libraries(roce_engine_types INTERFACE roce_dissector)
 
-add_library(roce_engine STATIC
-  src/bulk.c
-  src/engine.c
-  src/eviction.c
-  src/fabric/dcbx_log.c
-  src/fabric/duplicates.c
-  src/fabric/ecn.c
-  src/fabric/mirror.c
-  src/fabric/paused_traffic.c
-  src/fabric/pauses.c
-  src/findings/conformance.c
-  src/findings/episodes.c
-  src/findings/failures.c
-  src/findings/flow_control.c
-  src/findings/integrity.c
-  src/findings/ledger.c
-  src/findings/qos.c
-  src/findings/spread.c
-  src/findings/survey.c
-  src/findings/trust.c
-  src/findings/types.c
-  src/half.c
-  src/hosts.c
-  src/iwarp/connection.c
-  src/iwarp/findings.c
-  src/iwarp/framing.c
-  src/iwarp/handshake.c
-  src/iwarp/held.c
-  src/iwarp/messages.c
-  src/iwarp/search.c
-  src/iwarp/sequence.c
-  src/pair/backlog.c
-  src/pair/candidates.c
-  src/pair/pairing.c
-  src/pair/reuse.c
-  src/pair/setup.c
-  src/prepare.c
-  src/storage/findings.c
-  src/storage/queue.c
-  src/storage/view.c
-  src/storage/watch.c
-  src/store/numbering.c
-  src/store/samples.c
-  src/store/slab.c
-  src/store/table.c
-  src/track/completion.c
-  src/track/episode.c
-  src/track/holes.c
-  src/track/lateness.c
-  src/track/requests.c
-  src/track/responses.c
-  src/track/rounds.c
-  src/track/silence.c
-  src/track/suspect.c
-  src/track/window.c
-  src/transport.c
-  src/view/metrics.c
-  src/view/names.c
-  src/view/snapshot.c
-  src/view/view.c
-)
-target_include_directories(roce_engine PUBLIC include PRIVATE src ${XXHASH_INCLUDE_DIRS})
-target_link_libraries(roce_engine PUBLIC roce_dissector)
+# One stage is one folder and one target. It sees the include/ folders of the stages that it names,
+# and no others. It may name only those above it in this file, so includes run one way.
+function(roce_stage folder)
+  cmake_parse_arguments(PARSE_ARGV 1 stage "" "" "SOURCES;SHOWS;USES")
+  get_filename_component(name ${folder} NAME)
+  foreach(earlier ${stage_SHOWS} ${stage_USES})
+    if(NOT TARGET ${earlier})
+      message(FATAL_ERROR "${folder} may not use ${earlier}, which comes after it")
+    endif()
+  endforeach()
+  list(TRANSFORM stage_SOURCES PREPEND ${folder}/)
+  add_library(roce_${name} STATIC ${stage_SOURCES})
+  target_include_directories(roce_${name} PUBLIC ${folder}/include)
+  target_link_libraries(roce_${name} PUBLIC ${stage_SHOWS} PRIVATE ${stage_USES})
+endfunction()
+
+roce_stage(store SHOWS roce_engine_types
+  SOURCES samples.c slab.c table.c top_k.c)
+roce_stage(link SHOWS roce_store
+  SOURCES dcbx.c links.c mirror.c pauses.c timeline.c)
+roce_stage(core SHOWS roce_link
+  SOURCES finding_types.c half.c occurrence.c paused.c step.c)
+roce_stage(transport/rc SHOWS roce_core
+  SOURCES backlog.c completion.c conformance.c fast.c holes.c lateness.c mtu.c originals.c rc.c
+          recovery.c repeats.c requests.c responses.c reuse.c rounds.c silence.c suspect.c window.c)
+roce_stage(transport/ud SHOWS roce_core
+  SOURCES ud.c)
+roce_stage(transport/iwarp SHOWS roce_core
+  SOURCES findings.c framing.c handshake.c held.c iwarp.c messages.c search.c sequence.c)
+roce_stage(upper/nvme SHOWS roce_core
+  SOURCES findings.c nvme.c queue.c view.c)
+roce_stage(upper SHOWS roce_core USES roce_nvme
+  SOURCES upper.c)
+roce_stage(rules SHOWS roce_core
+  SOURCES episodes.c failures.c flow_control.c integrity.c qos.c review.c trust.c)
+roce_stage(flow SHOWS roce_core USES roce_rc roce_ud roce_iwarp roce_upper roce_rules
+  SOURCES candidates.c cm.c copies.c ecn.c flows.c halves.c packet.c pairing.c pairs.c prepare.c
+          reuse.c run.c tcp.c)
+roce_stage(result SHOWS roce_flow USES roce_upper roce_rules
+  SOURCES deliver.c eviction.c finding_table.c listing.c metrics.c names.c numbering.c snapshot.c
+          sums.c view.c)
+
+add_library(roce_engine STATIC api/batch.c api/engine.c)
+target_link_libraries(roce_engine PUBLIC roce_engine_types PRIVATE roce_result roce_rules)

@@ -1,7 +1,6 @@
 find_package(Threads REQUIRED)
 
 add_library(roce_pipeline STATIC
-  src/engine_stages.c
   src/files.c
   src/gate.c
   src/inputs.c

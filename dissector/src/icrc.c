@@ -89,6 +89,12 @@ uint32_t roce_icrc_over_ipv4(const uint8_t *ip, size_t size)
                       ROCE_COUNT(over_ipv4));
 }
 
+uint32_t roce_icrc_over_ipv6(const uint8_t *ip, size_t size)
+{
+    return masked_crc(ip, size, AFTER_PREFIX, CLASS_AND_FLOW_LABEL, over_ipv6,
+                      ROCE_COUNT(over_ipv6));
+}
+
 /* The arguments for the bytes from a header up to the ICRC. */
 #define FROM(header) roce_header(packet, header), packet->icrc_offset - packet->offsets[header]
 
@@ -112,8 +118,7 @@ uint32_t roce_icrc_expected(const struct roce_packet *packet)
     if (packet->carrier == ROCE_CARRIER_ROCEV2_IPV4)
         return roce_icrc_over_ipv4(FROM(ROCE_HEADER_IPV4));
     if (packet->carrier == ROCE_CARRIER_ROCEV2_IPV6)
-        return masked_crc(FROM(ROCE_HEADER_IPV6), AFTER_PREFIX, CLASS_AND_FLOW_LABEL, over_ipv6,
-                          ROCE_COUNT(over_ipv6));
+        return roce_icrc_over_ipv6(FROM(ROCE_HEADER_IPV6));
     if (roce_has_header(packet, ROCE_HEADER_GRH))
         return masked_crc(FROM(ROCE_HEADER_GRH), AFTER_PREFIX, CLASS_AND_FLOW_LABEL, after_grh,
                           ROCE_COUNT(after_grh));

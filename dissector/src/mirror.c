@@ -1,7 +1,7 @@
 /* The tunnels that carry a copy of a frame: ERSPAN and its relatives in GRE, and TZSP. */
 #include <netinet/in.h>
 
-#include "dissector/glance.h"
+#include "dissector/fast.h"
 #include "layers.h"
 
 #define GRE_SIZE     4

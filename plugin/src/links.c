@@ -13,7 +13,7 @@ static void store(struct link **place, struct link link)
     **place = link;
 }
 
-static void link_forward(struct record *earlier, const struct roce_link *link)
+static void link_forward(struct record *earlier, const struct roce_relation_event *link)
 {
     struct link **place = &earlier->forward;
 
@@ -26,13 +26,13 @@ static void link_forward(struct record *earlier, const struct roce_link *link)
 }
 
 /* Of all that a cumulative ACK covers, it leads back only to the newest. */
-static bool supersedes(const struct roce_link *link, const struct link *known)
+static bool supersedes(const struct roce_relation_event *link, const struct link *known)
 {
     return known->relation == link->relation && known->latency_ns < 0 &&
            (known->serial == link->earlier_frame || link->relation == ROCE_RELATION_ACKNOWLEDGES);
 }
 
-static void link_backward(struct record *later, const struct roce_link *link)
+static void link_backward(struct record *later, const struct roce_relation_event *link)
 {
     struct link **place = &later->backward;
 
@@ -60,7 +60,7 @@ static bool is_response(enum roce_relation relation)
            relation == ROCE_RELATION_REFUSES;
 }
 
-void links_add(const struct roce_link *link)
+void links_add(const struct roce_relation_event *link)
 {
     struct record *later = session_record(link->frame);
     struct record *earlier = session_record(link->earlier_frame);

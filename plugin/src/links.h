@@ -4,6 +4,6 @@
 
 #include "engine/engine.h"
 
-void links_add(const struct roce_link *link);
+void links_add(const struct roce_relation_event *link);
 
 #endif

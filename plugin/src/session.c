@@ -60,14 +60,12 @@ uint32_t session_frame_number(uint64_t serial)
     return record ? record->number : 0;
 }
 
-static void on_link(void *context G_GNUC_UNUSED, const struct roce_link *link)
+static void on_event(void *context G_GNUC_UNUSED, const struct roce_event *event)
 {
-    links_add(link);
-}
-
-static void on_occurrence(void *context G_GNUC_UNUSED, const struct roce_occurrence *occurrence)
-{
-    findings_attach(occurrence, session.concluded ? 0 : session.last_serial);
+    if (event->kind == ROCE_EVENT_RELATION)
+        links_add(&event->relation);
+    else
+        findings_attach(event->occurrence, session.concluded ? 0 : session.last_serial);
 }
 
 static void begin(void)
@@ -81,8 +79,13 @@ static void begin(void)
     options.link_speed = session.preferences.link_speed;
     options.max_connections = UINT32_MAX; /* any frame may be shown again */
     options.hash_seed = (uint64_t)g_random_int() << 32 | g_random_int();
-    options.listener = (struct roce_listener){.occurrence = on_occurrence, .link = on_link};
+    options.remember_originals = true;
     session.engine = roce_engine_create(&options);
+    if (session.engine)
+        roce_engine_subscribe(session.engine,
+                              &(struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_OCCURRENCE) |
+                                                            ROCE_EVENT_BIT(ROCE_EVENT_RELATION),
+                                                        on_event, NULL});
     session.records = wmem_array_new(wmem_file_scope(), sizeof(struct record *));
     session.source_qps = wmem_map_new(wmem_file_scope(), g_int64_hash, g_int64_equal);
 }
@@ -125,7 +128,7 @@ void session_register(void)
     register_cleanup_routine(end);
 }
 
-/* The record is in place before the engine is fed, for the listener to find. */
+/* The record is in place before the engine is fed, for the subscriber to find. */
 static struct record *open_record(uint32_t number)
 {
     static struct record *const none = NULL;

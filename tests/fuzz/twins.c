@@ -4,33 +4,29 @@
 
 #include "base/time.h"
 #include "dissector/iwarp.h"
+#include "engine/batch.h"
 #include "script.h"
 
 #define GIGABIT UINT64_C(1000000000)
 
 static const struct roce_selection everything;
 
-static void on_occurrence(void *context, const struct roce_occurrence *occurrence)
+static void on_event(void *context, const struct roce_event *event)
 {
     struct twins *twins = context;
 
-    check_occurrence(occurrence, twins->frames);
-    if (twins->series)
-        roce_series_note(twins->series, occurrence);
-}
-
-static void on_link(void *context, const struct roce_link *link)
-{
-    const struct twins *twins = context;
-
-    REQUIRE(link->earlier_frame <= twins->frames && link->frame <= twins->frames);
-    REQUIRE(link->latency_ns >= ROCE_UNKNOWN);
-}
-
-static void on_evicted(void *context, const struct roce_connection *connection)
-{
-    (void)context;
-    check_connection(connection);
+    REQUIRE(event->frame <= twins->frames);
+    if (event->kind == ROCE_EVENT_OCCURRENCE) {
+        check_occurrence(event->occurrence, twins->frames);
+        if (twins->series)
+            roce_series_note(twins->series, event->occurrence);
+    } else if (event->kind == ROCE_EVENT_RELATION) {
+        REQUIRE(event->relation.earlier_frame <= twins->frames);
+        REQUIRE(event->relation.frame <= twins->frames);
+        REQUIRE(event->relation.latency_ns >= ROCE_UNKNOWN);
+    } else if (event->kind == ROCE_EVENT_EVICTED) {
+        check_connection(event->evicted);
+    }
 }
 
 void twins_start(struct twins *twins, struct input *input)
@@ -55,33 +51,27 @@ void twins_start(struct twins *twins, struct input *input)
     twins->batched = roce_engine_create(&options);
 
     options.hash_seed = 0x9E3779B97F4A7C15;
-    options.listener = (struct roce_listener){twins, on_occurrence, .evicted = on_evicted};
-    if (settings & 0x40)
-        options.listener.link = on_link;
     twins->single = roce_engine_create(&options);
     REQUIRE(twins->single && twins->batched);
-}
-
-/* As `report` does, which decodes only what a glance is not enough for. */
-static void feed_frames(struct twins *twins)
-{
-    struct roce_frame frames[TWINS_BATCH];
-    struct roce_prepared prepared[TWINS_BATCH];
-    struct roce_bulk bulk = {&twins->decode, frames, twins->batch, prepared, twins->waiting};
-
-    for (size_t i = 0; i < twins->waiting; i++)
-        frames[i] = twins->batch[i].frame;
-    roce_engine_prepare_frames(twins->batched, &bulk);
-    roce_engine_feed_prepared(twins->batched, &bulk);
+    REQUIRE(roce_engine_subscribe(
+        twins->single,
+        &(struct roce_subscriber){settings & 0x40 ? UINT32_MAX
+                                                  : ROCE_EVENT_BIT(ROCE_EVENT_OCCURRENCE) |
+                                                        ROCE_EVENT_BIT(ROCE_EVENT_EVICTED),
+                                  on_event, twins}));
+    twins->stages = roce_engine_batch_new(twins->batched);
+    REQUIRE(twins->stages);
 }
 
 /* Frees the frames too, so that ASan sees an engine that keeps a pointer into one. */
 static void flush(struct twins *twins)
 {
-    if (twins->flushes++ % 2)
-        roce_engine_feed_batch(twins->batched, twins->batch, twins->waiting);
-    else
-        feed_frames(twins);
+    struct roce_frame frames[TWINS_BATCH];
+
+    for (size_t i = 0; i < twins->waiting; i++)
+        frames[i] = twins->batch[i].frame;
+    roce_engine_prepare(twins->stages, &twins->decode, frames, twins->waiting);
+    roce_engine_feed_alone(twins->stages);
     while (twins->waiting)
         free(twins->bytes[--twins->waiting]);
 }
@@ -241,5 +231,6 @@ void twins_finish(struct twins *twins)
     REQUIRE(strcmp(single, batched) == 0);
     roce_series_destroy(twins->series);
     roce_engine_destroy(twins->single);
+    roce_engine_batch_free(twins->stages);
     roce_engine_destroy(twins->batched);
 }

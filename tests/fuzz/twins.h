@@ -1,7 +1,7 @@
 /*
  * Two engines that are given the same packets in different ways, and must end in the same report.
- * One takes them singly, gives verdicts, may have listeners and is asked for snapshots on the way;
- * the other takes batches, with another hash seed.
+ * One takes them singly, gives verdicts, may have subscribers and is asked for snapshots on the
+ * way; the other takes batches, with another hash seed.
  */
 #ifndef FUZZ_TWINS_H
 #define FUZZ_TWINS_H
@@ -21,7 +21,7 @@ struct twins {
     int64_t now_ns;
     uint64_t frames;
     uint64_t drops;
-    unsigned flushes;
+    struct roce_engine_batch *stages;
     size_t waiting;
     struct roce_packet batch[TWINS_BATCH];
     uint8_t *bytes[TWINS_BATCH];

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "engine/batch.h"
 #include "frames.h"
 
 #define BATCH_SIZE 24
@@ -19,20 +20,28 @@ static void feed(struct roce_engine *engine, const struct model *model)
 {
     static const struct roce_decode_options options;
     uint8_t buffers[BATCH_SIZE][BUILD_BUFFER_SIZE];
-    struct roce_packet packets[BATCH_SIZE];
+    struct roce_frame frames[BATCH_SIZE];
+    struct roce_engine_batch *batch =
+        model->scenario.batched ? checked(roce_engine_batch_new(engine)) : NULL;
 
     for (size_t done = 0; done < frame_count(model); done += BATCH_SIZE) {
         size_t count = ROCE_MIN(BATCH_SIZE, frame_count(model) - done);
         for (size_t i = 0; i < count; i++) {
-            struct roce_frame frame = captured_frame(model, done + i, buffers[i]);
+            struct roce_packet packet;
             struct roce_verdict verdict;
-            roce_decode(&options, &frame, &packets[i]);
-            if (!model->scenario.batched)
-                roce_engine_feed(engine, &packets[i], &verdict);
+
+            frames[i] = captured_frame(model, done + i, buffers[i]);
+            if (batch)
+                continue;
+            roce_decode(&options, &frames[i], &packet);
+            roce_engine_feed(engine, &packet, &verdict);
         }
-        if (model->scenario.batched)
-            roce_engine_feed_batch(engine, packets, count);
+        if (batch) {
+            roce_engine_prepare(batch, &options, frames, count);
+            roce_engine_feed_alone(batch);
+        }
     }
+    roce_engine_batch_free(batch);
 }
 
 static void analyse(struct trial *trial)

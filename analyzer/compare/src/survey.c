@@ -83,9 +83,9 @@ static void learn_connection(struct comparer *comparer, const struct roce_connec
     link_answers(comparer, &ends[1], &ends[0], is_tcp);
 }
 
-static void on_eviction(void *comparer, const struct roce_connection *connection)
+static void on_eviction(void *comparer, const struct roce_event *event)
 {
-    learn_connection(comparer, connection);
+    learn_connection(comparer, event->evicted);
 }
 
 static void learn(struct comparer *comparer, enum roce_side tap, const struct roce_engine *engine)
@@ -115,10 +115,13 @@ static void survey_capture(struct comparer *comparer, enum roce_side tap, struct
 
     roce_engine_default_options(&options);
     options.hash_seed = comparer->options.hash_seed;
-    options.listener = (struct roce_listener){comparer, .evicted = on_eviction};
+
     reading.engine = roce_engine_create(&options);
     if (!has_memory(comparer, reading.engine))
         return;
+    roce_engine_subscribe(
+        reading.engine,
+        &(struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_EVICTED), on_eviction, comparer});
     read_capture(comparer, tap, &reading);
     roce_engine_finish(reading.engine);
     learn(comparer, tap, reading.engine);

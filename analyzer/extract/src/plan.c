@@ -114,9 +114,8 @@ static void consider_connection(struct roce_plan *plan, const struct roce_connec
     add_pauses(plan, connection->first_ns, later_by(connection->last_ns, LONGEST_PAUSE_NS));
 }
 
-static void on_eviction(void *context, const struct roce_connection *connection)
+static void on_eviction(struct roce_plan *plan, const struct roce_connection *connection)
 {
-    struct roce_plan *plan = context;
     /* The report shows no numbers of evicted connections, so a number never means one. */
     if (plan->request.selection->number_count == 0)
         consider_connection(plan, connection);
@@ -142,18 +141,24 @@ static void note_episode(struct roce_plan *plan, const struct roce_occurrence *o
     roce_array_add(&plan->episodes, &episode, sizeof episode);
 }
 
-static void on_occurrence(void *context, const struct roce_occurrence *occurrence)
+static void on_event(void *context, const struct roce_event *event)
 {
     struct roce_plan *plan = context;
-    plan->events[occurrence->kind]++;
-    note_episode(plan, occurrence);
+
+    if (event->kind == ROCE_EVENT_EVICTED) {
+        on_eviction(plan, event->evicted);
+    } else {
+        plan->events[event->occurrence->kind]++;
+        note_episode(plan, event->occurrence);
+    }
 }
 
-struct roce_listener roce_plan_listener(struct roce_plan *plan)
+struct roce_subscriber roce_plan_subscriber(struct roce_plan *plan)
 {
-    return (struct roce_listener){
-        plan, .evicted = on_eviction,
-        .occurrence = roce_findings_any(plan->request.findings) ? on_occurrence : NULL};
+    const uint32_t kinds =
+        ROCE_EVENT_BIT(ROCE_EVENT_EVICTED) | ROCE_EVENT_BIT(ROCE_EVENT_OCCURRENCE);
+
+    return (struct roce_subscriber){kinds, on_event, plan};
 }
 
 void roce_plan_observe(struct roce_plan *plan, const struct roce_packet *packet,

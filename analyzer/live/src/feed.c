@@ -1,47 +1,35 @@
 /* What a session keeps of all that passes through its pipeline. */
 #include "state.h"
 
-static void on_occurrence(void *context, const struct roce_occurrence *occurrence)
+static void on_occurrence(void *context, const struct roce_event *event)
 {
     struct roce_session *session = context;
-    const struct roce_listener *listener = &session->options.engine.listener;
+    const struct roce_occurrence *occurrence = event->occurrence;
 
     session->events[session->event_count++ % ROCE_SESSION_EVENTS] = *occurrence;
     session->ended[occurrence->kind][occurrence->severity] += occurrence->count;
-    if (listener->occurrence)
-        listener->occurrence(listener->context, occurrence);
 }
 
-static void on_link(void *context, const struct roce_link *link)
+static void on_packet(void *recent, const struct roce_event *event)
 {
-    const struct roce_session *session = context;
-    const struct roce_listener *listener = &session->options.engine.listener;
-    listener->link(listener->context, link);
-}
-
-static void on_evicted(void *context, const struct roce_connection *connection)
-{
-    const struct roce_session *session = context;
-    const struct roce_listener *listener = &session->options.engine.listener;
-    listener->evicted(listener->context, connection);
+    roce_recent_add(recent, event->packet.frame, event->packet.verdict);
 }
 
 struct roce_engine *roce_session_new_engine(struct roce_session *session)
 {
-    struct roce_engine_options options = session->options.engine;
-    options.listener = (struct roce_listener){
-        .context = session,
-        .occurrence = on_occurrence,
-        .link = options.listener.link ? on_link : NULL,
-        .evicted = options.listener.evicted ? on_evicted : NULL,
+    const uint32_t packets = session->options.recent_bytes ? ROCE_EVENT_BIT(ROCE_EVENT_PACKET) : 0;
+    const struct roce_subscriber subscribers[] = {
+        {ROCE_EVENT_BIT(ROCE_EVENT_OCCURRENCE), on_occurrence, session},
+        {packets, on_packet, &session->recent},
+        session->options.subscriber,
     };
-    return roce_engine_create(&options);
-}
+    struct roce_engine *engine = roce_engine_create(&session->options.engine);
 
-static void on_packet(void *context, const struct roce_packet *packet,
-                      const struct roce_verdict *verdict)
-{
-    roce_recent_add(&((struct roce_session *)context)->recent, &packet->frame, verdict);
+    /* A new engine has room for more subscribers than these. */
+    for (size_t i = 0; engine && i < ROCE_COUNT(subscribers); i++)
+        if (subscribers[i].kinds)
+            roce_engine_subscribe(engine, &subscribers[i]);
+    return engine;
 }
 
 static bool on_batch(void *context, const struct roce_batch *batch)
@@ -66,8 +54,7 @@ static bool on_batch(void *context, const struct roce_batch *batch)
 
 struct roce_pipeline_hooks roce_session_hooks(struct roce_session *session)
 {
-    return (struct roce_pipeline_hooks){session, session->recent.all.size ? on_packet : NULL,
-                                        on_batch};
+    return (struct roce_pipeline_hooks){session, .on_batch = on_batch};
 }
 
 struct roce_live_interface roce_session_interface(const struct roce_session *session, size_t index)

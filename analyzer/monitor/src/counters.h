@@ -77,7 +77,7 @@ bool roce_counters_init(struct counters *counters, size_t max_pairs);
 bool roce_counters_update(struct counters *counters, struct roce_session *session);
 void roce_counters_destroy(struct counters *counters);
 
-/* For the listener. */
+/* For the subscriber. */
 void roce_counters_keep_evicted(struct counters *counters,
                                 const struct roce_connection *connection);
 

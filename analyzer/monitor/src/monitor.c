@@ -105,9 +105,19 @@ void roce_monitor_free(struct roce_monitor *monitor)
     free(monitor);
 }
 
-struct roce_listener roce_monitor_listener(struct roce_monitor *monitor)
+static void on_event(void *monitor, const struct roce_event *event)
 {
-    return (struct roce_listener){monitor, .occurrence = on_occurrence, .evicted = on_evicted};
+    if (event->kind == ROCE_EVENT_OCCURRENCE)
+        on_occurrence(monitor, event->occurrence);
+    else
+        on_evicted(monitor, event->evicted);
+}
+
+struct roce_subscriber roce_monitor_subscriber(struct roce_monitor *monitor)
+{
+    return (struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_OCCURRENCE) |
+                                        ROCE_EVENT_BIT(ROCE_EVENT_EVICTED),
+                                    on_event, monitor};
 }
 
 bool roce_monitor_prepare(struct roce_monitor *monitor, struct roce_session *session,

@@ -1,5 +1,5 @@
 /*
- * Decides what is news. Episodes that end arrive from the engine's listener, and are limited by
+ * Decides what is news. Episodes that end arrive from the engine as events, and are limited by
  * rate. What is still going on, or has no episodes, shows only as growth between two views.
  */
 #ifndef ROCE_MONITOR_WATCH_H
@@ -53,7 +53,7 @@ struct watch {
     uint64_t counts[ROCE_FINDING_KIND_COUNT][SEVERITIES]; /* which never fall */
 };
 
-/* For the listener. */
+/* For the subscriber. */
 void roce_watch_hear(struct watch *watch, const struct roce_occurrence *occurrence);
 
 /* Both tell the news. `last` lets out all that was being held back. */

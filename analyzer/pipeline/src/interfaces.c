@@ -12,6 +12,8 @@ void roce_interfaces_update(struct roce_interfaces *known, const struct roce_int
                                              interface.drops - known->all[interface.index].drops);
         known->all[interface.index] = interface;
         known->count = ROCE_MAX(known->count, interface.index + 1U);
+        if (engine)
+            roce_engine_set_link(engine, interface.index, interface.local_index);
         if (engine && interface.bits_per_second)
             roce_engine_set_link_speed(engine, interface.index, interface.bits_per_second);
     }

@@ -4,11 +4,13 @@
 
 #include "base/macros.h"
 #include "dissector/iwarp.h"
+#include "engine/events.h"
 #include "state.h"
 
-static void show_packet(void *context, const struct roce_verdict *verdict)
+static void show_packet(void *context, const struct roce_event *event)
 {
     struct roce_pipeline *pipeline = context;
+    const struct roce_verdict *verdict = event->packet.verdict;
     const struct roce_pipeline_hooks *hooks = &pipeline->options.hooks;
     struct roce_packet *packet = pipeline->next_packet++;
 
@@ -20,13 +22,13 @@ static void show_packet(void *context, const struct roce_verdict *verdict)
 static bool attach(struct roce_pipeline *pipeline, struct roce_engine *engine)
 {
     struct roce_engine_batch *batches[ROCE_MAX_THREADS] = {0};
-    bool attached = true;
+    const struct roce_subscriber packets = {ROCE_EVENT_BIT(ROCE_EVENT_PACKET), show_packet,
+                                            pipeline};
+    bool attached = !pipeline->options.hooks.on_packet || roce_engine_subscribe(engine, &packets);
 
     for (unsigned i = 0; attached && i < pipeline->worker_count; i++) {
         batches[i] = roce_engine_batch_new(engine);
         attached = batches[i] != NULL;
-        if (attached && pipeline->options.hooks.on_packet)
-            roce_engine_batch_listen(batches[i], show_packet, pipeline);
     }
     for (unsigned i = 0; i < pipeline->worker_count; i++) {
         struct roce_engine_batch **own = &pipeline->workers[i].analysis;

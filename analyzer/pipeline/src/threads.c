@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/macros.h"
-#include "engine_stages.h"
+#include "engine/batch.h"
 
 /* Reading and decoding take about as long as the shards do. */
 #define USEFUL_THREADS (2 * ROCE_SHARDS)

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 #include "base/prefetch.h"
-#include "engine_stages.h"
+#include "engine/batch.h"
 #include "pipeline/threads.h"
 
 /* The shards are the stages from 0 on. */

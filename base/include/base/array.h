@@ -14,18 +14,24 @@ struct roce_array {
 };
 
 /* Items must all have one size. Earlier ones may move. */
+static inline bool roce_array_grow(struct roce_array *array, size_t size)
+{
+    size_t capacity = 2 * array->capacity + 16;
+    void *items = reallocarray(array->items, capacity, size);
+
+    if (!items) {
+        array->out_of_memory = true;
+        return false;
+    }
+    array->items = items;
+    array->capacity = capacity;
+    return true;
+}
+
 static inline bool roce_array_add(struct roce_array *array, const void *item, size_t size)
 {
-    if (array->count == array->capacity) {
-        size_t capacity = 2 * array->capacity + 16;
-        void *items = reallocarray(array->items, capacity, size);
-        if (!items) {
-            array->out_of_memory = true;
-            return false;
-        }
-        array->items = items;
-        array->capacity = capacity;
-    }
+    if (array->count == array->capacity && !roce_array_grow(array, size))
+        return false;
     memcpy((char *)array->items + array->count++ * size, item, size);
     return true;
 }

@@ -4,8 +4,9 @@
 
 #include "dissector/packet.h"
 
-/* Of the `size` bytes from an IPv4 header without options up to the ICRC. */
+/* Of the `size` bytes from an IP header without options up to the ICRC. */
 uint32_t roce_icrc_over_ipv4(const uint8_t *ip, size_t size);
+uint32_t roce_icrc_over_ipv6(const uint8_t *ip, size_t size);
 
 /* Both take a packet whose icrc_status is ROCE_CRC_OK or ROCE_CRC_BAD. */
 uint32_t roce_icrc_expected(const struct roce_packet *packet);

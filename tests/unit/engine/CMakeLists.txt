@@ -6,5 +6,4 @@ target_compile_definitions(test_engine PRIVATE
   FINDINGS_PAGE="${PROJECT_SOURCE_DIR}/docs/findings.md")
 
 # This one looks inside the engine, at packets in their prepared form.
-roce_unit_test(glance SOURCES glance.c LIBRARIES roce_engine roce_test_support)
-target_include_directories(test_glance PRIVATE ${PROJECT_SOURCE_DIR}/analyzer/engine/src)
+roce_unit_test(fast_decoder SOURCES fast_decoder.c LIBRARIES roce_flow roce_test_support)

@@ -53,9 +53,11 @@ uint32_t play_frame(struct roce_frame frame)
 {
     struct roce_packet packet;
 
-    if (!scene.engine)
+    if (!scene.engine) {
         scene.engine = roce_engine_create(&scene.options);
-    cr_assert_not_null(scene.engine);
+        cr_assert_not_null(scene.engine);
+        cr_assert(roce_engine_subscribe(scene.engine, &scene.subscriber));
+    }
     frame.time_ns = scene.now_ns += US;
     frame.number = ++scene.frames;
     roce_decode(&(struct roce_decode_options){0}, &frame, &packet);

@@ -14,6 +14,7 @@
 /* Criterion runs each test in a process of its own. */
 extern struct scene {
     struct roce_engine_options options; /* may be changed before the first packet */
+    struct roce_subscriber subscriber;  /* likewise */
     struct roce_engine *engine;
     struct roce_snapshot *snapshot;
     int64_t now_ns;

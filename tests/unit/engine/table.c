@@ -7,9 +7,9 @@ static struct qps numbered(uint32_t n)
     return qps(100 + n, 50000 + n, linux_port(100 + n, 50000 + n));
 }
 
-static void count_evicted(void *context, const struct roce_connection *evicted)
+static void count_evicted(void *context, const struct roce_event *event)
 {
-    *(uint64_t *)context += evicted->ends[0].counters.completed[ROCE_VERB_WRITE].messages;
+    *(uint64_t *)context += event->evicted->ends[0].counters.completed[ROCE_VERB_WRITE].messages;
 }
 
 Test(table, at_the_cap_the_oldest_go_and_their_counts_stay)
@@ -18,7 +18,8 @@ Test(table, at_the_cap_the_oldest_go_and_their_counts_stay)
     struct qps busy = numbered(0);
 
     scene.options.max_connections = 50;
-    scene.options.listener = (struct roce_listener){&evicted_messages, .evicted = count_evicted};
+    scene.subscriber = (struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_EVICTED), count_evicted,
+                                                &evicted_messages};
     for (uint32_t n = 1; n <= 500; n++) {
         struct qps brief = numbered(n);
 
@@ -55,9 +56,9 @@ Test(table, numbers_have_no_holes_however_late_halves_pair)
         assert_pair(n, 100 + n, 50000 + n);
 }
 
-static void count_occurrence(void *context, const struct roce_occurrence *occurrence)
+static void count_occurrence(void *context, const struct roce_event *event)
 {
-    *(unsigned *)context += occurrence->kind == ROCE_FINDING_PATH_LOST;
+    *(unsigned *)context += event->occurrence->kind == ROCE_FINDING_PATH_LOST;
 }
 
 Test(table, a_live_clock_concludes_a_failure_once_and_then_expires_it)
@@ -66,7 +67,8 @@ Test(table, a_live_clock_concludes_a_failure_once_and_then_expires_it)
     struct qps pair = numbered(0);
 
     scene.options.idle_timeout_ns = 10000 * MS;
-    scene.options.listener = (struct roce_listener){&deaths, .occurrence = count_occurrence};
+    scene.subscriber =
+        (struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_OCCURRENCE), count_occurrence, &deaths};
     exchange(&pair, 0, 3);
     for (int i = 0; i < 5; i++) {
         write_only(&pair.out, 3, 100);
@@ -82,10 +84,10 @@ Test(table, a_live_clock_concludes_a_failure_once_and_then_expires_it)
     cr_assert_eq(only_finding(ROCE_FINDING_PATH_LOST, "gave up")->count, 1);
 }
 
-static void note_link(void *context, const struct roce_link *link)
+static void note_link(void *context, const struct roce_event *event)
 {
-    if (link->relation == ROCE_RELATION_ACKNOWLEDGES)
-        ((uint64_t *)context)[link->earlier_frame] = link->frame;
+    if (event->relation.relation == ROCE_RELATION_ACKNOWLEDGES)
+        ((uint64_t *)context)[event->relation.earlier_frame] = event->relation.frame;
 }
 
 Test(table, links_name_every_packet_that_an_ack_covers)
@@ -93,7 +95,8 @@ Test(table, links_name_every_packet_that_an_ack_covers)
     uint64_t acknowledged_in[8] = {0};
     struct qps pair = numbered(0);
 
-    scene.options.listener = (struct roce_listener){acknowledged_in, .link = note_link};
+    scene.subscriber =
+        (struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_RELATION), note_link, acknowledged_in};
     write_part(&pair.out, 0, 4, 0, 4);
     ack(&pair.back, 2, 0);
     ack(&pair.back, 3, 1);

@@ -34,6 +34,17 @@ struct roce_capture_counts {
     uint64_t over_limit[ROCE_LIMIT_COUNT];
 };
 
+static inline void roce_capture_count_rdma(struct roce_capture_counts *counts, uint8_t carrier,
+                                           bool cut)
+{
+    counts->rdma_packets++;
+    counts->carriers[carrier]++;
+    counts->truncated_packets += cut;
+}
+
+void roce_capture_counts_add(struct roce_capture_counts *sum,
+                             const struct roce_capture_counts *more);
+
 /* Duplicates are in none of these. Evicted connections are in all. */
 struct roce_totals {
     struct roce_counters counters; /* with the packets that belong to no connection */
@@ -50,10 +61,13 @@ struct roce_totals {
     uint64_t opcodes[256];
 };
 
-/* One sender's pauses of one priority. Times are ROCE_UNKNOWN without a link speed. */
+void roce_totals_add(struct roce_totals *sum, const struct roce_totals *more);
+
+/* One sender's pauses of a priority on a link. Times are ROCE_UNKNOWN without a link speed. */
 struct roce_pause_row {
     uint64_t source;  /* MAC */
     uint8_t priority; /* or ROCE_PRIORITY_ALL */
+    uint16_t link;
     uint64_t xoff;
     uint64_t xon;
     uint64_t quanta;   /* asked for, summed */
@@ -78,7 +92,7 @@ struct roce_snapshot {
     struct roce_totals totals;
     size_t connection_count; /* see roce_snapshot_connection() */
     size_t pause_count;
-    struct roce_pause_row *pauses; /* by source, then priority */
+    struct roce_pause_row *pauses; /* by source, priority and link */
     size_t dcbx_count;
     struct roce_dcbx_row *dcbx;
     size_t nvme_count;

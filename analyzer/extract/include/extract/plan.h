@@ -5,6 +5,7 @@
 #ifndef ROCE_EXTRACT_PLAN_H
 #define ROCE_EXTRACT_PLAN_H
 
+#include "engine/events.h"
 #include "report/selection.h"
 
 struct roce_extract_request {
@@ -26,8 +27,8 @@ struct roce_plan;
 struct roce_plan *roce_plan_new(const struct roce_extract_request *request);
 void roce_plan_free(struct roce_plan *plan);
 
-/* The first run: give the engine this listener, and show the plan every packet. */
-struct roce_listener roce_plan_listener(struct roce_plan *plan);
+/* The first run: give the engine this subscriber, and show the plan every packet. */
+struct roce_subscriber roce_plan_subscriber(struct roce_plan *plan);
 void roce_plan_observe(struct roce_plan *plan, const struct roce_packet *packet,
                        const struct roce_verdict *verdict);
 

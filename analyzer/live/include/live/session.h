@@ -17,6 +17,7 @@
 #define ROCE_LIVE_SESSION_H
 
 #include "capture/live.h"
+#include "engine/events.h"
 #include "report/report.h"
 
 #define ROCE_SESSION_EVENTS 1024
@@ -35,7 +36,8 @@ struct roce_session_options {
     uint32_t recent_snap_length; /* of those that show no trouble; 0 keeps them whole */
     size_t pinned_bytes; /* more memory, in which the frames around trouble stay for longer */
     struct roce_decode_options decode;
-    struct roce_engine_options engine; /* its listener runs on a session's thread, with the lock */
+    struct roce_engine_options engine;
+    struct roce_subscriber subscriber; /* runs on a session's thread, while nobody has the lock */
 };
 
 enum roce_session_state {

@@ -34,7 +34,7 @@ struct roce_monitor *roce_monitor_new(void);
 void roce_monitor_free(struct roce_monitor *monitor);
 
 /* For the session's options. */
-struct roce_listener roce_monitor_listener(struct roce_monitor *monitor);
+struct roce_subscriber roce_monitor_subscriber(struct roce_monitor *monitor);
 
 /* Before the session starts. Returns false and fills `error` on failure. */
 bool roce_monitor_prepare(struct roce_monitor *monitor, struct roce_session *session,

@@ -40,7 +40,7 @@ struct roce_pipeline_hooks {
 
 struct roce_pipeline_options {
     struct roce_pipeline_source source;
-    struct roce_engine *engine; /* may be NULL; must not have been fed */
+    struct roce_engine *engine; /* may be NULL; must have its subscribers, and not have been fed */
     struct roce_decode_options decode;
     unsigned threads; /* at most so many, the caller's included; 0 is 1 */
     struct roce_pipeline_hooks hooks;

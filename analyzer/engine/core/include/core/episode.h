@@ -1,0 +1,83 @@
+/*
+ * An episode: all that it took a requester to get past one PSN. Resends come in rounds, and an
+ * episode has one or more. The tracker gathers these facts, and the rules judge them once, when
+ * the episode closes.
+ */
+#ifndef CORE_EPISODE_H
+#define CORE_EPISODE_H
+
+#include "engine/facts.h"
+
+/* The packet that an episode is about. */
+struct suspect {
+    int64_t psn;
+    enum roce_first_copy copy;
+    uint64_t missing; /* PSNs, where they can be counted */
+    int64_t time_ns;  /* of the copy, or of the packet that showed it missing */
+    uint64_t frame;
+    uint16_t payload;
+    bool fresh;     /* it had not been sent again before */
+    bool reordered; /* it got there without being sent again */
+};
+
+/* What showed that the responder, or the requester, lacked a packet. */
+enum loss_sign {
+    LOSS_NONE,
+    LOSS_NAK,
+    LOSS_IMPLIED_NAK, /* a later response passed over the reply to a READ or atomic */
+};
+
+struct rnr_waits {
+    uint32_t naks;
+    int64_t time_ns; /* of the last NAK */
+    int64_t timer_ns;
+    int64_t taken_ns;
+};
+
+struct episode {
+    struct suspect suspect;
+    enum loss_sign loss;
+    struct rnr_waits rnr;
+
+    uint32_t rounds;
+    uint32_t silent_rounds;     /* that began after silence */
+    uint32_t prompt_rounds;     /* that began with neither silence nor a NAK */
+    uint32_t short_timers;      /* of those, the ones that later evidence put down to the timer */
+    uint32_t answered_timeouts; /* silent rounds in a row, though the answer had passed here */
+    uint64_t spanned;           /* missing PSNs that were no packets, but inside a lost READ */
+    uint64_t resent_packets;
+    uint64_t resent_bytes;
+
+    int64_t silence_ns; /* before all timeouts together */
+    int64_t last_wait_ns;
+    int64_t round_ns;
+    int64_t last_ns;      /* of the last resend or NAK */
+    int64_t recovered_ns; /* or 0 */
+    uint64_t nak_frame;
+    uint64_t first_resend_frame;
+    uint64_t round_frame;
+};
+
+static inline uint32_t episode_timeouts(const struct episode *episode)
+{
+    return episode->silent_rounds + episode->short_timers;
+}
+
+static inline uint32_t episode_unexplained(const struct episode *episode)
+{
+    return episode->prompt_rounds - episode->short_timers;
+}
+
+/* An episode has closed, and this is where its requester stood. */
+struct episode_event {
+    const struct episode *episode;
+    bool may_be_fatal; /* no later episode followed it, and no fatal NAK explains the end */
+    bool awaits_rnr;   /* the last RNR NAK drew no resend */
+    bool sent_more;    /* new packets followed the last resend */
+    bool answered;     /* some request of this half was */
+    int64_t first_psn;
+    uint16_t largest_delivered; /* payload */
+    uint32_t most_rnr_naks;     /* in an earlier episode that ended well */
+};
+
+#endif

@@ -1,0 +1,29 @@
+/* What a transport tells the upper layers. Each message comes once, without PSNs or TCP. */
+#ifndef CORE_MESSAGE_H
+#define CORE_MESSAGE_H
+
+#include "dissector/upper.h"
+
+struct moment {
+    int64_t time_ns;
+    uint64_t frame;
+};
+
+enum message_kind {
+    MESSAGE_SEND,       /* begins, with its first bytes */
+    MESSAGE_SEND_ENDS,  /* its last packet has passed */
+    MESSAGE_RESENT,     /* a SEND's first packet has passed again */
+    MESSAGE_TRANSFER,   /* a READ or WRITE begins, ends, or both */
+    MESSAGE_WRITE_ENDS, /* in a packet that does not repeat the WRITE's key and address */
+};
+
+struct message_event {
+    enum message_kind kind;
+    struct moment when;
+    struct roce_message content; /* of a SEND */
+    uint64_t address;            /* these two name the far end's memory */
+    uint32_t key;
+    unsigned edges; /* of a transfer: ROCE_OP_FIRST, ROCE_OP_LAST or both */
+};
+
+#endif

@@ -1,0 +1,69 @@
+/* A packet reduced to what its shard usually needs. Making one takes no state. */
+#ifndef CORE_PREPARED_H
+#define CORE_PREPARED_H
+
+#include "dissector/packet.h"
+
+enum prepared_flag {
+    PREPARED_GOOD_ICRC = 1 << 0,
+    PREPARED_HAS_RETH = 1 << 1, /* and the capture holds it */
+    PREPARED_DECODED = 1 << 2,  /* its batch has it as a roce_packet, at `decoded` */
+};
+
+struct prepared {
+    uint64_t identity;    /* a seeded hash of its half's key */
+    uint64_t fingerprint; /* equal in two copies of a packet */
+    int64_t time_ns;
+    uint64_t frame;
+    uint64_t address;
+    union {
+        uint32_t rkey;
+        uint32_t msn; /* of a response */
+    };
+    uint32_t dma_length;
+    uint32_t signature; /* 0 unless it is a sound RC packet, which may take the fast path */
+    uint32_t psn;
+    uint32_t icrc;
+    uint16_t payload;
+    uint16_t length;
+    uint16_t ip_id;
+    uint16_t scope; /* folded */
+    uint16_t interface;
+    uint16_t index; /* among its batch's frames */
+    uint16_t decoded;
+    uint8_t opcode;
+    uint8_t hop_limit;
+    uint8_t flags;
+};
+
+/* The header signature: the fields that stay the same from one packet of a half to the next. */
+static inline uint32_t signature_from(uint16_t port, uint8_t traffic_class, unsigned pcp,
+                                      bool tagged, uint8_t carrier)
+{
+    return (uint32_t)port << 16 | (uint32_t)traffic_class << 8 | (pcp & 0xF) << 4 |
+           (uint32_t)tagged << 3 | carrier;
+}
+
+static inline uint16_t signature_port(uint32_t signature)
+{
+    return (uint16_t)(signature >> 16);
+}
+
+static inline uint8_t signature_priority(uint32_t signature, const uint8_t *priority_of_dscp)
+{
+    bool tagged = signature >> 3 & 1;
+
+    return tagged ? signature >> 4 & 0xF : priority_of_dscp[(uint8_t)(signature >> 8) >> 2];
+}
+
+static inline unsigned traits_of(uint8_t opcode)
+{
+    return roce_opcodes[opcode].traits;
+}
+
+static inline enum roce_verb verb_of(uint8_t opcode)
+{
+    return roce_opcodes[opcode].verb;
+}
+
+#endif

@@ -1,0 +1,57 @@
+/*
+ * What an upper layer is to the rest of the engine. It sees messages, and owns its state.
+ * `half->watch` holds the traits of the requests that it wants to hear of: at first ROCE_OP_FIRST,
+ * while the protocol is unknown, and none once nobody is interested.
+ */
+#ifndef CORE_UPPER_LAYER_H
+#define CORE_UPPER_LAYER_H
+
+#include "core/step.h"
+
+/* A layer's state for a half begins with this. */
+struct upper {
+    const struct upper_ops *ops;
+};
+
+/* Beyond `take_send`, each is called only if the half, or its peer, has this layer's state. */
+struct upper_ops {
+    enum roce_protocol protocol;
+    /* A connection request has named the protocol. */
+    void (*on_service)(struct step *step, struct half *client, struct roce_service service);
+    /* Any SEND of a connection that no other layer has. False if it is none of this protocol's. */
+    bool (*take_send)(struct step *step, struct half *half, const struct message_event *event);
+    /* All other message events. */
+    void (*on_message)(struct step *step, struct half *half, const struct message_event *event);
+    /* A packet whose verdict has flags. */
+    void (*on_flags)(struct step *step, struct half *half);
+    void (*on_paired)(struct step *step, struct half *half);
+    void (*advance)(struct step *step, struct half *half);
+    /* The connection has ended, or will not be seen again. */
+    void (*conclude)(struct step *step, struct half *half);
+    void (*release)(struct shard *shard, struct half *half);
+    /* `half` leads the connection at `index` of the snapshot. False if memory is short. */
+    bool (*on_snapshot)(const struct half *half, struct roce_snapshot *snapshot, size_t index,
+                        uint32_t number);
+};
+
+/* `half` may be NULL. */
+static inline void upper_release(struct shard *shard, struct half *half)
+{
+    if (!half || !half->upper)
+        return;
+    half->upper->ops->release(shard, half);
+    half->upper = NULL;
+}
+
+/* Ends all interest in a connection, which is then known to carry `protocol`, or not known. */
+static inline void upper_settle(struct shard *shard, struct half *half, enum roce_protocol protocol)
+{
+    half->protocol = (uint8_t)protocol;
+    half->watch = 0;
+    upper_release(shard, half);
+    upper_release(shard, half->peer);
+    if (half->peer)
+        half->peer->watch = 0;
+}
+
+#endif

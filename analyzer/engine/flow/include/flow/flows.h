@@ -1,0 +1,90 @@
+/* One shard's connections: the tables of halves and host pairs, and a packet's way to its half. */
+#ifndef FLOW_FLOWS_H
+#define FLOW_FLOWS_H
+
+#include "core/transport.h"
+#include "store/table.h"
+
+struct flows {
+    struct shard shard;
+    unsigned number; /* of the shard */
+    /* Evicts connections if a new one would exceed the cap. NULL while that cannot happen. */
+    void (*make_room)(void *context);
+    void *context;
+
+    struct slab halves;
+    struct table half_index;
+    uint32_t last_serial;
+    uint32_t connections; /* pairs of halves, and halves without a peer */
+    uint32_t streams;     /* halves of iWARP */
+
+    struct slab pairs;
+    struct table pair_index;
+    uint32_t pairs_after_sweep;
+    size_t recent_bytes; /* in the pairs' rings */
+    size_t recent_bytes_after_sweep;
+    int64_t recent_swept_ns;
+
+    struct slab unpaired;
+    bool finishing;                /* so pairing may spend more */
+    struct pairing_index *pairing; /* these three are allocated on first use */
+    struct attempts *attempts;
+    struct inklings *inklings;
+
+    struct roce_capture_counts capture; /* of TCP, which only a shard can tell from iWARP */
+    struct census census;
+    struct sighting copies;
+    uint64_t first_original; /* of those */
+};
+
+/* The frames that prepared packets were made from. */
+struct packet_source {
+    const struct roce_frame *frames;
+    const struct roce_packet *decoded;
+    struct roce_verdict *verdicts; /* by frame, or NULL */
+};
+
+/* `flows` is zeroed, but for the shard's options, timeline, outlet and `current`. */
+bool flows_init(struct flows *flows, unsigned number);
+void flows_destroy(struct flows *flows);
+
+/* Analyses packets of this shard, in the order of their frames. */
+void flows_run(struct flows *flows, const struct packet_source *source,
+               const struct prepared *packets, size_t count);
+
+/* Concludes what has gone quiet by the shard's `current` time. */
+void flows_advance(struct flows *flows);
+/* The capture has ended. */
+void flows_finish(struct flows *flows);
+/* Drops the host pairs that no half refers to, and keeps their findings. */
+void flows_sweep_pairs(struct flows *flows);
+
+/* Nothing more will be seen of the half's connection. This may still find its peer. */
+void flows_conclude(struct flows *flows, struct half *half);
+/* Frees the half and its peer. */
+void flows_remove(struct flows *flows, struct half *half);
+
+/* These three return NULL for a free slot, or a flow that is gone. */
+static inline struct half *flows_half_at(const struct flows *flows, uint32_t slot)
+{
+    struct half *half = slab_at(&flows->halves, slot);
+
+    return half->serial ? half : NULL;
+}
+
+static inline struct pair *flows_pair_at(const struct flows *flows, uint32_t slot)
+{
+    struct pair *pair = slab_at(&flows->pairs, slot);
+
+    return pair->used ? pair : NULL;
+}
+
+static inline struct half *flows_half_of(const struct flows *flows, roce_flow flow)
+{
+    struct half *half =
+        flow_slot(flow) < flows->halves.slots ? flows_half_at(flows, flow_slot(flow)) : NULL;
+
+    return half_flow(half) == flow ? half : NULL;
+}
+
+#endif

@@ -1,0 +1,59 @@
+/*
+ * The caps on memory and effort; docs/limits.md says what happens beyond each. A cap belongs to a
+ * half, a pair of hosts or a shard, so the number of threads never moves it.
+ */
+#ifndef ROCE_ENGINE_CAPS_H
+#define ROCE_ENGINE_CAPS_H
+
+/* Host pairs are divided among this many shards, whatever the number of threads. */
+#define ROCE_SHARDS 16
+
+#define DEFAULT_MAX_CONNECTIONS 1000000
+/* Finding the oldest takes a pass over the table, so one pass evicts this part of it. */
+#define EVICTED_SHARE 16
+
+/* For each half */
+
+#define WINDOW_PACKETS          65536 /* over 5 ms in flight at 400 Gb/s */
+#define WINDOW_PACKETS_UNPAIRED 4096  /* it may never see an ACK */
+#define WINDOW_PAGES            8192
+#define WINDOW_PAGES_ASSURED    2 /* whatever its shard has left */
+#define HOLES_MAX               64
+#define BACKLOG_SIZE            16 /* ACKs are cumulative, so the first few and the newest */
+#define BACKLOG_FIRST           4  /* stand for all */
+#define STREAM_HELD_BYTES       (4u << 20)
+#define STREAM_READS            1024 /* awaiting their responses */
+#define QUEUE_MAX_OPEN          1024
+#define JOURNAL_MAX             256
+
+/* For each pair of hosts */
+
+#define PAIR_PAGES_ASSURED  16
+#define RECENT_PACKETS      8192 /* remembered for MIRROR_SKEW_NS, to recognise copies */
+#define RECENT_PACKETS_LONG 128  /* remembered for PROVEN_COPY_NS, whatever the shard has left */
+#define ICRC_DIAGNOSES      16   /* each takes a dozen CRCs, and a sender repeats its mistake */
+/* However ambiguous a capture is, pairing costs no more comparisons than these. */
+#define COMPARISONS_AT_START       2000000
+#define COMPARISONS_PER_PACKET     1
+#define FINAL_COMPARISONS_PER_HALF 64
+
+/* For each shard */
+
+#define SHARD_WINDOW_BYTES          (16u << 20)
+#define SHARD_WINDOW_BYTES_UNPAIRED (4u << 20) /* so that they cannot starve the rest */
+#define SHARD_RECENT_BYTES          (4u << 20)
+#define SHARD_HELD_BYTES            (16u << 20)
+#define SHARD_STREAM_READS          (1u << 16)
+#define SHARD_STORAGE_BYTES         (16u << 20)
+#define SHARD_CM_ATTEMPTS           16384
+#define SHARD_SPARE_PAIRS           1024 /* without a connection, between two sweeps */
+
+/* For the links */
+
+#define PAUSE_TIMERS     16384
+#define RECENT_STRETCHES 16 /* for each priority */
+#define STATIONS_MAX     262144
+#define DCBX_PARTNERS    64
+#define MIRROR_SESSIONS  256
+
+#endif

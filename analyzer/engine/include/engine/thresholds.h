@@ -1,0 +1,163 @@
+/*
+ * Every number by which the engine judges, each with its reason. None is fitted to a capture. The
+ * caps on memory and effort are in caps.h.
+ */
+#ifndef ROCE_ENGINE_THRESHOLDS_H
+#define ROCE_ENGINE_THRESHOLDS_H
+
+#include <stdint.h>
+
+#define MICROSECONDS INT64_C(1000)
+#define MILLISECONDS INT64_C(1000000)
+#define SECONDS      INT64_C(1000000000)
+
+/* Defaults of the options */
+
+/* Half of the shortest ACK timeout that is of any use, 2^8 units. */
+#define DEFAULT_MIN_TIMEOUT_NS (500 * MICROSECONDS)
+/* A port stops within a few microseconds; the rest allows for the mirror's queue and clock. */
+#define DEFAULT_PAUSE_REACTION_NS (50 * MICROSECONDS)
+/* The least that switches' PFC watchdogs are usually set to. */
+#define DEFAULT_STORM_NS (100 * MILLISECONDS)
+
+/* Mirrors and copies */
+
+/* How far a mirror or a merge may shift one direction's packets against the other's. */
+#define MIRROR_SKEW_NS (2 * MILLISECONDS)
+/* A mirror's sequence number that steps further ahead, or back, belongs to a restarted session. */
+#define MIRROR_RESTART_DISTANCE (1 << 24)
+#define MIRROR_LATE_DISTANCE    1024
+/* With a varying IPv4 ID: long before a sender comes round to the same ID and PSN together. */
+#define PROVEN_COPY_NS (20 * MILLISECONDS)
+/* Without: about the time to cross a switch, and less than any round trip that draws a resend. */
+#define LIKELY_COPY_NS (5 * MICROSECONDS)
+/* How long the repeats that a NAK or a resend sets off can go on. */
+#define AFTERMATH_NS MILLISECONDS
+/* From this share on, duplicates are the mirror's doing, and mislead tools that count them. */
+#define USUAL_COPY_PERCENT 1
+
+/* IPv4 IDs */
+
+/* An ID that moves on by less than this between two packets of a QP is a counter's. */
+#define ID_STEP_MAX 8192
+/* After this many rises in a row, a sender is taken to count its IDs up. */
+#define ID_RISES_TRUSTED 3
+/* Trust builds up no further, so that a few steps back can undo it. */
+#define ID_RISES_MAX 8
+/* IDs this close are not the coincidence of a counter that has wrapped. */
+#define ID_NEARBY 256
+
+/* Pairing */
+
+/*
+ * A capture's first responses may answer requests from before it began, and then suit the wrong
+ * QP. After this many, or this long, the right one has been seen too.
+ */
+#define SETTLED_RESPONSES 4
+#define SETTLED_NS        (10 * MILLISECONDS)
+/* How many requests in a row a capture is taken to miss at most, in deciding what is near. */
+#define NEAR_PSNS 64
+/* One in this many may be an exception, and a rule still holds for a pair of hosts. */
+#define EXCEPTION_RATIO 8
+/* Where QPs are in step, it takes this many responses that name a request to rule out luck. */
+#define CONVINCING_HITS 4
+/* A first request further than this from the announced PSN shows that another was meant. */
+#define HINT_REACH 4096
+
+/* A QP number that is used again */
+
+/* No window is this wide, and a random starting PSN falls within it once in 128 times. */
+#define PSN_LEAP 65536
+/* A leap ahead is a hole in the capture if this many times the usual rate can bridge it in time. */
+#define BURST_FACTOR    4
+#define LONGEST_HOLE_NS SECONDS
+/* Bringing a QP up takes several calls into the driver. */
+#define QP_SETUP_NS (100 * MICROSECONDS)
+/* No requester goes back to its very first PSN from further than this, or after longer. */
+#define RESTART_PSNS 1024
+#define RESTART_NS   (5 * LONGEST_USUAL_TIMEOUT_NS)
+
+/* Timeouts and episodes */
+
+/*
+ * An ACK timeout is set to thousands of round trips, while a NAK is acted on within a few. The
+ * capture point sees only its own side's share of a round trip, hence the wide factors, and the
+ * wider one for doubting that a NAK which was seen also arrived.
+ */
+#define SILENCE_LATENCIES  16
+#define REACTION_LATENCIES 48
+/* Just under 67 ms, the shortest ACK timeout in common use: this is silence on any fabric. */
+#define CERTAIN_SILENCE_NS (50 * MILLISECONDS)
+/* An ACK timeout of 2^20 units, as NCCL sets it. */
+#define LONGEST_USUAL_TIMEOUT_NS (INT64_C(4096) << 20)
+/* A wait that is at least this part of the next one was the same timer, backing off. */
+#define SAME_TIMER_DIVISOR 4
+/* An episode is over when this many of its own intervals pass; adaptive timers double theirs. */
+#define QUIET_INTERVALS  3
+#define QUIET_MINIMUM_NS (200 * MILLISECONDS)
+/*
+ * One unanswered resend may be the capture's doing, and two are not. Where the answers cannot be
+ * seen, or pass and may be getting through, the last resend may have worked, so it takes one more.
+ */
+#define UNANSWERED_TIMEOUTS 2
+#define UNCERTAIN_TIMEOUTS  3
+/* A sender that has missed its turn by this factor has stopped. Adaptive timers double. */
+#define STOPPED_FACTOR 2
+/* Software stacks wait in whole clock ticks, whatever the RNR timer asks for. */
+#define TICK_NS (10 * MILLISECONDS)
+/* The largest RoCE payload that fits in a frame of the standard size. */
+#define STANDARD_FRAME_PAYLOAD 1440
+/* An adapter may acknowledge a message before it counts it as complete. */
+#define MSN_LAG_MAX   8
+#define MSN_STUCK_MAX 2
+
+/* One direction only */
+
+/* A half that is this long or old has had its answers. One from the last moments may not have. */
+#define ONE_WAY_PACKETS 4
+#define ONE_WAY_NS      (10 * MILLISECONDS)
+/* If nothing at all came back from that host, a few of the shortest round trips are enough. */
+#define ROUND_TRIPS_NS (8 * MICROSECONDS)
+/* TCP acknowledges at least every second segment, so this many have had an answer. */
+#define ONE_WAY_SEGMENTS 16
+
+/* Pauses, ECN and classes */
+
+/* No link that carries PFC is slower, so XOFFs further apart than it allows are not one run. */
+#define SLOWEST_LINK 1000000000u
+/* A connection that was silent for much longer than the pause had nothing to send anyway. */
+#define WAITED_FACTOR   2
+#define WAITED_SLACK_NS MILLISECONDS
+/* PFC and ECN are at work on every busy fabric. They warrant a warning from these shares on. */
+#define HARMFUL_PAUSE_PERCENT 1
+#define HARMFUL_MARK_PERCENT  10
+/* A few packets in a pause may be a mirror's doing, and one mark's CNP may have been missed. */
+#define IGNORED_PACKETS  8
+#define UNANSWERED_MARKS 3
+/* A rate over fewer packets says more about their spacing than about the sender. */
+#define RATE_PACKETS 4
+/* A class is the odd one out if another has at least this many times its senders. */
+#define MAJORITY_FACTOR 3
+/* Fewer QPs cannot fill a fabric's paths anyway, and a few may share a port by chance. */
+#define ENTROPY_QPS  8
+#define QPS_PER_PORT 4
+
+/* iWARP */
+
+/* Without ACKs to go by, a hole is waited for through several of TCP's timeouts. */
+#define HOLE_PATIENCE_NS (10 * SECONDS)
+/* A segment is late, not resent, if it is no further behind and nothing has asked for it. */
+#define LATE_SEGMENT_NS (3 * MILLISECONDS)
+/* Resends that no ACK concludes are reported after this much silence. */
+#define RESENDS_QUIET_NS SECONDS
+
+/* Upper layers */
+
+/* Messages that fit no protocol, after which a half is left alone. */
+#define MISFITS_MAX 4
+/* Far beyond any healthy device, and well before the 30 s at which Linux gives a command up. */
+#define IO_PATIENCE_NS SECONDS
+/* A Flush or a Format may take its time. */
+#define OTHER_PATIENCE_NS (10 * SECONDS)
+
+#endif

@@ -1,0 +1,88 @@
+#include "listing.h"
+
+#include "base/prefetch.h"
+
+#define LIST_LEAD ((size_t)4)
+
+static int by_number(const void *left, const void *right)
+{
+    return ROCE_ORDER(((const struct listed *)left)->number,
+                      ((const struct listed *)right)->number);
+}
+
+/* Once memory has run out, the tickets may have missed a pairing. */
+static bool is_leader(const struct flows *flows, uint32_t slot)
+{
+    return flows_half_at(flows, slot) && flows_half_at(flows, slot)->leads;
+}
+
+/* While no connection has been evicted, each number is its own place in the list. */
+bool list_connections(struct roce_snapshot *snapshot, const struct point *point)
+{
+    const struct numbering *numbering = &point->numbering;
+    size_t room = point_connections(point);
+    size_t last = numbering->last - numbering->withdrawn.count;
+    bool dense = !snapshot->totals.evicted && !numbering->out_of_memory && last <= room;
+    struct listed *listed = allocate(room, sizeof *listed);
+    size_t count = 0;
+
+    snapshot->connections->listed = listed;
+    for (unsigned shard = 0; listed && shard < ROCE_SHARDS; shard++) {
+        const struct ticket *tickets = numbering->tickets[shard].items;
+
+        for (uint32_t slot = 0; slot < numbering->tickets[shard].count; slot++) {
+            if (!tickets[slot].value || !tickets[slot].leads ||
+                (numbering->out_of_memory && !is_leader(point->shards[shard], slot)))
+                continue;
+            uint32_t number = numbering_of_ticket(numbering, tickets[slot].value);
+            listed[dense ? number - 1 : count] = (struct listed){
+                .leader = slab_at(&point->shards[shard]->halves, slot), .number = number};
+            count++;
+        }
+    }
+    if (listed && !dense)
+        qsort(listed, count, sizeof *listed, by_number);
+    snapshot->connection_count = count;
+    return listed != NULL;
+}
+
+void prefetch_listed(const struct roce_snapshot *snapshot, size_t index)
+{
+    const struct listed *listed = snapshot->connections->listed + index;
+
+    if (index + 2 * LIST_LEAD >= snapshot->connection_count)
+        return;
+    const struct half *soon = listed[LIST_LEAD].leader;
+    roce_prefetch_range(listed[2 * LIST_LEAD].leader, sizeof(struct half));
+    if (soon->peer)
+        roce_prefetch_range(soon->peer, sizeof(struct half));
+    if (soon->work)
+        roce_prefetch_range(soon->work, 5 * (size_t)ROCE_CACHE_LINE);
+}
+
+void roce_snapshot_connection(const struct roce_snapshot *snapshot, size_t index,
+                              struct roce_connection *connection)
+{
+    const struct roce_connection_list *list = snapshot->connections;
+
+    if (list->copies) {
+        *connection = list->copies[index];
+        return;
+    }
+    const struct listed *listed = &list->listed[index];
+    prefetch_listed(snapshot, index);
+    point_view_connection(list->point, listed->leader, connection);
+    connection->number = listed->number;
+    connection->findings = listed->findings;
+    connection->severity = listed->severity;
+}
+
+bool copy_connections(struct roce_snapshot *snapshot)
+{
+    struct roce_connection *copies = allocate(snapshot->connection_count, sizeof *copies);
+
+    for (size_t i = 0; copies && i < snapshot->connection_count; i++)
+        roce_snapshot_connection(snapshot, i, &copies[i]);
+    snapshot->connections->copies = copies;
+    return copies != NULL;
+}

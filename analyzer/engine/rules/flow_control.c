@@ -1,0 +1,152 @@
+/* Pauses, and the ECN loop that is meant to make them unnecessary. */
+#include "parts.h"
+
+static struct roce_pause_facts *pause_facts(struct roce_occurrence *occurrence,
+                                            const struct pause_timer *timer)
+{
+    struct roce_pause_facts *facts = &occurrence->facts.pause;
+
+    facts->mac = timer->row.source;
+    facts->priority = timer->row.priority;
+    facts->quanta = timer->row.quanta;
+    return facts;
+}
+
+void rules_on_stretch(const struct step *step, const struct pause_timer *timer)
+{
+    int64_t length = elapsed(timer->stretch.start_ns, timer->until_ns);
+    struct roce_occurrence occurrence;
+
+    if (length < step->shard->options->storm_ns)
+        return;
+    occurrence_init(&occurrence, ROCE_FINDING_PFC_STORM, NULL, timer->stretch.start_ns);
+    occurrence_add_frame(&occurrence, timer->stretch.frame);
+    occurrence.cost.time_ns = length;
+    pause_facts(&occurrence, timer)->run_xoffs = timer->stretch_xoffs;
+    step_raise(step, NULL, &occurrence);
+}
+
+static void check_quanta(const struct step *step, struct roce_occurrence *occurrence,
+                         const struct pause_timer *timer)
+{
+    const struct xoff_run *run = &timer->longest_run;
+    int64_t length = elapsed(run->start_ns, run->end_ns);
+    struct roce_pause_facts *facts = pause_facts(occurrence, timer);
+
+    if (length < step->shard->options->storm_ns) {
+        occurrence->severity = ROCE_SEVERITY_INFO;
+        step_raise_summary(step, NULL, occurrence);
+        return;
+    }
+    occurrence_add_frame(occurrence, run->frame);
+    facts->run_xoffs = run->frames;
+    facts->longest_ns = length;
+    facts->top_speed = (int64_t)ROCE_MIN(run->top_speed, INT64_MAX);
+    step_raise_summary(step, NULL, occurrence);
+}
+
+static void check_pause_time(const struct step *step, const struct pause_timer *timer,
+                             struct roce_pause_row row)
+{
+    struct sighting xoffs = {row.xoff, timer->first_frame, timer->first_ns};
+    bool global = row.priority == ROCE_PRIORITY_ALL;
+    struct roce_occurrence occurrence;
+
+    occurrence_of_sighting(&occurrence, global ? ROCE_FINDING_GLOBAL_PAUSE : ROCE_FINDING_PFC_PAUSE,
+                           NULL, xoffs);
+    if (row.paused_ns == ROCE_UNKNOWN) {
+        check_quanta(step, &occurrence, timer);
+        return;
+    }
+    occurrence.cost.time_ns = row.paused_ns;
+    if (row.paused_ns < row.observed_ns / 100 * HARMFUL_PAUSE_PERCENT)
+        occurrence.severity = ROCE_SEVERITY_INFO;
+
+    struct roce_pause_facts *facts = pause_facts(&occurrence, timer);
+
+    facts->observed_ns = row.observed_ns;
+    facts->longest_ns = row.longest_ns;
+    facts->direction_known = row.direction_known;
+    step_raise_summary(step, NULL, &occurrence);
+}
+
+static void check_ignored(const struct step *step, const struct pause_timer *timer,
+                          const struct defiance *defiance)
+{
+    struct roce_occurrence occurrence;
+
+    occurrence_of_sighting(&occurrence, ROCE_FINDING_PFC_IGNORED, NULL, defiance->packets);
+    occurrence_add_frame(&occurrence, defiance->xoff_frame);
+    pause_facts(&occurrence, timer)->longest_ns = defiance->longest_ns;
+    step_raise_summary(step, NULL, &occurrence);
+}
+
+void rules_review_timer(const struct step *step, const struct pause_timer *timer,
+                        const struct roce_pause_row *row, const struct defiance *defiance)
+{
+    if (timer->stretch_open)
+        rules_on_stretch(step, timer);
+    if (row->xoff)
+        check_pause_time(step, timer, *row);
+    if (defiance->packets.count >= IGNORED_PACKETS)
+        check_ignored(step, timer, defiance);
+}
+
+static struct roce_congestion_facts congestion_facts(const struct half *half)
+{
+    struct cnp_reaction reaction = half_cnp_reaction(half);
+
+    return (struct roce_congestion_facts){
+        .packets = half->packets,
+        .marks = half_colds(half)->ecn.marks.count,
+        .cnps = half_colds(half->peer)->ecn.cnps_sent.count,
+        .cnp_delay_ns = reaction.delay_ns,
+        .rate_before_cnp = reaction.rate_before,
+        .rate_after_cnp = reaction.rate_after,
+    };
+}
+
+/* Some adapters send a CNP with every sequence NAK, which is no sign of congestion. */
+static bool cnps_exceed_naks(const struct cold *receiver)
+{
+    return receiver->ecn.cnps_sent.count > receiver->nak_sequence_sent;
+}
+
+static void check_lone_cnps(const struct step *step, struct half *half)
+{
+    struct roce_occurrence occurrence;
+
+    occurrence_of_sighting(&occurrence, ROCE_FINDING_CONGESTION, half, half->cold->ecn.cnps_sent);
+    occurrence_set_hosts(&occurrence, half_destination(half), half_source(half));
+    occurrence.severity = ROCE_SEVERITY_INFO;
+    occurrence.facts.congestion =
+        (struct roce_congestion_facts){.cnps = occurrence.count, .only_cnps = true};
+    step_raise_summary(step, half, &occurrence);
+}
+
+static void check_marks(const struct step *step, struct half *half)
+{
+    const struct sighting *marks = &half_colds(half)->ecn.marks;
+    const struct sighting *cnps = &half_colds(half->peer)->ecn.cnps_sent;
+    const struct path *back = half_return_path(half);
+    bool unanswered = half_path(half)->data_marks >= UNANSWERED_MARKS && back->seen && !back->cnps;
+    struct roce_occurrence occurrence;
+
+    occurrence_of_sighting(&occurrence,
+                           unanswered ? ROCE_FINDING_ECN_WITHOUT_CNP : ROCE_FINDING_CONGESTION,
+                           half, marks->count ? *marks : *cnps);
+    occurrence_add_frame(&occurrence, cnps->frame);
+    occurrence.facts.congestion = congestion_facts(half);
+    if (!unanswered && (occurrence.count * 100 < half->packets * HARMFUL_MARK_PERCENT ||
+                        occurrence.count < UNANSWERED_MARKS))
+        occurrence.severity = ROCE_SEVERITY_INFO;
+    step_raise_summary(step, half, &occurrence);
+}
+
+void check_congestion(const struct step *step, struct half *half)
+{
+    if (half_colds(half)->ecn.marks.count || cnps_exceed_naks(half_colds(half->peer)))
+        check_marks(step, half);
+    if (!half->peer && cnps_exceed_naks(half_colds(half)) && !half_return_path(half)->data_marks)
+        check_lone_cnps(step, half);
+}

@@ -1,0 +1,32 @@
+/*
+ * The rules that turn facts into findings. A rule "on" an event judges something that has ended. A
+ * "review" sums up a state: for each snapshot, and once more before that state is evicted.
+ */
+#ifndef RULES_RULES_H
+#define RULES_RULES_H
+
+#include "core/step.h"
+#include "link/links.h"
+
+/* What only all shards together know. */
+struct capture_state {
+    const struct links *links;
+    const struct roce_capture_counts *counts;
+    struct census census;
+    struct sighting copies;
+    uint64_t first_original; /* of those */
+    /* For each interface of a tap, the set of those that carry the other direction. */
+    uint64_t opposite[SET_BITS];
+};
+
+void rules_on_episode(struct step *step, struct half *half, const struct episode_event *event);
+void rules_on_stretch(const struct step *step, const struct pause_timer *timer);
+
+/* The step must have a review. Before an eviction, `state` is NULL. */
+void rules_review_half(struct step *step, struct half *half, const struct capture_state *state);
+void rules_review_pair(const struct step *step, const struct pair *pair);
+void rules_review_timer(const struct step *step, const struct pause_timer *timer,
+                        const struct roce_pause_row *row, const struct defiance *defiance);
+void rules_review_capture(const struct step *step, const struct capture_state *state);
+
+#endif

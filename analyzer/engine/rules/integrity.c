@@ -1,0 +1,41 @@
+/* What bad ICRCs between two hosts mean. */
+#include "parts.h"
+
+static enum roce_finding_kind cause_of(const struct pair *pair, unsigned direction)
+{
+    const struct path *path = &pair->paths[direction];
+
+    if (path->icrc.mistake)
+        return ROCE_FINDING_ICRC_MISCOMPUTED;
+    if (path->good_icrc)
+        return ROCE_FINDING_ICRC_CORRUPTED;
+    return pair->acknowledged || pair->paths[0].answers_untracked ||
+                   pair->paths[1].answers_untracked
+               ? ROCE_FINDING_ICRC_REWRITTEN
+               : ROCE_FINDING_ICRC_UNEXPLAINED;
+}
+
+void check_icrc(const struct step *step, const struct pair *pair, unsigned direction)
+{
+    const struct icrc_failures *icrc = &pair->paths[direction].icrc;
+
+    enum roce_finding_kind kind = cause_of(pair, direction);
+    struct roce_occurrence occurrence;
+
+    if (!icrc->packets.count)
+        return;
+    occurrence_of_sighting(&occurrence, kind, NULL, icrc->packets);
+    occurrence_set_hosts(&occurrence, &pair->addresses[direction], &pair->addresses[!direction]);
+    occurrence.facts.crc =
+        (struct roce_crc_facts){icrc->packets.frame, __builtin_bswap32(icrc->seen),
+                                __builtin_bswap32(icrc->expected), icrc->mistake};
+    step_raise_summary(step, NULL, &occurrence);
+}
+
+void mark_icrc(const struct step *step, struct half *half)
+{
+    enum roce_finding_kind kind = cause_of(half->pair, half->direction);
+
+    if (half_colds(half)->icrc_bad)
+        step_mark(step, half, kind, roce_finding_types[kind].severity);
+}

@@ -1,0 +1,51 @@
+/* Which rules sum up a half, a pair of hosts and the whole capture. */
+#include "core/paused.h"
+#include "core/transport.h"
+#include "parts.h"
+
+/* Late packets that drew no NAK, as under adaptive routing, cost nothing. */
+static void check_late_packets(const struct step *step, struct half *half)
+{
+    struct sighting late = cold_late(half->cold);
+    struct roce_occurrence occurrence;
+
+    if (late.count <= half->cold->late_in_episodes)
+        return;
+    late.count -= half->cold->late_in_episodes;
+    occurrence_of_sighting(&occurrence, ROCE_FINDING_REORDERING, half, late);
+    occurrence.severity = ROCE_SEVERITY_INFO;
+    step_raise_summary(step, half, &occurrence);
+}
+
+void rules_review_half(struct step *step, struct half *half, const struct capture_state *state)
+{
+    if (half->work && half->ops->on_snapshot)
+        half->ops->on_snapshot(step, half);
+    if (half->cold) {
+        check_late_packets(step, half);
+        mark_icrc(step, half);
+    }
+    if (half->cold || (half->peer && half->peer->cold))
+        check_congestion(step, half);
+    if (half->cold || !half->peer)
+        check_visibility(step, half);
+    if (silenced_by_storm(step->shard, half))
+        step_mark(step, half, ROCE_FINDING_PFC_STORM, ROCE_SEVERITY_ERROR);
+    mark_entropy(step, half);
+    if (state)
+        check_class(step, half, state);
+}
+
+void rules_review_pair(const struct step *step, const struct pair *pair)
+{
+    for (unsigned direction = 0; direction < 2; direction++) {
+        check_icrc(step, pair, direction);
+        check_entropy(step, pair, direction);
+    }
+}
+
+void rules_review_capture(const struct step *step, const struct capture_state *state)
+{
+    check_partners(step, state);
+    check_capture(step, state);
+}

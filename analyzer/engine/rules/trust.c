@@ -1,0 +1,97 @@
+/* Whether the capture can be trusted: what it dropped, doubled or left out. */
+#include "parts.h"
+
+static void check_gaps(const struct step *step, struct half *half)
+{
+    const struct cold *cold = half_colds(half);
+    struct roce_occurrence occurrence;
+
+    if (cold->unseen.count) {
+        occurrence_of_sighting(&occurrence, ROCE_FINDING_CAPTURE_GAP, half, cold->unseen);
+        step_raise_summary(step, half, &occurrence);
+    }
+    if (cold->unresolved.count) {
+        bool own_fault = cold->unseen.count || step->shard->timeline->capture_drops;
+
+        occurrence_of_sighting(&occurrence, ROCE_FINDING_SEQUENCE_GAP, half, cold->unresolved);
+        if (own_fault)
+            occurrence.severity = ROCE_SEVERITY_INFO;
+        occurrence.facts.gap = (struct roce_gap_facts){half_is_reliable(half), own_fault};
+        step_raise_summary(step, half, &occurrence);
+    }
+}
+
+/* Its host has never been answered, though it has been sending for most of the capture. */
+static bool path_is_one_way(const struct step *step, const struct half *half)
+{
+    int64_t first_ns = half_path(half)->first_ns;
+
+    return !half_return_path(half)->seen &&
+           elapsed(half->first_ns, step->now_ns) >= ROUND_TRIPS_NS &&
+           elapsed(step->shard->timeline->start_ns, first_ns) <= elapsed(first_ns, step->now_ns);
+}
+
+static bool lacks_other_direction(const struct step *step, const struct half *half)
+{
+    if (half->peer || !half_is_reliable(half) || half->packets < ONE_WAY_PACKETS ||
+        half_return_path(half)->unpaired_count || step->review->severity == ROCE_SEVERITY_ERROR)
+        return false;
+    return path_is_one_way(step, half) ||
+           (elapsed(half->first_ns, step->now_ns) >= ONE_WAY_NS &&
+            elapsed(step->shard->timeline->start_ns, half->last_ns) >= ONE_WAY_NS);
+}
+
+void check_visibility(const struct step *step, struct half *half)
+{
+    struct sighting first = {1, half->first_frame, half->first_ns};
+    struct roce_occurrence occurrence;
+
+    check_gaps(step, half);
+    if (!lacks_other_direction(step, half))
+        return;
+
+    const struct cold *cold = half_colds(half);
+    uint64_t naks = cold->nak_sequence_sent + cold->nak_rnr_sent;
+
+    occurrence_of_sighting(&occurrence, ROCE_FINDING_ONE_DIRECTION, half, first);
+    occurrence.cost.packets = half->packets;
+    occurrence.facts.one_direction.naks = naks;
+    step_raise_summary(step, half, &occurrence);
+}
+
+static void check_copies(const struct step *step, const struct capture_state *state)
+{
+    uint64_t packets = state->counts->rdma_packets;
+    struct roce_occurrence occurrence;
+
+    occurrence_of_sighting(&occurrence, ROCE_FINDING_DUPLICATES, NULL, state->copies);
+    occurrence_add_frame(&occurrence, state->first_original);
+    if (state->copies.count * 100 < packets * USUAL_COPY_PERCENT)
+        occurrence.severity = ROCE_SEVERITY_INFO;
+    occurrence.facts.out_of = packets;
+    step_raise_summary(step, NULL, &occurrence);
+}
+
+static void raise_drops(const struct step *step, enum roce_finding_kind kind, struct sighting drops,
+                        uint64_t captured)
+{
+    struct roce_occurrence occurrence;
+
+    occurrence_of_sighting(&occurrence, kind, NULL, drops);
+    occurrence.facts.out_of = drops.count + captured;
+    step_raise_summary(step, NULL, &occurrence);
+}
+
+void check_capture(const struct step *step, const struct capture_state *state)
+{
+    const struct roce_capture_counts *counts = state->counts;
+
+    if (state->copies.count)
+        check_copies(step, state);
+    if (counts->dropped_packets)
+        raise_drops(step, ROCE_FINDING_CAPTURE_DROPS,
+                    (struct sighting){counts->dropped_packets, 0, ROCE_MAX(counts->first_ns, 0)},
+                    counts->packets);
+    if (counts->mirror_drops && counts->rdma_packets)
+        raise_drops(step, ROCE_FINDING_MIRROR_DROPS, state->links->mirror_drops, counts->packets);
+}

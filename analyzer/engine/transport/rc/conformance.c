@@ -1,0 +1,130 @@
+#include "conformance.h"
+
+#include "core/occurrence.h"
+
+/* `other_frame` may be 0. */
+static void raise_violation(struct step *step, struct half *sender, enum roce_finding_kind kind,
+                            uint64_t other_frame, union roce_facts facts)
+{
+    struct roce_occurrence occurrence;
+
+    occurrence_init(&occurrence, kind, sender, step->now_ns);
+    occurrence_add_frame(&occurrence, step->frame);
+    occurrence_add_frame(&occurrence, other_frame);
+    occurrence.facts = facts;
+    step->flags |= ROCE_VERDICT_VIOLATION;
+    step_raise(step, sender, &occurrence);
+}
+
+static void raise_for_packet(struct step *step, struct half *sender, enum roce_finding_kind kind,
+                             uint32_t bytes_due)
+{
+    const struct roce_packet *packet = step->packet;
+
+    raise_violation(
+        step, sender, kind, 0,
+        (union roce_facts){.violation = {
+                               .psn = packet->psn,
+                               .payload = packet->payload_length,
+                               .mtu = sender->mtu,
+                               .opcode = packet->opcode,
+                               .previous_opcode = tracker_or_none(sender)->grammar.last_opcode,
+                               .pad = packet->pad,
+                               .bytes_due = bytes_due,
+                           }});
+}
+
+static bool check_pad_and_size(struct step *step, struct half *sender)
+{
+    const struct roce_packet *packet = step->packet;
+
+    if ((packet->payload_length + packet->pad) % PAYLOAD_ALIGNMENT ||
+        (packet->pad && !(step->traits & ROCE_OP_LAST)))
+        raise_for_packet(step, sender, ROCE_FINDING_PAD, 0);
+    else if (!size_is_legal(step->traits, packet->payload_length, sender->mtu))
+        raise_for_packet(step, sender, ROCE_FINDING_PAYLOAD_SIZE, 0);
+    else
+        return true;
+    return false;
+}
+
+void conformance_explain(struct step *step, struct half *half)
+{
+    const struct grammar *grammar = &tracker_of(half)->grammar;
+    struct bytes_due due = write_bytes_due(grammar, step->prepared);
+
+    if (!order_is_legal(grammar, step->packet->opcode))
+        raise_for_packet(step, half, ROCE_FINDING_OPCODE_ORDER, 0);
+    else if (check_pad_and_size(step, half) && due.known)
+        raise_for_packet(step, half, ROCE_FINDING_RETH_LENGTH, due.bytes);
+}
+
+void conformance_reply(struct step *step, struct half *requester, const struct sent *request,
+                       int64_t psn, const struct response *reply)
+{
+    const struct tracker *tracker = tracker_of(requester);
+    unsigned traits = traits_of(reply->opcode);
+    bool is_last = psn + 1 == sent_end(request);
+
+    /* One from the backlog has lost its packet. One on the fast path is of a legal size. */
+    if (!step->prepared || (step->packet && !check_pad_and_size(step, requester->peer)) ||
+        verb_of(request->opcode) != ROCE_VERB_READ ||
+        (request->flags & (SENT_UNSIZED | SENT_REFILL | SENT_DAMAGED)) || !requester->mtu)
+        return;
+
+    uint64_t before = (uint64_t)(psn - request->psn) * requester->mtu;
+    uint64_t due = request->dma_length - ROCE_MIN(before, request->dma_length);
+    /* A resumed READ may be answered from Middle, and the capture may lack either request. */
+    bool is_original =
+        !tracker->had_gap && request->psn > tracker->first && request->psn >= tracker->resent_until;
+    bool out_of_order = is_original && psn == request->psn && !(traits & ROCE_OP_FIRST);
+
+    if (out_of_order || is_last != ((traits & ROCE_OP_LAST) != 0) ||
+        (is_last && reply->payload != due))
+        raise_violation(step, requester->peer,
+                        out_of_order ? ROCE_FINDING_OPCODE_ORDER : ROCE_FINDING_RETH_LENGTH,
+                        request->frame,
+                        (union roce_facts){.violation = {.psn = reply->psn,
+                                                         .payload = reply->payload,
+                                                         .opcode = reply->opcode,
+                                                         .answers_read = true,
+                                                         .bytes_due = due}});
+}
+
+static void on_other_msn(struct step *step, struct half *requester, const struct response *ack)
+{
+    struct tracker *tracker = tracker_of(requester);
+    struct grammar *grammar = &tracker->grammar;
+    int64_t finished = tracker->messages_finished - grammar->messages_at_msn;
+    int64_t counted_by_ack = psn_distance(grammar->msn, ack->msn);
+
+    if (!grammar->has_msn) {
+        /* An MSN equal to the count so far shows the connection's start, and that nothing lags. */
+        grammar->msn_lag = ack->msn == tracker->messages_finished ? 0 : MSN_LAG_MAX;
+        grammar->msn_stuck = 0;
+        return;
+    }
+    int64_t lag = grammar->msn_lag + finished - counted_by_ack;
+    bool ahead = lag + tracker->window.count < 0;
+
+    grammar->msn_lag = (uint8_t)ROCE_MIN(ROCE_MAX(lag, 0), UINT8_MAX);
+    grammar->msn_stuck = counted_by_ack ? 0 : (uint8_t)ROCE_MIN(grammar->msn_stuck + 1, UINT8_MAX);
+    if (counted_by_ack < 0 || ahead || grammar->msn_stuck > MSN_STUCK_MAX)
+        raise_violation(
+            step, requester->peer, ROCE_FINDING_MSN, 0,
+            (union roce_facts){.msn = {ack->psn, ack->msn, grammar->msn, (uint64_t)finished}});
+}
+
+void conformance_msn(struct step *step, struct half *requester, const struct response *ack)
+{
+    struct tracker *tracker = tracker_of(requester);
+    struct grammar *grammar = &tracker->grammar;
+
+    if (tracker->finished != tracker->acknowledged || tracker->spilled)
+        return;
+    if (!msn_is_due(grammar, tracker->messages_finished, ack->msn))
+        on_other_msn(step, requester, ack);
+    grammar->has_msn = true;
+    grammar->msn = ack->msn;
+    grammar->messages_at_msn = tracker->messages_finished;
+}

@@ -1,0 +1,67 @@
+#include "holes.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+
+void holes_add(struct holes *holes, const struct hole *hole)
+{
+    if (holes->count && holes->items[holes->count - 1].end == hole->start)
+        holes->items[holes->count - 1].end = hole->end;
+    else
+        holes->items[holes->count++] = *hole;
+}
+
+struct hole *holes_within(struct holes *holes, int64_t start, int64_t end)
+{
+    for (uint32_t i = 0; holes && i < holes->count && holes->items[i].start < end; i++) {
+        if (holes->items[i].end > start)
+            return &holes->items[i];
+    }
+    return NULL;
+}
+
+static size_t bytes_from(const struct holes *holes, const struct hole *hole)
+{
+    return (size_t)(holes->items + holes->count - hole) * sizeof *hole;
+}
+
+static void drop_if_empty(struct holes *holes, struct hole *hole)
+{
+    if (hole->start < hole->end)
+        return;
+    memmove(hole, hole + 1, bytes_from(holes, hole + 1));
+    holes->count--;
+}
+
+bool holes_fill(struct holes *holes, int64_t psn)
+{
+    struct hole *hole = holes_within(holes, psn, psn + 1);
+
+    if (!hole)
+        return false;
+    if (psn > hole->start) {
+        memmove(hole + 1, hole, bytes_from(holes, hole));
+        holes->count++;
+        hole->end = psn;
+        hole++;
+    }
+    hole->start = psn + 1;
+    drop_if_empty(holes, hole);
+    return true;
+}
+
+uint64_t holes_drop_before(struct holes *holes, int64_t psn)
+{
+    uint64_t dropped = 0;
+
+    while (holes->count && holes->items[0].start < psn) {
+        struct hole *hole = &holes->items[0];
+        int64_t end = ROCE_MIN(hole->end, psn);
+
+        dropped += (uint64_t)(end - hole->start);
+        hole->start = end;
+        drop_if_empty(holes, hole);
+    }
+    return dropped;
+}

@@ -1,0 +1,176 @@
+#include "window.h"
+
+/* An idle window keeps a list of pages up to this size for its next burst. */
+#define KEPT_CAPACITY 32
+
+/* The index of the first page that begins after `psn`. */
+static unsigned page_after(const struct window *window, int64_t psn)
+{
+    struct page *const *pages = window_pages(window);
+    unsigned low = window->first;
+    unsigned high = window->end;
+
+    if (!window->tail || psn >= window->tail->base)
+        return high;
+    if (psn < pages[low]->base)
+        return low;
+    /* Without long holes or READs, a page's place follows from its PSNs. */
+    uint64_t guess = low + (uint64_t)(psn - pages[low]->base) / PAGE_PSNS;
+    if (guess < high && pages[guess]->base <= psn)
+        return (unsigned)guess + 1;
+    while (low < high) {
+        unsigned middle = (low + high) / 2;
+
+        if (pages[middle]->base <= psn)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The page's packets that begin at `psn` or before. The page must not begin after it. */
+static uint32_t present_through(const struct page *page, int64_t psn)
+{
+    return page->present & ((2u << ROCE_MIN(psn - page->base, PAGE_PSNS - 1)) - 1);
+}
+
+struct sent *window_at_or_before(const struct window *window, int64_t psn)
+{
+    for (unsigned at = page_after(window, psn); at > window->first; at--) {
+        struct page *page = window_pages(window)[at - 1];
+        uint32_t present = present_through(page, psn);
+
+        if (present)
+            return &page->slots[31 - __builtin_clz(present)];
+    }
+    return NULL;
+}
+
+struct sent *window_after(const struct window *window, int64_t psn)
+{
+    unsigned at = page_after(window, psn);
+
+    for (at -= at > window->first; at < window->end; at++) {
+        struct page *page = window_pages(window)[at];
+        uint32_t present = page->present & ~(psn < page->base ? 0 : present_through(page, psn));
+
+        if (present)
+            return &page->slots[__builtin_ctz(present)];
+    }
+    return NULL;
+}
+
+struct sent *window_find(const struct window *window, int64_t psn)
+{
+    struct sent *sent = window_at_or_before(window, psn);
+
+    return sent && psn < sent_end(sent) ? sent : NULL;
+}
+
+static struct page *page_before(const struct window *window, unsigned at, int64_t psn)
+{
+    struct page *page = at > window->first ? window_pages(window)[at - 1] : NULL;
+
+    return page && psn - page->base < PAGE_PSNS ? page : NULL;
+}
+
+bool window_has_page_for(const struct window *window, int64_t psn)
+{
+    return page_before(window, page_after(window, psn), psn) != NULL;
+}
+
+static struct page **own_pages(struct window *window)
+{
+    return window->capacity ? window->many : window->few;
+}
+
+/* Moves the pages to the start of their list, or to a longer list if they fill half of it. */
+static bool make_room_at_end(struct window *window)
+{
+    unsigned used = window->end - window->first;
+    bool grows = window->capacity ? 2 * used > window->capacity : used == ROCE_COUNT(window->few);
+    unsigned capacity = grows ? 4 * used : window->capacity;
+    struct page **old = own_pages(window);
+    struct page **pages = grows ? calloc(capacity, sizeof(struct page *)) : old;
+
+    if (!pages)
+        return false;
+    memmove(pages, old + window->first, used * sizeof(struct page *));
+    if (grows && window->capacity)
+        free(old);
+    if (grows)
+        window->many = pages;
+    window->capacity = (uint16_t)capacity;
+    window->first = 0;
+    window->end = (uint16_t)used;
+    return true;
+}
+
+static struct page *add_page(struct window *window, struct page_source source, unsigned at,
+                             int64_t psn)
+{
+    unsigned later = window->end - at;
+
+    if (window->end == ROCE_MAX(window->capacity, ROCE_COUNT(window->few)) &&
+        !make_room_at_end(window))
+        return NULL;
+    struct page *page = pool_take(source.pool, sizeof *page);
+    if (!page)
+        return NULL;
+    ++*source.charged;
+    page->base = window->tail ? psn - ((psn - window->tail->base) & (PAGE_PSNS - 1)) : psn;
+    page->present = 0;
+
+    struct page **place = own_pages(window) + window->end++ - later;
+    if (later)
+        memmove(place + 1, place, later * sizeof(struct page *));
+    else
+        window->tail = page;
+    *place = page;
+    return page;
+}
+
+struct sent *window_put(struct window *window, struct page_source source, int64_t psn)
+{
+    unsigned at = page_after(window, psn);
+    struct page *page = page_before(window, at, psn);
+
+    if (!page)
+        page = add_page(window, source, at, psn);
+    return page ? window_put_in(window, page, psn) : NULL;
+}
+
+void window_pop_through(struct window *window, struct page_source source, int64_t psn,
+                        uint32_t count)
+{
+    struct page *const *pages = window_pages(window);
+
+    window->count -= count;
+    for (; window->first < window->end && pages[window->first]->base <= psn; window->first++) {
+        struct page *page = pages[window->first];
+
+        page->present &= ~present_through(page, psn);
+        if (page->present)
+            return;
+        pool_give(source.pool, page);
+        --*source.charged;
+    }
+    if (window->count)
+        return;
+    window->tail = NULL;
+    window->first = window->end = 0;
+    if (window->capacity > KEPT_CAPACITY) {
+        free(window->many);
+        window->capacity = 0;
+    }
+}
+
+void window_release(struct window *window, struct page_source source)
+{
+    if (window->count)
+        window_pop_through(window, source, window_newest(window)->psn, window->count);
+    if (window->capacity)
+        free(window->many);
+    *window = (struct window){0};
+}
