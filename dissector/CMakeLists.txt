@@ -13,6 +13,7 @@ add_library(roce_dissector STATIC
   src/fields/walk_iwarp.c
   src/icrc.c
   src/icrc_mistakes.c
+  src/identity.c
   src/infiniband.c
   src/iwarp/mpa.c
   src/iwarp/rdmap.c

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "compare/compare.h"
 #include "output.h"
+#include "pipeline/threads.h"
 #include "progress.h"
 #include "report/comparison.h"
 #include "spool.h"
@@ -24,7 +26,6 @@ enum format {
 
 struct tap {
     struct roce_reader *reader;
-    struct roce_batch *batch;
     struct roce_progress progress;
 };
 
@@ -83,8 +84,6 @@ static const char *set_upstream(void *target, const char *value)
 
 static void close_tap(struct tap *tap)
 {
-    if (tap->batch)
-        roce_batch_free(tap->batch);
     if (tap->reader)
         roce_reader_close(tap->reader);
     *tap = (struct tap){0};
@@ -95,7 +94,7 @@ static const struct roce_source_info *source_of(const struct compare *compare, e
     return roce_reader_source(compare->taps[tap].reader, 0);
 }
 
-static bool rewind_tap(void *context, enum roce_side which)
+static struct roce_reader *open_tap(void *context, enum roce_side which)
 {
     struct compare *compare = context;
     struct tap *tap = &compare->taps[which];
@@ -107,26 +106,18 @@ static bool rewind_tap(void *context, enum roce_side which)
         close_tap(tap);
         tap->reader =
             roce_reader_open(&compare->spool.paths[which], 1, compare->settings.filter, &error);
-        tap->batch = tap->reader ? roce_batch_new() : NULL;
-        if (tap->batch)
-            return true;
+        if (tap->reader)
+            return tap->reader;
     }
     progress_clear(&compare->progress);
     fail("%s", spool_explain(&compare->spool, error.message).message);
-    return false;
+    return NULL;
 }
 
-static bool read_tap(void *context, enum roce_side which, struct roce_frames *frames)
+static void show_progress(void *context, enum roce_side which, const struct roce_batch *batch)
 {
     struct compare *compare = context;
     struct tap *tap = &compare->taps[which];
-    const struct roce_batch *batch = tap->batch;
-
-    if (!roce_reader_read(tap->reader, tap->batch))
-        return false;
-    *frames = (struct roce_frames){.frames = batch->frames, .count = batch->count};
-    for (size_t i = 0; i < batch->changed_interface_count; i++)
-        frames->capture_dropped |= batch->changed_interfaces[i].drops > 0;
 
     compare->bytes_read += batch->progress.done - tap->progress.done;
     compare->packets_read += batch->count;
@@ -135,7 +126,6 @@ static bool read_tap(void *context, enum roce_side which, struct roce_frames *fr
         &compare->progress,
         (struct roce_progress){compare->bytes_read, USUAL_READINGS * tap->progress.total},
         compare->packets_read);
-    return true;
 }
 
 static void keep_example(struct compare *compare, const struct roce_difference *difference)
@@ -221,12 +211,12 @@ static bool write_report(struct compare *compare, const struct roce_comparison *
 /* False after a message. Output that cannot be written is left for output_close() to explain. */
 static bool compare_and_write(struct compare *compare)
 {
-    struct roce_compare_io io = {compare, rewind_tap, read_tap, on_missing, on_changed};
+    struct roce_compare_io io = {compare, open_tap, show_progress, on_missing, on_changed};
     struct roce_comparison comparison;
 
     /* Both first, so that a mistyped second name does not wait for a long first capture. */
     if (!spool_open(&compare->spool, compare->settings.paths, ROCE_SIDE_COUNT) ||
-        !rewind_tap(compare, ROCE_SIDE_FIRST) || !rewind_tap(compare, ROCE_SIDE_SECOND) ||
+        !open_tap(compare, ROCE_SIDE_FIRST) || !open_tap(compare, ROCE_SIDE_SECOND) ||
         (compare->format == FORMAT_JSON && !start_json(compare)))
         return false;
 
@@ -281,11 +271,11 @@ static enum exit_status run(int argc, char **argv)
     if (compare.settings.path_count != ROCE_SIDE_COUNT)
         return fail("expected two capture files, FIRST and SECOND, but got %zu",
                     compare.settings.path_count);
-    if (compare.settings.threads > 1)
-        warning("compare runs on one thread, whatever --threads says");
     if (!output_open(&compare.output, &compare.settings))
         return STATUS_FAILED;
 
+    compare.options.threads =
+        compare.settings.threads ? compare.settings.threads : roce_default_threads();
     compare.options.decode = compare.settings.decode;
     compare.options.hash_seed = compare.settings.engine.hash_seed;
     status = STATUS_FAILED;

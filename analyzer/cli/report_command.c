@@ -96,18 +96,6 @@ struct job {
     struct pipeline pipeline;
 };
 
-static void add_to_series(void *context, const struct roce_packet *packet,
-                          const struct roce_verdict *verdict)
-{
-    struct job *job = context;
-    roce_series_add(job->series, job->pipeline.engine, packet, verdict);
-}
-
-static void note_occurrence(void *series, const struct roce_event *event)
-{
-    roce_series_note(series, event->occurrence);
-}
-
 /* Returns whether a finding reaches --fail-on. */
 static bool write_report(struct output *output, const struct job *job,
                          const struct roce_snapshot *snapshot)
@@ -123,7 +111,7 @@ static bool write_report(struct output *output, const struct job *job,
         .color = output->color,
     };
     if (job->series)
-        roce_series_finish(job->series, pipeline->engine, &report.scope);
+        roce_series_finish(job->series, &report.scope);
     job->writer->write(&output->printer, &report, job->series);
     if (roce_selection_narrows(selection) && report.scope.connection_count == 0)
         warning("no connection matches the selection");
@@ -136,7 +124,6 @@ static bool write_report(struct output *output, const struct job *job,
 static enum exit_status analyse(struct job *job)
 {
     struct pipeline *pipeline = &job->pipeline;
-    struct pipeline_hooks hooks = {.context = job, .packet = job->series ? add_to_series : NULL};
     struct output output;
     if (!output_open(&output, pipeline->settings))
         return STATUS_FAILED;
@@ -144,7 +131,7 @@ static enum exit_status analyse(struct job *job)
         output_abandon(&output);
         return fail("will not write a page of HTML to a terminal; add -o report.html");
     }
-    if (!pipeline_run(pipeline, &hooks)) {
+    if (!pipeline_run(pipeline, &(struct pipeline_hooks){0})) {
         output_abandon(&output);
         return STATUS_FAILED;
     }
@@ -183,19 +170,15 @@ static enum exit_status run(int argc, char **argv)
     else if (job.options.table)
         return fail("--table needs --format csv");
     if (job.writer->needs != ROCE_SERIES_NONE) {
-        job.series = roce_series_create(job.writer->needs, &settings.selection);
+        job.series = roce_series_create(job.writer->needs, &settings.selection, &settings.decode);
         if (!job.series)
             return fail("out of memory");
-        /* The series ask the engine about connections while it runs. */
-        settings.threads = 1;
     }
 
     status = STATUS_FAILED;
     if (pipeline_open(&job.pipeline, &settings)) {
         if (job.series)
-            roce_engine_subscribe(job.pipeline.engine,
-                                  &(struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_OCCURRENCE),
-                                                            note_occurrence, job.series});
+            roce_series_subscribe(job.series, job.pipeline.engine);
         status = analyse(&job);
         if (CHECKS_LEAKS)
             pipeline_close(&job.pipeline);

@@ -1,17 +1,23 @@
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 
+# The result alone, which is all that the report needs.
+add_library(roce_comparison STATIC src/names.c)
+target_include_directories(roce_comparison PUBLIC include)
+target_link_libraries(roce_comparison PUBLIC roce_engine)
+
 add_library(roce_compare STATIC
   src/align.c
   src/anchors.c
   src/clock.c
   src/compare.c
-  src/index.c
+  src/first_reading.c
   src/intake.c
   src/judge.c
-  src/lane.c
   src/match.c
+  src/reading.c
   src/streams.c
-  src/survey.c
+  src/waitlist.c
 )
-target_include_directories(roce_compare PUBLIC include PRIVATE ${XXHASH_INCLUDE_DIRS})
-target_link_libraries(roce_compare PUBLIC roce_engine PRIVATE m)
+target_include_directories(roce_compare PRIVATE ${XXHASH_INCLUDE_DIRS})
+target_link_libraries(roce_compare PUBLIC roce_comparison roce_capture
+                      PRIVATE roce_pipeline roce_store m)

@@ -40,6 +40,7 @@ add_library(roce_report STATIC
   src/ranking.c
   src/report.c
   src/selection.c
+  src/series/candidates.c
   src/series/featured.c
   src/series/pause_log.c
   src/series/series.c
@@ -61,7 +62,8 @@ add_library(roce_report STATIC
 )
 target_include_directories(roce_report PUBLIC include PRIVATE src)
 target_compile_definitions(roce_report PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(roce_report PUBLIC roce_compare roce_pipeline roce_wording PRIVATE PkgConfig::JANSSON)
+target_link_libraries(roce_report PUBLIC roce_comparison roce_pipeline roce_wording
+                      PRIVATE roce_store PkgConfig::JANSSON)
 
 # The HTML report carries its page and the plotting library, which is taken from the system.
 find_file(ROCE_DYGRAPHS_SCRIPT dygraph.min.js PATHS /usr/share/javascript/dygraphs

@@ -27,6 +27,12 @@ class Command(CompareTest):
         del whole["second"]["name"]
         self.assertEqual(piped, whole)
 
+    def test_any_number_of_threads(self):
+        arguments = "compare", "--format", "json", LOSSY, OTHER, "--threads"
+        alone = self.run_program(*arguments, "1")
+        self.assertEqual(self.run_program(*arguments, "4"), alone)
+        self.assertEqual(alone[1], "")
+
     def test_names_stay_text(self):
         path = self.file(LOSSY.read_bytes(), 'a\x1b[31m"\n.pcap')
         self.assert_fits(self.run_program("compare", path, OTHER)[0])

@@ -18,8 +18,6 @@ static void on_event(void *context, const struct roce_event *event)
     REQUIRE(event->frame <= twins->frames);
     if (event->kind == ROCE_EVENT_OCCURRENCE) {
         check_occurrence(event->occurrence, twins->frames);
-        if (twins->series)
-            roce_series_note(twins->series, event->occurrence);
     } else if (event->kind == ROCE_EVENT_RELATION) {
         REQUIRE(event->relation.earlier_frame <= twins->frames);
         REQUIRE(event->relation.frame <= twins->frames);
@@ -43,7 +41,7 @@ void twins_start(struct twins *twins, struct input *input)
         .now_ns = 1700000000 * ROCE_SECOND,
     };
     if (extras == 2)
-        twins->series = roce_series_create(ROCE_SERIES_PACKETS, &everything);
+        twins->series = roce_series_create(ROCE_SERIES_PACKETS, &everything, &twins->decode);
     roce_engine_default_options(&options);
     options.max_connections = caps[settings & 3];
     options.link_speed = speeds[settings >> 2 & 3];
@@ -59,6 +57,7 @@ void twins_start(struct twins *twins, struct input *input)
                                                   : ROCE_EVENT_BIT(ROCE_EVENT_OCCURRENCE) |
                                                         ROCE_EVENT_BIT(ROCE_EVENT_EVICTED),
                                   on_event, twins}));
+    REQUIRE(!twins->series || roce_series_subscribe(twins->series, twins->single));
     twins->stages = roce_engine_batch_new(twins->batched);
     REQUIRE(twins->stages);
 }
@@ -120,8 +119,6 @@ void twins_feed(struct twins *twins, struct roce_frame frame)
     check_verdict(twins, &verdict);
     if (roce_is_iwarp(&packet))
         blank_data(&packet);
-    if (twins->series)
-        roce_series_add(twins->series, twins->single, &packet, &verdict);
     if (twins->shows_packets)
         show_packet(&packet, &verdict);
     if (twins->waiting == TWINS_BATCH)
@@ -166,7 +163,7 @@ static void write_others(struct twins *twins, struct roce_printer *printer,
 
     roce_report_text(printer, report);
     if (twins->series) {
-        roce_series_finish(twins->series, twins->single, &report->scope);
+        roce_series_finish(twins->series, &report->scope);
         roce_report_html(printer, report, twins->series);
     }
     if (twins->shows_packets) {

@@ -36,12 +36,12 @@ bool roce_compare_alike(const struct entry *a, const struct entry *b)
     return !(both & ENTRY_INTACT) || a->content == b->content || a->source_port != b->source_port;
 }
 
-static void gather(const struct lane *lane, struct entry *from, const struct entry *like,
+static void gather(const struct waitlist *waitlist, struct entry *from, const struct entry *like,
                    struct candidates *candidates)
 {
     candidates->count = 0;
     for (struct entry *entry = from; entry && candidates->count < CANDIDATES;
-         entry = lane_newer(lane, entry))
+         entry = waitlist_newer(waitlist, entry))
         if (!(entry->flags & ENTRY_MATCHED) && roce_compare_alike(entry, like))
             candidates->entries[candidates->count++] = entry;
 }
@@ -100,14 +100,15 @@ static struct entry *align(const struct comparer *comparer, enum tier tier, enum
 static struct entry *find_by_icrc(const struct comparer *comparer, enum tier tier,
                                   enum roce_side other, const struct entry *entry)
 {
-    const struct lane *lane = &comparer->lanes[tier][other];
+    const struct waitlist *waitlist = &comparer->waitlists[tier][other];
     uint64_t count = ROCE_MIN(comparer->damaged[other].count, DAMAGED_KEPT);
 
     for (size_t i = 0; i < count && (entry->flags & ENTRY_INTACT); i++) {
         const struct entry *damaged = &comparer->damaged[other].ring[i];
         if (damaged->content != entry->content || roce_compare_alike(damaged, entry))
             continue;
-        for (struct entry *e = lane_oldest_like(lane, damaged); e; e = lane_newer(lane, e))
+        for (struct entry *e = waitlist_oldest_like(waitlist, damaged); e;
+             e = waitlist_newer(waitlist, e))
             if (e->frame == damaged->frame && !(e->flags & ENTRY_MATCHED))
                 return e;
     }
@@ -117,15 +118,15 @@ static struct entry *find_by_icrc(const struct comparer *comparer, enum tier tie
 struct entry *roce_compare_partner(const struct comparer *comparer, enum tier tier,
                                    enum roce_side tap, struct entry *entry)
 {
-    const struct lane *lane = &comparer->lanes[tier][other_tap(tap)];
+    const struct waitlist *waitlist = &comparer->waitlists[tier][other_tap(tap)];
     struct entry *damaged = find_by_icrc(comparer, tier, other_tap(tap), entry);
     struct candidates others;
     struct candidates own;
 
-    gather(lane, lane_oldest_like(lane, entry), entry, &others);
+    gather(waitlist, waitlist_oldest_like(waitlist, entry), entry, &others);
     if (others.count == 0)
         return damaged;
-    gather(&comparer->lanes[tier][tap], entry, entry, &own);
+    gather(&comparer->waitlists[tier][tap], entry, entry, &own);
     if (own.count == 0)
         return NULL;
     if (ROCE_LIKELY(own.count == 1 && others.count == 1 &&

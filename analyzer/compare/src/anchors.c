@@ -2,84 +2,20 @@
 
 #include <math.h>
 
-#include "base/bytes.h"
+#include "dissector/identity.h"
 
 #define MOST_THINNING 48
 
 /* So many repeats mean a mirror that copies everything twice, rather than resends. */
 #define REPEATED_PER_UNIQUE 16
 
-#define ETHERNET_SIZE 14
-#define VLAN_SIZE     4
-#define ARP_SIZE      28
-#define ICMP_SIZE     8
-
-/* Free of padding, so that it can be hashed. */
-struct identity {
-    struct roce_address source;
-    struct roce_address destination;
-    uint32_t words[4];
-};
-
-static bool copy_bytes(const struct roce_packet *packet, uint32_t offset, void *to, uint32_t size)
-{
-    if (offset + size > packet->frame.captured_length)
-        return false;
-    memcpy(to, packet->frame.data + offset, size);
-    return true;
-}
-
-static bool identify_arp(const struct roce_packet *packet, struct identity *identity)
-{
-    if (roce_has_header(packet, ROCE_HEADER_VLAN))
-        return copy_bytes(packet, packet->offsets[ROCE_HEADER_VLAN] + VLAN_SIZE, identity,
-                          ARP_SIZE);
-    return roce_has_header(packet, ROCE_HEADER_ETHERNET) &&
-           copy_bytes(packet, packet->offsets[ROCE_HEADER_ETHERNET] + ETHERNET_SIZE, identity,
-                      ARP_SIZE);
-}
-
-/* Checksums stay out: a capture on the sender has them before the adapter fills them in. */
-static bool identify_other(const struct roce_packet *packet, struct identity *identity,
-                           bool *is_weak)
-{
-    bool is_ipv4 = roce_has_header(packet, ROCE_HEADER_IPV4);
-    uint32_t *words = identity->words;
-
-    *is_weak = packet->ip_id == 0;
-    if (packet->other == ROCE_OTHER_ARP)
-        return identify_arp(packet, identity);
-    if (!is_ipv4 && !roce_has_header(packet, ROCE_HEADER_IPV6))
-        return false;
-
-    enum roce_header header = is_ipv4 ? ROCE_HEADER_IPV4 : ROCE_HEADER_IPV6;
-    const uint8_t *ip = roce_header(packet, header);
-    words[0] = (uint32_t)packet->ip_id << 16 | roce_be16(ip + (is_ipv4 ? 2 : 4));
-    words[1] = (uint32_t)packet->source_port << 16 | packet->dest_port;
-    if (packet->kind == ROCE_KIND_TCP) {
-        *is_weak = false;
-        memcpy(&words[2], roce_header(packet, ROCE_HEADER_TCP) + 4, 2 * sizeof *words);
-    } else if (packet->other == ROCE_OTHER_ICMP) {
-        copy_bytes(packet, packet->offsets[header] + (is_ipv4 ? 20 : 40), &words[2], ICMP_SIZE);
-    }
-    return true;
-}
-
 bool roce_anchor_of(const struct roce_packet *packet, struct anchor *anchor)
 {
-    struct identity identity = {packet->source, packet->destination, {0}};
-    bool is_weak = false;
+    struct roce_identity identity;
+    bool is_weak;
 
-    if (ROCE_LIKELY(packet->kind == ROCE_KIND_TRANSPORT)) {
-        if ((roce_opcodes[packet->opcode].traits & ROCE_OP_CNP) && !packet->ip_id)
-            return false;
-        identity.words[0] = (uint32_t)packet->opcode << 24 | packet->dest_qp;
-        identity.words[1] = packet->psn;
-        identity.words[2] = packet->payload_length;
-        identity.words[3] = packet->ip_id;
-    } else if (!identify_other(packet, &identity, &is_weak)) {
+    if (!roce_identify(packet, &identity, &is_weak))
         return false;
-    }
     *anchor = (struct anchor){
         .key = XXH3_64bits(&identity, sizeof identity),
         .frame = packet->frame.number,
@@ -122,18 +58,28 @@ void roce_sample_offer(struct sample *sample, const struct anchor *anchor)
         sample->anchors[sample->count++] = *anchor;
 }
 
+static struct anchor *find(struct sample *sample, uint64_t key)
+{
+    for (struct table_cursor at = table_seek((uint32_t)key); table_next(&sample->index, &at);)
+        if (sample->anchors[at.slot].key == key)
+            return &sample->anchors[at.slot];
+    return NULL;
+}
+
 bool roce_sample_close(struct sample *sample)
 {
+    if (!table_init(&sample->index))
+        return false;
     if (sample->thinning) {
         memcpy(&sample->anchors[sample->count], sample->last, sizeof sample->last);
         sample->count += EDGE_ANCHORS;
     }
     for (size_t i = 0; i < sample->count; i++) {
         const struct anchor *anchor = &sample->anchors[i];
-        uint32_t first = index_find(&sample->index, anchor->key);
-        if (first != NOT_FOUND)
-            sample->anchors[first].is_repeated |= sample->anchors[first].frame != anchor->frame;
-        else if (!roce_index_add(&sample->index, anchor->key, (uint32_t)i))
+        struct anchor *first = find(sample, anchor->key);
+        if (first)
+            first->is_repeated |= first->frame != anchor->frame;
+        else if (!table_insert(&sample->index, (uint32_t)anchor->key, (uint32_t)i))
             return false;
     }
     return true;
@@ -141,12 +87,11 @@ bool roce_sample_close(struct sample *sample)
 
 void roce_sample_search(struct sample *sample, const struct anchor *anchor)
 {
-    uint32_t number = index_find(&sample->index, anchor->key);
-    if (number == NOT_FOUND)
+    struct anchor *own = find(sample, anchor->key);
+    if (!own)
         return;
 
     /* PSNs and IDs come round again, but with another payload. */
-    struct anchor *own = &sample->anchors[number];
     if (own->icrc && anchor->icrc && own->icrc != anchor->icrc &&
         own->source_port == anchor->source_port)
         return;

@@ -33,8 +33,8 @@ struct sample {
     size_t count;
     struct anchor last[EDGE_ANCHORS];
     uint64_t offered;
-    unsigned thinning; /* one key in two to this power is kept */
-    struct index index;
+    unsigned thinning;  /* one key in two to this power is kept */
+    struct table index; /* from roce_sample_close() on */
 };
 
 /* False for a frame that cannot be told from its like. */

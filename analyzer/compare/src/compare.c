@@ -1,5 +1,5 @@
-/* The course of a comparison: the survey, both captures merged by time, and the summary. */
-#include "state.h"
+/* The course of a comparison: the first reading, both captures merged by time, and the summary. */
+#include "reading.h"
 
 /* Beyond every time, yet far enough from the limit to subtract horizons from. */
 #define END_OF_TIME (ROCE_TIME_MAX + ROCE_TIME_MAX / 2)
@@ -10,30 +10,10 @@
 /* Settling many packets in a row is faster than settling one for each that comes in. */
 #define SETTLE_EVERY 64
 
-const char *roce_side_name(enum roce_side tap)
-{
-    return tap == ROCE_SIDE_UNKNOWN ? NULL : tap == ROCE_SIDE_FIRST ? "first" : "second";
-}
-
-const char *roce_fate_name(enum roce_fate fate)
-{
-    static const char *const names[ROCE_FATE_COUNT] = {
-        [ROCE_FATE_MATCHED] = "matched",
-        [ROCE_FATE_LOST] = "lost",
-        [ROCE_FATE_MISSED_DOWNSTREAM] = "missed_downstream",
-        [ROCE_FATE_MISSED_UPSTREAM] = "missed_upstream",
-        [ROCE_FATE_UNKNOWN] = "unknown",
-        [ROCE_FATE_OUTSIDE_OVERLAP] = "outside_overlap",
-        [ROCE_FATE_REORDERED] = "reordered",
-        [ROCE_FATE_CORRUPTED] = "corrupted",
-        [ROCE_FATE_CE_MARKED] = "ce_marked",
-        [ROCE_FATE_DSCP_CHANGED] = "dscp_changed",
-    };
-    return names[fate];
-}
-
 struct cursor {
-    struct roce_frames batch;
+    struct paced_reading reading;
+    const struct arrival *arrivals;
+    size_t count;
     size_t next;
     int64_t due_ns; /* of the next frame; END_OF_TIME after the last */
 };
@@ -41,45 +21,50 @@ struct cursor {
 /* One frame with a timestamp far in the future must not hold back the rest of its capture. */
 static void look_ahead(struct comparer *comparer, enum roce_side tap, struct cursor *cursor)
 {
-    while (cursor->next == cursor->batch.count) {
+    while (cursor->next == cursor->count) {
         cursor->next = 0;
-        if (!comparer->io->read(comparer->io->context, tap, &cursor->batch)) {
+        if (!roce_paced_next(&cursor->reading, &cursor->arrivals, &cursor->count)) {
             cursor->due_ns = END_OF_TIME;
             return;
         }
     }
 
-    int64_t stamp_ns = cursor->batch.frames[cursor->next].time_ns;
-    for (size_t i = 1; i <= LOOKAHEAD && cursor->next + i < cursor->batch.count; i++)
-        stamp_ns = ROCE_MIN(stamp_ns, cursor->batch.frames[cursor->next + i].time_ns);
+    int64_t stamp_ns = cursor->arrivals[cursor->next].packet.frame.time_ns;
+    for (size_t i = 1; i <= LOOKAHEAD && cursor->next + i < cursor->count; i++)
+        stamp_ns = ROCE_MIN(stamp_ns, cursor->arrivals[cursor->next + i].packet.frame.time_ns);
     cursor->due_ns = roce_compare_time(&comparer->result.clock, tap, stamp_ns);
 }
 
-static void match_packets(struct comparer *comparer)
+static void merge_by_time(struct comparer *comparer, struct cursor *cursors)
 {
-    struct cursor cursors[ROCE_SIDE_COUNT] = {0};
-
-    for (unsigned tap = 0; tap < ROCE_SIDE_COUNT; tap++) {
-        if (!comparer->io->rewind(comparer->io->context, tap)) {
-            comparer->status = ROCE_COMPARE_STOPPED;
-            return;
-        }
+    for (unsigned tap = 0; tap < ROCE_SIDE_COUNT; tap++)
         look_ahead(comparer, tap, &cursors[tap]);
-    }
     for (uint64_t count = 0; comparer->status == ROCE_COMPARE_DONE; count++) {
         enum roce_side tap =
             cursors[0].due_ns <= cursors[1].due_ns ? ROCE_SIDE_FIRST : ROCE_SIDE_SECOND;
         struct cursor *cursor = &cursors[tap];
-        struct roce_packet packet;
 
         if (count % SETTLE_EVERY == 0 || cursor->due_ns == END_OF_TIME)
             roce_compare_settle(comparer, cursor->due_ns);
         if (cursor->due_ns == END_OF_TIME)
             return;
-        roce_decode(&comparer->options.decode, &cursor->batch.frames[cursor->next++], &packet);
-        roce_compare_take(comparer, tap, &packet, cursor->due_ns);
+        roce_compare_take(comparer, tap, &cursor->arrivals[cursor->next++], cursor->due_ns);
         look_ahead(comparer, tap, cursor);
     }
+}
+
+static void match_packets(struct comparer *comparer)
+{
+    struct cursor cursors[ROCE_SIDE_COUNT] = {0};
+    unsigned started = 0;
+
+    while (started < ROCE_SIDE_COUNT &&
+           roce_paced_start(&cursors[started].reading, comparer, started))
+        started++;
+    if (started == ROCE_SIDE_COUNT)
+        merge_by_time(comparer, cursors);
+    while (started > 0)
+        roce_paced_stop(&cursors[--started].reading);
 }
 
 static void find_overlap(struct comparer *comparer)
@@ -157,22 +142,24 @@ static void destroy(struct comparer *comparer)
 {
     for (unsigned tier = 0; tier < TIER_COUNT; tier++)
         for (unsigned tap = 0; tap < ROCE_SIDE_COUNT; tap++)
-            roce_lane_free(&comparer->lanes[tier][tap]);
+            roce_waitlist_free(&comparer->waitlists[tier][tap]);
     free(comparer->directions.items);
-    free(comparer->direction_index.slots);
+    table_destroy(&comparer->direction_index);
     free(comparer->streams.items);
-    free(comparer->stream_index.slots);
+    table_destroy(&comparer->stream_index);
 }
 
 enum roce_compare_result roce_compare(const struct roce_compare_options *options,
                                       const struct roce_compare_io *io,
                                       struct roce_comparison *comparison)
 {
-    static void (*const steps[])(struct comparer *) = {roce_compare_survey, find_overlap,
+    static void (*const steps[])(struct comparer *) = {roce_compare_first_reading, find_overlap,
                                                        match_packets, summarise};
     struct comparer comparer = {
         .options = *options, .io = io, .result.window_ns = options->window_ns};
 
+    has_memory(&comparer,
+               table_init(&comparer.direction_index) && table_init(&comparer.stream_index));
     for (size_t i = 0; i < ROCE_COUNT(steps) && comparer.status == ROCE_COMPARE_DONE; i++)
         steps[i](&comparer);
     destroy(&comparer);

@@ -1,26 +1,26 @@
-/* A packet enters the window: its stream is followed, and copies and resends are recognised. */
-#include "base/bytes.h"
+/* A packet enters the window: it is placed in its stream, with the engine's verdict on it. */
+#include "dissector/tcp.h"
+#include "engine/engine.h"
+#include "engine/sequence.h"
 #include "state.h"
 
-/* The same limits as the engine's: with a varying IPv4 ID, and without. */
-#define PROVEN_COPY_NS (20 * MILLISECONDS)
-#define LIKELY_COPY_NS (5 * MICROSECONDS)
+/* The packet does not take its stream further, so that its PSN may have passed before. */
+#define GOES_BACK                                                                                  \
+    (ROCE_VERDICT_RETRANSMISSION | ROCE_VERDICT_OUT_OF_ORDER | ROCE_VERDICT_REPEATED_RESPONSE)
 
 /* A bucket is this long only if one PSN passes over and over, and then the newest will do. */
 #define LONGEST_SEARCH 16
 
-#define PSN_BITS 24
-#define TCP_BITS 32
-#define TCP_ACK  0x10
-
+/* A verdict counts from its own capture's first PSN, and both captures need one scale. */
 static int64_t unwrap(const struct stream *stream, uint32_t sequence)
 {
-    if (stream->last_position == NO_POSITION)
-        return sequence;
+    int64_t last = stream->last_position;
 
-    uint64_t half = UINT64_C(1) << ((stream->kind == STREAM_TCP ? TCP_BITS : PSN_BITS) - 1);
-    uint64_t ahead = (sequence - (uint64_t)stream->last_position + half) & (2 * half - 1);
-    return stream->last_position + (int64_t)ahead - (int64_t)half;
+    if (last == NO_POSITION)
+        return sequence;
+    if (stream->kind == STREAM_TCP)
+        return last + (int32_t)(sequence - (uint32_t)last);
+    return psn_unwrap(last, sequence);
 }
 
 /* Everything before `next` has arrived, says a packet of `stream`. */
@@ -34,16 +34,6 @@ static void acknowledge(struct comparer *comparer, const struct stream *stream, 
         peer->acknowledged = ROCE_MAX(peer->acknowledged, unwrap(peer, next) - 1);
 }
 
-static void read_response(struct comparer *comparer, const struct stream *stream,
-                          enum roce_side tap, const struct roce_packet *packet)
-{
-    bool refuses = roce_syndrome_kind(packet->syndrome) != ROCE_SYNDROME_ACK;
-
-    acknowledge(comparer, stream, packet->psn + !refuses);
-    if (refuses && stream->peer < PEER_AMBIGUOUS)
-        stream_at(comparer, stream->peer)->at[tap].refusal_frame = packet->frame.number;
-}
-
 static enum stream_kind kind_of(const struct roce_opcode *opcode)
 {
     if (opcode->transport != ROCE_TRANSPORT_RC && opcode->transport != ROCE_TRANSPORT_XRC)
@@ -51,8 +41,8 @@ static enum stream_kind kind_of(const struct roce_opcode *opcode)
     return opcode->traits & ROCE_OP_REQUEST ? STREAM_REQUESTS : STREAM_RESPONSES;
 }
 
-static bool read_transport(struct comparer *comparer, enum roce_side tap,
-                           const struct roce_packet *packet, struct entry *entry)
+static bool read_transport(struct comparer *comparer, const struct roce_packet *packet,
+                           struct entry *entry)
 {
     static const uint16_t by_status[] = {
         [ROCE_CRC_OK] = ENTRY_HAS_CONTENT | ENTRY_INTACT,
@@ -76,7 +66,8 @@ static bool read_transport(struct comparer *comparer, enum roce_side tap,
         return false;
     if (name.kind == STREAM_RESPONSES && (entry->flags & ENTRY_HAS_DETAIL) &&
         !(entry->flags & ENTRY_DAMAGED))
-        read_response(comparer, stream_at(comparer, entry->stream), tap, packet);
+        acknowledge(comparer, stream_at(comparer, entry->stream),
+                    packet->psn + (roce_syndrome_kind(packet->syndrome) == ROCE_SYNDROME_ACK));
     return true;
 }
 
@@ -86,50 +77,31 @@ static bool read_segment(struct comparer *comparer, const struct roce_packet *pa
 {
     struct stream_name name = {packet->source, packet->destination, STREAM_TCP, packet->dest_port,
                                packet->source_port};
-    const uint8_t *tcp = roce_header(packet, ROCE_HEADER_TCP);
+    struct roce_tcp tcp = roce_tcp_of(packet);
 
     entry->stream = roce_compare_find_stream(comparer, &name);
     if (entry->stream == NOT_FOUND)
         return false;
-    if (tcp[13] & TCP_ACK)
-        acknowledge(comparer, stream_at(comparer, entry->stream), roce_be32(tcp + 8));
+    if (tcp.flags & ROCE_TCP_ACK)
+        acknowledge(comparer, stream_at(comparer, entry->stream), tcp.acknowledged);
     if (packet->payload_length == 0)
         return false;
-    entry->sequence = roce_be32(tcp + 4);
+    entry->sequence = tcp.sequence;
     if (roce_captured_payload(packet) == packet->payload_length) {
         entry->flags = ENTRY_HAS_CONTENT;
-        entry->content = (uint32_t)XXH3_64bits(packet->frame.data + packet->payload_offset,
-                                               packet->payload_length);
+        entry->content = (uint32_t)XXH3_64bits(roce_tcp_data(packet), packet->payload_length);
     }
     return true;
 }
 
-static struct entry *last_of_sequence(const struct lane *lane, const struct entry *entry)
+static struct entry *last_of_sequence(const struct waitlist *waitlist, const struct entry *entry)
 {
-    struct entry *earlier = lane_newest_like(lane, entry);
-    for (unsigned i = 0; earlier && i < LONGEST_SEARCH; i++, earlier = lane_older(lane, earlier))
+    struct entry *earlier = waitlist_newest_like(waitlist, entry);
+    for (unsigned i = 0; earlier && i < LONGEST_SEARCH;
+         i++, earlier = waitlist_older(waitlist, earlier))
         if (same_sequence(earlier, entry))
             return earlier;
     return NULL;
-}
-
-static const struct entry *last_alike(const struct lane *lane, const struct entry *entry)
-{
-    const struct entry *earlier = lane_newest_like(lane, entry);
-    for (unsigned i = 0; earlier && i < LONGEST_SEARCH; i++, earlier = lane_older(lane, earlier))
-        if (roce_compare_alike(earlier, entry))
-            return earlier;
-    return NULL;
-}
-
-/* Between adapters on one switch, a NAK can draw a resend sooner than a mirror makes its copy. */
-static bool is_copy(const struct stream *stream, enum roce_side tap, const struct entry *entry,
-                    const struct entry *earlier)
-{
-    int64_t delay_ns = llabs(entry->time_ns - earlier->time_ns);
-    if (stream->at[tap].id_varies)
-        return delay_ns <= PROVEN_COPY_NS;
-    return delay_ns <= LIKELY_COPY_NS && stream->at[tap].refusal_frame < earlier->frame;
 }
 
 /* A resend in either capture counts, since the other may have missed it. */
@@ -137,7 +109,7 @@ static void mark_resent(struct comparer *comparer, enum roce_side tap, struct en
 {
     for (unsigned tier = 0; tier < TIER_COUNT; tier++) {
         for (unsigned other = 0; other < ROCE_SIDE_COUNT; other++) {
-            struct entry *earlier = last_of_sequence(&comparer->lanes[tier][other], entry);
+            struct entry *earlier = last_of_sequence(&comparer->waitlists[tier][other], entry);
             if (earlier)
                 earlier->flags |= ENTRY_RESENT;
             if (earlier && other == tap)
@@ -146,34 +118,18 @@ static void mark_resent(struct comparer *comparer, enum roce_side tap, struct en
     }
 }
 
-/* For a packet that does not take its stream further. False if it is a duplicate beyond doubt. */
-static bool take_repeat(struct comparer *comparer, enum roce_side tap, struct entry *entry)
-{
-    struct stream *stream = stream_at(comparer, entry->stream);
-    const struct entry *earlier = last_alike(&comparer->lanes[TIER_PROMPT][tap], entry);
-
-    if (earlier && is_copy(stream, tap, entry, earlier)) {
-        entry->flags |= ENTRY_COPY;
-        return !stream->at[tap].id_varies;
-    }
-    stream->has_gone_back = true;
-    if (stream->kind != STREAM_OTHER)
-        mark_resent(comparer, tap, entry);
-    return true;
-}
-
 static void follow(struct stream *stream, enum roce_side tap, const struct entry *entry)
 {
     stream->at[tap].id_varies = entry->ip_id != stream->at[tap].ip_id;
     stream->at[tap].ip_id = entry->ip_id;
     stream->at[tap].longest = ROCE_MAX(stream->at[tap].longest, entry->length);
-    stream->at[tap].highest = ROCE_MAX(stream->at[tap].highest, entry->position);
     stream->last_position = entry->position;
 }
 
-void roce_compare_take(struct comparer *comparer, enum roce_side tap,
-                       const struct roce_packet *packet, int64_t due_ns)
+void roce_compare_take(struct comparer *comparer, enum roce_side tap, const struct arrival *arrival,
+                       int64_t due_ns)
 {
+    const struct roce_packet *packet = &arrival->packet;
     struct entry entry = {
         .time_ns = roce_compare_time(&comparer->result.clock, tap, packet->frame.time_ns),
         .due_ns = due_ns,
@@ -186,7 +142,7 @@ void roce_compare_take(struct comparer *comparer, enum roce_side tap,
         .hop_limit = packet->hop_limit,
     };
     bool is_rdma = packet->kind == ROCE_KIND_TRANSPORT
-                       ? read_transport(comparer, tap, packet, &entry)
+                       ? read_transport(comparer, packet, &entry)
                        : comparer->has_iwarp && roce_has_header(packet, ROCE_HEADER_TCP) &&
                              read_segment(comparer, packet, &entry);
     if (!is_rdma)
@@ -196,12 +152,20 @@ void roce_compare_take(struct comparer *comparer, enum roce_side tap,
     comparer->result.taps[tap].rdma_packets++;
     entry.position = unwrap(stream, entry.sequence);
     entry.flags |= entry.position > stream->acknowledged ? ENTRY_AWAITED : 0;
-    if (entry.position <= stream->at[tap].highest && !take_repeat(comparer, tap, &entry)) {
-        comparer->result.taps[tap].duplicates++;
-        return;
+    if (arrival->verdict & ROCE_VERDICT_DUPLICATE) {
+        if (stream->at[tap].id_varies) {
+            comparer->result.taps[tap].duplicates++;
+            return;
+        }
+        /* No IPv4 ID proves it, so the other capture may yet show that it was sent twice. */
+        entry.flags |= ENTRY_COPY;
+    } else if (arrival->verdict & GOES_BACK) {
+        stream->has_gone_back = true;
+        if (stream->kind != STREAM_OTHER)
+            mark_resent(comparer, tap, &entry);
     }
     follow(stream, tap, &entry);
     if (ROCE_UNLIKELY(entry.flags & ENTRY_DAMAGED))
         comparer->damaged[tap].ring[comparer->damaged[tap].count++ % DAMAGED_KEPT] = entry;
-    has_memory(comparer, roce_lane_push(&comparer->lanes[TIER_PROMPT][tap], &entry));
+    has_memory(comparer, roce_waitlist_push(&comparer->waitlists[TIER_PROMPT][tap], &entry));
 }

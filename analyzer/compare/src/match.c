@@ -127,26 +127,26 @@ static void leave_alone(struct comparer *comparer, enum tier tier, enum roce_sid
         comparer->result.taps[tap].duplicates++;
     } else if (tier == TIER_PROMPT && may_find_partner(comparer, tap, entry)) {
         entry->partner_frame = stream_at(comparer, entry->stream)->overtaken[TIER_PROMPT];
-        has_memory(comparer, roce_lane_push(&comparer->lanes[TIER_LATE][tap], entry));
+        has_memory(comparer, roce_waitlist_push(&comparer->waitlists[TIER_LATE][tap], entry));
     } else {
         roce_compare_judge_missing(comparer, tap, entry);
     }
 }
 
 /* A window is larger than the cache: ask early for a coming packet's bucket, then for its entry. */
-static void prefetch(const struct comparer *comparer, const struct lane *own,
-                     const struct lane *other)
+static void prefetch(const struct comparer *comparer, const struct waitlist *own,
+                     const struct waitlist *other)
 {
     if (own->count <= 2 * PREFETCH_DISTANCE || other->count == 0)
         return;
 
-    const struct entry *near = lane_step(own, lane_head(own), PREFETCH_DISTANCE);
-    const struct entry *far = lane_step(own, near, PREFETCH_DISTANCE);
-    __builtin_prefetch(lane_bucket(own, far));
-    __builtin_prefetch(lane_bucket(other, far));
+    const struct entry *near = waitlist_step(own, waitlist_head(own), PREFETCH_DISTANCE);
+    const struct entry *far = waitlist_step(own, near, PREFETCH_DISTANCE);
+    __builtin_prefetch(waitlist_bucket(own, far));
+    __builtin_prefetch(waitlist_bucket(other, far));
     __builtin_prefetch(stream_at(comparer, far->stream));
-    __builtin_prefetch(lane_oldest_like(other, near));
-    __builtin_prefetch(lane_newer(own, near));
+    __builtin_prefetch(waitlist_oldest_like(other, near));
+    __builtin_prefetch(waitlist_newer(own, near));
 }
 
 static void leave(struct comparer *comparer, enum tier tier, enum roce_side tap,
@@ -155,7 +155,7 @@ static void leave(struct comparer *comparer, enum tier tier, enum roce_side tap,
     struct entry *partner =
         entry->flags & ENTRY_MATCHED ? NULL : roce_compare_partner(comparer, tier, tap, entry);
 
-    prefetch(comparer, &comparer->lanes[tier][tap], &comparer->lanes[tier][other_tap(tap)]);
+    prefetch(comparer, &comparer->waitlists[tier][tap], &comparer->waitlists[tier][other_tap(tap)]);
     if (partner)
         join(comparer, tier, tap == ROCE_SIDE_FIRST ? entry : partner,
              tap == ROCE_SIDE_FIRST ? partner : entry);
@@ -163,7 +163,7 @@ static void leave(struct comparer *comparer, enum tier tier, enum roce_side tap,
         leave_alone(comparer, tier, tap, entry);
     else if (entry->fates)
         leave_matched(comparer, tier, tap, entry);
-    roce_lane_pop(&comparer->lanes[tier][tap]);
+    roce_waitlist_pop(&comparer->waitlists[tier][tap]);
 }
 
 /* The late tier lags by the prompt tier's horizon too, where its partners may still be waiting. */
@@ -172,8 +172,8 @@ void roce_compare_settle(struct comparer *comparer, int64_t now_ns)
     for (unsigned tier = 0; tier < TIER_COUNT; tier++) {
         now_ns -= comparer->horizons_ns[tier];
         while (comparer->status == ROCE_COMPARE_DONE) {
-            struct entry *first = lane_head(&comparer->lanes[tier][ROCE_SIDE_FIRST]);
-            struct entry *second = lane_head(&comparer->lanes[tier][ROCE_SIDE_SECOND]);
+            struct entry *first = waitlist_head(&comparer->waitlists[tier][ROCE_SIDE_FIRST]);
+            struct entry *second = waitlist_head(&comparer->waitlists[tier][ROCE_SIDE_SECOND]);
             struct entry *oldest =
                 !second || (first && first->due_ns <= second->due_ns) ? first : second;
 

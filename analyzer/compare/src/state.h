@@ -2,14 +2,17 @@
 #ifndef COMPARE_STATE_H
 #define COMPARE_STATE_H
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "base/array.h"
 #include "base/macros.h"
 #include "compare/compare.h"
-#include "index.h"
-#include "lane.h"
+#include "engine/thresholds.h"
+#include "store/table.h"
+#include "waitlist.h"
 
-#define MICROSECONDS INT64_C(1000)
-#define MILLISECONDS INT64_C(1000000)
+#define NOT_FOUND UINT32_MAX
 
 /* Of the coarsest timestamps that captures usually have. */
 #define RESOLUTION_NS MICROSECONDS
@@ -56,6 +59,7 @@ enum stream_kind {
 
 /* The packets of one kind to one QP or TCP port, which a network should keep in order. */
 struct stream {
+    uint64_t key; /* a hash of its name, which stands for that */
     uint32_t direction;
     uint32_t target;
     uint32_t peer; /* the stream that this one acknowledges, or NOT_FOUND or PEER_AMBIGUOUS */
@@ -66,8 +70,6 @@ struct stream {
     int64_t delivered;              /* the highest position that both captures hold */
     uint64_t overtaken[TIER_COUNT]; /* the last upstream frame to have arrived downstream */
     struct {
-        int64_t highest;
-        uint64_t refusal_frame; /* the last NAK of this stream */
         uint32_t longest;
         uint16_t ip_id;
         bool id_varies;
@@ -91,13 +93,13 @@ struct comparer {
     enum roce_compare_result status;
 
     struct roce_array directions; /* in pairs: the reverse of n is n ^ 1 */
-    struct index direction_index;
+    struct table direction_index;
     struct roce_array streams;
-    struct index stream_index;
+    struct table stream_index;
     bool has_iwarp;
 
     int64_t horizons_ns[TIER_COUNT];
-    struct lane lanes[TIER_COUNT][ROCE_SIDE_COUNT];
+    struct waitlist waitlists[TIER_COUNT][ROCE_SIDE_COUNT];
     int64_t starts_ns[ROCE_SIDE_COUNT]; /* the captures' spans, on the first clock */
     int64_t ends_ns[ROCE_SIDE_COUNT];
     struct roce_histogram delays[ROCE_SIDE_COUNT];
@@ -160,16 +162,21 @@ void roce_compare_orient(struct comparer *comparer, uint32_t direction, enum roc
                          const char *by);
 void roce_compare_note_lag(struct direction *direction, int64_t lag_ns);
 
-/* survey.c: the first reading, which fills in the captures' spans and fits the clock. */
-void roce_compare_survey(struct comparer *comparer);
+/* first_reading.c: fills in the captures' spans and fits the clock. */
+void roce_compare_first_reading(struct comparer *comparer);
 
 /* clock.c. Reorders the pairs. */
 void roce_compare_fit_clock(struct comparer *comparer, struct anchor_pair *pairs, size_t count);
 int64_t roce_compare_time(const struct roce_clock *clock, enum roce_side tap, int64_t stamp_ns);
 
 /* intake.c */
-void roce_compare_take(struct comparer *comparer, enum roce_side tap,
-                       const struct roce_packet *packet, int64_t due_ns);
+struct arrival {
+    struct roce_packet packet;
+    uint32_t verdict; /* its flags, by the engine that follows this capture */
+};
+
+void roce_compare_take(struct comparer *comparer, enum roce_side tap, const struct arrival *arrival,
+                       int64_t due_ns);
 
 /* align.c */
 bool roce_compare_alike(const struct entry *a, const struct entry *b);

@@ -1,11 +1,25 @@
 /* The tables of directions and streams. */
 #include "state.h"
 
-static uint64_t direction_key(const struct comparer *comparer, const struct roce_address *source,
-                              const struct roce_address *destination)
+static uint32_t direction_hash(const struct comparer *comparer, const struct roce_address *source,
+                               const struct roce_address *destination)
 {
     struct roce_address hosts[] = {*source, *destination};
-    return XXH3_64bits_withSeed(hosts, sizeof hosts, comparer->options.hash_seed);
+    return (uint32_t)XXH3_64bits_withSeed(hosts, sizeof hosts, comparer->options.hash_seed);
+}
+
+static uint32_t find_direction(const struct comparer *comparer, const struct roce_address *source,
+                               const struct roce_address *destination)
+{
+    struct table_cursor at = table_seek(direction_hash(comparer, source, destination));
+
+    while (table_next(&comparer->direction_index, &at)) {
+        const struct roce_direction *view = &direction_at(comparer, at.slot)->view;
+        if (roce_address_equal(&view->source, source) &&
+            roce_address_equal(&view->destination, destination))
+            return at.slot;
+    }
+    return NOT_FOUND;
 }
 
 static bool add_direction(struct comparer *comparer, const struct roce_address *source,
@@ -13,20 +27,19 @@ static bool add_direction(struct comparer *comparer, const struct roce_address *
 {
     struct direction direction = {
         .view = {.source = *source, .destination = *destination, .upstream = ROCE_SIDE_UNKNOWN}};
-    uint64_t key = direction_key(comparer, source, destination);
+    uint32_t hash = direction_hash(comparer, source, destination);
     uint32_t number = (uint32_t)comparer->directions.count;
 
     /* Traffic from a host to itself is its own reverse, and is there already. */
     return roce_array_add(&comparer->directions, &direction, sizeof direction) &&
-           (index_find(&comparer->direction_index, key) != NOT_FOUND ||
-            roce_index_add(&comparer->direction_index, key, number));
+           (find_direction(comparer, source, destination) != NOT_FOUND ||
+            table_insert(&comparer->direction_index, hash, number));
 }
 
 uint32_t roce_compare_direction(struct comparer *comparer, const struct roce_address *source,
                                 const struct roce_address *destination)
 {
-    uint32_t number =
-        index_find(&comparer->direction_index, direction_key(comparer, source, destination));
+    uint32_t number = find_direction(comparer, source, destination);
     if (number != NOT_FOUND || comparer->status != ROCE_COMPARE_DONE)
         return number;
     number = (uint32_t)comparer->directions.count;
@@ -42,7 +55,13 @@ static uint64_t stream_key(const struct comparer *comparer, const struct stream_
 
 uint32_t roce_compare_find_stream(const struct comparer *comparer, const struct stream_name *name)
 {
-    return index_find(&comparer->stream_index, stream_key(comparer, name));
+    uint64_t key = stream_key(comparer, name);
+
+    for (struct table_cursor at = table_seek((uint32_t)key);
+         table_next(&comparer->stream_index, &at);)
+        if (stream_at(comparer, at.slot)->key == key)
+            return at.slot;
+    return NOT_FOUND;
 }
 
 uint32_t roce_compare_stream(struct comparer *comparer, const struct stream_name *name)
@@ -52,6 +71,7 @@ uint32_t roce_compare_stream(struct comparer *comparer, const struct stream_name
         return number;
 
     struct stream stream = {
+        .key = stream_key(comparer, name),
         .direction = roce_compare_direction(comparer, &name->source, &name->destination),
         .target = name->target,
         .peer = NOT_FOUND,
@@ -59,12 +79,11 @@ uint32_t roce_compare_stream(struct comparer *comparer, const struct stream_name
         .last_position = NO_POSITION,
         .acknowledged = NO_POSITION,
         .delivered = NO_POSITION,
-        .at = {{.highest = NO_POSITION}, {.highest = NO_POSITION}},
     };
     number = (uint32_t)comparer->streams.count;
     bool added = stream.direction != NOT_FOUND &&
                  roce_array_add(&comparer->streams, &stream, sizeof stream) &&
-                 roce_index_add(&comparer->stream_index, stream_key(comparer, name), number);
+                 table_insert(&comparer->stream_index, (uint32_t)stream.key, number);
     return has_memory(comparer, added) ? number : NOT_FOUND;
 }
 

@@ -158,9 +158,9 @@ function pauseContent(priority, hasAxis) {
 }
 
 // Each finding's number, at the moments of its occurrences.
-function showLane(lane, graph) {
+function showFindingMarks(marks, graph) {
   const taken = [];
-  lane.replaceChildren();
+  marks.replaceChildren();
   report.findings.forEach((finding, index) => {
     for (const occurrence of finding.occurrences.filter((it) => isKnown(it.start_ns))) {
       const time = onAxis(occurrence.start_ns);
@@ -168,7 +168,7 @@ function showLane(lane, graph) {
       const isHidden = taken.some((other) => Math.abs(other - left) < 38);
       if (time < view.range[0] || time > view.range[1] || isHidden) continue;
       taken.push(left);
-      lane.append(
+      marks.append(
         element(
           'a',
           {
@@ -209,8 +209,8 @@ function showTimeline() {
   section.hidden = !timeline.main;
   if (!timeline.main) return;
 
-  const lane = element('div', {id: 'lane', hidden: report.findings.length ? null : ''});
-  section.append(lane);
+  const marks = element('div', {id: 'marks', hidden: report.findings.length ? null : ''});
+  section.append(marks);
   const {graph} = new Plot(section, ratesContent());
   const absent = [];
   for (const [title, styles, nothing] of [
@@ -242,7 +242,7 @@ function showTimeline() {
 
   showZoomButtons();
   view.listeners.push(() => {
-    showLane(lane, graph);
+    showFindingMarks(marks, graph);
     $('#window').textContent =
       `${view.range.map((time) => offsetText(time)).join(' to ')}, ` +
       `in steps of ${roundText(durationText(binWidth()))}`;

@@ -49,7 +49,8 @@ bool roce_selection_narrows(const struct roce_selection *selection)
     return selection->host_count || selection->qp_count || selection->number_count;
 }
 
-static bool names_host(const struct roce_selection *selection, const struct roce_address *address)
+bool roce_selection_has_host(const struct roce_selection *selection,
+                             const struct roce_address *address)
 {
     for (size_t i = 0; i < selection->host_count; i++)
         if (roce_prefix_has(&selection->hosts[i], address))
@@ -79,15 +80,22 @@ static bool names_tcp_end(const struct roce_selection *selection,
     return selection->qp_count == 0;
 }
 
+bool roce_selection_has_end(const struct roce_selection *selection, enum roce_transport transport,
+                            const struct roce_address *address, int64_t number)
+{
+    return transport == ROCE_TRANSPORT_IWARP ? names_tcp_end(selection, address, number)
+                                             : names_qp(selection, address, number);
+}
+
 static bool names_end(const struct roce_selection *selection,
                       const struct roce_connection *connection, const struct roce_end *end)
 {
-    return connection->transport == ROCE_TRANSPORT_IWARP
-               ? names_tcp_end(selection, &end->address, end->source_port)
-               : names_qp(selection, &end->address, end->qpn);
+    bool by_port = connection->transport == ROCE_TRANSPORT_IWARP;
+    return roce_selection_has_end(selection, connection->transport, &end->address,
+                                  by_port ? end->source_port : end->qpn);
 }
 
-static bool names_number(const struct roce_selection *selection, uint32_t number)
+bool roce_selection_has_number(const struct roce_selection *selection, uint32_t number)
 {
     for (size_t i = 0; i < selection->number_count; i++)
         if (selection->numbers[i] == number)
@@ -100,8 +108,9 @@ bool roce_selection_matches(const struct roce_selection *selection,
 {
     const struct roce_end *a = &connection->ends[0];
     const struct roce_end *b = &connection->ends[1];
-    return names_number(selection, connection->number) &&
-           (names_host(selection, &a->address) || names_host(selection, &b->address)) &&
+    return roce_selection_has_number(selection, connection->number) &&
+           (roce_selection_has_host(selection, &a->address) ||
+            roce_selection_has_host(selection, &b->address)) &&
            (names_end(selection, connection, a) || names_end(selection, connection, b));
 }
 
@@ -109,7 +118,8 @@ bool roce_selection_matches_packet(const struct roce_selection *selection,
                                    const struct roce_packet *packet,
                                    const struct roce_verdict *verdict)
 {
-    if (!names_host(selection, &packet->source) && !names_host(selection, &packet->destination))
+    if (!roce_selection_has_host(selection, &packet->source) &&
+        !roce_selection_has_host(selection, &packet->destination))
         return false;
     if (packet->kind == ROCE_KIND_TCP)
         return names_tcp_end(selection, &packet->source, packet->source_port) ||

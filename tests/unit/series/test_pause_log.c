@@ -9,6 +9,30 @@
 
 static struct pause_log pauses;
 static struct timeline timeline;
+static struct roce_engine *engine;
+
+static void on_pause(void *context, const struct roce_event *event)
+{
+    roce_pause_log_add(context, &timeline, event->time_ns, &event->pause);
+}
+
+static void start(void)
+{
+    struct roce_engine_options options;
+
+    roce_engine_default_options(&options);
+    options.link_speed = UINT64_C(1000000000) * ROCE_QUANTUM_BITS / QUANTUM_NS;
+    engine = roce_engine_create(&options);
+    cr_assert(roce_engine_subscribe(
+        engine, &(struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_PAUSE), on_pause, &pauses}));
+}
+
+static void stop(void)
+{
+    roce_engine_destroy(engine);
+}
+
+TestSuite(pause_log, .init = start, .fini = stop);
 
 /* For priority 3, and half as long for priority 4. */
 static void send_pause(int64_t time_ns, uint32_t host, uint16_t quanta)
@@ -20,8 +44,7 @@ static void send_pause(int64_t time_ns, uint32_t host, uint16_t quanta)
     struct roce_packet packet;
 
     roce_decode(&(struct roce_decode_options){0}, &frame, &packet);
-    roce_pause_log_add(&pauses, &timeline, &packet,
-                       &(struct roce_verdict){.pause_ns = (int64_t)quanta * QUANTUM_NS});
+    roce_engine_feed(engine, &packet, NULL);
 }
 
 static uint64_t paused_ns(unsigned priority)

@@ -10,7 +10,7 @@ static struct timeline timeline;
 
 static void count_at(int64_t time_ns)
 {
-    roce_timeline_at(&timeline, time_ns)->values[COLUMN_PACKETS]++;
+    timeline_at(&timeline, time_ns)->values[COLUMN_PACKETS]++;
 }
 
 /* Each bucket must hold exactly those of the evenly spaced packets that fall in it. */

@@ -1,4 +1,4 @@
-/* Captures several times as long as the delay line, with more connections than there are seats. */
+/* Captures several times as long as the delay line, with far more connections than a top K. */
 #include <criterion/criterion.h>
 
 #include "series/series.h"
@@ -14,6 +14,7 @@ static struct roce_engine *engine;
 static struct roce_series *series;
 static struct roce_snapshot *snapshot;
 static struct roce_selection selection;
+static const struct roce_decode_options decode;
 static uint64_t frames;
 
 static void feed(uint32_t connection, uint32_t round, uint8_t opcode, uint8_t syndrome)
@@ -38,12 +39,10 @@ static void feed(uint32_t connection, uint32_t round, uint8_t opcode, uint8_t sy
     };
     struct roce_frame frame = build_transport(buffer, &path, &transport);
     struct roce_packet packet;
-    struct roce_verdict verdict;
 
     frames++;
-    roce_decode(&(struct roce_decode_options){0}, &frame, &packet);
-    roce_engine_feed(engine, &packet, &verdict);
-    roce_series_add(series, engine, &packet, &verdict);
+    roce_decode(&decode, &frame, &packet);
+    roce_engine_feed(engine, &packet, NULL);
 }
 
 static void run(void)
@@ -51,7 +50,8 @@ static void run(void)
     struct roce_engine_options options;
     roce_engine_default_options(&options);
     engine = roce_engine_create(&options);
-    series = roce_series_create(ROCE_SERIES_PACKETS, &selection);
+    series = roce_series_create(ROCE_SERIES_PACKETS, &selection, &decode);
+    cr_assert(roce_series_subscribe(series, engine));
     for (uint32_t round = 0; round < ROUNDS; round++) {
         for (uint32_t connection = 1; connection <= CONNECTIONS; connection++) {
             feed(connection, round, OP_SEND_ONLY, 0);
@@ -66,7 +66,7 @@ static void run(void)
     snapshot = roce_snapshot_take(engine, ROCE_SNAPSHOT_BORROW);
     cr_assert_eq(snapshot->connection_count, CONNECTIONS);
     struct roce_scope scope = roce_scope_of(snapshot, &selection);
-    roce_series_finish(series, engine, &scope);
+    roce_series_finish(series, &scope);
 }
 
 static void clean_up(void)
@@ -107,4 +107,13 @@ Test(tracer, follows_a_selected_connection_from_its_start)
     run();
     cr_expect_eq(series->featured_count, 1);
     cr_expect_eq(trace_of(QUIET)->count, (size_t)2 * ROUNDS);
+}
+
+Test(tracer, follows_both_directions_of_a_selected_qp)
+{
+    selection = (struct roce_selection){.qp_count = 1, .qps = {{true, build_host(1), 100 + QUIET}}};
+    run();
+    cr_expect_eq(series->featured_count, 1);
+    cr_expect_eq(trace_of(QUIET)->offered[POINT_SENT], ROUNDS);
+    cr_expect_eq(trace_of(QUIET)->offered[POINT_ACK], ROUNDS);
 }

@@ -2,7 +2,7 @@
 #ifndef ROCE_REPORT_COMPARISON_H
 #define ROCE_REPORT_COMPARISON_H
 
-#include "compare/compare.h"
+#include "compare/comparison.h"
 #include "report/printer.h"
 
 struct roce_comparison_report {

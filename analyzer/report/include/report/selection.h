@@ -43,6 +43,13 @@ bool roce_selection_narrows(const struct roce_selection *selection);
 bool roce_selection_matches(const struct roce_selection *selection,
                             const struct roce_connection *connection);
 
+/* Each kind by itself. True also if the selection has no entry of that kind. */
+bool roce_selection_has_host(const struct roce_selection *selection,
+                             const struct roce_address *address);
+bool roce_selection_has_end(const struct roce_selection *selection, enum roce_transport transport,
+                            const struct roce_address *address, int64_t number);
+bool roce_selection_has_number(const struct roce_selection *selection, uint32_t number);
+
 /* By what one packet shows, which leaves out the connection's number. */
 bool roce_selection_matches_packet(const struct roce_selection *selection,
                                    const struct roce_packet *packet,

@@ -1,10 +1,11 @@
 /*
  * What happened when, which no snapshot holds, and the formats that show it. Series are gathered
- * from packets and verdicts in one pass, in fixed memory.
+ * from the engine's events in one pass.
  */
 #ifndef ROCE_REPORT_SERIES_H
 #define ROCE_REPORT_SERIES_H
 
+#include "engine/engine.h"
 #include "report/report.h"
 
 struct roce_series;
@@ -15,21 +16,21 @@ enum roce_series_depth {
     ROCE_SERIES_PACKETS,  /* and single packets, of the connections that are worth a graph */
 };
 
-/* NULL if memory is short. Keeps `selection`, and follows only connections that match it. */
+/* NULL if memory is short. Keeps both pointers, and follows only the selected connections. */
 struct roce_series *roce_series_create(enum roce_series_depth depth,
-                                       const struct roce_selection *selection);
+                                       const struct roce_selection *selection,
+                                       const struct roce_decode_options *decode);
 void roce_series_destroy(struct roce_series *series);
 
-/* Each packet, after `engine` has been fed it. */
-void roce_series_add(struct roce_series *series, const struct roce_engine *engine,
-                     const struct roce_packet *packet, const struct roce_verdict *verdict);
+/* Before the first frame. The engine must outlive the series' use. False if it has no room. */
+bool roce_series_subscribe(struct roce_series *series, struct roce_engine *engine);
 
-/* For the engine's listener, so that the connections which findings name get a graph. */
-void roce_series_note(struct roce_series *series, const struct roce_occurrence *occurrence);
+/* Once, after roce_engine_finish(). */
+void roce_series_finish(struct roce_series *series, const struct roce_scope *scope);
 
-/* Once, after roce_engine_finish(). The engine must outlive the series' use. */
-void roce_series_finish(struct roce_series *series, const struct roce_engine *engine,
-                        const struct roce_scope *scope);
+/* What a packet adds to a graph of goodput: its payload, when a connection first sends it. */
+uint32_t roce_goodput_of(const struct roce_packet_event *packet,
+                         const struct roce_decode_options *decode);
 
 /* One page that needs nothing else. Takes finished series of ROCE_SERIES_PACKETS. */
 void roce_report_html(struct roce_printer *printer, const struct roce_report *report,

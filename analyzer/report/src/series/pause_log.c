@@ -33,11 +33,11 @@ static void close_stretch(struct pause_log *log, struct timeline *timeline, uint
         log->stretches[log->count++] = stretch;
 }
 
-static size_t sender_of(struct paused_priority *state, uint64_t mac)
+static size_t sender_of(struct paused_priority *state, uint32_t timer)
 {
     size_t soonest = 0;
     for (size_t i = 0; i < state->sender_count; i++) {
-        if (state->senders[i].mac == mac)
+        if (state->senders[i].timer == timer)
             return i;
         if (state->senders[i].until_ns < state->senders[soonest].until_ns)
             soonest = i;
@@ -45,56 +45,47 @@ static size_t sender_of(struct paused_priority *state, uint64_t mac)
     return state->sender_count < PAUSE_SENDERS ? state->sender_count++ : soonest;
 }
 
-/* A frame replaces its sender's timer, so an XON ends the pause only if no other timer runs. */
-static void set_timer(struct paused_priority *state, uint64_t mac, int64_t until_ns)
+/* An XON ends the stretch only if no other sender's pause lasts longer. */
+static void note_end(struct paused_priority *state, const struct roce_pause_event *pause)
 {
-    size_t sender = sender_of(state, mac);
-    state->senders[sender].mac = mac;
-    state->senders[sender].until_ns = until_ns;
+    size_t sender = sender_of(state, pause->timer);
+
+    state->senders[sender].timer = pause->timer;
+    state->senders[sender].until_ns = pause->end_ns;
     state->until_ns = 0;
     for (size_t i = 0; i < state->sender_count; i++)
         state->until_ns = ROCE_MAX(state->until_ns, state->senders[i].until_ns);
 }
 
-static void follow(struct pause_log *log, struct timeline *timeline, uint8_t priority,
-                   const struct roce_packet *packet, int64_t length_ns)
+/* A timer that was set at a wild time in the future runs from there, which must hide no pause. */
+static struct roce_pause_event at_own_time(struct roce_pause_event pause, int64_t time_ns)
 {
-    struct paused_priority *state = &log->priorities[priority];
-    int64_t now_ns = packet->frame.time_ns;
-    bool leapt_back = now_ns < state->latest_ns - DISORDER_NS;
-
-    if (!leapt_back)
-        now_ns = ROCE_MAX(now_ns, state->latest_ns);
-    if (leapt_back || now_ns > state->until_ns) {
-        close_stretch(log, timeline, priority);
-        state->start_ns = now_ns;
+    if (pause.start_ns - DISORDER_NS > time_ns) {
+        pause.end_ns -= pause.start_ns - time_ns;
+        pause.start_ns = time_ns;
     }
-    state->latest_ns = now_ns;
-    set_timer(state, roce_source_mac(packet), now_ns + length_ns);
+    return pause;
 }
 
-void roce_pause_log_add(struct pause_log *log, struct timeline *timeline,
-                        const struct roce_packet *packet, const struct roce_verdict *verdict)
+void roce_pause_log_add(struct pause_log *log, struct timeline *timeline, int64_t time_ns,
+                        const struct roce_pause_event *event)
 {
-    struct roce_pause pause;
-    uint16_t most = 1;
+    struct roce_pause_event pause = at_own_time(*event, time_ns);
+    struct paused_priority *state = &log->priorities[pause.priority];
 
-    roce_pause_decode(packet, &pause);
-    for (uint8_t priority = 0; priority < PAUSE_CLASSES; priority++)
-        if (pause.enabled >> priority & 1)
-            most = ROCE_MAX(most, pause.quanta[priority]);
-
-    for (uint8_t priority = 0; priority < PAUSE_CLASSES; priority++) {
-        if (!(pause.enabled >> priority & 1))
-            continue;
-        uint16_t quanta = pause.quanta[priority];
-        if (quanta)
-            roce_timeline_at(timeline, packet->frame.time_ns)->values[COLUMN_XOFF + priority]++;
-        /* The verdict times the frame's longest pause, and the others are in proportion. */
-        if (verdict->pause_ns >= 0)
-            follow(log, timeline, priority, packet,
-                   verdict->pause_ns / most * quanta + verdict->pause_ns % most * quanta / most);
+    if (pause.quanta)
+        timeline_at(timeline, time_ns)->values[COLUMN_XOFF + pause.priority]++;
+    if (pause.end_ns == ROCE_UNKNOWN)
+        return;
+    if (!state->sender_count || pause.start_ns > state->until_ns ||
+        pause.end_ns < state->start_ns - DISORDER_NS) {
+        /* An XON for a pause that is over changes nothing. */
+        if (!pause.quanta)
+            return;
+        close_stretch(log, timeline, pause.priority);
+        state->start_ns = pause.start_ns;
     }
+    note_end(state, &pause);
 }
 
 void roce_pause_log_finish(struct pause_log *log, struct timeline *timeline)

@@ -1,10 +1,10 @@
-/* When each priority was paused, by any sender. */
+/* When each priority was paused, by any sender: the union of the engine's pause timers. */
 #ifndef ROCE_REPORT_PAUSE_LOG_H
 #define ROCE_REPORT_PAUSE_LOG_H
 
 #include "series/timeline.h"
 
-#define PAUSE_SENDERS   64 /* at once, of one priority; beyond that the shortest timer gives way */
+#define PAUSE_SENDERS   64 /* at once, of one priority; beyond that the soonest to end gives way */
 #define PAUSE_STRETCHES 4096
 
 /* A pause without a break, however often it was renewed. */
@@ -17,10 +17,9 @@ struct pause_stretch {
 struct paused_priority {
     int64_t start_ns; /* the stretch under way; none if it ends no later */
     int64_t until_ns;
-    int64_t latest_ns; /* of its frames */
     size_t sender_count;
     struct {
-        uint64_t mac;
+        uint32_t timer;
         int64_t until_ns;
     } senders[PAUSE_SENDERS];
 };
@@ -34,9 +33,8 @@ struct pause_log {
     struct pause_stretch stretches[PAUSE_STRETCHES];
 };
 
-/* Takes a packet of ROCE_KIND_PAUSE. */
-void roce_pause_log_add(struct pause_log *log, struct timeline *timeline,
-                        const struct roce_packet *packet, const struct roce_verdict *verdict);
+void roce_pause_log_add(struct pause_log *log, struct timeline *timeline, int64_t time_ns,
+                        const struct roce_pause_event *pause);
 
 /* Timers that still run count to their ends. */
 void roce_pause_log_finish(struct pause_log *log, struct timeline *timeline);

@@ -20,6 +20,7 @@ struct featured {
 struct roce_series {
     struct tracer *tracer; /* NULL for a timeline alone */
     const struct roce_engine *engine;
+    const struct roce_decode_options *decode;
     bool out_of_memory;
     size_t featured_count;
     struct featured featured[FEATURED_LIMIT]; /* the most wanted first */

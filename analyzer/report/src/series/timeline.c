@@ -99,11 +99,8 @@ static struct bucket *find_or_add(struct timeline *timeline, int64_t time_ns)
     }
 }
 
-struct bucket *roce_timeline_at(struct timeline *timeline, int64_t time_ns)
+struct bucket *roce_timeline_find(struct timeline *timeline, int64_t time_ns)
 {
-    if (ROCE_LIKELY(timeline->last_used && time_ns >= timeline->last_start_ns &&
-                    time_ns - timeline->last_start_ns < timeline->width_ns))
-        return timeline->last_used;
     if (timeline->count == 0) {
         timeline->origin_ns = time_ns;
         timeline->width_ns = FIRST_WIDTH_NS;
@@ -114,26 +111,17 @@ struct bucket *roce_timeline_at(struct timeline *timeline, int64_t time_ns)
     return bucket;
 }
 
-void roce_timeline_count(struct timeline *timeline, const struct roce_packet *packet,
-                         const struct roce_verdict *verdict)
+void roce_timeline_count_flags(struct bucket *bucket, uint32_t flags)
 {
-    const uint32_t no_news =
-        ROCE_VERDICT_RETRANSMISSION | ROCE_VERDICT_REPEATED_RESPONSE | ROCE_VERDICT_CNP;
-    uint64_t *values = roce_timeline_at(timeline, packet->frame.time_ns)->values;
-
-    values[COLUMN_PACKETS]++;
-    values[COLUMN_WIRE_BYTES] += packet->length;
-    if (verdict->flow && !(verdict->flags & no_news) && !is_management_packet(packet))
-        values[COLUMN_GOODPUT_BYTES] += packet->payload_length;
-    for (size_t column = 0; verdict->flags && column < ROCE_COUNT(columns); column++)
-        values[column] += (verdict->flags & columns[column].flag) != 0;
+    for (size_t column = 0; column < ROCE_COUNT(columns); column++)
+        bucket->values[column] += (flags & columns[column].flag) != 0;
 }
 
 void roce_timeline_spread(struct timeline *timeline, enum timeline_column column, int64_t from_ns,
                           int64_t to_ns)
 {
     while (from_ns < to_ns) {
-        struct bucket *bucket = roce_timeline_at(timeline, from_ns);
+        struct bucket *bucket = timeline_at(timeline, from_ns);
         int64_t until_ns = ROCE_MIN(to_ns, bucket_start(timeline, bucket) + timeline->width_ns);
         bucket->values[column] += (uint64_t)(until_ns - from_ns);
         from_ns = until_ns;

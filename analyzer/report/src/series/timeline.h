@@ -48,12 +48,19 @@ struct timeline {
     struct bucket buckets[TIMELINE_BUCKETS];
 };
 
-/* Valid until the next call. */
-struct bucket *roce_timeline_at(struct timeline *timeline, int64_t time_ns);
+struct bucket *roce_timeline_find(struct timeline *timeline, int64_t time_ns);
 
-/* `verdict` is of an RDMA packet. */
-void roce_timeline_count(struct timeline *timeline, const struct roce_packet *packet,
-                         const struct roce_verdict *verdict);
+/* Valid until the next call. */
+static inline struct bucket *timeline_at(struct timeline *timeline, int64_t time_ns)
+{
+    if (ROCE_LIKELY(timeline->last_used && time_ns >= timeline->last_start_ns &&
+                    time_ns - timeline->last_start_ns < timeline->width_ns))
+        return timeline->last_used;
+    return roce_timeline_find(timeline, time_ns);
+}
+
+/* Counts a packet in the columns of its verdict's flags. */
+void roce_timeline_count_flags(struct bucket *bucket, uint32_t flags);
 
 /* Shares the time between the two moments among the buckets that it covers. */
 void roce_timeline_spread(struct timeline *timeline, enum timeline_column column, int64_t from_ns,
@@ -78,14 +85,5 @@ struct bucket_run roce_timeline_main_run(const struct timeline *timeline);
 
 /* Widens a sorted timeline until its main run would fit even with its empty buckets. */
 void roce_timeline_fit(struct timeline *timeline);
-
-/* Such as a CM message, which has the flow of a connection without being part of it. */
-static inline bool is_management_packet(const struct roce_packet *packet)
-{
-    return packet->kind == ROCE_KIND_TRANSPORT &&
-           roce_opcodes[packet->opcode].transport == ROCE_TRANSPORT_UD &&
-           (packet->dest_qp <= 1 ||
-            (roce_has_header(packet, ROCE_HEADER_DETH) && packet->source_qp <= 1));
-}
 
 #endif

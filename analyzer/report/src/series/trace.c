@@ -1,8 +1,6 @@
 #include "series/trace.h"
 
-#include "base/bytes.h"
 #include "base/macros.h"
-#include "series/timeline.h"
 
 #define TOP_RANK      63
 #define FIRST_TROUBLE 128 /* of a kind: findings link to these, so they go last */
@@ -19,7 +17,7 @@ const char *roce_point_kind_name(enum point_kind kind)
     return names[kind];
 }
 
-static enum point_kind kind_of(uint32_t flags, unsigned traits)
+enum point_kind roce_point_kind(uint32_t flags, unsigned traits)
 {
     static const struct {
         uint32_t flag;
@@ -30,53 +28,10 @@ static enum point_kind kind_of(uint32_t flags, unsigned traits)
         {ROCE_VERDICT_TIMEOUT, POINT_TIMEOUT},  {ROCE_VERDICT_RETRANSMISSION, POINT_RESENT},
         {ROCE_VERDICT_BAD_ICRC, POINT_DAMAGED}, {ROCE_VERDICT_OUT_OF_ORDER, POINT_LATE},
     };
-    for (size_t i = 0; flags && i < ROCE_COUNT(by_verdict); i++)
+    for (size_t i = 0; i < ROCE_COUNT(by_verdict); i++)
         if (flags & by_verdict[i].flag)
             return by_verdict[i].kind;
-    if (traits & ROCE_OP_REPLY)
-        return POINT_REPLY;
-    return traits & ROCE_OP_RESPONSE ? POINT_ACK : POINT_SENT;
-}
-
-static size_t points_of_segment(const struct roce_packet *packet,
-                                const struct roce_verdict *verdict, struct point *points)
-{
-    enum {
-        SEQUENCE = 4,
-        ACKNOWLEDGED = 8,
-        FLAGS = 13,
-        FLAG_ACK = 0x10
-    };
-    const uint8_t *tcp = roce_header(packet, ROCE_HEADER_TCP);
-    size_t count = (verdict->framing.flags & ROCE_FRAMING_IWARP) != 0;
-
-    points[0].psn = roce_be32(tcp + SEQUENCE) + packet->payload_length;
-    if (tcp[FLAGS] & FLAG_ACK)
-        points[count++] =
-            (struct point){packet->frame.time_ns, packet->frame.number,
-                           roce_be32(tcp + ACKNOWLEDGED), POINT_ACK, .is_response = true};
-    return count;
-}
-
-size_t roce_points_of(const struct roce_packet *packet, const struct roce_verdict *verdict,
-                      struct point *points)
-{
-    bool has_bth = packet->kind == ROCE_KIND_TRANSPORT;
-    unsigned traits = has_bth ? roce_opcodes[packet->opcode].traits : 0;
-
-    points[0] = (struct point){
-        .time_ns = packet->frame.time_ns,
-        .frame = packet->frame.number,
-        .psn = packet->psn,
-        .kind = (uint8_t)kind_of(verdict->flags, traits),
-        .is_response = (traits & (ROCE_OP_RESPONSE | ROCE_OP_CNP)) != 0,
-        .is_marked = (verdict->flags & ROCE_VERDICT_CE) != 0,
-    };
-    if (packet->kind == ROCE_KIND_TCP)
-        return points_of_segment(packet, verdict, points);
-    /* Without its AETH, an Acknowledge could as well be a NAK. */
-    bool is_unclear = points[0].kind == POINT_ACK && packet->flags & ROCE_PACKET_HEADERS_CUT;
-    return has_bth && !is_unclear && !is_management_packet(packet);
+    return healthy_point_kind(traits);
 }
 
 static enum tier tier_to_thin(const struct trace *trace)

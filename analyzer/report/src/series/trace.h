@@ -36,12 +36,15 @@ struct point {
     uint8_t rank; /* one point in 2^n of its tier and kind has a rank of n or more */
 };
 
-/* A TCP segment may both carry data and acknowledge. */
-#define POINTS_PER_PACKET 2
+static inline enum point_kind healthy_point_kind(unsigned traits)
+{
+    if (traits & ROCE_OP_REPLY)
+        return POINT_REPLY;
+    return traits & ROCE_OP_RESPONSE ? POINT_ACK : POINT_SENT;
+}
 
-/* Returns how many points the packet makes. */
-size_t roce_points_of(const struct roce_packet *packet, const struct roce_verdict *verdict,
-                      struct point *points);
+/* By the gravest of a verdict's flags, or else by the opcode's traits. */
+enum point_kind roce_point_kind(uint32_t flags, unsigned traits);
 
 static inline bool point_is_trouble(const struct point *point)
 {

@@ -1,6 +1,6 @@
 /* One capture's recent packets: a queue in which those of one stream and PSN are found together. */
-#ifndef COMPARE_LANE_H
-#define COMPARE_LANE_H
+#ifndef COMPARE_WAITLIST_H
+#define COMPARE_WAITLIST_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -53,7 +53,7 @@ struct bucket {
 };
 
 /* All zeros is empty. */
-struct lane {
+struct waitlist {
     struct entry *entries;
     struct bucket *buckets;
     uint32_t size; /* of `entries`; a power of two */
@@ -61,46 +61,52 @@ struct lane {
     uint32_t count;
 };
 
-static inline struct bucket *lane_bucket(const struct lane *lane, const struct entry *like)
+static inline struct bucket *waitlist_bucket(const struct waitlist *waitlist,
+                                             const struct entry *like)
 {
     /* Neighbouring PSNs get neighbouring buckets, which share cache lines. */
-    return &lane->buckets[(like->stream * 0x9E3779B1U + like->sequence) &
-                          (lane->size * BUCKETS_PER_ENTRY - 1)];
+    return &waitlist->buckets[(like->stream * 0x9E3779B1U + like->sequence) &
+                              (waitlist->size * BUCKETS_PER_ENTRY - 1)];
 }
 
-static inline struct entry *lane_step(const struct lane *lane, const struct entry *from,
-                                      uint32_t distance)
+static inline struct entry *waitlist_step(const struct waitlist *waitlist, const struct entry *from,
+                                          uint32_t distance)
 {
-    return distance ? &lane->entries[((size_t)(from - lane->entries) + distance) & (lane->size - 1)]
+    return distance ? &waitlist->entries[((size_t)(from - waitlist->entries) + distance) &
+                                         (waitlist->size - 1)]
                     : NULL;
 }
 
 /* These four walk a bucket, which holds other packets too. */
-static inline struct entry *lane_oldest_like(const struct lane *lane, const struct entry *like)
+static inline struct entry *waitlist_oldest_like(const struct waitlist *waitlist,
+                                                 const struct entry *like)
 {
-    uint32_t slot = lane->count ? lane_bucket(lane, like)->oldest : 0;
-    return slot ? &lane->entries[slot - 1] : NULL;
+    uint32_t slot = waitlist->count ? waitlist_bucket(waitlist, like)->oldest : 0;
+    return slot ? &waitlist->entries[slot - 1] : NULL;
 }
 
-static inline struct entry *lane_newest_like(const struct lane *lane, const struct entry *like)
+static inline struct entry *waitlist_newest_like(const struct waitlist *waitlist,
+                                                 const struct entry *like)
 {
-    uint32_t slot = lane->count ? lane_bucket(lane, like)->newest : 0;
-    return slot ? &lane->entries[slot - 1] : NULL;
+    uint32_t slot = waitlist->count ? waitlist_bucket(waitlist, like)->newest : 0;
+    return slot ? &waitlist->entries[slot - 1] : NULL;
 }
 
-static inline struct entry *lane_newer(const struct lane *lane, const struct entry *entry)
+static inline struct entry *waitlist_newer(const struct waitlist *waitlist,
+                                           const struct entry *entry)
 {
-    return lane_step(lane, entry, entry->newer);
+    return waitlist_step(waitlist, entry, entry->newer);
 }
 
-static inline struct entry *lane_older(const struct lane *lane, const struct entry *entry)
+static inline struct entry *waitlist_older(const struct waitlist *waitlist,
+                                           const struct entry *entry)
 {
-    return lane_step(lane, entry, -entry->older);
+    return waitlist_step(waitlist, entry, -entry->older);
 }
 
-static inline struct entry *lane_head(const struct lane *lane)
+static inline struct entry *waitlist_head(const struct waitlist *waitlist)
 {
-    return lane->count ? &lane->entries[lane->head] : NULL;
+    return waitlist->count ? &waitlist->entries[waitlist->head] : NULL;
 }
 
 static inline bool same_sequence(const struct entry *a, const struct entry *b)
@@ -109,8 +115,8 @@ static inline bool same_sequence(const struct entry *a, const struct entry *b)
 }
 
 /* May move every entry. False if memory is short. */
-bool roce_lane_push(struct lane *lane, const struct entry *entry);
-void roce_lane_pop(struct lane *lane);
-void roce_lane_free(struct lane *lane);
+bool roce_waitlist_push(struct waitlist *waitlist, const struct entry *entry);
+void roce_waitlist_pop(struct waitlist *waitlist);
+void roce_waitlist_free(struct waitlist *waitlist);
 
 #endif

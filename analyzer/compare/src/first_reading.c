@@ -1,27 +1,26 @@
 /* The first reading of each capture: its span, its connections, and frames to set the clocks by. */
 #include "anchors.h"
 #include "engine/snapshot.h"
+#include "reading.h"
 
 /* With fewer, the second capture may be a short piece from between the first one's samples. */
 #define ENOUGH_ANCHORS 256
 
-/* Each may be NULL. */
-struct reading {
-    struct roce_engine *engine;
-    struct sample *own;
+struct first_reading {
+    struct comparer *comparer;
+    enum roce_side tap;
+    struct sample *own; /* either may be NULL */
     struct sample *other;
 };
 
-static void read_frame(const struct reading *reading, const struct roce_decode_options *options,
-                       const struct roce_frame *frame)
+static void on_packet(void *context, const struct roce_packet *packet,
+                      const struct roce_verdict *verdict)
 {
-    struct roce_packet packet;
+    const struct first_reading *reading = context;
     struct anchor anchor;
 
-    roce_decode(options, frame, &packet);
-    if (reading->engine)
-        roce_engine_feed(reading->engine, &packet, NULL);
-    if (!roce_anchor_of(&packet, &anchor))
+    (void)verdict;
+    if (!roce_anchor_of(packet, &anchor))
         return;
     if (reading->own)
         roce_sample_offer(reading->own, &anchor);
@@ -29,21 +28,32 @@ static void read_frame(const struct reading *reading, const struct roce_decode_o
         roce_sample_search(reading->other, &anchor);
 }
 
-static void read_capture(struct comparer *comparer, enum roce_side tap,
-                         const struct reading *reading)
+static bool on_batch(void *context, const struct roce_batch *batch)
 {
-    const struct roce_compare_io *io = comparer->io;
-    struct roce_decode_options options = comparer->options.decode;
-    struct roce_frames batch;
+    const struct first_reading *reading = context;
+    const struct roce_compare_io *io = reading->comparer->io;
 
-    options.skip_crc = true;
-    if (comparer->status == ROCE_COMPARE_DONE && !io->rewind(io->context, tap))
-        comparer->status = ROCE_COMPARE_STOPPED;
-    while (comparer->status == ROCE_COMPARE_DONE && io->read(io->context, tap, &batch)) {
-        comparer->result.taps[tap].drops_packets |= batch.capture_dropped;
-        for (size_t i = 0; i < batch.count; i++)
-            read_frame(reading, &options, &batch.frames[i]);
-    }
+    io->progress(io->context, reading->tap, batch);
+    return reading->comparer->status == ROCE_COMPARE_DONE;
+}
+
+/* `engine` may be NULL. */
+static void read_capture(struct first_reading *reading, struct roce_engine *engine)
+{
+    struct comparer *comparer = reading->comparer;
+    struct roce_pipeline_options options = {.engine = engine,
+                                            .decode = comparer->options.decode,
+                                            .hooks = {reading, on_packet, on_batch}};
+
+    options.decode.skip_crc = true;
+
+    struct roce_pipeline *pipeline = roce_compare_open(comparer, reading->tap, options);
+
+    if (!pipeline)
+        return;
+    roce_pipeline_run(pipeline);
+    comparer->result.taps[reading->tap].drops_packets |= roce_pipeline_drops(pipeline) > 0;
+    roce_pipeline_free(pipeline);
 }
 
 static uint32_t stream_between(struct comparer *comparer, const struct roce_end *from,
@@ -109,45 +119,40 @@ static void learn(struct comparer *comparer, enum roce_side tap, const struct ro
     roce_snapshot_free(snapshot);
 }
 
-static void survey_capture(struct comparer *comparer, enum roce_side tap, struct reading reading)
+static void analyse_capture(struct first_reading reading)
 {
-    struct roce_engine_options options;
+    struct comparer *comparer = reading.comparer;
+    struct roce_engine *engine = roce_compare_new_engine(comparer);
 
-    roce_engine_default_options(&options);
-    options.hash_seed = comparer->options.hash_seed;
-
-    reading.engine = roce_engine_create(&options);
-    if (!has_memory(comparer, reading.engine))
+    if (!engine)
         return;
-    roce_engine_subscribe(
-        reading.engine,
-        &(struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_EVICTED), on_eviction, comparer});
-    read_capture(comparer, tap, &reading);
-    roce_engine_finish(reading.engine);
-    learn(comparer, tap, reading.engine);
-    has_memory(comparer, !roce_engine_out_of_memory(reading.engine));
-    roce_engine_destroy(reading.engine);
+    roce_engine_subscribe(engine, &(struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_EVICTED),
+                                                            on_eviction, comparer});
+    read_capture(&reading, engine);
+    roce_engine_finish(engine);
+    learn(comparer, reading.tap, engine);
+    has_memory(comparer, !roce_engine_out_of_memory(engine));
+    roce_engine_destroy(engine);
     has_memory(comparer, roce_sample_close(reading.own));
 }
 
-void roce_compare_survey(struct comparer *comparer)
+void roce_compare_first_reading(struct comparer *comparer)
 {
     struct sample *samples = calloc(ROCE_SIDE_COUNT, sizeof *samples);
     struct roce_array pairs = {0};
 
     if (!has_memory(comparer, samples))
         return;
-    survey_capture(comparer, ROCE_SIDE_FIRST, (struct reading){.own = &samples[0]});
-    survey_capture(comparer, ROCE_SIDE_SECOND,
-                   (struct reading){.own = &samples[1], .other = &samples[0]});
+    analyse_capture((struct first_reading){comparer, ROCE_SIDE_FIRST, &samples[0], NULL});
+    analyse_capture((struct first_reading){comparer, ROCE_SIDE_SECOND, &samples[1], &samples[0]});
     roce_sample_pairs(&samples[0], comparer, ROCE_SIDE_FIRST, &pairs);
     if (pairs.count < ENOUGH_ANCHORS && samples[0].thinning > samples[1].thinning) {
         pairs.count = 0;
-        read_capture(comparer, ROCE_SIDE_FIRST, &(struct reading){.other = &samples[1]});
+        read_capture(&(struct first_reading){comparer, ROCE_SIDE_FIRST, NULL, &samples[1]}, NULL);
         roce_sample_pairs(&samples[1], comparer, ROCE_SIDE_SECOND, &pairs);
     }
-    free(samples[0].index.slots);
-    free(samples[1].index.slots);
+    table_destroy(&samples[0].index);
+    table_destroy(&samples[1].index);
     free(samples);
     if (comparer->status == ROCE_COMPARE_DONE)
         roce_compare_fit_clock(comparer, pairs.items, pairs.count);
