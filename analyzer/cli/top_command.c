@@ -88,11 +88,15 @@ static enum exit_status run(int argc, char **argv)
                                               : FILE_RING;
     source->recent_snap_length = is_live ? LIVE_SNAP_LENGTH : 0;
 
+    if (!is_live && !roce_top_prepare(&options.top, source))
+        return fail("out of memory");
+
     struct roce_session *session = open_session(&settings, &status);
-    if (!session)
-        return status;
-    status = show(session, &settings, &options.top);
-    roce_session_close(session);
+    if (session) {
+        status = show(session, &settings, &options.top);
+        roce_session_close(session);
+    }
+    free(options.top.fine_history);
     return status;
 }
 

@@ -20,7 +20,7 @@ add_library(roce_tui STATIC
   src/model/history.c
   src/model/jobs.c
   src/model/listing.c
-  src/model/refine.c
+  src/model/fine_history.c
   src/model/sample.c
   src/model/sampler.c
   src/model/search.c

@@ -140,7 +140,7 @@ class Fabric(TopTest):
                    + frames.records([frames.ARP], 100_000))
         top = self.browse(self.file(capture), "--link-speed", "1G")
         top.press("2")
-        top.shows(r" 3 +33.6% .* ▇{6}[▁-▇]_{13}$", r" 5 +10.0% .* _{10}▇▇[_▁]_{7}$")
+        top.shows(r" 3 +33.6% .* ▇{6}[▁-▇]_{13}$", r" 5 +10.0% .* _{9}[_▁]▇▇[_▁]_{7}$")
         top.press("Down")
         top.shows("priority 5: paused for 10.0 ms")
 

@@ -102,7 +102,7 @@ struct findings_state {
 struct pfc_state {
     struct cursor cursor;
     bool follows;
-    struct lane selected;
+    struct pauser selected;
 };
 
 #define SCREEN_DEPTH 4 /* a tab, a connection, a packet, and the help */

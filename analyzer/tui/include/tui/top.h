@@ -13,7 +13,13 @@ struct roce_top_options {
     int64_t interval_ns; /* between samples; longer where taking one is costly */
     bool color;          /* both only if the terminal can */
     bool unicode;
+
+    struct fine_history
+        *fine_history; /* from roce_top_prepare(), or NULL; the caller's to free() */
 };
+
+/* Before a session on files is opened: has it gather their history. False if memory is short. */
+bool roce_top_prepare(struct roce_top_options *options, struct roce_session_options *session);
 
 /*
  * Shows a session that has been started on standard output, which must be a terminal, until the

@@ -20,7 +20,7 @@ static uint8_t sender_of(const struct roce_connection *connection, const struct 
     return !roce_address_equal(&packet->source, &connection->ends[0].address);
 }
 
-static void survey_frames(struct focus *focus)
+static void find_extent(struct focus *focus)
 {
     focus->first_ns = ROCE_TIME_MAX;
     for (size_t i = 0; i < focus->recording->count; i++) {
@@ -86,7 +86,7 @@ static bool read_packets(struct focus *focus, struct roce_session *session,
     focus->steps = calloc(focus->recording->count + 1, sizeof *focus->steps);
     if (!focus->steps)
         return false;
-    survey_frames(focus);
+    find_extent(focus);
     read_steps(focus, *decode);
     focus->is_limited = focus->recording->count >= limit;
     return true;

@@ -2,10 +2,10 @@
 
 #include "base/time.h"
 
-int history_lane(const struct history *history, uint64_t source, unsigned priority)
+int history_pauser(const struct history *history, uint64_t source, unsigned priority)
 {
-    for (size_t i = 0; i < history->lane_count; i++)
-        if (history->lanes[i].source == source && history->lanes[i].priority == priority)
+    for (size_t i = 0; i < history->pauser_count; i++)
+        if (history->pausers[i].source == source && history->pausers[i].priority == priority)
             return (int)i;
     return -1;
 }
@@ -16,16 +16,16 @@ static void read_pauses(struct history *history, const struct roce_snapshot *sna
     for (size_t i = 0; i < snapshot->pause_count; i++) {
         const struct roce_pause_row *row = &snapshot->pauses[i];
         double paused = (double)ROCE_MAX(row->paused_ns, 0) / ROCE_SECOND;
-        int lane = history_lane(history, row->source, row->priority);
+        int pauser = history_pauser(history, row->source, row->priority);
 
-        if (lane < 0 && history->lane_count < HISTORY_LANES) {
-            lane = (int)history->lane_count++;
-            history->lanes[lane] = (struct lane){row->source, row->priority};
+        if (pauser < 0 && history->pauser_count < HISTORY_PAUSERS) {
+            pauser = (int)history->pauser_count++;
+            history->pausers[pauser] = (struct pauser){row->source, row->priority};
         }
         totals[SERIES_PAUSED] = ROCE_MAX(totals[SERIES_PAUSED], paused);
-        if (lane >= 0) {
-            totals[SERIES_LANE_PAUSED + lane] = paused;
-            totals[SERIES_LANE_XOFF + lane] = (double)row->xoff;
+        if (pauser >= 0) {
+            totals[SERIES_PAUSER_PAUSED + pauser] = paused;
+            totals[SERIES_PAUSER_XOFF + pauser] = (double)row->xoff;
         }
     }
 }
@@ -104,29 +104,12 @@ void history_record(struct history *history, const struct roce_snapshot *snapsho
     /* A total can fall: an XON cuts short a pause that was counted to its end. */
     for (unsigned series = 0; series < SERIES_COUNT; series++)
         span.amounts[series] = (float)ROCE_MAX(totals[series] - history->totals[series], 0);
-    for (size_t lane = 0; lane < history->lane_count; lane++)
+    for (size_t pauser = 0; pauser < history->pauser_count; pauser++)
         span.amounts[SERIES_PAUSED] =
-            ROCE_MAX(span.amounts[SERIES_PAUSED], span.amounts[SERIES_LANE_PAUSED + lane]);
+            ROCE_MAX(span.amounts[SERIES_PAUSED], span.amounts[SERIES_PAUSER_PAUSED + pauser]);
     memcpy(history->totals, totals, sizeof totals);
     history->end_ns = span.end_ns;
     append(history, &span, whole);
-}
-
-void history_cut(struct history *history, int64_t ns)
-{
-    while (history->span_count > 0 && history->spans[history->span_count - 1].start_ns >= ns)
-        history->span_count--;
-    if (history->span_count > 0) {
-        struct span *last = &history->spans[history->span_count - 1];
-        float kept = last->end_ns > ns
-                         ? (float)(ns - last->start_ns) / (float)(last->end_ns - last->start_ns)
-                         : 1;
-        for (unsigned series = 0; series < SERIES_COUNT; series++)
-            last->amounts[series] *= kept;
-        last->end_ns = ns;
-    }
-    while (history->span_count > HISTORY_SPANS - FINE_SPANS)
-        merge_shortest_pair(history);
 }
 
 static double rate_in(const struct span *span, unsigned series)

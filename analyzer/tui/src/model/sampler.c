@@ -8,6 +8,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "model/fine_history.h"
+
 #define LOADING_NS (50 * ROCE_MILLISECOND) /* between samples of a file that is read at once */
 
 /* A sample holds up the engine, so one follows the last only after so many times its cost. */
@@ -101,6 +103,11 @@ static void forget_everything(struct sampler *sampler)
     sampler->tick_ns = 0;
     memset(&sampler->history, 0, sizeof sampler->history);
     journal_clear(&sampler->journal);
+    if (sampler->options->fine_history) {
+        roce_session_lock(sampler->session);
+        fine_history_clear(sampler->options->fine_history);
+        roce_session_unlock(sampler->session);
+    }
 }
 
 static bool take_sample(struct sampler *sampler)
@@ -126,8 +133,8 @@ static bool take_sample(struct sampler *sampler)
     sampler->is_final = status->state == ROCE_SESSION_ENDED;
 
     history_record(history, sample->snapshot, sample->now_ns, !status->is_live);
-    if (sampler->is_final && !status->is_live)
-        history_refine(history, sampler->session, &sampler->options->decode);
+    if (sampler->is_final && sampler->options->fine_history)
+        fine_history_apply(sampler->options->fine_history, history);
     return true;
 }
 

@@ -8,7 +8,7 @@
 #define ARROW_FRAME   6 /* the ends' lines, the head and tail, and two spaces */
 #define MIN_ARROW     40
 
-struct lanes {
+struct ladder_layout {
     int frame_width;
     int time_width;
     int arrow_width; /* with both ends' lines */
@@ -100,19 +100,19 @@ void select_next_trouble(struct app *app, int key)
                key == 'n' ? "later" : "earlier");
 }
 
-static struct lanes lay_out(const struct app *app, int width)
+static struct ladder_layout lay_out(const struct app *app, int width)
 {
     const struct roce_recording *recording = app->focus->recording;
     int64_t last = (int64_t)recording->frames[recording->count - 1].frame.number;
-    struct lanes lanes = {
+    struct ladder_layout layout = {
         ROCE_MAX((int)strlen(plain_number(last).text), (int)strlen("Frame")) + 1,
         (int)strlen(app_moment(app, app->focus->last_ns, TIME_DECIMALS).text) + 1,
         0,
     };
-    int room = width - lanes.frame_width - lanes.time_width - 1;
+    int room = width - layout.frame_width - layout.time_width - 1;
 
-    lanes.arrow_width = ROCE_MIN(ROCE_MAX(ROCE_MIN(room * 3 / 5, MAX_ARROW), MIN_ARROW), room);
-    return lanes;
+    layout.arrow_width = ROCE_MIN(ROCE_MAX(ROCE_MIN(room * 3 / 5, MAX_ARROW), MIN_ARROW), room);
+    return layout;
 }
 
 static void drop_value(char *summary, const char *label)
@@ -160,7 +160,8 @@ static void draw_arrow(struct area area, size_t sender, enum ink ink, const char
               roce_phrase(" %s ", summary).text);
 }
 
-static void draw_packet(struct app *app, struct area area, const struct lanes *lanes, size_t index)
+static void draw_packet(struct app *app, struct area area, const struct ladder_layout *layout,
+                        size_t index)
 {
     const struct roce_recorded_frame *recorded = &app->focus->recording->frames[index];
     const struct step *step = &app->focus->steps[index];
@@ -169,29 +170,30 @@ static void draw_packet(struct app *app, struct area area, const struct lanes *l
     enum roce_severity severity = roce_verdict_severity(&recorded->verdict);
     enum ink ink = severity ? severity_ink(severity) : step->sender ? INK_GOOD : INK_PLAIN;
 
-    int x = draw_cell(area, 0, 0, lanes->frame_width, ALIGN_RIGHT, INK_FAINT,
+    int x = draw_cell(area, 0, 0, layout->frame_width, ALIGN_RIGHT, INK_FAINT,
                       plain_number((int64_t)recorded->frame.number).text);
-    x = draw_cell(area, x, 0, lanes->time_width, ALIGN_RIGHT, INK_PLAIN,
+    x = draw_cell(area, x, 0, layout->time_width, ALIGN_RIGHT, INK_PLAIN,
                   app_moment(app, recorded->frame.time_ns, TIME_DECIMALS).text);
     take_left(&area, x + 1);
-    draw_arrow(take_left(&area, lanes->arrow_width), step->sender, ink,
+    draw_arrow(take_left(&area, layout->arrow_width), step->sender, ink,
                shorten(words.summary.text, roce_transport_name(app->focus->connection.transport),
-                       (size_t)ROCE_MAX(lanes->arrow_width - ARROW_FRAME, 0)));
+                       (size_t)ROCE_MAX(layout->arrow_width - ARROW_FRAME, 0)));
     draw_text(area, 1, 0, severity ? ink : INK_FAINT, words.verdict.text);
 }
 
-static void draw_ends(const struct focus *focus, struct area area, const struct lanes *lanes)
+static void draw_ends(const struct focus *focus, struct area area,
+                      const struct ladder_layout *layout)
 {
-    int x = draw_cell(area, 0, 0, lanes->frame_width, ALIGN_RIGHT, INK_LABEL, "Frame");
-    x = draw_cell(area, x, 0, lanes->time_width, ALIGN_RIGHT, INK_LABEL, "Time") + 1;
+    int x = draw_cell(area, 0, 0, layout->frame_width, ALIGN_RIGHT, INK_LABEL, "Frame");
+    x = draw_cell(area, x, 0, layout->time_width, ALIGN_RIGHT, INK_LABEL, "Time") + 1;
 
     for (size_t end = 0; end < 2; end++) {
         struct roce_phrase name = end_name(&focus->connection, end);
-        int width = ROCE_MIN(text_width(area, name.text), (lanes->arrow_width - 1) / 2);
-        draw_cell(area, end ? x + lanes->arrow_width - width : x, 0, width, ALIGN_TAIL, INK_STRONG,
+        int width = ROCE_MIN(text_width(area, name.text), (layout->arrow_width - 1) / 2);
+        draw_cell(area, end ? x + layout->arrow_width - width : x, 0, width, ALIGN_TAIL, INK_STRONG,
                   name.text);
     }
-    draw_text(area, x + lanes->arrow_width + 1, 0, INK_LABEL, "Analysis");
+    draw_text(area, x + layout->arrow_width + 1, 0, INK_LABEL, "Analysis");
 }
 
 /* The selected packet in full, since its row may be too narrow. */
@@ -213,10 +215,10 @@ void draw_ladder(struct app *app, struct area area)
     if (!check_packets(focus, area))
         return;
     struct roce_phrase coverage = coverage_words(focus);
-    struct lanes lanes = lay_out(app, area.width - 1);
-    draw_ends(focus, take_top(&area, 1), &lanes);
+    struct ladder_layout layout = lay_out(app, area.width - 1);
+    draw_ends(focus, take_top(&area, 1), &layout);
     draw_text(take_bottom(&area, *coverage.text != '\0'), 1, 0, INK_INFO, coverage.text);
-    if (lanes.arrow_width < MAX_ARROW)
+    if (layout.arrow_width < MAX_ARROW)
         draw_selected(app, take_bottom(&area, 1));
 
     if (state->centers)
@@ -226,7 +228,7 @@ void draw_ladder(struct app *app, struct area area)
     for (int y = 0; y < rows; y++) {
         struct area row = area_row(area, y);
         take_right(&row, 1);
-        draw_packet(app, row, &lanes, cursor->top + (size_t)y);
+        draw_packet(app, row, &layout, cursor->top + (size_t)y);
     }
     cursor_draw(cursor, area);
 }

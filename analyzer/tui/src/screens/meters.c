@@ -46,7 +46,7 @@ static int64_t window_start(const struct app *app, int width)
 
 static bool is_share(unsigned series)
 {
-    return series >= SERIES_PAUSED && series < SERIES_LANE_XOFF;
+    return series >= SERIES_PAUSED && series < SERIES_PAUSER_XOFF;
 }
 
 static int read_history(const struct app *app, int width, unsigned series, double *rates)
@@ -75,20 +75,13 @@ void draw_history_axis(const struct app *app, struct area area)
     const struct history *history = app->history;
     int width = ROCE_MIN(area.width, CHART_MAX_WIDTH);
     struct roce_text span = roce_duration_text(history->end_ns - window_start(app, width));
-    struct roce_phrase middle = {""};
 
     if (!history->started)
         return;
-    if (app->whole && history->detailed_ns > history->start_ns)
-        middle = roce_phrase("averaged before %s",
-                             roce_duration_text(history->detailed_ns - history->start_ns).text);
     int x = draw_text(area, 0, 0, INK_FAINT, app->whole ? "0" : roce_phrase("-%s", span.text).text);
     int end = width - (int)strlen(app->whole ? span.text : "now");
-    int middle_x = (width - (int)strlen(middle.text)) / 2;
     if (end > x)
         draw_text(area, end, 0, INK_FAINT, app->whole ? span.text : "now");
-    if (middle_x > x && middle_x + (int)strlen(middle.text) < end)
-        draw_text(area, middle_x, 0, INK_FAINT, middle.text);
 }
 
 /* Negative if there are pauses, but no link speed to turn them into time. */

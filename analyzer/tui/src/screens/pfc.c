@@ -18,8 +18,9 @@ static double overall_share(const struct roce_pause_row *row)
 /* Paused time where the link's speed is known, else XOFF frames. Negative without a history. */
 static int series_of(const struct app *app, const struct roce_pause_row *row)
 {
-    int lane = history_lane(app->history, row->source, row->priority);
-    return lane < 0 ? lane : lane + (row->paused_ns < 0 ? SERIES_LANE_XOFF : SERIES_LANE_PAUSED);
+    int pauser = history_pauser(app->history, row->source, row->priority);
+    return pauser < 0 ? pauser
+                      : pauser + (row->paused_ns < 0 ? SERIES_PAUSER_XOFF : SERIES_PAUSER_PAUSED);
 }
 
 static double current_share(const struct app *app, const struct roce_pause_row *row)
@@ -117,8 +118,8 @@ static void draw_pause_row(const struct app *app, struct area area,
         draw_highlight(take_left(&area, cells[SHARE].x - area.x), 0, INK_SELECTED);
 }
 
-static void draw_lane_chart(const struct app *app, struct area area,
-                            const struct roce_pause_row *row)
+static void draw_pauser_chart(const struct app *app, struct area area,
+                              const struct roce_pause_row *row)
 {
     int series = series_of(app, row);
     struct roce_phrase title = roce_phrase("%s, priority %s", roce_mac_text(row->source).text,
@@ -171,7 +172,7 @@ static void draw_verdicts(const struct roce_snapshot *snapshot, struct area area
     }
 }
 
-static void refind_lane(struct pfc_state *state, const struct roce_snapshot *snapshot)
+static void refind_pauser(struct pfc_state *state, const struct roce_snapshot *snapshot)
 {
     for (size_t i = 0; state->follows && i < snapshot->pause_count; i++)
         if (snapshot->pauses[i].source == state->selected.source &&
@@ -196,7 +197,7 @@ static void draw_pauses(struct app *app, struct area area)
                           "counters, or ethtool -S, can tell.");
         return;
     }
-    refind_lane(&app->pfc, snapshot);
+    refind_pauser(&app->pfc, snapshot);
     int most = area.height > CHART_HEIGHT ? area.height * 2 / 3 : area.height;
     struct area list = take_top(&area, (int)ROCE_MIN(snapshot->pause_count, (size_t)most));
     int rows = cursor_fit(cursor, snapshot->pause_count, list.height);
@@ -211,7 +212,7 @@ static void draw_pauses(struct app *app, struct area area)
         draw_text(take_top(&area, 1), 1, 0, INK_INFO,
                   "The link's speed is unknown; --link-speed 100G would turn quanta into time.");
     take_top(&area, area.height > CHART_HEIGHT);
-    draw_lane_chart(app, take_top(&area, CHART_HEIGHT), selected);
+    draw_pauser_chart(app, take_top(&area, CHART_HEIGHT), selected);
     draw_verdicts(snapshot, area);
 }
 
@@ -234,8 +235,8 @@ static void move_selection(struct app *app, enum motion motion)
     cursor_move(&state->cursor, motion);
     state->follows = state->cursor.at < snapshot->pause_count;
     if (state->follows)
-        state->selected = (struct lane){snapshot->pauses[state->cursor.at].source,
-                                        snapshot->pauses[state->cursor.at].priority};
+        state->selected = (struct pauser){snapshot->pauses[state->cursor.at].source,
+                                          snapshot->pauses[state->cursor.at].priority};
 }
 
 static void show_congested(struct app *app, int key)
