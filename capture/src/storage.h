@@ -13,7 +13,8 @@ struct roce_preload {
     struct roce_chunk *buffer; /* kept from one window to the next */
     bool loaded;
     uint64_t start; /* this and the other offsets count from the start of the file */
-    size_t size;
+    size_t window_bytes;
+    size_t size;             /* that was read */
     uint64_t layout_version; /* of the layout by which it was walked */
     uint64_t walked_from;
     uint64_t walked_to;

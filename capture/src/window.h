@@ -1,6 +1,6 @@
 /*
  * Reads a lone, uncompressed file so that many threads share the work. Each batch is the records
- * that start in one window of ROCE_BATCH_BYTES. Before its turn, a thread reads the window that
+ * that start in one window. Before its turn, a thread reads the window that
  * its batch will probably get, guesses where the first record starts, and walks from there. In its
  * turn the walk is kept only if it began where the batch before ended, so a wrong guess costs
  * time and changes nothing.
@@ -20,6 +20,7 @@
 struct roce_forecast {
     uint64_t batches;
     uint64_t offset;
+    size_t window_bytes;       /* a power of two, and windows start at its multiples */
     struct roce_layout layout; /* without its pointer to the links */
     struct roce_link links[ROCE_FORECAST_LINKS];
 };
