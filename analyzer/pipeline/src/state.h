@@ -32,8 +32,10 @@ struct roce_pipeline {
     unsigned started; /* workers */
     bool ended;
 
-    /* For whoever has the turn to follow the links: what the engine has been told. */
-    struct roce_interfaces told;
+    /* For whoever has the turn to follow the links. */
+    struct roce_interfaces told; /* to the engine */
+    /* By ticket, for any thread that is past that turn itself. */
+    struct roce_engine_batch *analyses[ROCE_MAX_THREADS];
 
     /* For whoever has the turn to deliver. */
     struct roce_packet *next_packet;

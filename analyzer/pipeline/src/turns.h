@@ -18,12 +18,15 @@ enum roce_stage {
     ROCE_STAGES,
 };
 
-#define ROCE_STAGE_BIT(stage) (UINT32_C(1) << (stage))
-#define ROCE_SHARD_STAGES     (ROCE_STAGE_BIT(ROCE_SHARDS) - 1)
+struct roce_turn {
+    uint64_t ticket;
+    unsigned stage;
+};
 
 struct roce_turns {
     struct {
         _Alignas(ROCE_CACHE_LINE) _Atomic uint64_t ticket;
+        _Atomic uint64_t unclaimed; /* the first ticket for which no thread has begun the shard */
     } serving[ROCE_STAGES];
     /* By ticket. Those that wait are consecutive, and one for each thread at most. */
     struct roce_sleeper {
@@ -36,10 +39,16 @@ struct roce_turns {
 void roce_turns_init(struct roce_turns *turns, bool spins);
 void roce_turns_destroy(struct roce_turns *turns);
 
-/* Waits until one of the stages, given as bits, serves the ticket, and returns that stage. */
-unsigned roce_turn_await(struct roce_turns *turns, uint64_t ticket, uint32_t stages);
+/* Waits until a stage that is no shard serves the ticket. */
+void roce_turn_await(struct roce_turns *turns, struct roce_turn turn);
 
-/* The ticket is done with the stage, which goes on to the next. */
-void roce_turn_pass(struct roce_turns *turns, uint64_t ticket, unsigned stage);
+/*
+ * Waits for a shard to run, and returns false once all are done with the ticket. Rather than wait,
+ * it gives out the turn of an earlier ticket, so that a fast thread relieves a slow one.
+ */
+bool roce_turn_await_shard(struct roce_turns *turns, uint64_t ticket, struct roce_turn *turn);
+
+/* The stage is done with the ticket, and goes on to the next. */
+void roce_turn_pass(struct roce_turns *turns, struct roce_turn turn);
 
 #endif

@@ -8,12 +8,12 @@ _Static_assert(ROCE_BATCH_FRAMES <= ROCE_ENGINE_BATCH_MAX, "the engine must take
 
 static void await_turn(struct roce_worker *worker, enum roce_stage stage)
 {
-    roce_turn_await(&worker->pipeline->turns, worker->ticket, ROCE_STAGE_BIT(stage));
+    roce_turn_await(&worker->pipeline->turns, (struct roce_turn){worker->ticket, stage});
 }
 
 static void pass_turn(struct roce_worker *worker, unsigned stage)
 {
-    roce_turn_pass(&worker->pipeline->turns, worker->ticket, stage);
+    roce_turn_pass(&worker->pipeline->turns, (struct roce_turn){worker->ticket, stage});
 }
 
 static void *run_thread(void *worker)
@@ -79,19 +79,19 @@ static bool follow_links(struct roce_worker *worker)
                            batch->changed_interface_count, pipeline->options.engine);
     if (!roce_engine_follow_links(worker->analysis))
         return false;
+    pipeline->analyses[worker->ticket % ROCE_MAX_THREADS] = worker->analysis;
     pass_turn(worker, ROCE_STAGE_LINKS);
     return true;
 }
 
-/* Takes the shards in whichever order the batch before lets go of them. */
+/* Takes the shards in whichever order the batch before lets go of them, and helps it along. */
 PARALLEL static void analyse_shards(struct roce_worker *worker)
 {
-    for (uint32_t left = ROCE_SHARD_STAGES; left;) {
-        unsigned shard = roce_turn_await(&worker->pipeline->turns, worker->ticket, left);
+    struct roce_pipeline *pipeline = worker->pipeline;
 
-        roce_engine_analyse(worker->analysis, shard);
-        pass_turn(worker, shard);
-        left &= ~ROCE_STAGE_BIT(shard);
+    for (struct roce_turn turn; roce_turn_await_shard(&pipeline->turns, worker->ticket, &turn);) {
+        roce_engine_analyse(pipeline->analyses[turn.ticket % ROCE_MAX_THREADS], turn.stage);
+        roce_turn_pass(&pipeline->turns, turn);
     }
 }
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#define FILE_BYTES (7 * ROCE_BATCH_BYTES)
+#define FILE_BYTES (17 * ROCE_BATCH_BYTES)
 #define MOST_AHEAD 5
 
 struct outcome {

@@ -1,6 +1,6 @@
 /*
  * The one loop that takes frames from a source, through the engine, to whoever wants them. Each
- * thread carries a whole batch through all stages, and the batches take each stage in order, so no
+ * thread carries a batch through all stages, and the batches take each stage in order, so no
  * result depends on the number of threads. worker.c shows a batch's way.
  *
  *     pipeline = roce_pipeline_new(&(struct roce_pipeline_options){
