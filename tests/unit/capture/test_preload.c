@@ -14,7 +14,7 @@ struct outcome {
     uint64_t cuts;   /* and one of where the batches end */
     uint64_t drops;
     size_t count;
-    size_t walked_ahead;
+    size_t last_miss; /* the count after the last batch that was not all walked ahead */
     char cause[256];
 };
 
@@ -36,7 +36,8 @@ static void note(struct outcome *outcome, struct roce_batch *batch)
         mix(&outcome->cuts, batch->changed_interfaces[i].drops);
     mix(&outcome->cuts, batch->count);
     outcome->count += batch->count;
-    outcome->walked_ahead += roce_batch_storage(batch)->unnumbered;
+    if (roce_batch_storage(batch)->unnumbered < batch->count)
+        outcome->last_miss = outcome->count;
 }
 
 /* As `ahead` threads would, if all were as early as can be. With 0, nothing is preloaded. */
@@ -106,16 +107,17 @@ static struct file pcapng_of(size_t bytes, uint32_t length, bool big_endian)
 
 TestSuite(preload, .timeout = 120);
 
+/* At first the windows grow, which spoils the guesses that are under way. */
 Test(preload, ordinary_files_are_walked_ahead)
 {
-    struct file files[] = {pcap_of(FILE_BYTES / 144, 128, 1, 1),
-                           pcap_of(FILE_BYTES / 999, 999, 1, 0), pcapng_of(FILE_BYTES, 128, false),
-                           pcapng_of(FILE_BYTES, 4000, true)};
+    const size_t bytes = 14 << 20;
+    struct file files[] = {pcap_of(bytes / 144, 128, 1, 1), pcap_of(bytes / 999, 999, 1, 0),
+                           pcapng_of(bytes, 128, false), pcapng_of(bytes, 4000, true)};
 
     for (size_t i = 0; i < ROCE_COUNT(files); i++) {
         struct outcome got = assert_alike(&files[i]);
 
-        cr_assert_eq(got.walked_ahead, got.count);
+        cr_assert_lt(got.last_miss, got.count / 2);
     }
 }
 
@@ -130,7 +132,7 @@ Test(preload, payloads_that_look_like_records)
         put_bytes(&file, inner.data, inner.size);
     }
     struct outcome got = assert_alike(&file);
-    cr_assert(got.count == count && got.walked_ahead < count);
+    cr_assert(got.count == count && got.last_miss > count / 2);
     free_file(&inner);
 
     inner = pcapng_of(3000, 60, false);
@@ -141,7 +143,7 @@ Test(preload, payloads_that_look_like_records)
         end_block(&file);
     }
     got = assert_alike(&file);
-    cr_assert(got.count == count && got.walked_ahead < count);
+    cr_assert(got.count == count && got.last_miss > count / 2);
     free_file(&inner);
 }
 
@@ -150,9 +152,13 @@ Test(preload, records_too_many_or_too_large_for_a_window)
     struct file file = pcap_of(FILE_BYTES / 20, 1, 1, 0);
 
     cr_assert_eq(assert_alike(&file).count, FILE_BYTES / 20);
+    file = pcapng_of(FILE_BYTES, 2000, false); /* after which the windows have to shrink */
+    for (uint32_t i = 0; i < 60000; i++)
+        packet_block(&file, 0, i, 20);
+    assert_alike(&file);
     file = pcapng_of(0, 0, false);
     for (uint32_t i = 0; i < 2000; i++)
-        packet_block(&file, 0, i, i % 500 == 99 ? 2 * ROCE_BATCH_BYTES : i % 50 ? 100 : 65000);
+        packet_block(&file, 0, i, i % 500 == 99 ? 8 * ROCE_BATCH_BYTES : i % 50 ? 100 : 65000);
     cr_assert_eq(assert_alike(&file).count, 2000);
 }
 
@@ -181,7 +187,7 @@ Test(preload, sections_interfaces_and_drops_that_come_on_the_way)
 
 Test(preload, damage_on_either_side_of_a_window_s_edge)
 {
-    for (size_t at = 3 * ROCE_BATCH_BYTES - 160; at < 3 * ROCE_BATCH_BYTES + 160; at += 80) {
+    for (size_t at = 4 * ROCE_BATCH_BYTES - 160; at < 4 * ROCE_BATCH_BYTES + 160; at += 80) {
         struct file files[] = {pcap_of(FILE_BYTES / 200, 128, 1, 1),
                                pcapng_of(FILE_BYTES / 2, 128, false)};
 
