@@ -24,10 +24,10 @@ enum merit {
 #define COUNT_MASK     ((UINT64_C(1) << SEVERITY_SHIFT) - 1)
 
 struct candidate {
-    roce_flow flows[2];
     uint64_t scores[MERITS]; /* they only grow */
-    struct trace *trace;     /* or NULL */
-    uint8_t tops;            /* a bit for each merit in whose top K it is */
+    roce_flow flows[2];
+    struct trace *trace; /* or NULL */
+    uint8_t tops;        /* a bit for each merit in whose top K it is */
     bool host_selected;
     bool qp_selected;
     uint32_t rejected_in; /* the last period in which its number was not selected */
@@ -59,6 +59,12 @@ static inline uint32_t hash_of_flow(roce_flow flow)
     return (uint32_t)hash_two(0, flow, 0);
 }
 
+/* Which end sends is as good as random, so that is no branch. */
+static inline bool candidate_has(const struct candidate *candidate, roce_flow flow)
+{
+    return candidate->flows[candidate->flows[1] == flow] == flow;
+}
+
 /* NULL if there is none. */
 static inline struct candidate *candidate_of(const struct candidates *candidates, roce_flow flow,
                                              uint32_t *slot)
@@ -68,7 +74,7 @@ static inline struct candidate *candidate_of(const struct candidates *candidates
         struct candidate *candidate = slab_at(&candidates->slab, at.slot);
 
         *slot = at.slot;
-        if ((candidate->flows[0] == flow) | (candidate->flows[1] == flow))
+        if (candidate_has(candidate, flow))
             return candidate;
     }
     return NULL;

@@ -80,48 +80,48 @@ uint32_t roce_goodput_of(const struct roce_packet_event *packet,
     return packet->verdict->flow && !is_management(packet, decode) ? new_payload(packet) : 0;
 }
 
-static inline struct point point_of(const struct roce_packet_event *packet, unsigned traits)
+static inline void add_point(struct tracer *tracer, const struct roce_packet_event *packet,
+                             uint32_t psn, unsigned traits)
 {
+    struct point *point = tracer_add(tracer, packet->verdict->flow, packet->length);
     uint32_t flags = packet->verdict->flags;
 
-    return (struct point){
-        .time_ns = packet->frame->time_ns,
-        .frame = packet->frame->number,
-        .psn = packet->psn,
-        .kind = (uint8_t)(flags ? roce_point_kind(flags, traits) : healthy_point_kind(traits)),
-        .is_response = (traits & (ROCE_OP_RESPONSE | ROCE_OP_CNP)) != 0,
-        .is_marked = (flags & ROCE_VERDICT_CE) != 0,
-    };
+    point->time_ns = packet->frame->time_ns;
+    point->frame = packet->frame->number;
+    point->psn = psn;
+    point->kind = (uint8_t)(flags ? roce_point_kind(flags, traits) : healthy_point_kind(traits));
+    point->is_response = (traits & (ROCE_OP_RESPONSE | ROCE_OP_CNP)) != 0;
+    point->is_marked = (flags & ROCE_VERDICT_CE) != 0;
 }
 
 static inline void trace_packet(struct roce_series *series, const struct roce_packet_event *packet)
 {
     const struct roce_frame *frame = packet->frame;
-    struct point point = point_of(packet, roce_opcodes[packet->opcode].traits);
-    bool may_be_unclear = (point.kind == POINT_ACK) & !packet->syndrome &
-                          (frame->captured_length < frame->wire_length);
+    unsigned traits = roce_opcodes[packet->opcode].traits;
+    bool is_ack = (traits & (ROCE_OP_RESPONSE | ROCE_OP_REPLY)) == ROCE_OP_RESPONSE;
+    bool may_be_unclear =
+        is_ack & !packet->syndrome & (frame->captured_length < frame->wire_length);
 
     if (!may_be_unclear || !lacks_aeth(packet, series->decode))
-        tracer_add(series->tracer, packet->verdict->flow, point, packet->length);
+        add_point(series->tracer, packet, packet->psn, traits);
 }
 
 /* A TCP segment may both carry data and acknowledge. */
 static void trace_segment(struct roce_series *series, const struct roce_packet_event *packet)
 {
     const struct roce_verdict *verdict = packet->verdict;
-    struct point data = point_of(packet, 0);
     struct roce_packet whole;
 
     decode_again(packet, series->decode, &whole);
 
     struct roce_tcp tcp = roce_tcp_of(&whole);
-    struct point ack = {data.time_ns, data.frame, tcp.acknowledged, POINT_ACK, .is_response = true};
 
-    data.psn = tcp.sequence + whole.payload_length;
     if (verdict->framing.flags & ROCE_FRAMING_IWARP)
-        tracer_add(series->tracer, verdict->flow, data, packet->length);
+        add_point(series->tracer, packet, tcp.sequence + whole.payload_length, 0);
     if (tcp.flags & ROCE_TCP_ACK)
-        tracer_add(series->tracer, verdict->flow, ack, 0);
+        *tracer_add(series->tracer, verdict->flow, 0) =
+            (struct point){whole.frame.time_ns, whole.frame.number, tcp.acknowledged, POINT_ACK,
+                           .is_response = true};
 }
 
 static void add_packet(struct roce_series *series, const struct roce_packet_event *packet)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/prefetch.h"
+
 #define NAMED_PER_FINDING 4
 #define NAMED_PER_POINT   24
 #define CNPS_PER_MISHAP   64 /* CNPs are routine, and mostly break ties */
@@ -33,6 +35,16 @@ static struct candidate *find(const struct tracer *tracer, roce_flow flow)
     uint32_t slot;
 
     return flow ? candidate_of(&tracer->candidates, flow, &slot) : NULL;
+}
+
+/* The guess is wrong after a collision, a pairing or an eviction. */
+static inline struct candidate *candidate_in_line(const struct tracer *tracer, size_t at)
+{
+    const struct slab *slab = &tracer->candidates.slab;
+    roce_flow flow = tracer->line[at].flow;
+    struct candidate *guess = slab->slots ? slab_at(slab, tracer->slots[at]) : NULL;
+
+    return guess && candidate_has(guess, flow) ? guess : find(tracer, flow);
 }
 
 /* Each kind of trouble has a quota, of which `used` is gone. */
@@ -99,14 +111,14 @@ void roce_tracer_follow(struct tracer *tracer, const struct roce_event *event)
     }
 }
 
-static void score(struct tracer *tracer, const struct delayed *delayed, uint32_t length)
+static void score(struct tracer *tracer, size_t at)
 {
-    struct candidate *candidate = find(tracer, delayed->flow);
-    const struct point *point = &delayed->point;
+    struct candidate *candidate = candidate_in_line(tracer, at);
+    const struct point *point = &tracer->line[at].point;
 
     if (!candidate)
         return;
-    candidate->scores[MERIT_BYTES] += length;
+    candidate->scores[MERIT_BYTES] += tracer->lengths[at % TRACER_BLOCK];
     if (ROCE_LIKELY(point->kind < POINT_CNP))
         return;
     candidate->scores[MERIT_TROUBLE] += point_is_trouble(point) ? CNPS_PER_MISHAP : 1;
@@ -128,10 +140,11 @@ static bool check_selection(const struct tracer *tracer, struct candidate *candi
     return false;
 }
 
-static void release_oldest(struct tracer *tracer, bool may_challenge)
+static inline void release_oldest(struct tracer *tracer, bool may_challenge)
 {
-    struct delayed *delayed = &tracer->line[tracer->released++ % TRACER_DELAY];
-    struct candidate *candidate = find(tracer, delayed->flow);
+    size_t at = tracer->released++ % TRACER_DELAY;
+    struct delayed *delayed = &tracer->line[at];
+    struct candidate *candidate = candidate_in_line(tracer, at);
 
     if (!candidate)
         return;
@@ -144,13 +157,39 @@ static void release_oldest(struct tracer *tracer, bool may_challenge)
     }
 }
 
+/* Each loop asks for the memory that the next will read. */
+static void score_block(struct tracer *tracer, size_t first)
+{
+    const struct candidates *candidates = &tracer->candidates;
+    const struct table *table = &candidates->by_flow;
+
+    for (size_t at = first; at < first + TRACER_BLOCK; at++)
+        roce_prefetch(&table->entries[hash_of_flow(tracer->line[at].flow) & table->mask]);
+    for (size_t at = first; at < first + TRACER_BLOCK; at++)
+        if (table_guess(table, hash_of_flow(tracer->line[at].flow), &tracer->slots[at]))
+            roce_prefetch(slab_at(&candidates->slab, tracer->slots[at]));
+    for (size_t at = first; at < first + TRACER_BLOCK; at++)
+        score(tracer, at);
+}
+
+static void release_block(struct tracer *tracer, size_t first)
+{
+    const struct slab *slab = &tracer->candidates.slab;
+
+    for (size_t at = first; slab->slots && at < first + TRACER_BLOCK; at++) {
+        roce_prefetch(&tracer->line[at]);
+        roce_prefetch(slab_at(slab, tracer->slots[at]));
+    }
+    for (size_t i = 0; i < TRACER_BLOCK; i++)
+        release_oldest(tracer, true);
+}
+
 void roce_tracer_advance(struct tracer *tracer)
 {
-    for (; tracer->scored < tracer->added; tracer->scored++)
-        score(tracer, &tracer->line[tracer->scored % TRACER_DELAY],
-              tracer->lengths[tracer->scored % TRACER_BLOCK]);
-    while (tracer->added - tracer->released > TRACER_DELAY - TRACER_BLOCK)
-        release_oldest(tracer, true);
+    if (tracer->added > 0)
+        score_block(tracer, (tracer->added - TRACER_BLOCK) % TRACER_DELAY);
+    if (tracer->added >= TRACER_DELAY)
+        release_block(tracer, tracer->released % TRACER_DELAY);
 }
 
 bool roce_tracer_covers(const struct tracer *tracer, const struct roce_connection *connection)

@@ -23,13 +23,13 @@ struct tracer {
     const struct roce_selection *selection;
     const struct roce_engine *engine; /* only for connections' numbers */
     uint64_t added;
-    uint64_t scored;
     uint64_t released;
     size_t named_count;
     uint8_t named_by_finding[ROCE_FINDING_KIND_COUNT];
     uint8_t named_by_point[POINT_KINDS];
     uint32_t lengths[TRACER_BLOCK]; /* of the packets that are not yet scored */
     struct delayed line[TRACER_DELAY];
+    uint32_t slots[TRACER_DELAY]; /* where each packet's candidate probably is */
     struct candidates candidates;
 };
 
@@ -40,13 +40,17 @@ void roce_tracer_destroy(struct tracer *tracer);
 /* Scores the newest block, and releases the oldest if the line is full. */
 void roce_tracer_advance(struct tracer *tracer);
 
-static inline void tracer_add(struct tracer *tracer, roce_flow flow, struct point point,
-                              uint32_t length)
+/* The caller fills the point in where it lies, since a copy costs more than all else here. */
+static inline struct point *tracer_add(struct tracer *tracer, roce_flow flow, uint32_t length)
 {
     if (ROCE_UNLIKELY(tracer->added % TRACER_BLOCK == 0))
         roce_tracer_advance(tracer);
     tracer->lengths[tracer->added % TRACER_BLOCK] = length;
-    tracer->line[tracer->added++ % TRACER_DELAY] = (struct delayed){flow, point};
+
+    struct delayed *newest = &tracer->line[tracer->added++ % TRACER_DELAY];
+
+    newest->flow = flow;
+    return &newest->point;
 }
 
 /* The events about connections that roce_tracer_follow() takes. */
