@@ -8,6 +8,7 @@
 #define ROUNDS      (3 * TRACER_DELAY / (2 * CONNECTIONS))
 #define HEAVY       1500 /* sends more than the others */
 #define LOSSY       1700 /* loses one packet, midway */
+#define MARKED      1800 /* its first packet is marked CE */
 #define QUIET       1900
 
 static struct roce_engine *engine;
@@ -24,6 +25,8 @@ static void feed(uint32_t connection, uint32_t round, uint8_t opcode, uint8_t sy
     struct build_path path = {.source = build_host(is_ack ? 1 : 1 + connection),
                               .destination = build_host(is_ack ? 1 + connection : 1),
                               .ip_id = (uint16_t)frames,
+                              .traffic_class =
+                                  connection == MARKED && round == 0 && !is_ack ? 3 : 0,
                               .time_ns = (int64_t)frames * 10,
                               .number = frames + 1};
     struct build_transport transport = {
@@ -99,6 +102,12 @@ Test(tracer, follows_the_busiest_and_keeps_the_run_up_to_a_late_loss)
     cr_expect(lossy->offered[POINT_NAK] == 1 && lossy->offered[POINT_RESENT] == 1);
     cr_expect_lt(lossy->points[0].psn % 1000, ROUNDS / 2 - ROUNDS / 4);
     cr_expect_eq(lossy->points[lossy->count - 1].psn % 1000, ROUNDS - 1);
+}
+
+Test(tracer, follows_the_first_connection_with_a_mark)
+{
+    run();
+    cr_expect_eq(trace_of(MARKED)->count, (size_t)2 * ROUNDS);
 }
 
 Test(tracer, follows_a_selected_connection_from_its_start)

@@ -34,7 +34,7 @@ struct pause_log {
 };
 
 void roce_pause_log_add(struct pause_log *log, struct timeline *timeline, int64_t time_ns,
-                        const struct roce_pause_event *pause);
+                        const struct roce_pause_event *event);
 
 /* Timers that still run count to their ends. */
 void roce_pause_log_finish(struct pause_log *log, struct timeline *timeline);

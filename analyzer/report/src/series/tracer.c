@@ -119,6 +119,9 @@ static void score(struct tracer *tracer, size_t at)
     if (!candidate)
         return;
     candidate->scores[MERIT_BYTES] += tracer->lengths[at % TRACER_BLOCK];
+    /* The CNP for a first mark may pass before its flow is known to belong to a connection. */
+    if (ROCE_UNLIKELY(point->is_marked))
+        name_candidate(tracer, candidate, &tracer->named_by_point[POINT_CNP], NAMED_PER_POINT);
     if (ROCE_LIKELY(point->kind < POINT_CNP))
         return;
     candidate->scores[MERIT_TROUBLE] += point_is_trouble(point) ? CNPS_PER_MISHAP : 1;
