@@ -20,7 +20,7 @@ function(roce_stage folder)
 endfunction()
 
 roce_stage(store SHOWS roce_engine_types
-  SOURCES samples.c slab.c table.c top_k.c)
+  SOURCES others.c samples.c slab.c table.c top_k.c)
 roce_stage(link SHOWS roce_store
   SOURCES dcbx.c links.c mirror.c pauses.c timeline.c)
 roce_stage(core SHOWS roce_link

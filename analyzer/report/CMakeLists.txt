@@ -17,6 +17,7 @@ target_include_directories(roce_wording PUBLIC include PRIVATE src)
 target_link_libraries(roce_wording PUBLIC roce_engine)
 
 add_library(roce_report STATIC
+  src/contents.c
   src/csv.c
   src/csv_tables.c
   src/escape.c

@@ -153,6 +153,7 @@ bool packet_is_of_interest(const struct roce_packet *packet)
     struct roce_dcbx dcbx;
 
     return packet->carrier != ROCE_CARRIER_NONE || packet->kind == ROCE_KIND_PAUSE ||
+           packet->other == ROCE_OTHER_UET || packet->other == ROCE_OTHER_TRIMMED ||
            (packet->kind == ROCE_KIND_LLDP && roce_dcbx_decode(packet, &dcbx));
 }
 

@@ -41,6 +41,11 @@ def roce(source, destination, qp, psn, opcode=SEND_ONLY, body=bytes(64), port=47
     return MACS + (b"\x86\xdd" if source.version == 6 else b"\x08\x00") + packet(False) + icrc
 
 
+def trimmed(frame, size):
+    """An IPv4 frame as a switch trims it: the IP length is corrected, and the UDP length is not."""
+    return frame[:16] + struct.pack(">H", size - 14) + frame[18:size]
+
+
 def exchange(first, second, qps, psn, messages=3, **options):
     """SENDs from the first host and QP to the second, each with its ACK."""
     frames = []

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import frames
 from harness import (FAILED, HEALTHY, LOSSY, PATIENCE, ProgramTest, section, unwrapped, wait_until)
+from variants import rewrap
 
 TRAFFIC = frames.exchange("192.0.2.1", "192.0.2.2", (17, 18), 1000)
 
@@ -63,15 +64,74 @@ class DamagedInput(ProgramTest):
         self.assertIn("malformed: ", self.run_program("dump", path)[0].splitlines()[0])
 
 
+TCP_TO_SSH = bytes.fromhex("c350 0016 00000001 00000000 5002 ffff 0000 0000")
+
+
 class NoRdma(ProgramTest):
-    def test_says_what_it_held_and_why(self):
-        other_port = frames.roce("192.0.2.1", "192.0.2.2", 5, 5, port=4000)
-        text = self.text(self.file(frames.pcap([frames.ARP, frames.ARP, other_port])))
-        self.assertIn("2 ARP, 1 RoCEv2 on another port", text)
-        advice = unwrapped(" ".join(section(text, "No RDMA packets")))
-        for words in ("bypasses the kernel", "mirror port"):
-            self.assertIn(words, advice)
+    def advice(self, packets, *options):
+        text = self.text(*options, self.file(frames.pcap(packets)))
+        self.assertIn("so nothing was analysed", text)
         self.assertNotIn("Nothing wrong", text)
+        self.assertNotIn("Nothing serious", text)
+        return unwrapped(" ".join(section(text, "No RDMA packets")))
+
+    def test_a_hosts_own_traffic_suggests_kernel_bypass(self):
+        packets = [frames.ARP, rewrap.outer_udp(53, bytes(30)), rewrap.outer_udp(53, bytes(30)),
+                   rewrap.outer_ip(89, bytes(30)), rewrap.outer_ip(6, TCP_TO_SSH),
+                   frames.MACS + b"\x88\xf7" + bytes(46)]
+        advice = self.advice(packets)
+        for words in ("UDP port 53 (DNS): 2", "IP protocol 89 (OSPF): 1", "TCP port 22 (SSH): 1",
+                      "EtherType 0x88f7 (PTP): 1", "bypasses the kernel", "No iWARP was found"):
+            self.assertIn(words, advice)
+        self.assertNotIn("--udp-port", advice)
+        capture = self.json(self.file(frames.pcap(packets)))["capture"]
+        self.assertIn("nothing was analysed", capture["nothing_analysed"])
+        self.assertEqual([(it["kind"], it["number"], it["packets"])
+                          for it in capture["other_traffic"]],
+                         [("udp-port", 53, 2), ("ethertype", 0x88F7, 1), ("tcp-port", 22, 1),
+                          ("ip-protocol", 89, 1)])
+
+    def test_other_causes_are_not_put_down_to_kernel_bypass(self):
+        def roce(**options):
+            return frames.roce("192.0.2.1", "192.0.2.2", 5, 5, **options)
+
+        for packet, words in (
+                (roce(port=4000), "--udp-port 4000"),
+                (roce(port=4000)[:-4] + bytes(4), "UDP port 4000"),
+                (roce(opcode=0xC6), "MRC"),
+                (roce(opcode=0x46, body=b"\x11" + bytes(63)), "Mellanox DC"),
+                (roce(opcode=0xE0), "vendor's or a reserved opcode"),
+                (frames.trimmed(roce(), 60), "trimmed by a switch"),
+                (rewrap.outer_udp(4793, b"\x18" + bytes(59)), "Ultra Ethernet"),
+                (frames.MACS + b"\x88\xe5\x2c" + bytes(99), "encrypted by MACsec"),
+                (frames.MACS + b"\x89\x4f" + bytes(99), "EtherType 0x894f"),
+                (rewrap.outer_udp(51820, bytes(99)), "WireGuard hides"),
+                (rewrap.outer_ip(50, bytes(99)), "IPsec"),
+                (rewrap.WRAPPERS["erspan2"](0, frames.ARP), "from a mirror"),
+                (frames.pfc(3, 0), "from a mirror or a tap")):
+            with self.subTest(words):
+                advice = self.advice([frames.ARP, packet])
+                self.assertIn(words, advice)
+                self.assertNotIn("bypass", advice)
+
+    def test_what_is_not_analysed_is_named_beside_what_is(self):
+        packets = frames.exchange("192.0.2.1", "192.0.2.2", (5, 6), 100)
+        packets.append(frames.roce("192.0.2.1", "192.0.2.2", 6, 9000, opcode=0xC7, port=4971))
+        path = self.file(frames.pcap(packets))
+        report = self.json(path)
+        self.assertEqual((report["findings"], report["capture"]["nothing_analysed"]), ([], None))
+        self.assertIn("Not analysed 1 packet of MRC", unwrapped(self.text(path)))
+        self.assertIn("MRC WRITE Middle psn 9000", self.run_program("dump", path)[0])
+
+    def test_a_port_scan_hides_no_busy_port_with_any_number_of_threads(self):
+        packets = [packet for port in range(10000, 30000)
+                   for packet in (rewrap.outer_udp(port, b""), rewrap.outer_udp(port % 2 + 7, b""))]
+        path = self.file(frames.pcap(packets))
+        one, many = (self.json("--threads", n, path)["capture"]["other_traffic"] for n in "14")
+        self.assertEqual(one, many)
+        self.assertEqual(len(one), 20)
+        self.assertEqual([(it["number"], it["packets"]) for it in one[:2]],
+                         [(7, 10000), (8, 10000)])
 
     def test_no_packets_at_all(self):
         path = self.file(frames.pcap([]))

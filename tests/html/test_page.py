@@ -195,7 +195,7 @@ class PageTest(ProgramTest):
     def test_captures_with_little_in_them(self):
         for packets in ([], [frames.ARP, frames.LLDP]):
             self.open(self.file(frames.pcap(packets)))
-            self.assertIn("no RDMA packets", self.words("#findings"))
+            self.assertIn("nothing was analysed", self.words("#findings"))
         self.open(self.file(frames.pcap([frames.pfc(3, 100)])))
         self.assertIn("Pauses, priority 3", self.browser.texts("#timeline h3"))
         self.open(self.file(frames.pcap(EXCHANGE[:1])))

@@ -217,11 +217,11 @@ class Everything(TopTest):
         top.escape("Advice")
 
     def test_captures_without_rdma(self):
-        for packets, words in ([], "No packets"), ([frames.ARP] * 3, "only: 3 ARP"):
+        for packets, words in ([], "No packets"), ([frames.ARP] * 3, "Only: 3 ARP"):
             top = self.browse(self.file(frames.pcap(packets)))
             top.shows(words)
             top.press("Enter", "Down", "g", "Enter", "2", "Down", "3", "Enter")
-            top.shows("no RDMA packets to judge")
+            top.shows("no RDMA packets to judge, so nothing was analysed")
             top.quit()
 
     def test_a_damaged_file_is_shown_as_far_as_it_goes(self):

@@ -129,6 +129,8 @@ static void follow_note(struct roce_engine_batch *batch, const struct link_note 
         links_note_station(links, frame->interface, note->mac);
     } else if (note->kind == NOTE_MIRROR_RUN) {
         links_on_mirror_run(links, frame, before + note->index, note->run);
+    } else if (note->kind == NOTE_OTHER) {
+        others_count(&batch->engine->point.others, note->other, note->other_number);
     } else if (note->kind == NOTE_LLDP) {
         links_on_lldp(links, &batch->source.decoded[note->decoded]);
     } else {

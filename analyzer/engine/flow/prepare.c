@@ -3,6 +3,7 @@
 #include "dissector/fast.h"
 #include "dissector/tcp.h"
 #include "key.h"
+#include "store/others.h"
 
 #define ALWAYS_INLINE ROCE_FAST_INLINE
 #define VLAN_MASK     0xFFF
@@ -185,6 +186,15 @@ static void count_decoded(struct roce_capture_counts *counts, const struct roce_
         counts->others[packet->other]++;
 }
 
+/* Their numbers are counted in the order of the frames, so that batches make no difference. */
+static void sort_other(struct sorted_frames *sorted, const struct roce_packet *packet, size_t index)
+{
+    if (others_have_number(packet))
+        add_note(sorted, (struct link_note){NOTE_OTHER, (uint32_t)index, .other = packet->other,
+                                            .other_number = packet->other_number});
+    sorted->decoded.count--;
+}
+
 /* `packet` is the last of the decoded ones, and stays there only if a later stage needs it. */
 static void sort_decoded(struct sorted_frames *sorted, uint64_t seed,
                          const struct roce_frame *frame, const struct roce_packet *packet,
@@ -206,7 +216,7 @@ static void sort_decoded(struct sorted_frames *sorted, uint64_t seed,
     if (packet->kind == ROCE_KIND_TRANSPORT || packet->kind == ROCE_KIND_TCP)
         sort_into_shard(sorted, seed, packet, index);
     else if (packet->kind == ROCE_KIND_OTHER)
-        sorted->decoded.count--;
+        sort_other(sorted, packet, index);
     else
         add_note(sorted, (struct link_note){
                              packet->kind == ROCE_KIND_PAUSE ? NOTE_PAUSE : NOTE_LLDP,

@@ -86,6 +86,7 @@ struct half *on_tcp_segment(struct step *step)
             count_segment(step, half);
     } else {
         capture->others[packet->other]++;
+        others_count(&flows_of(step)->tcp_ports, packet->other, packet->other_number);
     }
     if (!half)
         return NULL;

@@ -51,6 +51,15 @@ static void add_shard(struct taking *taking, const struct flows *flows)
         state->first_original = flows->first_original;
 }
 
+static void list_others(const struct point *point, struct roce_snapshot *snapshot)
+{
+    struct other_counts others = point->others;
+
+    for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)
+        others_merge(&others, &point->shards[shard]->tcp_ports);
+    snapshot->other_row_count = others_busiest(&others, snapshot->other_rows);
+}
+
 static void add_up(struct taking *taking)
 {
     const struct point *point = taking->point;
@@ -63,6 +72,7 @@ static void add_up(struct taking *taking)
     for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)
         add_shard(taking, point->shards[shard]);
     capture->duplicate_packets = taking->state.copies.count;
+    list_others(point, taking->snapshot);
 }
 
 static void review_connection(struct taking *taking, struct half *leader)

@@ -137,7 +137,7 @@ function showFindings() {
   const card = (style, ...content) => element('div', {class: `card ${style}`}, content);
   const problems = report.capture.files.map((file) => file.problem).filter(Boolean);
   const isClean = report.findings.every((finding) => finding.severity === 'info');
-  const hasTraffic = report.capture.rdma_packets > 0 || report.totals.pause_frames > 0;
+  const {nothing_analysed: nothingAnalysed, remarks} = report.capture;
   const isEmpty = whole.narrowed && whole.selected === 0;
 
   fillIn($('#findings'), {}, [
@@ -157,8 +157,9 @@ function showFindings() {
           `${plural(whole.connections, 'connection')}. The totals, the timeline, the pauses and the ` +
           'figures in a finding’s summary are still of the whole capture.',
       ),
-    !hasTraffic && card('info', 'The capture holds no RDMA packets.'),
-    hasTraffic &&
+    nothingAnalysed && card('info', `${nothingAnalysed}.`),
+    remarks.map((it) => note(`${it.label}: ${it.text}`)),
+    !nothingAnalysed &&
       isClean &&
       !isEmpty &&
       card(
@@ -222,6 +223,10 @@ function showCapture() {
           ['pause', totals.pause_frames],
           ...Object.entries(capture.other_packets),
         ]),
+      ],
+      [
+        'Busiest of the rest',
+        capture.other_traffic.map((it) => `${it.summary}: ${countText(it.packets)}`).join(', '),
       ],
       ['Wrapped in', capture.wrappers.join(', ')],
       [

@@ -3,6 +3,7 @@
 
 #include "caps.h"
 #include "internal.h"
+#include "report/contents.h"
 #include "report/json.h"
 
 #define SCHEMA_VERSION 1
@@ -63,6 +64,43 @@ static void write_contents(struct roce_printer *printer, const struct roce_captu
     roce_json_end_object(printer);
 }
 
+static void write_other_rows(struct roce_printer *printer, const struct roce_snapshot *snapshot)
+{
+    roce_json_array(printer, "other_traffic");
+    for (size_t i = 0; i < snapshot->other_row_count; i++) {
+        const struct roce_other_row *row = &snapshot->other_rows[i];
+        roce_json_object(printer, NULL);
+        roce_json_name(printer, "kind", roce_other_row_kind(row));
+        roce_json_uint(printer, "number", row->number);
+        roce_json_name(printer, "name", roce_other_row_name(row));
+        roce_json_name(printer, "summary", roce_other_row_text(row).text);
+        roce_json_uint(printer, "packets", row->packets);
+        roce_json_end_object(printer);
+    }
+    roce_json_end_array(printer);
+}
+
+static void write_remark(void *printer, const char *label, const char *text)
+{
+    roce_json_object(printer, NULL);
+    roce_json_name(printer, "label", label);
+    roce_json_string(printer, "text", text);
+    roce_json_end_object(printer);
+}
+
+static void write_unanalysed(struct roce_printer *printer, const struct roce_report *report)
+{
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
+
+    write_other_rows(printer, snapshot);
+    roce_json_name(printer, "nothing_analysed",
+                   roce_has_analysed(snapshot) ? NULL : roce_nothing_analysed_text(snapshot).text);
+    roce_json_array(printer, "remarks");
+    roce_remark_on_unanalysed(snapshot, write_remark, printer);
+    roce_remark_on_absence(report, write_remark, printer);
+    roce_json_end_array(printer);
+}
+
 static void write_capture(struct roce_printer *printer, const struct roce_report *report)
 {
     const struct roce_capture_counts *capture = &report->scope.snapshot->capture;
@@ -85,6 +123,7 @@ static void write_capture(struct roce_printer *printer, const struct roce_report
     roce_json_known(printer, "start_ns", capture->first_ns);
     roce_json_known(printer, "duration_ns", roce_capture_duration(capture));
     write_contents(printer, capture);
+    write_unanalysed(printer, report);
     write_inputs(printer, &report->inputs);
     roce_json_end_object(printer);
 }

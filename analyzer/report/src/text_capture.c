@@ -1,5 +1,6 @@
 /* What the capture is, and whether it can be trusted. */
 #include "caps.h"
+#include "report/contents.h"
 #include "text.h"
 
 static void write_files(struct page *page, const struct roce_report *report)
@@ -235,6 +236,11 @@ static void write_trust(struct page *page, const struct roce_report *report)
     end_remark(page, &remarks, ROCE_STYLE_GOOD);
 }
 
+static void write_remark(void *page, const char *label, const char *text)
+{
+    roce_page_text(page, label, "%s", text);
+}
+
 void roce_text_capture(struct page *page, const struct roce_report *report)
 {
     const struct roce_snapshot *snapshot = report->scope.snapshot;
@@ -244,46 +250,37 @@ void roce_text_capture(struct page *page, const struct roce_report *report)
     write_interfaces(page, report);
     write_settings(page, &report->inputs);
     write_packets(page, snapshot);
-    if (snapshot->capture.rdma_packets > 0) {
+    if (roce_has_analysed(snapshot)) {
         write_connections(page, &snapshot->totals);
         write_events(page, &snapshot->totals.counters);
-        write_checksums(page, report);
+        roce_remark_on_unanalysed(snapshot, write_remark, page);
     }
+    write_checksums(page, report);
     write_trust(page, report);
 }
 
-static void suggest_by_contents(struct page *page, const struct roce_report *report)
+static void write_other_rows(struct page *page, const struct roce_report *report)
 {
-    static const char *const hints[ROCE_OTHER_COUNT] = {
-        [ROCE_OTHER_LINK_TYPE] = "Some frames have a link type that is not decoded, such as IPoIB, "
-                                 "which never shows RDMA. Capture Ethernet or raw InfiniBand.",
-        [ROCE_OTHER_TCP] = "TCP is not searched for iWARP.",
-        [ROCE_OTHER_UDP] = "If this fabric runs RoCEv2 on a UDP port other than 4791, name it "
-                           "with --udp-port.",
-        [ROCE_OTHER_FRAGMENT] = "IP fragments are not reassembled. If a mirror's tunnel is being "
-                                "fragmented, raise the MTU on its path or truncate at the mirror.",
-        [ROCE_OTHER_UNREADABLE] = "Some frames end before their kind is clear. Capture at least "
-                                  "128 bytes of each, and more inside a tunnel.",
-    };
-    if (report->inputs.filter)
-        roce_page_text(page, "Filter",
-                       "It may have removed them. Note that \"udp port 4791\" matches neither "
-                       "VLAN-tagged nor tunnelled frames.");
-    for (size_t i = 0; i < ROCE_COUNT(hints); i++)
-        if (hints[i] && report->scope.snapshot->capture.others[i])
-            roce_page_text(page, "Also", "%s", hints[i]);
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
+    size_t shown = ROCE_MIN(snapshot->other_row_count, roce_text_top(report));
+
+    for (const struct roce_other_row *row = snapshot->other_rows;
+         row < snapshot->other_rows + shown; row++)
+        roce_page_item(page, "%s: %s", roce_other_row_text(row).text,
+                       roce_count_text(row->packets).text);
+    if (shown < snapshot->other_row_count)
+        roce_page_add(page, " and more");
+    roce_page_end(page, "Busiest");
 }
 
 void roce_text_no_rdma(struct page *page, const struct roce_report *report)
 {
-    if (report->scope.snapshot->capture.rdma_packets > 0)
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
+
+    if (roce_has_analysed(snapshot))
         return;
-    roce_page_heading(page, "No RDMA packets in this capture");
-    roce_page_text(page, "Usual cause",
-                   "RDMA bypasses the kernel: the adapter sends and receives these packets itself, "
-                   "so tcpdump on a network interface such as eth0 never sees them.");
-    roce_page_text(page, "What to do",
-                   "Capture on the RDMA device instead (tcpdump -i mlx5_0 -w rdma.pcap, or "
-                   "ibdump), or on a switch's mirror port.");
-    suggest_by_contents(page, report);
+    roce_page_heading(page, "%s", roce_nothing_analysed_text(snapshot).text);
+    write_other_rows(page, report);
+    roce_remark_on_unanalysed(snapshot, write_remark, page);
+    roce_remark_on_absence(report, write_remark, page);
 }

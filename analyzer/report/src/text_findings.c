@@ -1,6 +1,7 @@
 /* What the selection covers, and what is wrong. */
 #include <inttypes.h>
 
+#include "report/contents.h"
 #include "report/wording.h"
 #include "text.h"
 
@@ -176,7 +177,7 @@ static void write_all_clear(struct page *page, const struct roce_report *report,
         roce_page_add(page, "There are pauses, and whether they did harm cannot be judged without "
                             "the link's speed. Run again with it, as in --link-speed 100G.");
         roce_page_end_styled(page, NULL, ROCE_STYLE_WARNING);
-    } else {
+    } else if (roce_has_analysed(scope->snapshot)) {
         roce_page_add(page, "Nothing %s was found%s%s.", has_notes ? "serious" : "wrong",
                       narrows ? " in the selection" : "",
                       roce_findings_any(report->inputs.ignored) ? ", with some checks ignored"
@@ -189,7 +190,7 @@ void roce_text_findings(struct page *page, const struct roce_report *report)
 {
     const struct roce_scope *scope = &report->scope;
     const struct roce_snapshot *snapshot = scope->snapshot;
-    if (snapshot->finding_count == 0 && snapshot->capture.rdma_packets == 0)
+    if (snapshot->finding_count == 0 && !roce_has_analysed(snapshot))
         return;
 
     size_t counts[ROCE_SEVERITY_ERROR + 1] = {0};

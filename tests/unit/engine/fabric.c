@@ -209,3 +209,32 @@ Test(fabric, the_captures_own_drops_excuse_a_gap)
     roce_engine_set_capture_drops(scene.engine, 2);
     only_finding(ROCE_FINDING_CAPTURE_DROPS, "2 packets");
 }
+
+static void play_udp(uint16_t port)
+{
+    struct build_path path = stamped(&(struct build_path){.dest_port = port});
+    uint8_t buffer[BUILD_BUFFER_SIZE];
+
+    play_frame(build_transport(buffer, &path, &(struct build_transport){.icrc_error = 1}));
+}
+
+Test(fabric, the_busiest_other_traffic_outlasts_a_port_scan)
+{
+    uint8_t buffer[BUILD_BUFFER_SIZE];
+
+    for (uint16_t port = 10000; port < 15000; port++) {
+        struct build_path path =
+            stamped(&(struct build_path){.source = build_host(port % 40 + 3), .dest_port = 22});
+
+        play_frame(build_tcp(buffer, &path, 1, NULL, 0));
+        play_udp(port);
+        if (port >= 14000)
+            play_udp(53);
+    }
+
+    const struct roce_other_row *rows = result()->other_rows;
+    cr_assert_eq(result()->other_row_count, ROCE_OTHER_ROWS);
+    cr_expect(rows[0].other == ROCE_OTHER_TCP && rows[0].number == 22 && rows[0].packets == 5000);
+    cr_expect(rows[1].other == ROCE_OTHER_UDP && rows[1].number == 53 && rows[1].packets == 1000);
+    cr_expect_eq(rows[2].packets, 1);
+}

@@ -87,10 +87,21 @@ struct roce_dcbx_row {
     struct roce_dcbx dcbx;
 };
 
+#define ROCE_OTHER_ROWS 20
+
+/* The frames of one EtherType, IP protocol, port or link type that were not analysed. */
+struct roce_other_row {
+    uint64_t packets; /* may be too low where there are hundreds of such numbers */
+    uint16_t number;
+    uint8_t other; /* enum roce_other */
+};
+
 struct roce_snapshot {
     struct roce_capture_counts capture;
     struct roce_totals totals;
     size_t connection_count; /* see roce_snapshot_connection() */
+    size_t other_row_count;
+    struct roce_other_row other_rows[ROCE_OTHER_ROWS]; /* the busiest, in that order */
     size_t pause_count;
     struct roce_pause_row *pauses; /* by source, priority and link */
     size_t dcbx_count;

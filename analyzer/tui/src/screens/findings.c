@@ -1,5 +1,6 @@
 /* Findings and their episodes, with what the selected one means and what to check. */
 #include "app.h"
+#include "report/contents.h"
 #include "report/wording.h"
 
 #define MAX_ENTRIES (ROCE_FINDING_KIND_COUNT * (1 + ROCE_FINDING_OCCURRENCES + JOURNAL_DEPTH))
@@ -186,9 +187,9 @@ static void draw_findings(struct app *app, struct area area)
                        "Count", "Conns", "Last", "Id"});
     list_entries(app, &entries);
     if (entries.count == 0) {
-        draw_remark(area, shown_snapshot(app)->capture.rdma_packets
+        draw_remark(area, roce_has_analysed(shown_snapshot(app))
                               ? "Nothing wrong was found."
-                              : "There are no RDMA packets to judge.");
+                              : "There are no RDMA packets to judge, so nothing was analysed.");
         return;
     }
     int most = ROCE_MAX(ROCE_MAX(area.height / 3, area.height - 16), 1);

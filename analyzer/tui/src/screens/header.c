@@ -1,5 +1,6 @@
 /* What is always at the top: the source and its state, the meters, and the tabs. */
 #include "app.h"
+#include "report/contents.h"
 
 #define ROWS_FOR_METERS 10 /* a lower terminal gives its rows to the screen itself */
 
@@ -111,8 +112,10 @@ static void draw_tally(const struct roce_snapshot *snapshot, struct area area)
 
     for (size_t i = 0; i < snapshot->finding_count; i++)
         counts[snapshot->findings[i].severity]++;
-    if (snapshot->finding_count == 0 && snapshot->capture.rdma_packets > 0)
+    if (snapshot->finding_count == 0 && roce_has_analysed(snapshot))
         draw_cell(area, 0, 0, area.width - 1, ALIGN_RIGHT, INK_GOOD, "nothing wrong");
+    else if (snapshot->finding_count == 0 && snapshot->capture.packets > 0)
+        draw_cell(area, 0, 0, area.width - 1, ALIGN_RIGHT, INK_PLAIN, "nothing was analysed");
 
     /* From the right, the worst first, for as long as there is room. */
     for (unsigned severity = ROCE_SEVERITY_ERROR; severity >= ROCE_SEVERITY_INFO; severity--) {

@@ -1,10 +1,14 @@
 /* Draws the connection table, with as many columns as there is room for. */
-#include "app.h"
+#include <stdio.h>
 
-#define MARK_WIDTH 2
-#define MANY_ROWS  10000 /* with fewer, a remark on the wait would only flicker */
-#define GAP        1
-#define WIDE       160 /* from here on, the findings get room for more than one name */
+#include "app.h"
+#include "report/contents.h"
+
+#define MARK_WIDTH     2
+#define MANY_ROWS      10000 /* with fewer, a remark on the wait would only flicker */
+#define BUSIEST_OTHERS 5
+#define GAP            1
+#define WIDE           160 /* from here on, the findings get room for more than one name */
 
 struct layout {
     int widths[COLUMN_COUNT]; /* 0 if left out */
@@ -133,26 +137,43 @@ static void draw_query(const struct listing *listing, struct area area)
     }
 }
 
-static void explain_emptiness(const struct app *app, struct area area)
+static void explain_no_rdma(const struct roce_snapshot *snapshot, struct area area)
 {
-    const struct roce_capture_counts *capture = &shown_snapshot(app)->capture;
+    const struct roce_capture_counts *capture = &snapshot->capture;
     struct roce_phrase others = {""};
+    struct roce_phrase busiest = {""};
+    char text[3 * sizeof others.text + 64];
 
     for (unsigned other = 0; other < ROCE_OTHER_COUNT; other++)
         if (capture->others[other])
             words_add(&others, "%s %s", roce_count_text(capture->others[other]).text,
                       roce_other_name(other));
+    if (snapshot->totals.pause_frames)
+        words_add(&others, "pause frames, which 2 shows");
+    if (capture->rdma_packets)
+        words_add(&others, "%s RD, DC or other RDMA", roce_count_text(capture->rdma_packets).text);
+    for (size_t i = 0; i < snapshot->other_row_count && i < BUSIEST_OTHERS; i++)
+        words_add(&busiest, "%s", roce_other_row_text(&snapshot->other_rows[i]).text);
+    snprintf(text, sizeof text, "%s. Only: %s.%s%s%s", roce_nothing_analysed_text(snapshot).text,
+             others.text, *busiest.text ? " Busiest: " : "", busiest.text,
+             *busiest.text ? "." : "");
+    draw_remark(area, text);
+}
+
+static void explain_emptiness(const struct app *app, struct area area)
+{
+    const struct roce_snapshot *snapshot = shown_snapshot(app);
+
     if (app->listing->sample->row_count > 0)
         draw_remark(area, "No connection matches the filter. Esc clears it.");
-    else if (capture->rdma_packets > 0)
+    else if (roce_has_analysed(snapshot))
         draw_remark(area, "There are RDMA packets, but none that belongs to a connection.");
-    else if (*others.text)
-        draw_remark(area, roce_phrase("No RDMA packets, only: %s.", others.text).text);
-    else if (capture->packets > 0)
-        draw_remark(area, "No RDMA packets, only pause frames. 2 shows those.");
+    else if (snapshot->capture.packets > 0)
+        explain_no_rdma(snapshot, area);
     else
-        draw_remark(area, app->status->state == ROCE_SESSION_ENDED ? "No packets."
-                                                                   : "Waiting for packets.");
+        draw_remark(area, app->status->state == ROCE_SESSION_ENDED
+                              ? "No packets, so nothing was analysed."
+                              : "Waiting for packets.");
 }
 
 void draw_table(struct app *app, struct area area)

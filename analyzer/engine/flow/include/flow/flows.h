@@ -3,6 +3,7 @@
 #define FLOW_FLOWS_H
 
 #include "core/transport.h"
+#include "store/others.h"
 #include "store/table.h"
 
 struct flows {
@@ -32,6 +33,7 @@ struct flows {
     struct inklings *inklings;
 
     struct roce_capture_counts capture; /* of TCP, which only a shard can tell from iWARP */
+    struct other_counts tcp_ports;
     struct census census;
     struct sighting copies;
     uint64_t first_original; /* of those */

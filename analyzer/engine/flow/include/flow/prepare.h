@@ -15,6 +15,7 @@ enum note_kind {
     NOTE_MIRROR_RUN,
     NOTE_PAUSE,
     NOTE_LLDP,
+    NOTE_OTHER,
 };
 
 /* Something that the link stage has to know. */
@@ -25,6 +26,10 @@ struct link_note {
         uint64_t mac;
         struct mirror_run run;
         uint32_t decoded;
+        struct {
+            uint8_t other;
+            uint16_t other_number;
+        };
     };
 };
 

@@ -12,6 +12,7 @@
 struct point {
     struct roce_engine_options options;
     struct roce_capture_counts capture; /* less what the links and shards hold */
+    struct other_counts others;         /* likewise */
     struct prepared rest; /* the time and the last frame, for steps without a packet */
     struct links links;
     struct shard link_shard; /* by which the link stage posts its events */
