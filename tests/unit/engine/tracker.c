@@ -1,3 +1,4 @@
+#include "base/bytes.h"
 #include "scene.h"
 
 SCENE_SUITE(tracker);
@@ -63,6 +64,49 @@ Test(tracker, a_read_whose_reth_is_cut_off_is_sized_by_its_replies)
     reply_part(&pair.back, 14, 3, 0, 3);
     assert_work(ROCE_VERB_READ, 2, 7 * (uint64_t)MTU);
     assert_quiet();
+}
+
+Test(tracker, one_byte_of_an_aeth_tells_an_ack_from_a_nak)
+{
+    struct qps pair = usual();
+
+    pair.back.path.snap_length = 55;
+    exchange(&pair, 0, 40);
+    write_only(&pair.out, 40, 100);
+    cr_assert_eq(nak(&pair.back, 40, SYNDROME_RNR(1)), ROCE_VERDICT_NAK_RNR);
+    pass(20 * US);
+    write_only(&pair.out, 40, 100);
+    ack(&pair.back, 40, 41);
+    assert_work(ROCE_VERB_WRITE, 41, 4100);
+    cr_assert(totals()->nak_rnr == 1 && totals()->timeouts == 0);
+    cr_assert_eq(result()->finding_count, 1);
+}
+
+/* A trimmed packet's data is lost, so it leaves the gap that any other loss would. */
+Test(tracker, a_trimmed_packet_is_a_loss_before_the_tap_and_no_more)
+{
+    struct qps pair = usual();
+    uint8_t buffer[BUILD_BUFFER_SIZE];
+
+    write_part(&pair.out, 0, 8, 0, 2);
+
+    struct build_path path = stamped(&pair.out.path);
+    struct roce_frame frame = build_transport(
+        buffer, &path,
+        &(struct build_transport){
+            .opcode = OP_WRITE_MIDDLE, .dest_qp = pair.out.qp, .psn = 2, .payload_length = MTU});
+    frame.captured_length = frame.wire_length = 14 + 256;
+    roce_put_be16(buffer + (frame.data - buffer) + 16, 256);
+    cr_assert_eq(play_frame(frame), 0);
+    write_part(&pair.out, 0, 8, 3, 8);
+    nak(&pair.back, 2, NAK_SEQUENCE);
+    write_part(&pair.out, 0, 8, 2, 8);
+    ack(&pair.back, 7, 1);
+
+    only_finding(ROCE_FINDING_LOSS_BEFORE_TAP, "PSN 2");
+    assert_work(ROCE_VERB_WRITE, 1, 8 * (uint64_t)MTU);
+    cr_assert(result()->capture.others[ROCE_OTHER_TRIMMED] == 1 &&
+              result()->capture.malformed_packets == 0);
 }
 
 Test(tracker, go_back_n_after_a_loss_before_the_tap)

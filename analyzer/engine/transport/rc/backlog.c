@@ -104,7 +104,7 @@ enum fit backlog_fit(const struct backlog *backlog, const struct half *half)
 
         if (psn >= requester->next + NEAR_PSNS || (sent && contradicts(response, sent)))
             return FIT_NO;
-        if (!sent || !is_plain_ack(response) || requester->had_gap)
+        if (!sent || !is_plain_ack(response) || response->msn_cut || requester->had_gap)
             continue;
 
         int32_t this_offset = psn_distance(messages_through(sent), response->msn);
@@ -141,5 +141,5 @@ bool backlog_starts_with(const struct backlog *backlog, const struct half *half)
         window_find(&requester->window, psn_unwrap(requester->next, first->psn));
 
     return sent && !requester->had_gap && (traits_of(first->opcode) & ROCE_OP_AETH) &&
-           !response_is_nak(first) && first->msn == messages_through(sent);
+           !response_is_nak(first) && !first->msn_cut && first->msn == messages_through(sent);
 }

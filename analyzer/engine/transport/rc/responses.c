@@ -1,6 +1,11 @@
 /* Applying ACKs, NAKs and replies to the PSN space of the requester that they answer. */
 #include "conformance.h"
 
+static bool is_cut_before(const struct roce_packet *packet, enum roce_header_value value)
+{
+    return (packet->flags & ROCE_PACKET_HEADERS_CUT) && !roce_has_value(packet, value);
+}
+
 struct response response_of(const struct roce_packet *packet)
 {
     return (struct response){
@@ -12,6 +17,7 @@ struct response response_of(const struct roce_packet *packet)
         .payload = (uint16_t)packet->payload_length,
         .opcode = packet->opcode,
         .syndrome = packet->syndrome,
+        .msn_cut = is_cut_before(packet, ROCE_VALUE_MSN),
     };
 }
 
@@ -19,8 +25,8 @@ bool response_is_usable(const struct roce_packet *packet)
 {
     unsigned kind = roce_syndrome_kind(packet->syndrome);
 
-    /* Without its AETH, an Acknowledge could as well be a NAK. */
-    if ((packet->flags & ROCE_PACKET_HEADERS_CUT) && !(traits_of(packet->opcode) & ROCE_OP_REPLY))
+    /* Without its syndrome, an Acknowledge could as well be a NAK. */
+    if (is_cut_before(packet, ROCE_VALUE_SYNDROME) && !(traits_of(packet->opcode) & ROCE_OP_REPLY))
         return false;
     return kind == ROCE_SYNDROME_ACK || kind == ROCE_SYNDROME_RNR ||
            (kind == ROCE_SYNDROME_NAK &&
@@ -219,7 +225,7 @@ void rc_apply_response(struct step *step, struct half *requester, const struct r
     tracker_finish_acknowledged(step, requester);
     if (tracker->cold)
         recovery_on_progress(step, requester);
-    if (is_ack && psn >= acknowledged)
+    if (is_ack && psn >= acknowledged && !response->msn_cut)
         conformance_msn(step, requester, response);
     if (step->verdict)
         tracker_fill_verdict(step, requester, psn);

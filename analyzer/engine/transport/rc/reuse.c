@@ -97,7 +97,8 @@ enum belonging rc_response_belongs(const struct step *step, const struct half *h
     } else {
         const struct grammar *grammar = &tracker_of(half->peer)->grammar;
         bool is_ack = (step->traits & (ROCE_OP_AETH | ROCE_OP_REPLY)) == ROCE_OP_AETH;
-        bool msn_restarted = undecided && is_ack && grammar->has_msn && packet->msn <= undecided &&
+        bool msn_restarted = undecided && is_ack && grammar->has_msn &&
+                             roce_has_value(packet, ROCE_VALUE_MSN) && packet->msn <= undecided &&
                              psn_distance(grammar->msn, packet->msn) < 0;
 
         is_new = msn_restarted || is_leap(step, half->peer);

@@ -16,6 +16,7 @@ struct response {
     uint16_t payload;
     uint8_t opcode;
     uint8_t syndrome;
+    bool msn_cut;    /* by the capture, which has left the syndrome */
     bool incomplete; /* other responses were seen and not kept, so what this skips is no hole */
 };
 
