@@ -32,6 +32,7 @@ struct roce_engine_batch *batch_new(struct roce_engine *engine, size_t capacity)
     if (!batch)
         return NULL;
     batch->engine = engine;
+    sorted_frames_init(&batch->sorted, engine->point.options.hash_seed);
     batch->sorted.counts = &batch->counts;
     batch->sorted.shards = malloc(capacity);
     batch->has_events = calloc(capacity, 1);
@@ -92,8 +93,7 @@ void roce_engine_prepare(struct roce_engine_batch *batch, const struct roce_deco
                          const struct roce_frame *frames, size_t count)
 {
     batch->count = count;
-    batch->counts = (struct roce_capture_counts){.first_ns = ROCE_UNKNOWN, .last_ns = ROCE_UNKNOWN};
-    prepare_frames(&batch->sorted, batch->engine->point.options.hash_seed, options, frames, count);
+    prepare_frames(&batch->sorted, options, frames, count);
     batch->source.frames = frames;
     batch->source.decoded = batch->sorted.decoded.items;
     batch_clear_verdicts(batch);
@@ -134,10 +134,8 @@ static void follow_note(struct roce_engine_batch *batch, const struct link_note 
     } else if (note->kind == NOTE_LLDP) {
         links_on_lldp(links, &batch->source.decoded[note->decoded]);
     } else {
-        int64_t pause_ns = links_on_pause(links, &batch->source.decoded[note->decoded]);
-
-        if (batch->source.verdicts)
-            batch->source.verdicts[note->index].pause_ns = pause_ns;
+        links_on_pause(links, &batch->source.decoded[note->decoded],
+                       batch->source.verdicts ? &batch->source.verdicts[note->index] : NULL);
     }
 }
 

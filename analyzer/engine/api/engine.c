@@ -115,8 +115,7 @@ void roce_engine_feed(struct roce_engine *engine, const struct roce_packet *pack
 
     engine->point.options.remember_originals |= verdict != NULL;
     batch->count = 1;
-    batch->counts = (struct roce_capture_counts){.first_ns = ROCE_UNKNOWN, .last_ns = ROCE_UNKNOWN};
-    prepare_packet(&batch->sorted, engine->point.options.hash_seed, packet);
+    prepare_packet(&batch->sorted, packet);
     batch->source.frames = &packet->frame;
     batch->source.decoded = batch->sorted.decoded.items;
     batch_clear_verdicts(batch);

@@ -291,7 +291,7 @@ static void on_disconnect(struct step *step, const struct roce_cm *cm)
         step->verdict->flow = half_flow(half);
 }
 
-void cm_on_packet(struct step *step)
+bool cm_on_packet(struct step *step)
 {
     struct flows *flows = flows_of(step);
     struct roce_cm cm;
@@ -299,11 +299,11 @@ void cm_on_packet(struct step *step)
     bool from_client;
 
     if (!roce_cm_decode(step->packet, &cm))
-        return;
+        return false;
     if (!flows->attempts)
         flows->attempts = calloc(1, sizeof *flows->attempts);
     if (!shard_check(step->shard, flows->attempts))
-        return;
+        return false;
     if (cm.type == ROCE_CM_REQ || cm.type == ROCE_CM_SIDR_REQ) {
         on_request(step, &cm);
     } else if (cm.type == ROCE_CM_REP) {
@@ -319,4 +319,5 @@ void cm_on_packet(struct step *step)
             reject(step, attempt, &cm);
         set_flow(step, attempt, from_client);
     }
+    return true;
 }

@@ -3,6 +3,7 @@
 #include "rc/rc.h"
 
 #define FIRST_CAPACITY 16
+#define STRIDES        4
 
 /* A bucket is this long only if one packet is repeated over and over in other VLANs. */
 #define LONGEST_SEARCH 16
@@ -26,11 +27,25 @@ static uint32_t *bucket_of(const struct recent_packets *recent, uint64_t fingerp
     return (uint32_t *)(recent->ring + recent->mask + 1) + (fingerprint & recent->mask);
 }
 
-static int64_t keep_ns_at(uint32_t capacity)
+/* Entries are judged a part of the ring at a time, so that appending need not read any. */
+static uint32_t stride_of(const struct recent_packets *recent)
 {
-    return capacity < RECENT_PACKETS_LONG ? PROVEN_COPY_NS
-           : capacity < RECENT_PACKETS    ? MIRROR_SKEW_NS
-                                          : 0;
+    return (recent->mask + 1) / STRIDES;
+}
+
+/* Whether the next stride would overwrite a packet that may still have a copy. */
+static bool is_too_small(const struct flows *flows, const struct recent_packets *recent,
+                         int64_t now_ns)
+{
+    uint32_t capacity = recent->mask + 1;
+    uint64_t age =
+        (uint64_t)(now_ns -
+                   recent->ring[(recent->count + stride_of(recent) - 1) & recent->mask].time_ns);
+
+    if (capacity < RECENT_PACKETS_LONG)
+        return age < PROVEN_COPY_NS;
+    return capacity < RECENT_PACKETS && age < MIRROR_SKEW_NS &&
+           flows->recent_bytes < SHARD_RECENT_BYTES;
 }
 
 static void release(struct flows *flows, struct recent_packets *recent)
@@ -39,6 +54,7 @@ static void release(struct flows *flows, struct recent_packets *recent)
         flows->recent_bytes -= size_of_ring(recent->mask + 1);
     free(recent->ring);
     recent->ring = NULL;
+    recent->free_until = recent->count;
 }
 
 void copies_forget(struct flows *flows, struct pair *pair)
@@ -46,7 +62,7 @@ void copies_forget(struct flows *flows, struct pair *pair)
     release(flows, &pair->recent);
 }
 
-/* Frees the rings whose packets are all too old to have copies, and lets the others grow again. */
+/* Frees the rings whose packets are all too old to have copies. */
 static void sweep(struct flows *flows, int64_t now_ns)
 {
     for (uint32_t slot = 0; slot < flows->pairs.slots; slot++) {
@@ -56,8 +72,6 @@ static void sweep(struct flows *flows, int64_t now_ns)
         if (recent &&
             now_ns - recent->ring[(recent->count - 1) & recent->mask].time_ns > PROVEN_COPY_NS)
             release(flows, recent);
-        else if (recent)
-            recent->keep_ns = keep_ns_at(recent->mask + 1);
     }
     flows->recent_bytes_after_sweep = flows->recent_bytes;
     flows->recent_swept_ns = now_ns;
@@ -70,21 +84,14 @@ static bool sweep_is_due(const struct flows *flows, int64_t now_ns)
             elapsed(flows->recent_swept_ns, now_ns) > PROVEN_COPY_NS);
 }
 
-void copies_make_room(struct flows *flows, struct recent_packets *recent, int64_t now_ns)
+static void grow(struct flows *flows, struct recent_packets *recent)
 {
-    if (sweep_is_due(flows, now_ns))
-        sweep(flows, now_ns);
-
     uint32_t kept = recent->ring ? recent->mask + 1 : 0;
     uint32_t capacity = kept ? 2 * kept : FIRST_CAPACITY;
-    bool allowed = capacity <= RECENT_PACKETS_LONG || flows->recent_bytes < SHARD_RECENT_BYTES;
-    struct recent *ring = allowed ? aligned_alloc(ROCE_CACHE_LINE, size_of_ring(capacity)) : NULL;
+    struct recent *ring = aligned_alloc(ROCE_CACHE_LINE, size_of_ring(capacity));
 
-    if (!ring) {
-        shard_check(&flows->shard, !allowed);
-        recent->keep_ns = 0;
+    if (!shard_check(&flows->shard, ring))
         return;
-    }
     for (uint32_t at = recent->count - kept; at != recent->count; at++)
         ring[at & (capacity - 1)] = recent->ring[at & recent->mask];
     for (uint32_t at = recent->count; at != recent->count + capacity - kept; at++)
@@ -92,8 +99,18 @@ void copies_make_room(struct flows *flows, struct recent_packets *recent, int64_
     memset(ring + capacity, 0, capacity * sizeof(uint32_t));
     release(flows, recent);
     flows->recent_bytes += size_of_ring(capacity);
-    *recent = (struct recent_packets){ring, keep_ns_at(capacity), capacity - 1, recent->count,
-                                      recent->count - kept};
+    *recent = (struct recent_packets){ring, capacity - 1, recent->count, recent->count - kept,
+                                      recent->count};
+}
+
+void copies_make_room(struct flows *flows, struct recent_packets *recent, int64_t now_ns)
+{
+    if (sweep_is_due(flows, now_ns))
+        sweep(flows, now_ns);
+    if (!recent->ring || is_too_small(flows, recent, now_ns))
+        grow(flows, recent);
+    if (recent->ring)
+        recent->free_until = recent->count + stride_of(recent);
 }
 
 static void update_index(struct recent_packets *recent)
@@ -111,18 +128,38 @@ static void update_index(struct recent_packets *recent)
     recent->indexed = recent->count;
 }
 
-/*
- * A mirror of both sides of a switch sees a packet with and without its tag, or routed into
- * another VLAN. The same bytes under two tags and one hop limit are two tenants' packets.
- */
-static bool same_journey(const struct recent *recent, const struct prepared *packet)
+/* What one copy lacks, or has had damaged, cannot speak against the other. */
+static bool is_alike(const struct recent *entry, const struct prepared *packet)
 {
-    return recent->scope == packet->scope || !recent->scope || !packet->scope ||
-           recent->hop_limit != packet->hop_limit;
+    bool detailed =
+        (entry->fingerprint & FINGERPRINT_DETAIL) && (packet->fingerprint & FINGERPRINT_DETAIL);
+    bool one_is_bad = (entry->flags ^ packet->flags) & PREPARED_BAD_ICRC;
+
+    return !((entry->fingerprint ^ packet->fingerprint) &
+             (detailed ? UINT64_MAX : ~FINGERPRINT_DETAIL)) &&
+           (entry->icrc == packet->icrc || !entry->icrc || !packet->icrc || one_is_bad);
 }
 
-static struct recent *find(struct recent_packets *recent, const struct prepared *packet)
+/*
+ * A mirror of both sides of a switch sees a packet with and without its tag, or moved into another
+ * VLAN. The same bytes under two tags and one hop limit may also be two tenants' packets, but not
+ * at once, and not where only one of the two has a connection.
+ */
+static bool same_journey(const struct recent *entry, const struct prepared *packet,
+                         const struct pair *pair, const struct half *half)
 {
+    if (entry->scope == packet->scope || !entry->scope || !packet->scope ||
+        entry->hop_limit != packet->hop_limit)
+        return true;
+    return !half && packet->scope < SCOPE_HASHED &&
+           (pair->copies || llabs(packet->time_ns - entry->time_ns) <= LIKELY_COPY_NS);
+}
+
+static struct recent *find(struct pair *pair, const struct half *half,
+                           const struct prepared *packet)
+{
+    struct recent_packets *recent = &pair->recent;
+
     if (!recent->ring)
         return NULL;
     update_index(recent);
@@ -130,9 +167,9 @@ static struct recent *find(struct recent_packets *recent, const struct prepared 
     uint32_t at = *bucket_of(recent, packet->fingerprint);
     for (unsigned equal = 0; at && recent->count - at <= recent->mask && equal < LONGEST_SEARCH;) {
         struct recent *entry = &recent->ring[(at - 1) & recent->mask];
-        bool alike = entry->fingerprint == packet->fingerprint && entry->icrc == packet->icrc;
+        bool alike = is_alike(entry, packet);
 
-        if (alike && same_journey(entry, packet))
+        if (alike && same_journey(entry, packet, pair, half))
             return entry;
         equal += alike;
         at = entry->previous ? at - entry->previous : 0;
@@ -140,11 +177,38 @@ static struct recent *find(struct recent_packets *recent, const struct prepared 
     return NULL;
 }
 
-static bool id_is_proof(const struct roce_packet *packet, const struct half *half)
+/* A sender may count up the IDs of its data, and leave those of its CNPs alone. */
+static bool cnp_id_is_proof(const struct roce_packet *packet, const struct half *half)
 {
+    const struct ecn_loop *loop = &half_colds(half)->ecn;
+
+    if (loop->cnps_sent.count > 1)
+        return loop->cnp_ids_vary;
+    /* The first one's ID is a counter's if it is among those of the half's other packets. */
+    return half && half->carrier && !half->id_repeats &&
+           abs((int16_t)(uint16_t)(packet->ip_id - half->ip_id)) < ID_NEARBY;
+}
+
+static bool id_is_proof(const struct step *step, const struct half *half)
+{
+    const struct roce_packet *packet = step->packet;
+
     if (packet->carrier != ROCE_CARRIER_ROCEV2_IPV4 && packet->kind != ROCE_KIND_TCP)
         return false;
+    if (step->traits & ROCE_OP_CNP)
+        return cnp_id_is_proof(packet, half);
     return half && half->carrier ? !half->id_repeats : packet->ip_id != 0;
+}
+
+/* Whether the two may have been seen at different places. Linux's `any` device is many places. */
+static bool may_be_from_elsewhere(const struct step *step, const struct recent *original)
+{
+    const struct prepared *packet = step->prepared;
+    uint16_t link_type = step->packet->frame.link_type;
+
+    return original->interface != packet->interface || original->scope != packet->scope ||
+           original->hop_limit != packet->hop_limit || link_type == ROCE_LINK_LINUX_SLL ||
+           link_type == ROCE_LINK_LINUX_SLL2;
 }
 
 /* Whether the protocol has a reason to send these same bytes again. CNPs are all alike anyway. */
@@ -158,9 +222,24 @@ static bool is_explained(const struct step *step, const struct half *half, struc
 /* Where copies are the rule, the first repeat of any packet is one. */
 static bool copies_are_usual(const struct pair *pair, const struct half *half)
 {
-    if (half && half->packets)
+    if (half && half->carrier)
         return half_colds(half)->copies * 2 >= half->packets;
-    return pair->copies * 3 > pair->recent.count;
+    return pair->copies * 3 >= pair->recent.count;
+}
+
+/* Without proof, only a packet that nothing else explains is a copy, and only for a short time. */
+static bool is_likely_copy(const struct step *step, const struct pair *pair,
+                           const struct half *half, const struct recent *original,
+                           struct moment earlier)
+{
+    bool first_repeat = !(original->flags & RECENT_COPIED);
+    bool expected = first_repeat && copies_are_usual(pair, half);
+    int64_t delay = llabs(step->now_ns - original->time_ns);
+    int64_t longest = first_repeat && (expected || may_be_from_elsewhere(step, original))
+                          ? DISTANT_COPY_NS
+                          : LIKELY_COPY_NS;
+
+    return delay <= longest && (expected || !is_explained(step, half, earlier));
 }
 
 static void count_copy(struct step *step, struct pair *pair, struct half *half, uint64_t original)
@@ -178,23 +257,19 @@ static void count_copy(struct step *step, struct pair *pair, struct half *half, 
     step_relate(step, half, ROCE_RELATION_DUPLICATES, original, ROCE_UNKNOWN);
 }
 
-bool copies_check(struct step *step, struct pair *pair, struct half *half)
+struct recent *copies_check(struct step *step, struct pair *pair, struct half *half)
 {
-    struct recent *recent = find(&pair->recent, step->prepared);
+    struct recent *original = find(pair, half, step->prepared);
 
-    if (!recent)
-        return false;
-    bool proof = id_is_proof(step->packet, half);
-    struct moment earlier = {recent->time_ns,
-                             step->frame - (uint32_t)((uint32_t)step->frame - recent->frame)};
-
-    if (llabs(step->now_ns - recent->time_ns) > (proof ? PROVEN_COPY_NS : LIKELY_COPY_NS))
-        return false;
-    if (!proof && (recent->copied || !copies_are_usual(pair, half)) &&
-        is_explained(step, half, earlier))
-        return false;
-    recent->copied = true;
-    pair->copied_across_interfaces |= recent->interface != step->prepared->interface;
+    if (!original)
+        return NULL;
+    struct moment earlier = {original->time_ns,
+                             step->frame - (uint32_t)((uint32_t)step->frame - original->frame)};
+    if (id_is_proof(step, half) ? llabs(step->now_ns - earlier.time_ns) > PROVEN_COPY_NS
+                                : !is_likely_copy(step, pair, half, original, earlier))
+        return NULL;
+    original->flags |= RECENT_COPIED;
+    pair->copied_across_interfaces |= original->interface != step->prepared->interface;
     count_copy(step, pair, half, earlier.frame);
-    return true;
+    return original;
 }

@@ -16,8 +16,12 @@ void ecn_on_mark(struct step *step, struct half *half)
 
 void ecn_on_notification(struct step *step, struct half *half)
 {
+    struct ecn_loop *own = &step_cold(step, half)->ecn;
+
     step->flags |= ROCE_VERDICT_CNP;
-    sighting_add(&step_cold(step, half)->ecn.cnps_sent, 1, step->frame, step->now_ns);
+    own->cnp_ids_vary = own->cnps_sent.count && own->cnp_ip_id != step->packet->ip_id;
+    own->cnp_ip_id = step->packet->ip_id;
+    sighting_add(&own->cnps_sent, 1, step->frame, step->now_ns);
     half_path(half)->cnps++;
     if (backlog_of(half))
         pairing_hurry(step, half);

@@ -126,6 +126,22 @@ static void follow_headers(struct step *step, struct half *half)
         half_follow_class(step, half, has_data);
 }
 
+static void hand_to_transport(struct step *step, struct half *half)
+{
+    const struct roce_packet *packet = step->packet;
+    bool was_requester = rc_is_requester(half);
+
+    if (half->unpaired && (step->traits & ROCE_OP_REQUEST) && rc_is_behind(half, packet->psn))
+        pairing_hurry(step, half);
+    half->ops->on_packet(step, half);
+    if (!was_requester && rc_is_requester(half))
+        pairing_note_requester(half, packet->psn);
+    if (half->unpaired)
+        pairing_on_packet(step, half);
+    if (step->flags && half->upper)
+        half->upper->ops->on_flags(step, half);
+}
+
 void track_packet(struct step *step, struct half *half)
 {
     const struct roce_packet *packet = step->packet;
@@ -140,17 +156,7 @@ void track_packet(struct step *step, struct half *half)
         return;
     }
     follow_headers(step, half);
-
-    bool was_requester = rc_is_requester(half);
-    if (half->unpaired && (step->traits & ROCE_OP_REQUEST) && rc_is_behind(half, packet->psn))
-        pairing_hurry(step, half);
-    half->ops->on_packet(step, half);
-    if (!was_requester && rc_is_requester(half))
-        pairing_note_requester(half, packet->psn);
-    if (half->unpaired)
-        pairing_on_packet(step, half);
-    if (step->flags && half->upper)
-        half->upper->ops->on_flags(step, half);
+    hand_to_transport(step, half);
 }
 
 /* The packet takes its half one step further, so it is no copy or newcomer. */
@@ -174,14 +180,63 @@ static bool damage_is_harmless(const struct step *step, const struct half *half)
            rc_damage_is_harmless(half, step->packet->psn);
 }
 
-static bool belongs_to_no_half(struct step *step, const struct half *half)
+static bool belongs_to_no_half(struct step *step, struct pair *pair, const struct half *half)
 {
+    if ((step->traits & ROCE_OP_RESPONSE) && !response_is_usable(step->packet))
+        copies_note_unread(pair);
     if (!is_management(step))
         return !is_trackable(step) || (step->damaged && !damage_is_harmless(step, half));
     step->shard->totals.management_packets++;
-    if (!step->damaged)
-        cm_on_packet(step);
+    if (!step->damaged && !cm_on_packet(step))
+        copies_note_unread(pair);
     return true;
+}
+
+/* A second look at the ICRC settles what the first left unchecked, and a bad one always counts. */
+static void learn_icrc(struct step *step, struct pair *pair, struct half *half,
+                       const struct recent *original)
+{
+    struct roce_totals *totals = &step->shard->totals;
+    bool bad = step->prepared->flags & PREPARED_BAD_ICRC;
+
+    if (original->flags & PREPARED_GOOD_ICRC)
+        totals->icrc_ok--;
+    else
+        totals->icrc_unchecked--;
+    totals->icrc_ok += !bad;
+    *(half ? &step_cold(step, half)->icrc_bad : &totals->counters.icrc_bad) += bad;
+    check_icrc(step, pair, half);
+}
+
+/* A copy may show what its original did not: it was seen later on its way, or was cut less. */
+static struct half *on_copy(struct step *step, struct pair *pair, struct half *half,
+                            struct recent *original, struct half_key key)
+{
+    uint8_t news = step->prepared->flags & ~original->flags;
+    bool same_scope = original->scope == step->prepared->scope;
+
+    if (!same_scope) {
+        key.scope = original->scope;
+        half = original->scope & SCOPE_HASHED ? NULL : half_lookup(flows_of(step), &key);
+    }
+    if ((news & (PREPARED_GOOD_ICRC | PREPARED_BAD_ICRC)) && !(original->flags & PREPARED_BAD_ICRC))
+        learn_icrc(step, pair, half, original);
+    if ((news & PREPARED_MARKED) && half) {
+        ecn_on_mark(step, half);
+    } else if (news & PREPARED_MARKED) {
+        step->flags |= ROCE_VERDICT_CE;
+        step->shard->totals.counters.ecn_ce++;
+    }
+    original->flags |= news;
+    if (!(original->flags & RECENT_UNREAD) || step->damaged ||
+        (step->packet->flags & ROCE_PACKET_HEADERS_CUT))
+        return half;
+    original->flags &= (uint8_t)~RECENT_UNREAD;
+    if (is_management(step))
+        cm_on_packet(step);
+    else if (half && half->carrier && is_trackable(step) && transport_of(step) == half->transport)
+        hand_to_transport(step, half);
+    return half;
 }
 
 struct half *on_transport_packet(struct step *step)
@@ -191,16 +246,17 @@ struct half *on_transport_packet(struct step *step)
     struct half *half = half_find(flows, &key, step->prepared->identity);
     struct pair *pair = half ? half->pair : pair_get(flows, &key.source, &key.destination);
     bool in_sequence = is_in_sequence(step, half);
+    struct recent *original = !in_sequence && pair ? copies_check(step, pair, half) : NULL;
 
-    if (!in_sequence && pair && copies_check(step, pair, half))
-        return half;
+    if (original)
+        return on_copy(step, pair, half, original, key);
     count_headers(step);
     if (pair) {
         copies_remember(flows, pair, step->prepared);
         check_icrc(step, pair, half);
     }
 
-    if (!pair || belongs_to_no_half(step, half)) {
+    if (!pair || belongs_to_no_half(step, pair, half)) {
         count_stray(step);
         return NULL;
     }

@@ -42,8 +42,8 @@ struct pair *pair_get(struct flows *flows, const struct roce_address *a,
 {
     bool swap = path_direction(a, b);
     struct roce_address addresses[2] = {swap ? *b : *a, swap ? *a : *b};
-    uint32_t hash = (uint32_t)hash_ends(flows->shard.options->hash_seed, words_of(&addresses[0]),
-                                        words_of(&addresses[1]), 0, 0);
+    uint32_t hash =
+        (uint32_t)hash_ends(flows->shard.options->hash_seed, &addresses[0], &addresses[1], 0, 0);
     struct pair *pair;
 
     for (struct table_cursor at = table_seek(hash); table_next(&flows->pair_index, &at);) {

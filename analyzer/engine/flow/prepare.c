@@ -1,6 +1,5 @@
 #include "flow/prepare.h"
 
-#include "dissector/fast.h"
 #include "dissector/tcp.h"
 #include "key.h"
 #include "store/others.h"
@@ -8,14 +7,7 @@
 #define ALWAYS_INLINE ROCE_FAST_INLINE
 #define VLAN_MASK     0xFFF
 #define PCP_SHIFT     13
-
-/* Counts that change with nearly every frame, apart so that they can stay in registers. */
-struct running_counts {
-    int64_t first_ns;
-    int64_t last_ns;
-    uint64_t bytes;
-    uint32_t wrappers;
-};
+#define LONGEST_FAST  65000 /* so that its frame's length fits in 16 bits */
 
 /* The place for one more item; NULL if memory is short. */
 ALWAYS_INLINE void *append(struct sorted_frames *sorted, struct roce_array *array, size_t size)
@@ -43,11 +35,11 @@ static void forget_stations(struct sorted_frames *sorted)
 
 ALWAYS_INLINE size_t station_place(uint64_t station)
 {
-    return (station * HASH_GOLDEN >> 32) / (UINT32_MAX / STATIONS_CACHED + 1);
+    return station * HASH_GOLDEN / (UINT64_MAX / STATIONS_CACHED + 1);
 }
 
 __attribute__((noinline)) static void note_station(struct sorted_frames *sorted, size_t index,
-                                                   uint64_t station, uint64_t mac)
+                                                   uint64_t station)
 {
     size_t at = station_place(station);
 
@@ -59,16 +51,16 @@ __attribute__((noinline)) static void note_station(struct sorted_frames *sorted,
     }
     sorted->stations[at] = station;
     sorted->station_count++;
-    add_note(sorted, (struct link_note){NOTE_STATION, (uint32_t)index, .mac = mac});
+    add_note(sorted, (struct link_note){NOTE_STATION, (uint32_t)index, .mac = station >> 16});
 }
 
 ALWAYS_INLINE void see_station(struct sorted_frames *sorted, size_t index, uint16_t interface,
                                uint64_t mac)
 {
-    uint64_t station = (interface + UINT64_C(1)) << 48 | mac;
+    uint64_t station = mac << 16 | (interface + 1u);
 
     if (ROCE_UNLIKELY(sorted->stations[station_place(station)] != station))
-        note_station(sorted, index, station, mac);
+        note_station(sorted, index, station);
 }
 
 static void see_mirror(struct sorted_frames *sorted, const struct roce_frame *frame, size_t index,
@@ -89,14 +81,19 @@ static void see_mirror(struct sorted_frames *sorted, const struct roce_frame *fr
 }
 
 /* Of what a mirror leaves alone. The ICRC, which stands for the payload, is compared apart. */
-ALWAYS_INLINE uint64_t fingerprint_of(uint64_t ends, uint32_t psn, uint8_t opcode, uint32_t aeth,
-                                      uint32_t lengths, uint16_t port, uint16_t ip_id)
+ALWAYS_INLINE uint64_t fingerprint_of(uint64_t ends, const struct prepared *packet, uint16_t port)
 {
-    return hash_two(ends, (uint64_t)aeth << 32 | (uint32_t)opcode << 24 | psn,
-                    (uint64_t)lengths << 32 | (uint32_t)port << 16 | ip_id);
+    uint64_t place = (uint64_t)packet->ip_id << 32 | packet->psn << 8 | packet->opcode;
+    uint64_t headers =
+        (ends ^ place) * HASH_GOLDEN + ((uint32_t)port << 16 | packet->payload) * HASH_OTHER;
+    uint64_t detail =
+        (packet->rkey + packet->dma_length + ((uint32_t)packet->syndrome << 24)) * HASH_GOLDEN;
+
+    return headers >> 16 | (detail & FINGERPRINT_DETAIL) | UINT64_C(1) << 48;
 }
 
-static uint64_t fingerprint_of_packet(const struct roce_packet *packet, uint64_t ends)
+static uint64_t fingerprint_of_packet(const struct roce_packet *packet,
+                                      const struct prepared *prepared, uint64_t ends)
 {
     if (packet->kind == ROCE_KIND_TCP) {
         struct roce_tcp tcp = roce_tcp_of(packet);
@@ -104,9 +101,9 @@ static uint64_t fingerprint_of_packet(const struct roce_packet *packet, uint64_t
         return hash_two(ends, (uint64_t)tcp.sequence << 32 | tcp.acknowledged,
                         (uint64_t)packet->payload_length << 16 | packet->ip_id);
     }
-    return fingerprint_of(
-        ends, packet->psn, packet->opcode, (uint32_t)packet->syndrome << 24 | packet->msn,
-        packet->payload_length + packet->dma_length, packet->source_port, packet->ip_id);
+    uint64_t fingerprint = fingerprint_of(ends, prepared, packet->source_port);
+    return packet->flags & ROCE_PACKET_HEADERS_CUT ? fingerprint & ~FINGERPRINT_DETAIL
+                                                   : fingerprint;
 }
 
 /* Whether all that the slow path would make of the packet is in its prepared form. */
@@ -126,15 +123,23 @@ ALWAYS_INLINE bool is_unremarkable(uint8_t traffic_class, uint8_t syndrome)
            roce_syndrome_kind(syndrome) == ROCE_SYNDROME_ACK;
 }
 
+static uint8_t flags_of(const struct roce_packet *packet)
+{
+    bool reth_cut =
+        (traits_of(packet->opcode) & ROCE_OP_RETH) && !roce_has_header(packet, ROCE_HEADER_RETH);
+
+    return PREPARED_DECODED | (packet->icrc_status == ROCE_CRC_OK ? PREPARED_GOOD_ICRC : 0) |
+           (packet->icrc_status == ROCE_CRC_BAD ? PREPARED_BAD_ICRC : 0) |
+           (packet_is_marked(packet) ? PREPARED_MARKED : 0) | (reth_cut ? PREPARED_RETH_CUT : 0);
+}
+
 static struct prepared prepared_of(uint64_t seed, const struct roce_packet *packet)
 {
     struct half_key key = key_of(packet);
-    uint64_t ends =
-        hash_ends(seed, words_of(&key.source), words_of(&key.destination), key.qpn, key.source_qpn);
+    uint64_t ends = hash_ends(seed, &key.source, &key.destination, key.qpn, key.source_qpn);
 
-    return (struct prepared){
+    struct prepared prepared = {
         .identity = with_scope(ends, packet->scope),
-        .fingerprint = fingerprint_of_packet(packet, ends),
         .time_ns = packet->frame.time_ns,
         .frame = packet->frame.number,
         .address = packet->virtual_address,
@@ -152,21 +157,25 @@ static struct prepared prepared_of(uint64_t seed, const struct roce_packet *pack
         .scope = fold_scope(packet->scope),
         .interface = packet->frame.interface % ROCE_MAX_INTERFACES,
         .opcode = packet->opcode,
+        .syndrome = packet->syndrome,
         .hop_limit = packet->hop_limit,
-        .flags = PREPARED_DECODED | (packet->icrc_status == ROCE_CRC_OK ? PREPARED_GOOD_ICRC : 0) |
-                 (roce_has_header(packet, ROCE_HEADER_RETH) ? PREPARED_HAS_RETH : 0),
+        .flags = flags_of(packet),
+        .role = role_of(packet->opcode),
     };
+
+    prepared.fingerprint = fingerprint_of_packet(packet, &prepared, ends);
+    return prepared;
 }
 
-static void sort_into_shard(struct sorted_frames *sorted, uint64_t seed,
-                            const struct roce_packet *packet, size_t index)
+static void sort_into_shard(struct sorted_frames *sorted, const struct roce_packet *packet,
+                            size_t index)
 {
-    unsigned shard = shard_of(words_of(&packet->source), words_of(&packet->destination));
+    unsigned shard = shard_of(&packet->source, &packet->destination);
     struct prepared *prepared = append(sorted, &sorted->packets[shard], sizeof *prepared);
 
     if (!prepared)
         return;
-    *prepared = prepared_of(seed, packet);
+    *prepared = prepared_of(sorted->seed, packet);
     prepared->index = (uint16_t)index;
     prepared->decoded = (uint16_t)(sorted->decoded.count - 1);
     sorted->shards[index] = (uint8_t)shard;
@@ -196,9 +205,8 @@ static void sort_other(struct sorted_frames *sorted, const struct roce_packet *p
 }
 
 /* `packet` is the last of the decoded ones, and stays there only if a later stage needs it. */
-static void sort_decoded(struct sorted_frames *sorted, uint64_t seed,
-                         const struct roce_frame *frame, const struct roce_packet *packet,
-                         size_t index)
+static void sort_decoded(struct sorted_frames *sorted, const struct roce_frame *frame,
+                         const struct roce_packet *packet, size_t index)
 {
     struct roce_packet_event *event = sorted->events ? &sorted->events[index] : NULL;
 
@@ -214,7 +222,7 @@ static void sort_decoded(struct sorted_frames *sorted, uint64_t seed,
     if (packet->flags & ROCE_PACKET_MIRROR_SEQUENCE)
         see_mirror(sorted, frame, index, packet->mirror_session, packet->mirror_sequence);
     if (packet->kind == ROCE_KIND_TRANSPORT || packet->kind == ROCE_KIND_TCP)
-        sort_into_shard(sorted, seed, packet, index);
+        sort_into_shard(sorted, packet, index);
     else if (packet->kind == ROCE_KIND_OTHER)
         sort_other(sorted, packet, index);
     else
@@ -223,143 +231,204 @@ static void sort_decoded(struct sorted_frames *sorted, uint64_t seed,
                              (uint32_t)index, .decoded = (uint32_t)sorted->decoded.count - 1});
 }
 
-__attribute__((noinline)) static void decode_and_sort(struct sorted_frames *sorted, uint64_t seed,
-                                                      const struct roce_decode_options *options,
-                                                      const struct roce_frame *frame, size_t index)
+static void decode_and_sort(struct sorted_frames *sorted, const struct roce_decode_options *options,
+                            const struct roce_frame *frame, size_t index)
 {
     struct roce_packet *packet = append(sorted, &sorted->decoded, sizeof *packet);
 
     sorted->shards[index] = NO_SHARD;
     if (packet) {
         roce_decode(options, frame, packet);
-        sort_decoded(sorted, seed, frame, packet, index);
+        sort_decoded(sorted, frame, packet, index);
     } else if (sorted->events) {
         sorted->events[index] = (struct roce_packet_event){0};
     }
 }
 
-/* Gives what prepared_of() does. */
-ALWAYS_INLINE void prepare_fast(uint64_t seed, const struct roce_frame *frame, size_t index,
-                                const struct roce_fast *fast, struct prepared *out)
+ALWAYS_INLINE uint8_t carrier_of(enum roce_fast_shape shape)
 {
-    uint64_t ends = hash_ends(seed, (struct address_words){fast->source[0], fast->source[1]},
-                              (struct address_words){fast->destination[0], fast->destination[1]},
-                              fast->dest_qp, 0);
-
-    out->identity = with_scope(ends, fast->tag & VLAN_MASK);
-    out->fingerprint =
-        fingerprint_of(ends, fast->psn, fast->opcode, fast->aeth,
-                       fast->payload_length + fast->dma_length, fast->source_port, fast->ip_id);
-    out->time_ns = frame->time_ns;
-    out->frame = frame->number;
-    out->address = fast->virtual_address;
-    out->rkey = fast->rkey | (fast->aeth & PSN_MASK);
-    out->dma_length = fast->dma_length;
-    out->signature = signature_from(fast->source_port, fast->traffic_class, fast->tag >> PCP_SHIFT,
-                                    fast->wrappers >> ROCE_WRAPPER_VLAN & 1, fast->carrier);
-    out->psn = fast->psn;
-    out->icrc = fast->icrc;
-    out->payload = (uint16_t)fast->payload_length;
-    out->length = (uint16_t)fast->length;
-    out->ip_id = fast->ip_id;
-    out->scope = fold_scope(fast->tag & VLAN_MASK);
-    out->interface = frame->interface % ROCE_MAX_INTERFACES;
-    out->index = (uint16_t)index;
-    out->opcode = fast->opcode;
-    out->hop_limit = fast->hop_limit;
-    out->flags = (fast->icrc_status == ROCE_CRC_OK ? PREPARED_GOOD_ICRC : 0) |
-                 (traits_of(fast->opcode) & ROCE_OP_RETH ? PREPARED_HAS_RETH : 0);
+    return shape & ROCE_FAST_OVER_IPV6 ? ROCE_CARRIER_ROCEV2_IPV6 : ROCE_CARRIER_ROCEV2_IPV4;
 }
 
-ALWAYS_INLINE bool sort_fast(struct sorted_frames *sorted, uint64_t seed,
-                             const struct roce_frame *frame, size_t index,
-                             const struct roce_fast *fast)
+/* Gives what prepared_of() does, but for the ICRC. */
+ALWAYS_INLINE void prepare_fast(const struct sorted_frames *sorted, const struct roce_frame *frame,
+                                const struct roce_fast *fast, struct prepared *out)
 {
-    unsigned shard = shard_of((struct address_words){fast->source[0], fast->source[1]},
-                              (struct address_words){fast->destination[0], fast->destination[1]});
-    struct prepared *prepared;
+    const struct roce_address *addresses = (const struct roce_address *)roce_fast_addresses(fast);
+    struct roce_fast_reth reth = roce_fast_reth(fast);
+    uint32_t aeth = roce_fast_aeth(fast);
 
-    if (!is_unremarkable(fast->traffic_class, (uint8_t)(fast->aeth >> 24)) ||
-        fast->length > UINT16_MAX ||
-        !(prepared = append(sorted, &sorted->packets[shard], sizeof *prepared)))
+    out->address = reth.address;
+    out->rkey = reth.rkey | (aeth & PSN_MASK);
+    out->dma_length = reth.dma_length;
+    out->syndrome = (uint8_t)(aeth >> 24);
+    out->payload = (uint16_t)fast->payload_length;
+    out->length = (uint16_t)(fast->udp - fast->ethernet + fast->length);
+    out->time_ns = frame->time_ns;
+    out->frame = frame->number;
+    out->interface = frame->interface % ROCE_MAX_INTERFACES;
+    out->ip_id = roce_fast_ip_id(fast);
+    out->opcode = roce_fast_opcode(fast);
+    out->role = sorted->roles[out->opcode];
+    out->psn = roce_fast_psn(fast);
+    out->hop_limit = roce_fast_hop_limit(fast);
+    out->signature = signature_from(roce_fast_source_port(fast), roce_fast_class(fast), 0, false,
+                                    carrier_of(fast->shape));
+    out->identity =
+        fast->shape & ROCE_FAST_OVER_IPV6
+            ? hash_ends(sorted->seed, addresses, addresses + 1, roce_fast_dest_qp(fast), 0)
+            : hash_two(sorted->seed, roce_le64(roce_fast_addresses(fast)), roce_fast_dest_qp(fast));
+    out->fingerprint = fingerprint_of(out->identity, out, signature_port(out->signature));
+    out->scope = 0;
+    if (!fast->tag)
+        return;
+    out->signature |= signature_from(0, 0, (uint16_t)fast->tag >> PCP_SHIFT, true, 0);
+    out->identity = with_scope(out->identity, fast->tag & VLAN_MASK);
+    out->scope = fold_scope(fast->tag & VLAN_MASK);
+    sorted->counts->wrappers |= 1u << ROCE_WRAPPER_VLAN;
+}
+
+ALWAYS_INLINE unsigned shard_of_fast(const struct roce_fast *fast)
+{
+    const uint8_t *bytes = roce_fast_addresses(fast);
+
+    if (fast->shape & ROCE_FAST_OVER_IPV6)
+        return shard_of((const struct roce_address *)bytes, (const struct roce_address *)bytes + 1);
+    return shard_of_words(roce_le32(bytes), roce_le32(bytes + 4));
+}
+
+static void describe_fast(struct roce_packet_event *event, const struct prepared *packet)
+{
+    event->psn = packet->psn;
+    event->opcode = packet->opcode;
+    event->syndrome = packet->syndrome;
+    event->kind = ROCE_KIND_TRANSPORT;
+    event->malformed = false;
+    event->payload_length = packet->payload;
+    event->length = packet->length;
+}
+
+/* What is left to the full decoder: trouble, and making more room in a shard's array. */
+ALWAYS_INLINE bool sort_fast(struct sorted_frames *sorted, const struct roce_frame *frame,
+                             size_t index, enum roce_fast_shape shape)
+{
+    struct roce_fast fast;
+
+    if (!roce_decode_fast(frame, shape, sorted->rows, &fast) || fast.length > LONGEST_FAST ||
+        !is_unremarkable(roce_fast_class(&fast), (uint8_t)(roce_fast_aeth(&fast) >> 24)))
         return false;
-    prepare_fast(seed, frame, index, fast, prepared);
+    unsigned shard = shard_of_fast(&fast);
+    struct roce_array *packets = &sorted->packets[shard];
+    if (packets->count == packets->capacity)
+        return false;
+
+    struct prepared *prepared = (struct prepared *)packets->items + packets->count;
     sorted->shards[index] = (uint8_t)shard;
-    roce_capture_count_rdma(sorted->counts, fast->carrier, fast->icrc_status == ROCE_CRC_CUT);
+    prepared->index = (uint16_t)index;
+    prepare_fast(sorted, frame, &fast, prepared);
+    if (roce_fast_is_cut(&fast)) {
+        prepared->icrc = prepared->flags = 0;
+        sorted->counts->truncated_packets++;
+    } else {
+        prepared->icrc = roce_fast_icrc(&fast);
+        prepared->flags = sorted->skip_crc ? 0 : PREPARED_GOOD_ICRC;
+        if (!sorted->skip_crc && roce_fast_expected_icrc(&fast) != prepared->icrc)
+            return false;
+    }
+    packets->count++;
     if (sorted->events)
-        sorted->events[index] = (struct roce_packet_event){.psn = fast->psn,
-                                                           .opcode = fast->opcode,
-                                                           .syndrome = (uint8_t)(fast->aeth >> 24),
-                                                           .kind = ROCE_KIND_TRANSPORT,
-                                                           .payload_length = fast->payload_length,
-                                                           .length = fast->length};
-    if (fast->wrappers & 1u << ROCE_WRAPPER_ERSPAN2)
-        see_mirror(sorted, frame, index, fast->mirror_session, fast->mirror_sequence);
-    see_station(sorted, index, prepared->interface, fast->source_mac);
-    see_station(sorted, index, prepared->interface, fast->dest_mac);
+        describe_fast(&sorted->events[index], prepared);
+    if (shape & ROCE_FAST_MIRRORED)
+        see_mirror(sorted, frame, index, roce_fast_mirror_session(frame),
+                   roce_fast_mirror_sequence(frame));
+    see_station(sorted, index, prepared->interface, roce_fast_mac(&fast, false));
+    see_station(sorted, index, prepared->interface, roce_fast_mac(&fast, true));
     return true;
 }
 
-static void clear(struct sorted_frames *sorted)
+/* Takes frames from `first` on for as long as they have the shape, and returns where it stopped. */
+ALWAYS_INLINE size_t sort_run(struct sorted_frames *sorted, const struct roce_frame *frames,
+                              size_t first, size_t count, enum roce_fast_shape shape)
 {
+    size_t i = first;
+
+    while (i < count && sort_fast(sorted, &frames[i], i, shape))
+        i++;
+    sorted->counts->rdma_packets += i - first;
+    sorted->counts->carriers[carrier_of(shape)] += i - first;
+    if (i > first && (shape & ROCE_FAST_MIRRORED))
+        sorted->counts->wrappers |= 1u << ROCE_WRAPPER_ERSPAN2;
+    return i;
+}
+
+#define SORT_RUN_OF(name, shape)                                                                   \
+    static size_t name(struct sorted_frames *sorted, const struct roce_frame *frames,              \
+                       size_t first, size_t count)                                                 \
+    {                                                                                              \
+        return sort_run(sorted, frames, first, count, shape);                                      \
+    }
+
+SORT_RUN_OF(sort_ipv4, 0)
+SORT_RUN_OF(sort_ipv6, ROCE_FAST_OVER_IPV6)
+SORT_RUN_OF(sort_mirrored_ipv4, ROCE_FAST_MIRRORED)
+SORT_RUN_OF(sort_mirrored_ipv6, ROCE_FAST_MIRRORED | ROCE_FAST_OVER_IPV6)
+
+static void begin(struct sorted_frames *sorted, const struct roce_frame *frames, size_t count)
+{
+    struct roce_capture_counts *counts = sorted->counts;
+    int64_t first_ns = ROCE_TIME_MAX;
+    int64_t last_ns = 0;
+    uint64_t bytes = 0;
+
     for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)
         sorted->packets[shard].count = 0;
     sorted->decoded.count = sorted->notes.count = sorted->open_run = 0;
+    for (size_t i = 0; i < count; i++) {
+        first_ns = ROCE_MIN(first_ns, frames[i].time_ns);
+        last_ns = ROCE_MAX(last_ns, frames[i].time_ns);
+        bytes += frames[i].wire_length;
+    }
+    *counts = (struct roce_capture_counts){
+        .packets = count, .bytes = bytes, .first_ns = first_ns, .last_ns = last_ns};
 }
 
-ALWAYS_INLINE void count_frame(struct running_counts *running, const struct roce_frame *frame)
+void prepare_packet(struct sorted_frames *sorted, const struct roce_packet *packet)
 {
-    /* Unsigned, so that any time is also below ROCE_UNKNOWN. */
-    running->first_ns = (int64_t)ROCE_MIN((uint64_t)running->first_ns, (uint64_t)frame->time_ns);
-    running->last_ns = ROCE_MAX(running->last_ns, frame->time_ns);
-    running->bytes += frame->wire_length;
-}
-
-static void add_counts(struct roce_capture_counts *counts, struct running_counts running,
-                       size_t frames)
-{
-    counts->first_ns = running.first_ns;
-    counts->last_ns = running.last_ns;
-    counts->bytes += running.bytes;
-    counts->wrappers |= running.wrappers;
-    counts->packets += frames;
-}
-
-void prepare_packet(struct sorted_frames *sorted, uint64_t seed, const struct roce_packet *packet)
-{
-    struct running_counts running = {sorted->counts->first_ns, sorted->counts->last_ns, 0, 0};
-
-    clear(sorted);
-    count_frame(&running, &packet->frame);
-    add_counts(sorted->counts, running, 1);
+    begin(sorted, &packet->frame, 1);
     sorted->shards[0] = NO_SHARD;
     if (roce_array_add(&sorted->decoded, packet, sizeof *packet))
-        sort_decoded(sorted, seed, &packet->frame, packet, 0);
+        sort_decoded(sorted, &packet->frame, packet, 0);
     else
         sorted->out_of_memory = true;
 }
 
-void prepare_frames(struct sorted_frames *sorted, uint64_t seed,
-                    const struct roce_decode_options *options, const struct roce_frame *frames,
-                    size_t count)
+void prepare_frames(struct sorted_frames *sorted, const struct roce_decode_options *options,
+                    const struct roce_frame *frames, size_t count)
 {
-    struct running_counts running = {sorted->counts->first_ns, sorted->counts->last_ns, 0, 0};
-    const bool skip_crc = options->skip_crc;
+    static size_t (*const by_shape[ROCE_FAST_SHAPES])(struct sorted_frames *,
+                                                      const struct roce_frame *, size_t, size_t) = {
+        sort_ipv4, sort_ipv6, sort_mirrored_ipv4, sort_mirrored_ipv6};
 
-    clear(sorted);
+    begin(sorted, frames, count);
+    sorted->skip_crc = options->skip_crc;
     /* Which frames came here before depends on the threads. */
     forget_stations(sorted);
-    for (size_t i = 0; i < count; i++) {
-        struct roce_fast fast;
+    for (size_t i = 0; i < count;) {
+        size_t stop = by_shape[roce_fast_shape_of(&frames[i])](sorted, frames, i, count);
 
-        count_frame(&running, &frames[i]);
-        if (roce_decode_fast(&frames[i], skip_crc, &fast) &&
-            sort_fast(sorted, seed, &frames[i], i, &fast))
-            running.wrappers |= fast.wrappers;
-        else
-            decode_and_sort(sorted, seed, options, &frames[i], i);
+        if (stop == i)
+            decode_and_sort(sorted, options, &frames[stop++], i);
+        i = stop;
     }
-    add_counts(sorted->counts, running, count);
+}
+
+void sorted_frames_init(struct sorted_frames *sorted, uint64_t seed)
+{
+    sorted->seed = seed;
+    for (unsigned opcode = 0; opcode <= UINT8_MAX; opcode++) {
+        sorted->rows[opcode] = roce_fast_row_of(&roce_opcodes[opcode]);
+        sorted->roles[opcode] = role_of((uint8_t)opcode);
+    }
 }
 
 void sorted_frames_destroy(struct sorted_frames *sorted)

@@ -1,17 +1,7 @@
 /* A packet's whole way through a shard. */
-#include "base/prefetch.h"
 #include "copies.h"
+#include "lookahead.h"
 #include "pairing.h"
-
-/*
- * From a hash to a half's tracker is a chain of pointers. Each link of it is fetched this many
- * packets before its turn, so that it arrives while others are analysed.
- */
-enum {
-    LEAD_STATE = 4,
-    LEAD_HALF = 8,
-    LEAD_INDEX = 16,
-};
 
 /*
  * The fast path knows a half by the 64 bits of its key's seeded hash. The slow path compares the
@@ -77,16 +67,6 @@ __attribute__((noinline)) static void take_slow(struct step *step,
     step->damaged = false;
 }
 
-/* By the time that a guess is used, it may be any half or a free slot. */
-static inline struct half *guess_half(const struct flows *flows, const struct prepared *packet)
-{
-    uint32_t slot;
-
-    return table_guess(&flows->half_index, (uint32_t)packet->identity, &slot)
-               ? slab_at(&flows->halves, slot)
-               : NULL;
-}
-
 static inline void analyse_packet(struct flows *flows, struct step *step,
                                   const struct packet_source *source, const struct prepared *packet,
                                   struct half *half)
@@ -94,7 +74,7 @@ static inline void analyse_packet(struct flows *flows, struct step *step,
     flows->shard.current = step->prepared = packet;
     step->now_ns = packet->time_ns;
     step->frame = packet->frame;
-    step->traits = traits_of(packet->opcode);
+    step->traits = packet->role.traits;
     step->flags = 0;
     if (source->verdicts)
         step->verdict = &source->verdicts[packet->index];
@@ -107,35 +87,19 @@ static inline void analyse_packet(struct flows *flows, struct step *step,
         fill_verdict(step, half);
 }
 
-static inline void fetch_state(const struct half *half)
-{
-    if (!half || !half->work)
-        return;
-    roce_prefetch((const char *)(half->work + 1));
-    roce_prefetch((const char *)(half->work + 1) + ROCE_CACHE_LINE);
-    roce_prefetch(half->pair);
-}
-
 void flows_run(struct flows *flows, const struct packet_source *source,
                const struct prepared *packets, size_t count)
 {
-    const struct table *index = &flows->half_index;
     const struct prepared *resting = flows->shard.current;
     struct step step = {.shard = &flows->shard};
-    struct half *guesses[2 * LEAD_HALF] = {0};
+    struct half *guesses[LOOKAHEAD];
 
-    for (size_t i = 0; i < count; i++) {
-        if (i + LEAD_INDEX < count)
-            roce_prefetch(&index->entries[packets[i + LEAD_INDEX].identity & index->mask]);
-        if (i + LEAD_HALF < count) {
-            struct half *later = guess_half(flows, &packets[i + LEAD_HALF]);
+    for (size_t first = 0; first < count; first += LOOKAHEAD) {
+        size_t group = ROCE_MIN(count - first, LOOKAHEAD);
 
-            guesses[(i + LEAD_HALF) % ROCE_COUNT(guesses)] = later;
-            if (later)
-                roce_prefetch_range(later, 2 * (size_t)ROCE_CACHE_LINE);
-        }
-        fetch_state(guesses[(i + LEAD_STATE) % ROCE_COUNT(guesses)]);
-        analyse_packet(flows, &step, source, &packets[i], guesses[i % ROCE_COUNT(guesses)]);
+        look_ahead(flows, packets + first, group, guesses);
+        for (size_t i = 0; i < group; i++)
+            analyse_packet(flows, &step, source, &packets[first + i], guesses[i]);
     }
     flows->shard.current = resting;
 }

@@ -55,8 +55,8 @@ struct half *on_transport_packet(struct step *step);
 /* tcp.c */
 struct half *on_tcp_segment(struct step *step);
 
-/* cm.c */
-void cm_on_packet(struct step *step);
+/* cm.c. False if the packet holds no CM message that can be read. */
+bool cm_on_packet(struct step *step);
 
 /* ecn.c */
 void ecn_on_mark(struct step *step, struct half *half);

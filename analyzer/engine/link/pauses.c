@@ -140,31 +140,77 @@ static void apply(struct links *links, struct pause_timer *timer, const struct r
                              });
 }
 
-int64_t links_on_pause(struct links *links, const struct roce_packet *packet)
+/*
+ * Pause frames are all alike, so only the time can show a copy. Two links may pause together, and a
+ * clock that counts milliseconds gives many frames one time.
+ */
+static bool is_copy_of(const struct links *links, const struct pause_frame *a,
+                       const struct pause_frame *b)
+{
+    int64_t delay = llabs(a->time_ns - b->time_ns);
+
+    if (!b->frame || a->source != b->source || memcmp(&a->pause, &b->pause, sizeof a->pause) != 0)
+        return false;
+    if (!delay)
+        return a->time_ns % MILLISECONDS != 0 &&
+               (a->source ||
+                links->link_of_interface[a->interface] == links->link_of_interface[b->interface]);
+    return delay <= LIKELY_COPY_NS &&
+           links->link_of_interface[a->interface] == links->link_of_interface[b->interface];
+}
+
+static bool take_as_copy(struct links *links, const struct pause_frame *seen,
+                         struct roce_verdict *verdict)
+{
+    for (uint64_t back = 1; back <= RECENT_PAUSE_FRAMES; back++) {
+        struct pause_frame *earlier =
+            &links->last_pauses[(links->pause_frames - back) % RECENT_PAUSE_FRAMES];
+
+        if (is_copy_of(links, seen, earlier)) {
+            verdict->flags |= ROCE_VERDICT_DUPLICATE;
+            verdict->relation = ROCE_RELATION_DUPLICATES;
+            verdict->related_frame = earlier->frame;
+            earlier->frame = 0;
+            return true;
+        }
+        /* After a different frame of its sender, the same frame again is news. */
+        if (earlier->source == seen->source && earlier->interface == seen->interface)
+            break;
+    }
+    return false;
+}
+
+void links_on_pause(struct links *links, const struct roce_packet *packet,
+                    struct roce_verdict *verdict)
 {
     uint16_t interface = packet->frame.interface % ROCE_MAX_INTERFACES;
     uint64_t speed =
         links->options->link_speed ? links->options->link_speed : links->speeds[interface];
-    int64_t longest_ns = ROCE_UNKNOWN;
-    struct roce_pause pause;
+    struct pause_frame seen = {
+        roce_source_mac(packet), {0}, interface, packet->frame.time_ns, packet->frame.number};
+    struct roce_verdict unasked = {0};
     bool over_limit = false;
 
-    roce_pause_decode(packet, &pause);
-    links->pause_frames++;
+    verdict = verdict ? verdict : &unasked;
+    roce_pause_decode(packet, &seen.pause);
+    if (take_as_copy(links, &seen, verdict))
+        return;
+    links->last_pauses[links->pause_frames++ % RECENT_PAUSE_FRAMES] = seen;
     for (uint8_t priority = 0; priority <= ROCE_PRIORITY_ALL; priority++) {
-        if (!(pause.enabled >> priority & 1))
+        if (!(seen.pause.enabled >> priority & 1))
             continue;
+        uint16_t quanta = seen.pause.quanta[priority];
         struct pause_timer *timer =
-            timer_of(links, links->link_of_interface[interface], roce_source_mac(packet), priority);
+            timer_of(links, links->link_of_interface[interface], seen.source, priority);
+
         if (timer)
-            apply(links, timer, &packet->frame, pause.quanta[priority], speed);
+            apply(links, timer, &packet->frame, quanta, speed);
         else
             over_limit = true;
         if (speed)
-            longest_ns = ROCE_MAX(longest_ns, pause_length_ns(pause.quanta[priority], speed));
+            verdict->pause_ns = ROCE_MAX(verdict->pause_ns, pause_length_ns(quanta, speed));
     }
     links->over_limit[ROCE_LIMIT_PAUSE] += over_limit;
-    return longest_ns;
 }
 
 void links_advance(struct links *links, int64_t now_ns)

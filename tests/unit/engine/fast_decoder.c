@@ -27,18 +27,19 @@ TestSuite(fast_decoder, .fini = free_outcomes);
 
 static struct sorted_frames *begin(struct outcome *outcome)
 {
-    outcome->counts = (struct roce_capture_counts){0};
+    if (!outcome->sorted.seed)
+        sorted_frames_init(&outcome->sorted, 1);
     outcome->sorted.counts = &outcome->counts;
     outcome->sorted.events = &outcome->event;
     outcome->sorted.shards = &outcome->shard;
     return &outcome->sorted;
 }
 
-static bool same_packet(const struct prepared *a, const struct prepared *b)
+static bool same_packet(struct prepared quick, const struct prepared *whole)
 {
-    return a->signature && memcmp(a, b, offsetof(struct prepared, decoded)) == 0 &&
-           a->opcode == b->opcode && a->hop_limit == b->hop_limit &&
-           (a->flags | PREPARED_DECODED) == b->flags;
+
+    quick.flags |= PREPARED_DECODED;
+    return quick.signature && memcmp(&quick, whole, offsetof(struct prepared, decoded)) == 0;
 }
 
 static bool same_notes(const struct roce_array *a, const struct roce_array *b)
@@ -60,14 +61,16 @@ static bool decoders_agree(const struct roce_frame *frame, bool skip_crc, unsign
     struct roce_decode_options options = {.skip_crc = skip_crc};
     struct roce_packet packet;
 
-    prepare_frames(begin(&fast), 1, &options, frame, 1);
+    prepare_frames(begin(&fast), &options, frame, 1);
     roce_decode(&options, frame, &packet);
-    prepare_packet(begin(&full), 1, &packet);
+    memset(full.sorted.stations, 0, sizeof full.sorted.stations);
+    full.sorted.station_count = 0;
+    prepare_packet(begin(&full), &packet);
     if (fast.shard == NO_SHARD || fast.sorted.decoded.count)
         return true;
     ++*taken;
     return fast.shard == full.shard &&
-           same_packet(fast.sorted.packets[fast.shard].items,
+           same_packet(*(struct prepared *)fast.sorted.packets[fast.shard].items,
                        full.sorted.packets[full.shard].items) &&
            same_notes(&fast.sorted.notes, &full.sorted.notes) &&
            fast.event.syndrome == full.event.syndrome && !full.event.malformed &&

@@ -103,7 +103,9 @@ Test(pairing, the_same_addresses_in_other_vlans_and_vnis)
     for (uint32_t i = 0; i < 8; i++) {
         struct way way = {networks[i % 4], 18};
 
+        /* At once, the same bytes in another VLAN would be a copy from beyond a router. */
         way.path.ip_id = 7;
+        pass(20 * US);
         if (i >= 4)
             way = (struct way){build_reverse(&way.path), 17};
         if (i < 4)

@@ -50,10 +50,11 @@
 
 /* For the links */
 
-#define PAUSE_TIMERS     16384
-#define RECENT_STRETCHES 16 /* for each priority */
-#define STATIONS_MAX     262144
-#define DCBX_PARTNERS    64
-#define MIRROR_SESSIONS  256
+#define PAUSE_TIMERS        16384
+#define RECENT_STRETCHES    16 /* for each priority */
+#define RECENT_PAUSE_FRAMES 16 /* to recognise copies */
+#define STATIONS_MAX        262144
+#define DCBX_PARTNERS       64
+#define MIRROR_SESSIONS     256
 
 #endif

@@ -31,6 +31,8 @@
 #define PROVEN_COPY_NS (20 * MILLISECONDS)
 /* Without: about the time to cross a switch, and less than any round trip that draws a resend. */
 #define LIKELY_COPY_NS (5 * MICROSECONDS)
+/* The same, with a queue or a host's stack between the two sightings; still under any timeout. */
+#define DISTANT_COPY_NS (250 * MICROSECONDS)
 /* How long the repeats that a NAK or a resend sets off can go on. */
 #define AFTERMATH_NS MILLISECONDS
 /* From this share on, duplicates are the mirror's doing, and mislead tools that count them. */

@@ -41,8 +41,8 @@ static void finish_oldest(struct step *step, struct half *half, struct roce_work
         /* Its last packet was in a hole, and has been acknowledged with the rest. */
         if (message->open)
             end_message(step, half, work);
-        *message = (struct finishing){sent->psn,    sent->address, sent->rkey, sent->dma_length,
-                                      sent->opcode, true,          0};
+        *message = (struct finishing){true,          sent->opcode,     sent->rkey, sent->psn,
+                                      sent->address, sent->dma_length, 0};
     }
     message->bytes += sent_bytes(sent);
     if (traits & ROCE_OP_LAST)

@@ -53,7 +53,7 @@ void conformance_explain(struct step *step, struct half *half)
     const struct grammar *grammar = &tracker_of(half)->grammar;
     struct bytes_due due = write_bytes_due(grammar, step->prepared);
 
-    if (!order_is_legal(grammar, step->packet->opcode))
+    if (!order_is_legal(grammar, step->prepared->role))
         raise_for_packet(step, half, ROCE_FINDING_OPCODE_ORDER, 0);
     else if (check_pad_and_size(step, half) && due.known)
         raise_for_packet(step, half, ROCE_FINDING_RETH_LENGTH, due.bytes);

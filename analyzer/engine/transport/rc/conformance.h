@@ -13,17 +13,10 @@ static inline uint32_t mask_if(bool condition)
     return -(uint32_t)condition;
 }
 
-static inline uint8_t verb_code(uint8_t opcode)
-{
-    return (uint8_t)(verb_of(opcode) + 1);
-}
-
 /* After First or Middle comes Middle or Last of the same verb; after anything else, neither. */
-static inline bool order_is_legal(const struct grammar *grammar, uint8_t opcode)
+static inline bool order_is_legal(const struct grammar *grammar, struct role role)
 {
-    uint32_t continues = verb_code(opcode) & ~mask_if(traits_of(opcode) & ROCE_OP_FIRST);
-
-    return !grammar->follows | (grammar->open_verb == continues);
+    return !grammar->follows | (grammar->open_verb == role.continues);
 }
 
 static inline bool size_is_legal(unsigned traits, uint32_t size, uint32_t mtu)
@@ -44,23 +37,24 @@ struct bytes_due {
 static inline struct bytes_due write_bytes_due(const struct grammar *grammar,
                                                const struct prepared *packet)
 {
-    uint32_t first = mask_if(traits_of(packet->opcode) & ROCE_OP_FIRST);
-    uint32_t left = grammar->write_left & mask_if(grammar->follows) & ~first;
-    bool states_length =
-        (verb_of(packet->opcode) == ROCE_VERB_WRITE) & ((packet->flags & PREPARED_HAS_RETH) != 0);
+    bool states_length = (packet->role.traits & (ROCE_OP_RETH | ROCE_OP_PAYLOAD)) ==
+                             (ROCE_OP_RETH | ROCE_OP_PAYLOAD) &&
+                         !(packet->flags & PREPARED_RETH_CUT);
+    uint32_t left =
+        grammar->write_left & mask_if(grammar->follows) & mask_if(packet->role.continues);
 
-    return (struct bytes_due){(packet->dma_length & first) | left, states_length | (left != 0)};
+    return (struct bytes_due){packet->dma_length | left, states_length | (left != 0)};
 }
 
 /* For a request that is seen for the first time. Its pad is the caller's to check. */
 static inline bool request_is_legal(const struct half *half, const struct prepared *packet,
                                     struct bytes_due due)
 {
-    unsigned traits = traits_of(packet->opcode);
+    unsigned traits = packet->role.traits;
     bool last = traits & ROCE_OP_LAST;
     bool length_fits = (packet->payload <= due.bytes) & (last == (packet->payload == due.bytes));
 
-    return order_is_legal(&tracker_of(half)->grammar, packet->opcode) &
+    return order_is_legal(&tracker_of(half)->grammar, packet->role) &
            size_is_legal(traits, packet->payload, half->mtu) & (!due.known | length_fits);
 }
 

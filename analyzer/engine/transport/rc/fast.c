@@ -79,9 +79,7 @@ static inline bool is_plain(const struct step *step, const struct half *requeste
     return !step->verdict && !(shard->wanted & DETAILED_EVENTS) &&
            !shard->options->remember_originals && !(requester->watch & ROCE_OP_LAST) &&
            tracker->window.count && !tracker->spilled && tracker->answered &&
-           step->now_ns >= tracker->clock_ns &&
-           (!tracker->cold ||
-            (!tracker->cold->holes && !recovery_awaits_progress(&tracker->cold->recovery)));
+           step->now_ns >= tracker->clock_ns && !tracker->wary;
 }
 
 static inline void acknowledge_through(struct step *step, struct half *requester, int64_t psn,

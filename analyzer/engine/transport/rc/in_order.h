@@ -4,36 +4,42 @@
 
 #include "conformance.h"
 
-static inline void record_request(struct step *step, struct half *half, struct sent *sent,
-                                  int64_t psn, uint32_t message)
+/* Returns the PSNs that the request uses. */
+__attribute__((always_inline)) static inline uint32_t record_request(struct step *step,
+                                                                     struct half *half,
+                                                                     struct sent *restrict sent,
+                                                                     int64_t psn, uint32_t message)
 {
-    const struct prepared *packet = step->prepared;
+    const struct prepared *restrict packet = step->prepared;
     struct tracker *tracker = tracker_of(half);
+    uint32_t span = 1;
 
-    *sent = (struct sent){
-        .psn = psn,
-        .time_ns = packet->time_ns,
-        .frame = packet->frame,
-        .address = packet->address,
-        .rkey = packet->rkey,
-        .dma_length = packet->dma_length,
-        .span = 1,
-        .message = message,
-        .payload = packet->payload,
-        .ip_id = packet->ip_id,
-        .opcode = packet->opcode,
-        .flags = step->damaged ? SENT_DAMAGED : 0,
-    };
+    sent->psn = psn;
+    sent->time_ns = packet->time_ns;
+    sent->frame = packet->frame;
+    sent->address = packet->address;
+    sent->rkey = packet->rkey;
+    sent->dma_length = packet->dma_length;
+    sent->payload = packet->payload;
+    sent->ip_id = packet->ip_id;
+    sent->opcode = packet->opcode;
+    sent->flags = step->damaged ? SENT_DAMAGED : 0;
+    sent->round = 0;
+    sent->message = message;
     if (ROCE_UNLIKELY(step->traits & ROCE_OP_NEEDS_REPLY)) {
         bool is_read = verb_of(packet->opcode) == ROCE_VERB_READ;
 
-        sent->span = span_of(half, packet->opcode, packet->dma_length);
-        sent->flags |= is_read && !(packet->flags & PREPARED_HAS_RETH) ? SENT_UNSIZED : 0;
+        span = span_of(half, packet->opcode, packet->dma_length);
+        sent->flags |= is_read && (packet->flags & PREPARED_RETH_CUT) ? SENT_UNSIZED : 0;
         tracker->awaiting_reply++;
+        tracker->bytes_in_flight += sent_bytes(sent);
+    } else {
+        tracker->bytes_in_flight += packet->payload;
     }
-    tracker->bytes_in_flight += sent_bytes(sent);
+    sent->span = span;
     if (ROCE_UNLIKELY(half->watch & step->traits))
         step_tell_request(step, half);
+    return span;
 }
 
 /* `write_left` is what a WRITE's RETH leaves to come after this packet, or 0. */
@@ -43,13 +49,13 @@ append_request(struct step *step, struct half *half, int64_t psn, uint32_t write
     struct tracker *tracker = tracker_of(half);
     struct window *window = &tracker->window;
     struct grammar *grammar = &tracker->grammar;
-    uint8_t opcode = step->prepared->opcode;
+    struct role role = step->prepared->role;
     struct sent *sent;
 
-    tracker->messages_begun += ((step->traits & ROCE_OP_FIRST) != 0) | !grammar->open_verb;
+    tracker->messages_begun += !role.continues | !grammar->open_verb;
     grammar->write_left = write_left;
-    grammar->last_opcode = opcode;
-    grammar->open_verb = (uint8_t)(verb_code(opcode) & ~mask_if(step->traits & ROCE_OP_LAST));
+    grammar->last_opcode = step->prepared->opcode;
+    grammar->open_verb = role.leaves;
     grammar->follows = !step->damaged;
 
     if (ROCE_LIKELY(window_tail_covers(window, psn) && window->count < WINDOW_PACKETS_UNPAIRED))
@@ -60,8 +66,7 @@ append_request(struct step *step, struct half *half, int64_t psn, uint32_t write
         tracker->next = ROCE_MAX(tracker->next, psn + 1);
         return;
     }
-    record_request(step, half, sent, psn, tracker->messages_begun);
-    tracker->next = sent_end(sent);
+    tracker->next = psn + record_request(step, half, sent, psn, tracker->messages_begun);
     if (step->verdict)
         step->verdict->message = sent->message;
 }

@@ -40,6 +40,7 @@ struct tracker_cold *tracker_make_cold(const struct step *step, struct half *hal
         tracker->cold = calloc(1, sizeof *tracker->cold);
         shard_check(step->shard, tracker->cold);
     }
+    tracker->wary = true;
     return tracker->cold;
 }
 

@@ -223,8 +223,11 @@ void rc_apply_response(struct step *step, struct half *requester, const struct r
     if (!tracker->answered)
         tracker->answered = requester->pair->acknowledged = true;
     tracker_finish_acknowledged(step, requester);
-    if (tracker->cold)
+    if (tracker->cold) {
         recovery_on_progress(step, requester);
+        tracker->wary = (holes_of(tracker) && holes_of(tracker)->count) ||
+                        recovery_awaits_progress(&tracker->cold->recovery);
+    }
     if (is_ack && psn >= acknowledged && !response->msn_cut)
         conformance_msn(step, requester, response);
     if (step->verdict)

@@ -43,12 +43,12 @@ struct grammar {
 
 /* The message that is being finished. Its first packet may have left the window already. */
 struct finishing {
-    int64_t psn; /* these five are of the first packet that was seen */
-    uint64_t address;
-    uint32_t rkey;
-    uint32_t length; /* by its RETH; 0 if unknown */
-    uint8_t opcode;
     bool open;
+    uint8_t opcode; /* these five are of the first packet that was seen */
+    uint32_t rkey;
+    int64_t psn;
+    uint64_t address;
+    uint32_t length; /* by its RETH; 0 if unknown */
     uint64_t bytes;
 };
 
@@ -68,8 +68,9 @@ struct tracker_cold {
     struct spill spill[2]; /* the first is closed, so that an ACK can catch up with it */
 };
 
+/* All that the fast path needs comes first, as far as `finishing.open`. */
 struct tracker {
-    struct work work;
+    _Alignas(ROCE_CACHE_LINE) struct work work;
 
     struct window window;
     int64_t next;
@@ -91,15 +92,17 @@ struct tracker {
     int64_t resent_until; /* an ACK below this may answer either copy, and gives no latency */
     int64_t regular_from; /* all requests from here on came in order, and broke no rule */
     int64_t response_ns;
-    struct tracker_cold *cold;
+    int64_t paused_ns;
     uint32_t messages_finished;
-    uint32_t slot;
+    bool wary; /* the cold state may be waiting for a response */
     struct finishing finishing;
+
+    struct tracker_cold *cold;
 
     int64_t first;
     int64_t lowest; /* below `first` after a resend from before the capture */
     int64_t first_ns;
-    int64_t paused_ns;
+    uint32_t slot;
     uint32_t first_hash; /* of the headers at `first`; 0 if that was not seen */
     struct originals *originals;
 };
@@ -196,8 +199,12 @@ static inline void tracker_tick(struct step *step, struct half *requester, struc
     if (ROCE_UNLIKELY(
             timeline_paused_since(step->shard->timeline, sender->priority, tracker->clock_ns)))
         tracker_book_pauses(step, requester, sender);
-    add_time(&tracker->busy_ns,
-             elapsed(tracker->clock_ns, step->now_ns) * tracker_is_busy(tracker));
+    int64_t passed = step->now_ns - tracker->clock_ns;
+    /* Time that runs backwards or leaps takes the careful way. */
+    if (ROCE_UNLIKELY(((uint64_t)passed | (uint64_t)tracker->busy_ns) >= ELAPSED_MAX))
+        add_time(&tracker->busy_ns, elapsed(0, passed) * tracker_is_busy(tracker));
+    else
+        tracker->busy_ns += passed * tracker_is_busy(tracker);
     tracker->clock_ns = step->now_ns;
 }
 

@@ -28,13 +28,13 @@ struct sent {
     uint64_t address;
     uint32_t rkey;
     uint32_t dma_length;
-    uint32_t span; /* the PSNs that it uses: more than one for a long READ */
-    uint32_t message;
     uint16_t payload;
     uint16_t ip_id;
-    uint16_t round; /* of resends, in which it last passed */
     uint8_t opcode;
     uint8_t flags;
+    uint16_t round; /* of resends, in which it last passed */
+    uint32_t span;  /* the PSNs that it uses: more than one for a long READ */
+    uint32_t message;
 };
 
 /* No page in a window is empty, and their bases differ by multiples of PAGE_PSNS. */

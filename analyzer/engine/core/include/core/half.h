@@ -35,6 +35,8 @@ struct ecn_loop {
     struct sighting marks;
     struct sighting unanswered; /* the newest mark, until a CNP follows */
     struct sighting cnps_sent;
+    uint16_t cnp_ip_id; /* of the last one sent */
+    bool cnp_ids_vary;
     uint64_t answers;
     int64_t delay_ns; /* summed over the answers */
     struct progress_mark first_cnp;
@@ -207,11 +209,14 @@ static inline enum roce_protocol half_protocol(const struct half *half)
 static inline void half_follow_ip_id(struct half *half, uint16_t id)
 {
     uint16_t rise = (uint16_t)(id - half->ip_id);
-    bool counts_up = rise != 0 && rise < ID_STEP_MAX;
 
     /* One stray, such as a late packet or a wrap during silence, does not undo the rest. */
-    half->id_rises = counts_up ? ROCE_MIN(half->id_rises + 1, ID_RISES_MAX)
-                               : (uint8_t)(half->id_rises - (half->id_rises != 0));
+    if (rise == 0 || rise >= ID_STEP_MAX) {
+        if (half->id_rises)
+            half->id_rises--;
+    } else if (half->id_rises < ID_RISES_MAX) {
+        half->id_rises++;
+    }
     half->id_repeats = rise == 0;
     half->ip_id = id;
 }

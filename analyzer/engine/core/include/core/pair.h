@@ -50,10 +50,10 @@ struct path {
 /* The pair's last packets, for recognising a second copy. flow/copies.h has the details. */
 struct recent_packets {
     struct recent *ring;
-    int64_t keep_ns; /* the ring grows rather than forget a packet that is younger */
     uint32_t mask;
     uint32_t count;
     uint32_t indexed;
+    uint32_t free_until; /* the count up to which entries are known to be old enough to go */
 };
 
 struct pair {

@@ -6,13 +6,22 @@
 
 enum prepared_flag {
     PREPARED_GOOD_ICRC = 1 << 0,
-    PREPARED_HAS_RETH = 1 << 1, /* and the capture holds it */
-    PREPARED_DECODED = 1 << 2,  /* its batch has it as a roce_packet, at `decoded` */
+    PREPARED_BAD_ICRC = 1 << 1,
+    PREPARED_MARKED = 1 << 2,   /* CE */
+    PREPARED_RETH_CUT = 1 << 3, /* it has one, and the capture does not */
+    PREPARED_DECODED = 1 << 4,  /* its batch has it as a roce_packet, at `decoded` */
 };
 
+/* An opcode's place in a message. */
+struct role {
+    uint16_t traits;
+    uint8_t continues; /* the verb of the message that must be open, plus one; or 0 for none */
+    uint8_t leaves;    /* the same, for the packet after it */
+};
+
+/* Members that are copied together stand together, in the order that they have there. */
 struct prepared {
-    uint64_t identity;    /* a seeded hash of its half's key */
-    uint64_t fingerprint; /* equal in two copies of a packet */
+    uint64_t fingerprint; /* equal in two copies of a packet, but for FINGERPRINT_DETAIL */
     int64_t time_ns;
     uint64_t frame;
     uint64_t address;
@@ -21,20 +30,28 @@ struct prepared {
         uint32_t msn; /* of a response */
     };
     uint32_t dma_length;
-    uint32_t signature; /* 0 unless it is a sound RC packet, which may take the fast path */
-    uint32_t psn;
-    uint32_t icrc;
     uint16_t payload;
-    uint16_t length;
     uint16_t ip_id;
-    uint16_t scope; /* folded */
-    uint16_t interface;
-    uint16_t index; /* among its batch's frames */
-    uint16_t decoded;
     uint8_t opcode;
+    uint8_t syndrome;
+    uint16_t length;
+
+    uint32_t icrc;
+    uint16_t scope; /* folded */
     uint8_t hop_limit;
     uint8_t flags;
+
+    uint64_t identity;  /* a seeded hash of its half's key */
+    uint32_t signature; /* 0 unless it is a sound RC packet, which may take the fast path */
+    uint16_t interface;
+    uint16_t index; /* among its batch's frames */
+    uint32_t psn;
+    struct role role;
+    uint16_t decoded;
 };
+
+/* These bits stand for the extension headers, and are 0 if the capture has cut those off. */
+#define FINGERPRINT_DETAIL (UINT64_C(0xFFFF) << 48)
 
 /* The header signature: the fields that stay the same from one packet of a half to the next. */
 static inline uint32_t signature_from(uint16_t port, uint8_t traffic_class, unsigned pcp,
@@ -64,6 +81,15 @@ static inline unsigned traits_of(uint8_t opcode)
 static inline enum roce_verb verb_of(uint8_t opcode)
 {
     return roce_opcodes[opcode].verb;
+}
+
+static inline struct role role_of(uint8_t opcode)
+{
+    unsigned traits = traits_of(opcode);
+    uint8_t verb = (uint8_t)(verb_of(opcode) + 1);
+
+    return (struct role){(uint16_t)traits, traits & ROCE_OP_FIRST ? 0 : verb,
+                         traits & ROCE_OP_LAST ? 0 : verb};
 }
 
 #endif

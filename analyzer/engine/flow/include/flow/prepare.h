@@ -4,11 +4,12 @@
 
 #include "base/array.h"
 #include "core/prepared.h"
+#include "dissector/fast.h"
 #include "engine/snapshot.h"
 #include "link/links.h"
 
 #define NO_SHARD        UINT8_MAX
-#define STATIONS_CACHED 4096
+#define STATIONS_CACHED 2048
 
 enum note_kind {
     NOTE_STATION,
@@ -33,7 +34,7 @@ struct link_note {
     };
 };
 
-/* Frames that are ready for the later stages. All zeros is empty. */
+/* Frames that are ready for the later stages. */
 struct sorted_frames {
     struct roce_array packets[ROCE_SHARDS]; /* struct prepared */
     struct roce_array decoded;              /* struct roce_packet, where the fast decoder gave up */
@@ -47,13 +48,20 @@ struct sorted_frames {
     /* A note is made only once for each MAC address and interface, as far as these remember. */
     uint32_t station_count;
     uint64_t stations[STATIONS_CACHED];
+
+    uint64_t seed;
+    bool skip_crc;
+    struct roce_fast_row rows[UINT8_MAX + 1]; /* these two are by opcode */
+    struct role roles[UINT8_MAX + 1];
 };
 
+/* `sorted` is zeroed. */
+void sorted_frames_init(struct sorted_frames *sorted, uint64_t seed);
+
 /* Both replace what `sorted` held. This one takes a frame that is decoded already. */
-void prepare_packet(struct sorted_frames *sorted, uint64_t seed, const struct roce_packet *packet);
-void prepare_frames(struct sorted_frames *sorted, uint64_t seed,
-                    const struct roce_decode_options *options, const struct roce_frame *frames,
-                    size_t count);
+void prepare_packet(struct sorted_frames *sorted, const struct roce_packet *packet);
+void prepare_frames(struct sorted_frames *sorted, const struct roce_decode_options *options,
+                    const struct roce_frame *frames, size_t count);
 
 void sorted_frames_destroy(struct sorted_frames *sorted);
 

@@ -37,6 +37,15 @@ struct pause_timer {
     struct xoff_run longest_run;
 };
 
+/* A pause frame that a copy may yet follow. */
+struct pause_frame {
+    uint64_t source;
+    struct roce_pause pause;
+    uint16_t interface;
+    int64_t time_ns;
+    uint64_t frame; /* 0 once it has been copied */
+};
+
 struct mirror_session {
     uint32_t id;
     uint32_t next;
@@ -72,6 +81,7 @@ struct links {
     struct table station_index;
 
     uint64_t pause_frames;
+    struct pause_frame last_pauses[RECENT_PAUSE_FRAMES];
     uint16_t untimed; /* the priorities that were paused on a link of unknown speed */
     uint8_t stretch_count[ROCE_PRIORITIES + 1];
     struct slab timers;
@@ -96,8 +106,9 @@ void links_change(struct links *links, const struct timeline_change *change);
 void links_note_station(struct links *links, uint16_t interface, uint64_t mac);
 bool links_have_station(const struct links *links, uint64_t mac);
 
-/* pauses.c. Returns the longest time that the frame asks for, or ROCE_UNKNOWN. */
-int64_t links_on_pause(struct links *links, const struct roce_packet *packet);
+/* pauses.c. `verdict` may be NULL. */
+void links_on_pause(struct links *links, const struct roce_packet *packet,
+                    struct roce_verdict *verdict);
 /* Ends the stretches that ran out before `now_ns`. */
 void links_advance(struct links *links, int64_t now_ns);
 
