@@ -27,7 +27,8 @@ roce_stage(core SHOWS roce_link
   SOURCES finding_types.c half.c occurrence.c paused.c step.c)
 roce_stage(transport/rc SHOWS roce_core
   SOURCES backlog.c completion.c conformance.c fast.c holes.c lateness.c mtu.c originals.c rc.c
-          recovery.c repeats.c requests.c responses.c reuse.c rounds.c silence.c suspect.c window.c)
+          recovery.c repeats.c requests.c responses.c reuse.c rounds.c siblings.c silence.c suspect.c
+          window.c)
 roce_stage(transport/ud SHOWS roce_core
   SOURCES ud.c)
 roce_stage(transport/iwarp SHOWS roce_core
@@ -37,7 +38,7 @@ roce_stage(upper/nvme SHOWS roce_core
 roce_stage(upper SHOWS roce_core USES roce_nvme
   SOURCES upper.c)
 roce_stage(rules SHOWS roce_core
-  SOURCES episodes.c failures.c flow_control.c integrity.c qos.c review.c trust.c)
+  SOURCES classes.c episodes.c failures.c flow_control.c integrity.c qos.c review.c trust.c)
 roce_stage(flow SHOWS roce_core USES roce_rc roce_ud roce_iwarp roce_upper roce_rules
   SOURCES candidates.c cm.c copies.c ecn.c flows.c halves.c packet.c pairing.c pairs.c prepare.c
           reuse.c run.c tcp.c)

@@ -1,6 +1,7 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_library(roce_wording STATIC
+  src/wording/advice.c
   src/wording/capture.c
   src/wording/conformance.c
   src/wording/fabric.c

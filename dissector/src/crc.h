@@ -17,6 +17,7 @@ struct icrc_recipe {
     bool with_ethernet;
     bool without_pad;
     bool castagnoli;
+    bool not_reflected;
     bool zero_ip_id;
     bool real_lrh;
     uint16_t udp_length; /* in place of the packet's own, unless it is 0 */

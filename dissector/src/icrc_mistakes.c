@@ -72,6 +72,10 @@ static const struct mistake {
     [ROCE_ICRC_CASTAGNOLI] = {"the polynomial is CRC-32C's instead of CRC-32's",
                               {.castagnoli = true}},
     [ROCE_ICRC_ZERO_IP_ID] = {"the IPv4 identification is taken as zero", {.zero_ip_id = true}},
+    [ROCE_ICRC_NOT_REFLECTED] = {"the CRC is not reflected, but takes each byte's top bit first",
+                                 {.not_reflected = true}},
+    [ROCE_ICRC_NOT_REFLECTED_NO_PREFIX] = {"the CRC is not reflected, but takes each byte's top bit first, and the eight 0xFF bytes in front are left out",
+                                 {.not_reflected = true, .no_prefix = true}},
 };
 
 #define PREFIX_SIZE 8
@@ -82,7 +86,7 @@ static uint32_t add(const struct icrc_recipe *recipe, uint32_t crc, const uint8_
 {
     if (recipe->castagnoli)
         return ~crc32_iscsi((uint8_t *)bytes, (int)size, ~crc);
-    return crc32_gzip_refl(crc, bytes, size);
+    return recipe->not_reflected ? crc32_ieee(crc, bytes, size) : crc32_gzip_refl(crc, bytes, size);
 }
 
 /* Either byte of the word may lie outside the window. */
@@ -150,6 +154,16 @@ uint32_t roce_icrc_by_recipe(const struct roce_packet *packet, const struct icrc
     return add(recipe, crc, packet->frame.data + at, end - at);
 }
 
+static enum roce_icrc_mistake mistake_in_storing(uint32_t seen, uint32_t crc)
+{
+    if (seen == __builtin_bswap32(crc))
+        return ROCE_ICRC_SWAPPED;
+    if (seen == ~crc)
+        return ROCE_ICRC_NOT_INVERTED;
+    return seen == __builtin_bswap32(~crc) ? ROCE_ICRC_NOT_INVERTED_SWAPPED
+                                           : ROCE_ICRC_NO_KNOWN_MISTAKE;
+}
+
 enum roce_icrc_mistake roce_icrc_diagnose(const struct roce_packet *packet)
 {
     uint32_t expected = roce_icrc_expected(packet);
@@ -159,14 +173,14 @@ enum roce_icrc_mistake roce_icrc_diagnose(const struct roce_packet *packet)
         return ROCE_ICRC_NO_KNOWN_MISTAKE;
     if (seen == 0)
         return ROCE_ICRC_LEFT_ZERO;
-    if (seen == __builtin_bswap32(expected))
-        return ROCE_ICRC_SWAPPED;
-    if (seen == ~expected)
-        return ROCE_ICRC_NOT_INVERTED;
-    if (seen == __builtin_bswap32(~expected))
-        return ROCE_ICRC_NOT_INVERTED_SWAPPED;
+    if (mistake_in_storing(seen, expected))
+        return mistake_in_storing(seen, expected);
     for (unsigned i = ROCE_ICRC_NO_PREFIX; i < ROCE_COUNT(mistakes); i++) {
-        if (roce_icrc_by_recipe(packet, &mistakes[i].recipe) == seen)
+        const struct icrc_recipe *recipe = &mistakes[i].recipe;
+        uint32_t crc = roce_icrc_by_recipe(packet, recipe);
+
+        /* The unreflected CRC-32s in common use differ in their final inversion and byte order. */
+        if (crc == seen || (recipe->not_reflected && mistake_in_storing(seen, crc)))
             return (enum roce_icrc_mistake)i;
     }
     return ROCE_ICRC_NO_KNOWN_MISTAKE;

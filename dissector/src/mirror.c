@@ -18,6 +18,7 @@
 #define ERSPAN3_ETHERNET       0
 #define ERSPAN3_IP             2
 #define ERSPAN_SESSION         0x03FF
+#define ERSPAN_COS_SHIFT       5
 #define MELLANOX_MIRROR_SIZE   22
 
 #define TZSP_SIZE        4
@@ -33,6 +34,7 @@ struct mirror {
     unsigned link_type; /* 0 if it is not known */
     uint32_t size;
     uint32_t session;
+    uint8_t cos; /* the priority in a VLAN tag that the switch may have stripped */
 };
 
 /* The size is the least that is needed to tell more, if the span is shorter. */
@@ -52,6 +54,7 @@ static inline struct mirror read_erspan3(struct span span)
     else if (frame_type == ERSPAN3_IP)
         mirror.link_type = ROCE_LINK_RAW_IP;
     mirror.session = roce_be16(span.bytes + 2) & ERSPAN_SESSION;
+    mirror.cos = span.bytes[2] >> ERSPAN_COS_SHIFT;
     return mirror;
 }
 
@@ -63,8 +66,10 @@ static inline bool read_mirror(struct span span, unsigned type, bool sequenced,
     if (type == ETHERTYPE_ERSPAN && sequenced) {
         mirror->wrapper = ROCE_WRAPPER_ERSPAN2;
         mirror->size = ERSPAN2_SIZE;
-        if (span.size >= ERSPAN2_SIZE)
+        if (span.size >= ERSPAN2_SIZE) {
             mirror->session = roce_be16(span.bytes + 2) & ERSPAN_SESSION;
+            mirror->cos = span.bytes[2] >> ERSPAN_COS_SHIFT;
+        }
     } else if (type == ETHERTYPE_ERSPAN) {
         mirror->wrapper = ROCE_WRAPPER_ERSPAN1;
     } else if (type == ETHERTYPE_ERSPAN3) {
@@ -98,6 +103,11 @@ static inline void decode_mirrored(const struct roce_decode_options *options,
         roce_decode_ethernet(options, packet, span);
     else
         roce_decode_raw_ip(options, packet, span);
+    /* A CoS of 0 is also what a frame gets that never had a tag. */
+    if (mirror.cos && !(packet->flags & ROCE_PACKET_TAGGED)) {
+        packet->flags |= ROCE_PACKET_TAGGED;
+        packet->pcp = mirror.cos;
+    }
 }
 
 void roce_decode_gre(const struct roce_decode_options *options, struct roce_packet *packet,

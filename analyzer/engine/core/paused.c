@@ -109,29 +109,65 @@ bool silenced_by_storm(const struct shard *shard, const struct half *half)
     return false;
 }
 
-static bool defies(const struct step *step, struct pause pause, const struct half *sender)
+/* ACKs count too, unless their half also sends data, whose class they need not share. */
+static bool flows_both_ways(const struct step *step, struct pause pause, const struct half *sender)
 {
-    return (step->traits & (ROCE_OP_REQUEST | ROCE_OP_REPLY)) && step->now_ns < pause.end_ns &&
-           step->now_ns - pause.start_ns > step->shard->options->pause_reaction_ns &&
-           addressed(pause.stretch, sender) == ADDRESSED_YES;
+    struct unpaused *own = &half_path(sender)->unpaused;
+    const struct unpaused *back = &half_return_path(sender)->unpaused;
+    uint64_t xoff = pause.stretch->frame;
+
+    if ((step->traits & (ROCE_OP_REQUEST | ROCE_OP_REPLY)) || !sender->has_data ||
+        (step->prepared && step->prepared->signature &&
+         signature_priority(step->prepared->signature, step->shard->timeline) == sender->priority))
+        *own = (struct unpaused){xoff, (own->xoff_frame == xoff ? own->packets : 0) + 1};
+    return back != own && back->xoff_frame == xoff && back->packets >= FLOWING_PACKETS;
 }
 
-static void count_defiance(struct step *step, struct pause pause, struct half *sender)
+/* NULL if memory is short. */
+static struct defiance *defiance_of(struct step *step, struct pause pause)
 {
     struct roce_array *defiances = &step->shard->defiances;
 
     while (defiances->count <= pause.stretch->timer) {
         if (!shard_check(step->shard,
                          roce_array_add(defiances, &(struct defiance){0}, sizeof(struct defiance))))
-            return;
+            return NULL;
     }
-    struct defiance *defiance = (struct defiance *)defiances->items + pause.stretch->timer;
+    return (struct defiance *)defiances->items + pause.stretch->timer;
+}
+
+/* For a packet that passes during a pause. If both directions flow, it matters not which is meant. */
+static void check_defiance(struct step *step, struct pause pause, struct half *sender)
+{
+    if (step->now_ns - pause.start_ns <= step->shard->options->pause_reaction_ns)
+        return;
+    enum addressed how = addressed(pause.stretch, sender);
+    bool defies = how == ADDRESSED_YES || (how == ADDRESSED_MAYBE && flows_both_ways(step, pause, sender));
+    struct defiance *defiance = defies && (step->traits & (ROCE_OP_REQUEST | ROCE_OP_REPLY)) ? defiance_of(step, pause) : NULL;
+
+    if (!defiance)
+        return;
+    defiance->addressed |= how == ADDRESSED_YES;
     if (!defiance->packets.count)
         defiance->xoff_frame = pause.stretch->frame;
     sighting_add(&defiance->packets, 1, step->frame, step->now_ns);
     defiance->longest_ns = ROCE_MAX(defiance->longest_ns, step->now_ns - pause.start_ns);
     step->flags |= ROCE_VERDICT_DURING_PAUSE;
     step_mark(step, sender, ROCE_FINDING_PFC_IGNORED, ROCE_SEVERITY_WARNING);
+}
+
+/* The sender stopped as the pause began, and went on as it ended. */
+static void check_obedience(struct step *step, struct pause pause, const struct half *sender, int64_t since_ns)
+{
+    int64_t reaction_ns = step->shard->options->pause_reaction_ns;
+    bool obeyed = pause.end_ns - pause.start_ns > reaction_ns &&
+                  llabs(since_ns - pause.start_ns) <= reaction_ns &&
+                  step->now_ns - pause.end_ns <= reaction_ns &&
+                  half_path(sender)->unpaused.xoff_frame != pause.stretch->frame;
+    struct defiance *defiance = obeyed ? defiance_of(step, pause) : NULL;
+
+    if (defiance)
+        defiance->obeyed = true;
 }
 
 static void add_kinds(const struct shard *shard, struct pause pause, roce_finding_set *kinds)
@@ -154,15 +190,17 @@ int64_t book_pauses(struct step *step, struct half *requester, struct half *send
     for (uint32_t left = pauses_after(shard->timeline, sender, since_ns); left; left &= left - 1) {
         struct pause pause = first_of(shard->timeline, sender, left);
 
-        if (defies(step, pause, sender))
-            count_defiance(step, pause, sender);
+        if (step->now_ns < pause.end_ns)
+            check_defiance(step, pause, sender);
         /* A packet that passes during a pause has not waited for it. */
         if (pause.end_ns > step->now_ns)
             continue;
         int64_t overlap = overlap_with(shard, pause, sender, since_ns, step->now_ns);
         waited += overlap;
-        if (overlap)
+        if (overlap) {
             add_kinds(shard, pause, &kinds);
+            check_obedience(step, pause, sender, since_ns);
+        }
     }
     waited = ROCE_MIN(waited, gap);
     if (!waited || (step->flags & ROCE_VERDICT_RETRANSMISSION) ||

@@ -257,6 +257,8 @@ struct half *on_transport_packet(struct step *step)
     }
 
     if (!pair || belongs_to_no_half(step, pair, half)) {
+        if (half && transport_of(step) == ROCE_TRANSPORT_NONE && !step->damaged)
+            rc_note_foreign(step, half);
         count_stray(step);
         return NULL;
     }

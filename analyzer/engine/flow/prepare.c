@@ -280,8 +280,12 @@ ALWAYS_INLINE void prepare_fast(const struct sorted_frames *sorted, const struct
             : hash_two(sorted->seed, roce_le64(roce_fast_addresses(fast)), roce_fast_dest_qp(fast));
     out->fingerprint = fingerprint_of(out->identity, out, signature_port(out->signature));
     out->scope = 0;
-    if (!fast->tag)
+    if (!fast->tag) {
+        unsigned cos = fast->shape & ROCE_FAST_MIRRORED ? roce_fast_mirror_cos(frame) : 0;
+
+        out->signature |= signature_from(0, 0, cos, cos != 0, 0);
         return;
+    }
     out->signature |= signature_from(0, 0, (uint16_t)fast->tag >> PCP_SHIFT, true, 0);
     out->identity = with_scope(out->identity, fast->tag & VLAN_MASK);
     out->scope = fold_scope(fast->tag & VLAN_MASK);

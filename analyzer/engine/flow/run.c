@@ -38,7 +38,7 @@ static void fill_verdict(const struct step *step, const struct half *half)
         verdict->source_qp = (int32_t)half->peer->qpn;
     if (!packet)
         verdict->priority =
-            signature_priority(step->prepared->signature, step->shard->timeline->priority_of_dscp);
+            signature_priority(step->prepared->signature, step->shard->timeline);
     else if (half || packet->kind == ROCE_KIND_TRANSPORT)
         verdict->priority = timeline_priority(step->shard->timeline, packet);
 }

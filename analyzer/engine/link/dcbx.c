@@ -10,6 +10,15 @@ static struct roce_dcbx_row *row_of(struct links *links, uint64_t source)
     return links->dcbx_count < DCBX_PARTNERS ? &links->dcbx[links->dcbx_count++] : NULL;
 }
 
+static void trust_dscp(struct links *links, uint64_t frame, uint8_t dscp, uint8_t announced)
+{
+    uint8_t known = links->timeline.priority_of_dscp[dscp];
+    uint8_t priority = links->options->dscp_priority[dscp] < 0 ? announced : known;
+
+    if (priority != known || !(links->timeline.trusted_dscps & set_bit(dscp)))
+        links_change(links, &(struct timeline_change){.frame = frame, .kind = CHANGE_PRIORITY, .place = dscp, .priority = priority});
+}
+
 void links_on_lldp(struct links *links, const struct roce_packet *packet)
 {
     struct roce_dcbx_row announced = {.source = roce_source_mac(packet),
@@ -28,12 +37,7 @@ void links_on_lldp(struct links *links, const struct roce_packet *packet)
     for (unsigned i = 0; i < announced.dcbx.application_count; i++) {
         const struct roce_dcbx_application *entry = &announced.dcbx.applications[i];
 
-        if (entry->selector == ROCE_DCBX_DSCP && entry->value < ROCE_DSCP_COUNT &&
-            links->options->dscp_priority[entry->value] < 0 &&
-            links->timeline.priority_of_dscp[entry->value] != entry->priority)
-            links_change(links, &(struct timeline_change){.frame = announced.frame,
-                                                          .kind = CHANGE_PRIORITY,
-                                                          .place = (uint8_t)entry->value,
-                                                          .priority = entry->priority});
+        if (entry->selector == ROCE_DCBX_DSCP && entry->value < ROCE_DSCP_COUNT)
+            trust_dscp(links, announced.frame, (uint8_t)entry->value, entry->priority);
     }
 }

@@ -114,6 +114,7 @@ static void apply(struct links *links, struct pause_timer *timer, const struct r
     struct stretch *stretch = &timer->stretch;
 
     if (quanta && !timer->row.xoff) {
+        links->paused_links[timer->row.priority] |= set_bit(timer->row.link);
         timer->first_frame = frame->number;
         timer->first_ns = frame->time_ns;
     }

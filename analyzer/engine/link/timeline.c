@@ -18,6 +18,7 @@ void timeline_apply(struct timeline *timeline, const struct timeline_change *cha
         apply_stretch(timeline, change);
     } else if (change->kind == CHANGE_PRIORITY) {
         timeline->priority_of_dscp[change->place] = change->priority;
+        timeline->trusted_dscps |= set_bit(change->place);
         timeline->priority_epoch++;
     } else {
         timeline->capture_drops = true;

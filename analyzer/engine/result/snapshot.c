@@ -119,6 +119,14 @@ static bool review_connections(struct taking *taking)
     return true;
 }
 
+static void note_notifiers(struct capture_state *state, const struct flows *flows)
+{
+    for (uint32_t slot = 0; slot < flows->pairs.slots; slot++) {
+        if (flows_pair_at(flows, slot))
+            rules_note_notifiers(state, flows_pair_at(flows, slot));
+    }
+}
+
 static void note_opposites(struct capture_state *state, const struct pair *pair)
 {
     for (unsigned direction = 0; direction < 2; direction++) {
@@ -153,7 +161,12 @@ static struct defiance defiance_of(const struct point *point, uint32_t timer)
         sum.longest_ns = ROCE_MAX(sum.longest_ns, part->longest_ns);
         if (part->packets.count && sum.packets.frame == part->packets.frame)
             sum.xoff_frame = part->xoff_frame;
+        sum.addressed |= part->addressed;
+        sum.obeyed |= part->obeyed;
     }
+    /* A mirror may hold several ports. If some traffic obeyed, the rest may be another port's. */
+    if (sum.obeyed && !sum.addressed)
+        return (struct defiance){.obeyed = true};
     return sum;
 }
 
@@ -297,6 +310,8 @@ static bool take(struct taking *taking)
     const struct point *point = taking->point;
 
     add_up(taking);
+    for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)
+        note_notifiers(&taking->state, point->shards[shard]);
     if (!list_connections(taking->snapshot, point) || !review_connections(taking))
         return false;
     for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)

@@ -23,7 +23,7 @@ static void waive_resends(struct roce_occurrence *occurrence)
     occurrence->cost.resent_packets = occurrence->cost.resent_bytes = 0;
 }
 
-static struct roce_resend_facts resend_facts(const struct half *half, const struct episode *episode)
+struct roce_resend_facts resend_facts(const struct step *step, const struct half *half, const struct episode *episode)
 {
     return (struct roce_resend_facts){
         .psn = psn_on_wire(episode->suspect.psn),
@@ -34,7 +34,45 @@ static struct roce_resend_facts resend_facts(const struct half *half, const stru
         .recovered = episode->recovered_ns,
         .drew_nak = episode->loss == LOSS_NAK,
         .answers_unseen = !half->peer,
+        .flow_controlled = timeline_paused_since(step->shard->timeline, half->priority, 0),
+        .adaptive = episode_backs_off(episode) || episode->shortest_timeout_ns < DEFAULT_MIN_TIMEOUT_NS,
+        .after_rnr = episode->rnr.naks,
+        .lateness.depth = half_colds(half)->lateness.depth,
     };
+}
+
+struct roce_rnr_facts rnr_facts(const struct half *half, const struct episode *episode)
+{
+    const struct setup *setup = half_setup(half);
+
+    return (struct roce_rnr_facts){
+        .psn = psn_on_wire(episode->suspect.psn),
+        .timer_ns = episode->rnr.timer_ns,
+        .waited_ns = episode->rnr.taken_ns,
+        .allowed = (int8_t)(setup ? setup->rnr_retry_counts[!half->setup] : ROCE_UNKNOWN),
+        .by_server = half->setup,
+        .needs_no_receive = !takes_receive(episode->rnr.opcode),
+        .opcode = episode->rnr.opcode,
+    };
+}
+
+void raise_gaps(const struct step *step, struct half *half, struct roce_occurrence *all)
+{
+    const struct gaps *gaps = half->cold->gaps;
+
+    for (uint32_t i = 0; gaps && i < gaps->count; i++) {
+        struct roce_occurrence one = *all;
+
+        one.count = gaps->missing[i].count;
+        one.frames[0] = all->frames[0] = gaps->missing[i].frame;
+        one.time_ns = all->time_ns = gaps->missing[i].time_ns;
+        one.facts.gap.located = true;
+        one.facts.gap.psn = gaps->psns[i];
+        step_raise_summary(step, half, &one);
+        all->count -= one.count;
+    }
+    if (all->count)
+        step_raise_summary(step, half, all);
 }
 
 static void raise_loss(const struct step *step, struct half *half, const struct episode *episode)
@@ -56,7 +94,7 @@ static void raise_loss(const struct step *step, struct half *half, const struct 
                                   : 1;
     if (episode->loss == LOSS_IMPLIED_NAK)
         occurrence_set_hosts(&occurrence, half_destination(half), half_source(half));
-    occurrence.facts.resend = resend_facts(half, episode);
+    occurrence.facts.resend = resend_facts(step, half, episode);
     step_raise(step, half, &occurrence);
 }
 
@@ -66,7 +104,7 @@ static void raise_reordering(const struct step *step, struct half *half,
     struct roce_occurrence occurrence;
 
     occurrence_of_episode(&occurrence, ROCE_FINDING_REORDERING, half, episode);
-    occurrence.facts.resend = resend_facts(half, episode);
+    occurrence.facts.resend = resend_facts(step, half, episode);
     occurrence.facts.resend.drew_nak = true;
     step_raise(step, half, &occurrence);
 }
@@ -81,7 +119,7 @@ static void raise_timeouts(const struct step *step, struct half *half,
     occurrence.cost.time_ns = episode->silence_ns;
     if (episode->loss || episode->rnr.naks)
         waive_resends(&occurrence);
-    occurrence.facts.resend = resend_facts(half, episode);
+    occurrence.facts.resend = resend_facts(step, half, episode);
     step_raise(step, half, &occurrence);
 }
 
@@ -98,7 +136,7 @@ static void raise_rnr(const struct step *step, struct half *half, const struct e
     if (episode->loss)
         waive_resends(&occurrence);
     occurrence.facts.rnr =
-        (struct roce_rnr_facts){psn_on_wire(episode->suspect.psn), rnr->timer_ns, rnr->taken_ns};
+rnr_facts(half, episode);
     step_raise(step, half, &occurrence);
 }
 
@@ -109,7 +147,7 @@ static void raise_unexplained(const struct step *step, struct half *half,
 
     occurrence_of_episode(&occurrence, ROCE_FINDING_UNEXPLAINED_RESEND, half, episode);
     occurrence.cost.time_ns = ROCE_UNKNOWN;
-    occurrence.facts.resend = resend_facts(half, episode);
+    occurrence.facts.resend = resend_facts(step, half, episode);
     step_raise(step, half, &occurrence);
 }
 
@@ -118,7 +156,7 @@ void rules_on_episode(struct step *step, struct half *half, const struct episode
     const struct episode *episode = event->episode;
 
     if (event->may_be_fatal &&
-        (check_retries(step, half, event) || check_rnr_retries(step, half, event)))
+        (check_resend_complete(step, half, event) || check_retries(step, half, event) || check_rnr_retries(step, half, event)))
         return;
 
     if (episode->loss && episode->suspect.reordered)

@@ -22,29 +22,54 @@ static bool is_stuck(const struct half *half, const struct episode_event *event)
            (setup && setup->view.retry_count == 1 ? 1 : UNANSWERED_TIMEOUTS);
 }
 
+/* Whether a link's MTU is likely to lie between a payload that works and one that does not. */
+static bool straddles_mtu(uint32_t works, uint32_t fails)
+{
+    return fails > works && fails > STANDARD_FRAME_PAYLOAD && works <= STANDARD_FRAME_PAYLOAD + STANDARD_FRAME_SLACK;
+}
+
 /* Only full-sized packets fail: none has ever got through, and smaller ones have. */
 static bool only_large_packets_fail(const struct half *half, const struct episode_event *event)
 {
     const struct episode *episode = event->episode;
     const struct suspect *suspect = &episode->suspect;
+    uint32_t works = ROCE_MAX(event->largest_delivered, event->siblings.largest_delivered);
 
-    if (!event->answered)
-        return false;
     if (suspect->copy == ROCE_COPY_MISSING || suspect->copy == ROCE_COPY_REPLY_MISSING) {
         /* The short tail of the message keeps arriving, and the packets before it never do. */
-        return episode->loss && (!half->mtu || half->mtu_unseen);
+        return event->answered && episode->loss && (!half->mtu || half->mtu_unseen);
     }
-    return suspect->payload > event->largest_delivered &&
-           suspect->payload > STANDARD_FRAME_PAYLOAD &&
-           event->largest_delivered <= STANDARD_FRAME_PAYLOAD;
+    if (event->answered)
+        return straddles_mtu(works, suspect->payload);
+    /* A small packet behind the large ones would have drawn a NAK, if size were all. */
+    return works && suspect->payload > works && event->newest_payload > works &&
+           (straddles_mtu(works, suspect->payload) ||
+            (suspect->payload > SAFE_PAYLOAD && suspect->payload - works <= works / NEAR_SIZE_DIVISOR));
+}
+
+/* A mirror that rewrites packets spoils the ICRCs of both directions, and those are answered. */
+static bool answers_are_damaged(const struct half *half)
+{
+    const struct path *back = half_return_path(half);
+
+    return half_colds(half->peer)->icrc_bad >= UNCERTAIN_TIMEOUTS && !back->good_icrc &&
+           (half_path(half)->good_icrc || back->icrc.mistake);
+}
+
+static bool requests_are_damaged(const struct half *half, const struct episode *episode)
+{
+    return episode->damaged_rounds >= UNANSWERED_TIMEOUTS && (half_path(half)->good_icrc || !half->pair->acknowledged);
 }
 
 static enum roce_finding_kind cause_of_death(const struct half *half,
                                              const struct episode_event *event)
 {
     const struct episode *episode = event->episode;
+
     if (episode->recovered_ns)
-        return ROCE_FINDING_ACKS_LOST;
+        return answers_are_damaged(half) ? ROCE_FINDING_DROPPED_FOR_ICRC : ROCE_FINDING_ACKS_LOST;
+    if (requests_are_damaged(half, episode))
+        return ROCE_FINDING_DROPPED_FOR_ICRC;
     if (only_large_packets_fail(half, event))
         return ROCE_FINDING_MTU_BLACK_HOLE;
     /* A requester goes back to its first unanswered PSN, so what lies before that was answered. */
@@ -52,31 +77,68 @@ static enum roce_finding_kind cause_of_death(const struct half *half,
                                                                       : ROCE_FINDING_NEVER_ANSWERED;
 }
 
+static enum roce_retry_ending ending_of(const struct step *step, const struct half *half, const struct episode *episode)
+{
+    const struct setup *setup = half_setup(half);
+    int64_t timeouts = episode_timeouts(episode);
+    int64_t allowed = setup && setup->view.retry_count >= 0 ? setup->view.retry_count : MOST_RETRIES;
+    /* It waits out one more timeout after its last resend, which the capture need not cover. */
+    bool stopped = timeouts >= allowed && !episode->timer_grew
+                       ? has_stopped(step, episode->round_ns, episode->last_wait_ns * 3 / 4)
+                       : elapsed(episode->round_ns, step->now_ns) >= QUIET_INTERVALS * episode->longest_timeout_ns;
+
+    if (!episode_backs_off(episode) && timeouts > (stopped ? MOST_ADAPTIVE_RESENDS : MOST_RETRIES))
+        return ROCE_RETRY_UNLIMITED;
+    return stopped ? ROCE_RETRY_GAVE_UP : ROCE_RETRY_STILL_TRYING;
+}
+
 bool check_retries(const struct step *step, struct half *half, const struct episode_event *event)
 {
     const struct episode *episode = event->episode;
+    const struct path *path = half_path(half);
     struct roce_occurrence occurrence;
 
     if (event->awaits_rnr || !is_stuck(half, event))
         return false;
-
-    enum roce_finding_kind kind = cause_of_death(half, event);
-    /* It waits out one more timeout after its last resend, which the capture need not cover. */
-    bool stopped = has_stopped(step, episode->round_ns, episode->last_wait_ns * 3 / 4);
-
-    occurrence_of_episode(&occurrence, kind, half, episode);
+    occurrence_of_episode(&occurrence, cause_of_death(half, event), half, episode);
     occurrence.facts.retry = (struct roce_retry_facts){
         .psn = psn_on_wire(episode->suspect.psn),
         .timeouts = episode_timeouts(episode),
         .timeout_ns = episode->silence_ns / episode_timeouts(episode),
+        .shortest_ns = episode->shortest_timeout_ns,
+        .longest_ns = episode->longest_timeout_ns,
         .answered_psns = (uint64_t)ROCE_MAX(episode->suspect.psn - event->first_psn, 0),
-        .largest_delivered = event->largest_delivered,
+        .largest_delivered = ROCE_MAX(event->largest_delivered, event->siblings.largest_delivered),
         .payload = episode->suspect.missing ? 0 : episode->suspect.payload,
-        .ending = episode_timeouts(episode) > MOST_RETRIES ? ROCE_RETRY_UNLIMITED
-                  : stopped                                ? ROCE_RETRY_GAVE_UP
-                                                           : ROCE_RETRY_STILL_TRYING,
+        .ending = ending_of(step, half, episode),
+        .live_siblings = event->siblings.alive,
         .responder_seen = half_return_path(half)->seen,
+        .set_up_by_cm = half->paired_by == ROCE_PAIRED_CM,
+        .backs_off = episode_backs_off(episode),
+        .delivered_by_sibling = event->siblings.largest_delivered > event->largest_delivered,
+        .answers_damaged = episode->recovered_ns,
+        .icrc_in_doubt = !episode->recovered_ns && !path->good_icrc && !path->icrc.mistake,
     };
+    step_raise(step, half, &occurrence);
+    return true;
+}
+
+bool check_resend_complete(const struct step *step, struct half *half, const struct episode_event *event)
+{
+    const struct episode *episode = event->episode;
+    int64_t timer_ns = half_setup(half) ? half_setup(half)->view.ack_timeout_ns : 0;
+    /* A program that is stopped during one of many go-backs leaves packets behind too. */
+    bool lived_on = half->last_ns > episode->last_ns || !half_colds(half)->resent_packets;
+    struct roce_occurrence occurrence;
+
+    if (!event->left_behind || !lived_on || half_colds(half)->unseen.count || step->shard->timeline->capture_drops ||
+        elapsed(episode->last_ns, step->now_ns) < (timer_ns > 0 ? timer_ns * 3 / 2 : ABANDONED_NS))
+        return false;
+    occurrence_of_episode(&occurrence, ROCE_FINDING_INCOMPLETE_RESEND, half, episode);
+    occurrence.cost.packets = event->left_behind;
+    occurrence.cost.time_ns = elapsed(episode->last_ns, step->now_ns);
+    occurrence.facts.resend = resend_facts(step, half, episode);
+    occurrence.facts.resend.missing = (uint64_t)(event->left_behind_psn - episode->suspect.psn);
     step_raise(step, half, &occurrence);
     return true;
 }
@@ -87,7 +149,7 @@ static bool rnr_retries_ran_out(const struct step *step, struct half *half,
     const struct episode *episode = event->episode;
     const struct rnr_waits *rnr = &episode->rnr;
     int allowed =
-        half_setup(half) ? half_setup(half)->rnr_retry_counts[!half->setup] : ROCE_UNKNOWN;
+(int)rnr_facts(half, episode).allowed;
     int64_t usual_wait = rnr->naks > 1 ? rnr->taken_ns / (rnr->naks - 1) : rnr->timer_ns + TICK_NS;
 
     if (!event->awaits_rnr || episode->recovered_ns || allowed == UNLIMITED_RNR_RETRIES ||
@@ -110,7 +172,7 @@ bool check_rnr_retries(const struct step *step, struct half *half,
     occurrence_of_episode(&occurrence, ROCE_FINDING_RNR_EXHAUSTED, half, episode);
     occurrence.cost.packets = rnr->naks;
     occurrence.facts.rnr =
-        (struct roce_rnr_facts){psn_on_wire(episode->suspect.psn), rnr->timer_ns, rnr->taken_ns};
+rnr_facts(half, episode);
     step_raise(step, half, &occurrence);
     return true;
 }

@@ -9,6 +9,7 @@ static struct roce_pause_facts *pause_facts(struct roce_occurrence *occurrence,
     facts->mac = timer->row.source;
     facts->priority = timer->row.priority;
     facts->quanta = timer->row.quanta;
+    facts->interface = timer->stretch.interface;
     return facts;
 }
 
@@ -46,7 +47,7 @@ static void check_quanta(const struct step *step, struct roce_occurrence *occurr
 }
 
 static void check_pause_time(const struct step *step, const struct pause_timer *timer,
-                             struct roce_pause_row row)
+                             struct roce_pause_row row, bool obeyed)
 {
     struct sighting xoffs = {row.xoff, timer->first_frame, timer->first_ns};
     bool global = row.priority == ROCE_PRIORITY_ALL;
@@ -67,6 +68,7 @@ static void check_pause_time(const struct step *step, const struct pause_timer *
     facts->observed_ns = row.observed_ns;
     facts->longest_ns = row.longest_ns;
     facts->direction_known = row.direction_known;
+    facts->obeyed = obeyed;
     step_raise_summary(step, NULL, &occurrence);
 }
 
@@ -78,6 +80,7 @@ static void check_ignored(const struct step *step, const struct pause_timer *tim
     occurrence_of_sighting(&occurrence, ROCE_FINDING_PFC_IGNORED, NULL, defiance->packets);
     occurrence_add_frame(&occurrence, defiance->xoff_frame);
     pause_facts(&occurrence, timer)->longest_ns = defiance->longest_ns;
+    occurrence.facts.pause.both_ways = !defiance->addressed;
     step_raise_summary(step, NULL, &occurrence);
 }
 
@@ -87,7 +90,7 @@ void rules_review_timer(const struct step *step, const struct pause_timer *timer
     if (timer->stretch_open)
         rules_on_stretch(step, timer);
     if (row->xoff)
-        check_pause_time(step, timer, *row);
+        check_pause_time(step, timer, *row, defiance->obeyed && !defiance->packets.count);
     if (defiance->packets.count >= IGNORED_PACKETS)
         check_ignored(step, timer, defiance);
 }
@@ -124,12 +127,31 @@ static void check_lone_cnps(const struct step *step, struct half *half)
     step_raise_summary(step, half, &occurrence);
 }
 
-static void check_marks(const struct step *step, struct half *half)
+static unsigned notifier_bit(const struct roce_address *host)
+{
+    return hash_of_host(host) % ((uint64_t)NOTIFIER_WORDS * SET_BITS);
+}
+
+void rules_note_notifiers(struct capture_state *state, const struct pair *pair)
+{
+    for (unsigned direction = 0; direction < 2; direction++) {
+        if (pair->paths[direction].cnps) {
+            unsigned bit = notifier_bit(&pair->addresses[direction]);
+
+            state->notifiers[bit / SET_BITS] |= set_bit(bit);
+        }
+    }
+}
+
+/* An adapter may pace CNPs for its whole port, and then a busier flow can take them all. */
+static void check_marks(const struct step *step, struct half *half, const struct capture_state *state)
 {
     const struct sighting *marks = &half_colds(half)->ecn.marks;
     const struct sighting *cnps = &half_colds(half->peer)->ecn.cnps_sent;
     const struct path *back = half_return_path(half);
-    bool unanswered = half_path(half)->data_marks >= UNANSWERED_MARKS && back->seen && !back->cnps;
+    unsigned bit = notifier_bit(half_destination(half));
+    bool notifies = back->cnps || (state && (state->notifiers[bit / SET_BITS] & set_bit(bit)));
+    bool unanswered = half_path(half)->data_marks >= UNANSWERED_MARKS && back->seen && !notifies;
     struct roce_occurrence occurrence;
 
     occurrence_of_sighting(&occurrence,
@@ -137,16 +159,17 @@ static void check_marks(const struct step *step, struct half *half)
                            half, marks->count ? *marks : *cnps);
     occurrence_add_frame(&occurrence, cnps->frame);
     occurrence.facts.congestion = congestion_facts(half);
+    occurrence.facts.congestion.notifies_others = notifies && !back->cnps;
     if (!unanswered && (occurrence.count * 100 < half->packets * HARMFUL_MARK_PERCENT ||
                         occurrence.count < UNANSWERED_MARKS))
         occurrence.severity = ROCE_SEVERITY_INFO;
     step_raise_summary(step, half, &occurrence);
 }
 
-void check_congestion(const struct step *step, struct half *half)
+void check_congestion(const struct step *step, struct half *half, const struct capture_state *state)
 {
     if (half_colds(half)->ecn.marks.count || cnps_exceed_naks(half_colds(half->peer)))
-        check_marks(step, half);
+        check_marks(step, half, state);
     if (!half->peer && cnps_exceed_naks(half_colds(half)) && !half_return_path(half)->data_marks)
         check_lone_cnps(step, half);
 }

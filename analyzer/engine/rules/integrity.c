@@ -9,6 +9,9 @@ static enum roce_finding_kind cause_of(const struct pair *pair, unsigned directi
         return ROCE_FINDING_ICRC_MISCOMPUTED;
     if (path->good_icrc)
         return ROCE_FINDING_ICRC_CORRUPTED;
+    /* Nothing acknowledges an ACK, and a mirror would have rewritten the requests too. */
+    if (!path->requesters && pair->paths[!direction].good_icrc && pair->disturbed_ns)
+        return ROCE_FINDING_ICRC_UNEXPLAINED;
     return pair->acknowledged || pair->paths[0].answers_untracked ||
                    pair->paths[1].answers_untracked
                ? ROCE_FINDING_ICRC_REWRITTEN

@@ -3,11 +3,23 @@
 
 #define ROCEV1_ETHERTYPE 0x8915
 
-static void occurrence_of_sender(struct roce_occurrence *occurrence, enum roce_finding_kind kind,
+void occurrence_of_sender(struct roce_occurrence *occurrence, enum roce_finding_kind kind,
                                  const struct half *half)
 {
     occurrence_of_sighting(occurrence, kind, half,
                            (struct sighting){1, half->first_frame, half->first_ns});
+}
+
+/* DCBX may have been announced after the half's last packet. */
+uint8_t priority_of(const struct timeline *timeline, const struct half *half)
+{
+    return timeline_priority_of(timeline, half->qos_flags & ROCE_PACKET_TAGGED, half->pcp, half->traffic_class, half->carrier);
+}
+
+bool dscp_would_give(const struct timeline *timeline, const struct half *half, unsigned priorities)
+{
+    return half_class(half, ROCE_QOS_PCP) == 0 && half_class(half, ROCE_QOS_DSCP) > 0 &&
+           (priorities >> timeline->priority_of_dscp[half->traffic_class >> 2] & 1);
 }
 
 /* Fabrics run several classes on purpose. It is the default class, 0, that is a forgotten setting.
@@ -24,7 +36,8 @@ static void compare_with_peers(const struct step *step, const struct census *cen
             value != ROCE_UNKNOWN && senders[value] * MAJORITY_FACTOR <= senders[usual];
         struct roce_occurrence occurrence;
 
-        if (!outnumbered && (value != 0 || far_end <= 0))
+        if ((!outnumbered && (value != 0 || far_end <= 0)) ||
+            (field == ROCE_QOS_PCP && timeline_trusts(step->shard->timeline, half->traffic_class, half->carrier)))
             continue;
         occurrence_of_sender(&occurrence, ROCE_FINDING_QOS_PEERS, half);
         if (value || !outnumbered)
@@ -65,10 +78,7 @@ static bool is_on_link(const struct roce_dcbx_row *row, const struct half *half)
 
 static void compare_with_dcbx(const struct step *step, const struct links *links, struct half *half)
 {
-    /* DCBX may have been announced after the half's last packet. */
-    unsigned priority = half->qos_flags & ROCE_PACKET_TAGGED
-                            ? half->pcp
-                            : links->timeline.priority_of_dscp[half->traffic_class >> 2];
+    unsigned priority = priority_of(&links->timeline, half);
 
     for (size_t i = 0; i < links->dcbx_count; i++) {
         const struct roce_dcbx_row *row = &links->dcbx[i];
@@ -81,6 +91,8 @@ static void compare_with_dcbx(const struct step *step, const struct links *links
             continue;
         occurrence_of_sender(&occurrence, ROCE_FINDING_QOS_DCBX, half);
         occurrence_add_frame(&occurrence, row->frame);
+        if (!for_roce && dscp_would_give(&links->timeline, half, announced))
+            occurrence.severity = ROCE_SEVERITY_INFO;
         occurrence.facts.dcbx = (struct roce_dcbx_facts){
             .mac = row->source,
             .topic = announced == for_roce ? ROCE_TOPIC_ROCE : ROCE_TOPIC_PFC,
@@ -156,8 +168,6 @@ void check_partners(const struct step *step, const struct capture_state *state)
 
 void check_class(const struct step *step, struct half *half, const struct capture_state *state)
 {
-    if (!half_has_class(half))
-        return;
     compare_with_peers(step, &state->census, half);
     compare_with_dcbx(step, state->links, half);
 }

@@ -3,7 +3,7 @@
 #include "core/transport.h"
 #include "parts.h"
 
-/* Late packets that drew no NAK, as under adaptive routing, cost nothing. */
+/* Late packets that drew no NAK, as under adaptive routing, cost nothing, but for their order. */
 static void check_late_packets(const struct step *step, struct half *half)
 {
     struct sighting late = cold_late(half->cold);
@@ -13,11 +13,19 @@ static void check_late_packets(const struct step *step, struct half *half)
         return;
     late.count -= half->cold->late_in_episodes;
     occurrence_of_sighting(&occurrence, ROCE_FINDING_REORDERING, half, late);
-    occurrence.severity = ROCE_SEVERITY_INFO;
+
+    struct roce_lateness_facts *facts = &occurrence.facts.resend.lateness;
+
+    *facts = half->cold->lateness;
+    /* A responder that sends NAKs, or has no ACKs to send, takes packets only in their order. */
+    if (!half->peer || half_colds(half->peer)->nak_sequence_sent)
+        facts->by_message = facts->by_flag = false;
+    if (!facts->by_flag)
+        occurrence.severity = ROCE_SEVERITY_INFO;
     step_raise_summary(step, half, &occurrence);
 }
 
-void rules_review_half(struct step *step, struct half *half, const struct capture_state *state)
+void rules_review_half(struct step *step, struct half *half, struct capture_state *state)
 {
     if (half->work && half->ops->on_snapshot)
         half->ops->on_snapshot(step, half);
@@ -26,14 +34,16 @@ void rules_review_half(struct step *step, struct half *half, const struct captur
         mark_icrc(step, half);
     }
     if (half->cold || (half->peer && half->peer->cold))
-        check_congestion(step, half);
+        check_congestion(step, half, state);
     if (half->cold || !half->peer)
         check_visibility(step, half);
     if (silenced_by_storm(step->shard, half))
         step_mark(step, half, ROCE_FINDING_PFC_STORM, ROCE_SEVERITY_ERROR);
     mark_entropy(step, half);
-    if (state)
+    if (state && half_has_class(half)) {
         check_class(step, half, state);
+        tally_class(step, half, state);
+    }
 }
 
 void rules_review_pair(const struct step *step, const struct pair *pair)
@@ -47,5 +57,6 @@ void rules_review_pair(const struct step *step, const struct pair *pair)
 void rules_review_capture(const struct step *step, const struct capture_state *state)
 {
     check_partners(step, state);
+    check_lossy_class(step, state);
     check_capture(step, state);
 }

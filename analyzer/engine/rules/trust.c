@@ -16,8 +16,8 @@ static void check_gaps(const struct step *step, struct half *half)
         occurrence_of_sighting(&occurrence, ROCE_FINDING_SEQUENCE_GAP, half, cold->unresolved);
         if (own_fault)
             occurrence.severity = ROCE_SEVERITY_INFO;
-        occurrence.facts.gap = (struct roce_gap_facts){half_is_reliable(half), own_fault};
-        step_raise_summary(step, half, &occurrence);
+        occurrence.facts.gap = (struct roce_gap_facts){.reliable = half_is_reliable(half), .capture_drops = own_fault};
+        raise_gaps(step, half, &occurrence);
     }
 }
 

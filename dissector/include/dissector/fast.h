@@ -262,7 +262,12 @@ ROCE_FAST_INLINE uint32_t roce_fast_expected_icrc(const struct roce_fast *fast)
                                              : roce_icrc_over_ipv4(fast->ip, covered);
 }
 
-/* These two take a mirrored frame. */
+/* These three take a mirrored frame. */
+ROCE_FAST_INLINE unsigned roce_fast_mirror_cos(const struct roce_frame *frame)
+{
+    return frame->data[ROCE_FAST_ETHERNET + 30] >> 5;
+}
+
 ROCE_FAST_INLINE uint32_t roce_fast_mirror_session(const struct roce_frame *frame)
 {
     const uint8_t *ip = frame->data + ROCE_FAST_ETHERNET;

@@ -37,6 +37,8 @@ enum roce_icrc_mistake {
     ROCE_ICRC_ETHERNET_AS_PREFIX,
     ROCE_ICRC_CASTAGNOLI,
     ROCE_ICRC_ZERO_IP_ID,
+    ROCE_ICRC_NOT_REFLECTED,
+    ROCE_ICRC_NOT_REFLECTED_NO_PREFIX,
 };
 
 /* The known mistake that yields the packet's ICRC. Computes the CRC once for each mistake. */

@@ -129,7 +129,7 @@ enum roce_packet_flag {
     ROCE_PACKET_CUT = 1 << 0,             /* the capture holds less than the packet's own length */
     ROCE_PACKET_HEADERS_CUT = 1 << 1,     /* ...and not all extension headers: roce_has_value() */
     ROCE_PACKET_MALFORMED = 1 << 2,       /* invalid on the wire; `fault` says how */
-    ROCE_PACKET_TAGGED = 1 << 3,          /* `pcp` is from a VLAN tag, or is InfiniBand's SL */
+    ROCE_PACKET_TAGGED = 1 << 3,          /* `pcp` is a VLAN tag's, ERSPAN's CoS or an SL */
     ROCE_PACKET_HAS_CLASS = 1 << 4,       /* `traffic_class` and `hop_limit` are from a header */
     ROCE_PACKET_MIRROR_SEQUENCE = 1 << 5, /* `mirror_session` and `mirror_sequence` are set */
     ROCE_PACKET_ACK_REQUEST = 1 << 6,

@@ -22,6 +22,13 @@ enum roce_first_copy {
     ROCE_COPY_REPLY_MISSING, /* it passed, and its reply did not */
 };
 
+/* How late packets came. */
+struct roce_lateness_facts {
+    uint32_t depth; /* the most PSNs by which one was overtaken */
+    bool by_message; /* a later message passed an earlier one */
+    bool by_flag;    /* and that was a WRITE of a word or two, passing a WRITE of data */
+};
+
 /* Losses, reordering, timeouts and unexplained resends. */
 struct roce_resend_facts {
     uint32_t psn;
@@ -32,6 +39,10 @@ struct roce_resend_facts {
     bool recovered;
     bool drew_nak;
     bool answers_unseen; /* the other direction is not in the capture */
+    bool flow_controlled; /* its priority has been paused */
+    bool adaptive; /* its timer backed off, or was shorter than any that is set by hand */
+    bool after_rnr;
+    struct roce_lateness_facts lateness;
 };
 
 /* The number of NAKs is the cost's packets. */
@@ -39,6 +50,10 @@ struct roce_rnr_facts {
     uint32_t psn;
     int64_t timer_ns; /* that each NAK asked for */
     int64_t waited_ns;
+    int8_t allowed; /* the RNR retries that the receiver's CM message granted, or ROCE_UNKNOWN */
+    bool by_server; /* so that message was the REP */
+    bool needs_no_receive; /* the refused request does not */
+    uint8_t opcode;        /* only with that */
 };
 
 enum roce_retry_ending {
@@ -51,11 +66,19 @@ struct roce_retry_facts {
     uint32_t psn;
     uint32_t timeouts;
     int64_t timeout_ns; /* their mean */
+    int64_t shortest_ns;
+    int64_t longest_ns;
     uint64_t answered_psns;
     uint32_t largest_delivered; /* payload */
     uint32_t payload;           /* of the packet at `psn`, or 0 if it never passed */
     enum roce_retry_ending ending;
+    uint16_t live_siblings; /* other QPs between the two hosts that were answered meanwhile */
     bool responder_seen; /* its host sent some RDMA packet to the requester's */
+    bool set_up_by_cm;
+    bool backs_off;
+    bool delivered_by_sibling; /* `largest_delivered` is another QP's */
+    bool answers_damaged;      /* the bad ICRCs are those of the responses */
+    bool icrc_in_doubt;        /* none is good and no mistake is known, so a mirror may be at fault */
 };
 
 /* How much the capture holds of a refused request. */
@@ -99,6 +122,7 @@ struct roce_violation_facts {
     uint32_t psn;
     uint32_t payload;
     uint32_t mtu; /* or 0 */
+    uint32_t previous_psn; /* of the request that had spent `psn` */
     uint8_t opcode;
     uint8_t previous_opcode;
     uint8_t pad;
@@ -117,6 +141,9 @@ struct roce_pause_facts {
     uint64_t mac;
     uint8_t priority; /* or ROCE_PRIORITY_ALL */
     bool direction_known;
+    bool obeyed;    /* traffic stopped for it, and none was seen to defy it */
+    bool both_ways; /* it was ignored in whichever direction it pointed */
+    uint16_t interface;
     uint64_t quanta;
     int64_t observed_ns;
     int64_t longest_ns; /* pause, run of XOFFs, or time for which a pause was ignored */
@@ -133,6 +160,7 @@ struct roce_congestion_facts {
     int64_t rate_before_cnp;
     int64_t rate_after_cnp;
     bool only_cnps; /* the traffic that they answer is not in the capture */
+    bool notifies_others; /* the receiver sent no CNP to this host, but did to another */
 };
 
 enum roce_qos_field {
@@ -148,6 +176,15 @@ struct roce_class_facts {
     uint8_t value;
     uint8_t others_value;
     uint64_t others; /* senders with that value, or 0 if it is that of the QP's other end */
+};
+
+/* The one class in which packets were lost. */
+struct roce_lossy_class_facts {
+    enum roce_qos_field field;
+    uint8_t value;
+    uint8_t others_value; /* of the busiest other class */
+    uint64_t lossy;       /* senders */
+    uint64_t others;      /* senders in all other classes */
 };
 
 enum roce_dcbx_topic {
@@ -174,6 +211,8 @@ struct roce_entropy_facts {
 struct roce_gap_facts {
     bool reliable; /* the transport has ACKs */
     bool capture_drops;
+    bool located; /* it is one gap, which begins at `psn` */
+    uint32_t psn;
 };
 
 struct roce_one_direction_facts {
@@ -237,6 +276,7 @@ union roce_facts {
     struct roce_pause_facts pause;
     struct roce_congestion_facts congestion;
     struct roce_class_facts qos_class;
+    struct roce_lossy_class_facts lossy_class;
     struct roce_dcbx_facts dcbx;
     struct roce_entropy_facts entropy;
     struct roce_gap_facts gap;

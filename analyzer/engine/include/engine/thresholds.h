@@ -88,13 +88,18 @@
  */
 #define SILENCE_LATENCIES  16
 #define REACTION_LATENCIES 48
+/*
+ * Adaptive retransmission may wait less than the default for --min-timeout. Below this, the wait
+ * could be for a NAK that the capture missed, on its way to a requester a few switches away.
+ */
+#define SHORTEST_TIMEOUT_NS (50 * MICROSECONDS)
 /* Just under 67 ms, the shortest ACK timeout in common use: this is silence on any fabric. */
 #define CERTAIN_SILENCE_NS (50 * MILLISECONDS)
 /* An ACK timeout of 2^20 units, as NCCL sets it. */
 #define LONGEST_USUAL_TIMEOUT_NS (INT64_C(4096) << 20)
 /* A wait that is at least this part of the next one was the same timer, backing off. */
 #define SAME_TIMER_DIVISOR 4
-/* An episode is over when this many of its own intervals pass; adaptive timers double theirs. */
+/* An episode is over when this many of its intervals pass; adaptive timers grow up to 2.7 times. */
 #define QUIET_INTERVALS  3
 #define QUIET_MINIMUM_NS (200 * MILLISECONDS)
 /*
@@ -103,12 +108,26 @@
  */
 #define UNANSWERED_TIMEOUTS 2
 #define UNCERTAIN_TIMEOUTS  3
-/* A sender that has missed its turn by this factor has stopped. Adaptive timers double. */
+/* A sender with a steady timer that has missed its turn by this factor has stopped. */
 #define STOPPED_FACTOR 2
+/* A fixed timer's waits differ by clock ticks, and never by this factor. */
+#define BACKOFF_FACTOR 3
+/* A ConnectX limits the time and not the resends, and was measured to make this many. */
+#define MOST_ADAPTIVE_RESENDS 16
+/* Without CM's word on its timer, a requester that leaves packets unsent this long never will. */
+#define ABANDONED_NS SECONDS
 /* Software stacks wait in whole clock ticks, whatever the RNR timer asks for. */
 #define TICK_NS (10 * MILLISECONDS)
 /* The largest RoCE payload that fits in a frame of the standard size. */
 #define STANDARD_FRAME_PAYLOAD 1440
+/* What a SEND adds to that for lack of a RETH, and what a switch allows for two VLAN tags. */
+#define STANDARD_FRAME_SLACK 24
+/* The largest path MTU that gets through any Ethernet path, tunnels included. */
+#define SAFE_PAYLOAD 1024
+/* A packet that fails, within this part of the size of one that works, has found a link's limit. */
+#define NEAR_SIZE_DIVISOR 8
+/* A WRITE of up to two words is taken for a flag that its receiver polls. */
+#define FLAG_BYTES 16
 /* An adapter may acknowledge a message before it counts it as complete. */
 #define MSN_LAG_MAX   8
 #define MSN_STUCK_MAX 2
@@ -136,6 +155,11 @@
 /* A few packets in a pause may be a mirror's doing, and one mark's CNP may have been missed. */
 #define IGNORED_PACKETS  8
 #define UNANSWERED_MARKS 3
+/* One packet against a pause may be a stray; this many show that its direction was not stopped. */
+#define FLOWING_PACKETS 2
+/* Losses on one QP may be its path's. Nor is a class blamed if luck would do that so often. */
+#define LOSSY_SENDERS 2
+#define CHANCE_PERCENT 5
 /* A rate over fewer packets says more about their spacing than about the sender. */
 #define RATE_PACKETS 4
 /* A class is the odd one out if another has at least this many times its senders. */

@@ -112,6 +112,32 @@ static struct moment hole_shown(const struct tracker *tracker)
                          : (struct moment){0};
 }
 
+/* How many of the missing PSNs from `start` to `end` no packet with an unknown opcode took. */
+static int64_t less_foreign(const struct tracker *tracker, int64_t start, int64_t end)
+{
+    struct tracker_cold *cold = tracker->cold;
+
+    if (!cold || start >= cold->foreign_end || start >= end)
+        return end - start;
+    uint32_t taken = (uint32_t)ROCE_MIN(cold->foreign, end - start);
+
+    cold->foreign -= taken;
+    return end - start - taken;
+}
+
+/* Nothing resends what UC loses, so each gap is worth knowing. */
+static void locate_gap(struct step *step, struct half *half, struct sighting missing)
+{
+    struct cold *cold = half->cold;
+
+    if (cold && !cold->gaps)
+        cold->gaps = calloc(1, sizeof *cold->gaps);
+    if (!cold || !shard_check(step->shard, cold->gaps) || cold->gaps->count == GAPS_LOCATED)
+        return;
+    cold->gaps->psns[cold->gaps->count] = psn_on_wire(tracker_of(half)->finished);
+    cold->gaps->missing[cold->gaps->count++] = missing;
+}
+
 /* Gives up on the requests from `finished` to `end`, which were never seen. */
 static void skip_requests(struct step *step, struct half *half, int64_t end, struct roce_work *work)
 {
@@ -119,11 +145,13 @@ static void skip_requests(struct step *step, struct half *half, int64_t end, str
     struct cold *cold = step_cold(step, half);
     struct moment shown = hole_shown(tracker);
     bool delivered = half_is_reliable(half) && end <= tracker->acknowledged;
-    int64_t missing = end - ROCE_MAX(tracker->finished, tracker->first);
+    int64_t missing = less_foreign(tracker, ROCE_MAX(tracker->finished, tracker->first), end);
 
     if (missing > 0)
         sighting_add(delivered ? &cold->unseen : &cold->unresolved, (uint64_t)missing, shown.frame,
                      shown.time_ns);
+    if (missing > 0 && !half_is_reliable(half))
+        locate_gap(step, half, (struct sighting){(uint64_t)missing, shown.frame, shown.time_ns});
     bridge_message(step, half, (uint64_t)(end - tracker->finished), work);
     tracker->finished = end;
     tracker->grammar.has_msn = false;
@@ -226,7 +254,8 @@ void tracker_give_up_requests(struct step *step, struct half *half)
     struct tracker *tracker = tracker_of(half);
 
     while (tracker->held_up && at_request_hole(tracker) &&
-           elapsed(tracker->cold->held_ns, step->now_ns) >= MIRROR_SKEW_NS) {
+           (elapsed(tracker->cold->held_ns, step->now_ns) >= MIRROR_SKEW_NS ||
+            is_foreign(tracker, tracker->finished, end_of_request_hole(tracker)))) {
         skip_requests(step, half, ROCE_MIN(end_of_request_hole(tracker), tracker->cold->held_until),
                       tracker->work.completed);
         tracker_finish_acknowledged(step, half);
@@ -255,12 +284,21 @@ void tracker_give_up_replies(struct step *step, struct half *half)
     }
 }
 
-/* No requester gets this far past a reply that it lacks. */
+/* Sprayed replies leave many holes for a moment. No requester goes on for long past one. */
 void tracker_make_room_for_hole(struct step *step, struct half *half)
 {
-    const struct holes *holes = holes_of(tracker_of(half));
+    struct holes *holes = holes_of(tracker_of(half));
+    struct shard *shard = step->shard;
 
-    if (holes_full(holes))
+    if (!holes_full(holes))
+        return;
+    bool may_grow = holes->capacity < HOLES_MAX && shard->held_bytes < SHARD_HELD_BYTES &&
+                    elapsed(holes->items[0].time_ns, step->now_ns) < MIRROR_SKEW_NS;
+    struct holes *larger = may_grow ? holes_grow(holes, &shard->held_bytes) : NULL;
+
+    if (may_grow && shard_check(shard, larger))
+        tracker_of(half)->cold->holes = larger;
+    else
         skip_replies(step, half, holes->items[0].end, true);
 }
 
@@ -368,8 +406,10 @@ static void count_unresolved(struct step *step, struct half *half)
 
     for (const struct sent *sent = tracker->window.count ? window_oldest(&tracker->window) : NULL;
          sent; sent = window_after(&tracker->window, sent->psn)) {
-        if (sent->psn > expected)
-            sighting_add(&step_cold(step, half)->unresolved, (uint64_t)(sent->psn - expected),
+        int64_t missing = less_foreign(tracker, expected, sent->psn);
+
+        if (missing > 0)
+            sighting_add(&step_cold(step, half)->unresolved, (uint64_t)missing,
                          sent->frame, sent->time_ns);
         expected = ROCE_MAX(expected, sent_end(sent));
     }

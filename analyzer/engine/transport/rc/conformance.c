@@ -2,6 +2,9 @@
 
 #include "core/occurrence.h"
 
+#define TRANSPORT_BITS 0xE0 /* of an opcode */
+#define READ_REQUEST 0x0C
+
 /* `other_frame` may be 0. */
 static void raise_violation(struct step *step, struct half *sender, enum roce_finding_kind kind,
                             uint64_t other_frame, union roce_facts facts)
@@ -59,6 +62,65 @@ void conformance_explain(struct step *step, struct half *half)
         raise_for_packet(step, half, ROCE_FINDING_RETH_LENGTH, due.bytes);
 }
 
+/* A READ may be resumed, or a part of it asked for again. Nothing else may change. */
+static bool may_repeat(const struct sent *sent, const struct prepared *packet, int64_t psn)
+{
+    uint32_t offset = (uint32_t)(packet->address - sent->address);
+
+    if (packet->opcode != sent->opcode)
+        return false;
+    if (verb_of(sent->opcode) == ROCE_VERB_READ)
+        return psn == sent->psn ? !offset || !sent->dma_length : offset && offset < sent->dma_length;
+    return packet->payload == sent->payload && (!offset || !sent->dma_length);
+}
+
+/* What took `psn`, as far as that is still known for sure. False if it is not. */
+static bool find_spender(const struct step *step, const struct half *half, int64_t psn, struct sent *spender)
+{
+    const struct tracker *tracker = tracker_of(half);
+    const struct sent *sent = window_find(&tracker->window, psn);
+    const struct last_read *read = &tracker->last_read;
+    uint8_t opcode = step->prepared->opcode;
+
+    if (sent) {
+        *spender = *sent;
+    } else if (read->length) {
+        *spender = (struct sent){.psn = psn_unwrap(psn, read->psn), .address = read->address, .dma_length = read->length,
+                                 .opcode = (opcode & TRANSPORT_BITS) | READ_REQUEST};
+    }
+    if (sent || read->length) {
+        int64_t into = psn - spender->psn;
+
+        if (into >= 0 && into < span_of(half, spender->opcode, spender->dma_length))
+            return !(spender->flags & (SENT_DAMAGED | SENT_UNSIZED));
+    }
+    /* Of any other request that has finished, only the opcode is left. */
+    *spender = (struct sent){.psn = psn, .opcode = tracker->grammar.last_opcode};
+    return !sent && psn + 1 == tracker->next && tracker->grammar.follows && opcode != spender->opcode &&
+           verb_of(spender->opcode) != ROCE_VERB_READ;
+}
+
+bool conformance_psn_reused(struct step *step, struct half *half, int64_t psn)
+{
+    const struct prepared *packet = step->prepared;
+    struct sent spender;
+
+    if (step->damaged || (step->packet->flags & ROCE_PACKET_HEADERS_CUT) ||
+        !find_spender(step, half, psn, &spender) || may_repeat(&spender, packet, psn))
+        return false;
+    raise_violation(step, half, ROCE_FINDING_PSN_REUSED, spender.frame,
+                    (union roce_facts){.violation = {.psn = packet->psn,
+                                                     .payload = packet->payload,
+                                                     .mtu = half->mtu,
+                                                     .opcode = packet->opcode,
+                                                     .previous_opcode = spender.opcode,
+                                                     .previous_psn = psn_on_wire(spender.psn),
+                                                     .bytes_due = spender.dma_length}});
+    /* The rest of its message may follow at PSNs that are new. */
+    tracker_of(half)->grammar.follows &= (step->traits & ROCE_OP_LAST) != 0;
+    return true;
+}
+
 void conformance_reply(struct step *step, struct half *requester, const struct sent *request,
                        int64_t psn, const struct response *reply)
 {
@@ -105,10 +167,12 @@ static void on_other_msn(struct step *step, struct half *requester, const struct
         return;
     }
     int64_t lag = grammar->msn_lag + finished - counted_by_ack;
+    /* Under adaptive routing each packet of a WRITE may be an Only, and the MSN count them once. */
+    bool is_slice = is_plain_write_only(tracker->finishing.opcode) && is_mtu((uint32_t)tracker->finishing.bytes);
     bool ahead = lag + tracker->window.count < 0;
 
     grammar->msn_lag = (uint8_t)ROCE_MIN(ROCE_MAX(lag, 0), UINT8_MAX);
-    grammar->msn_stuck = counted_by_ack ? 0 : (uint8_t)ROCE_MIN(grammar->msn_stuck + 1, UINT8_MAX);
+    grammar->msn_stuck = counted_by_ack ? 0 : (uint8_t)ROCE_MIN(grammar->msn_stuck + !is_slice, UINT8_MAX);
     if (counted_by_ack < 0 || ahead || grammar->msn_stuck > MSN_STUCK_MAX)
         raise_violation(
             step, requester->peer, ROCE_FINDING_MSN, 0,

@@ -61,6 +61,9 @@ static inline bool request_is_legal(const struct half *half, const struct prepar
 /* Works out which rule the step's request broke, and raises that. */
 void conformance_explain(struct step *step, struct half *half);
 
+/* Whether the step's request, at a PSN that is spent, is another than the one that spent it. */
+bool conformance_psn_reused(struct step *step, struct half *half, int64_t psn);
+
 void conformance_reply(struct step *step, struct half *requester, const struct sent *request,
                        int64_t psn, const struct response *reply);
 

@@ -1,8 +1,29 @@
 #include "holes.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/macros.h"
+
+struct holes *holes_grow(struct holes *holes, size_t *charged)
+{
+    struct holes old = holes ? *holes : (struct holes){0};
+    uint32_t capacity = ROCE_MAX(2 * old.capacity, HOLES_ASSURED);
+
+    holes = realloc(holes, sizeof *holes + capacity * sizeof *holes->items);
+    if (holes) {
+        *holes = (struct holes){old.count, capacity};
+        *charged += old.capacity * sizeof *holes->items;
+    }
+    return holes;
+}
+
+void holes_free(struct holes *holes, size_t *charged)
+{
+    if (holes)
+        *charged -= (holes->capacity - HOLES_ASSURED) * sizeof *holes->items;
+    free(holes);
+}
 
 void holes_add(struct holes *holes, const struct hole *hole)
 {
@@ -14,11 +35,19 @@ void holes_add(struct holes *holes, const struct hole *hole)
 
 struct hole *holes_within(struct holes *holes, int64_t start, int64_t end)
 {
-    for (uint32_t i = 0; holes && i < holes->count && holes->items[i].start < end; i++) {
-        if (holes->items[i].end > start)
-            return &holes->items[i];
+    uint32_t low = 0;
+
+    if (!holes)
+        return NULL;
+    for (uint32_t high = holes->count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+
+        if (holes->items[middle].end > start)
+            high = middle;
+        else
+            low = middle + 1;
     }
-    return NULL;
+    return low < holes->count && holes->items[low].start < end ? &holes->items[low] : NULL;
 }
 
 static size_t bytes_from(const struct holes *holes, const struct hole *hole)

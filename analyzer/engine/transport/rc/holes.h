@@ -3,6 +3,7 @@
 #define RC_HOLES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "engine/caps.h"
@@ -19,12 +20,17 @@ struct hole {
 
 struct holes {
     uint32_t count;
-    struct hole items[HOLES_MAX]; /* ascending */
+    uint32_t capacity;
+    struct hole items[]; /* ascending */
 };
+
+/* Doubles the room, of which all beyond HOLES_ASSURED is `charged`. NULL if memory is short. */
+struct holes *holes_grow(struct holes *holes, size_t *charged);
+void holes_free(struct holes *holes, size_t *charged);
 
 static inline bool holes_full(const struct holes *holes)
 {
-    return holes->count == HOLES_MAX;
+    return holes->count == holes->capacity;
 }
 
 /* Both need room for one more range. A new hole lies beyond all others. */

@@ -79,6 +79,31 @@ enum filler recovery_classify_filler(struct step *step, struct half *half, int64
     return FILLER_UNDECIDED;
 }
 
+static struct roce_lateness_facts *note_depth(const struct step *step, struct half *sender, int64_t depth)
+{
+    struct roce_lateness_facts *lateness = &step_cold(step, sender)->lateness;
+
+    lateness->depth = (uint32_t)ROCE_MAX(lateness->depth, depth);
+    return lateness;
+}
+
+/* A WRITE's short tail follows on from the rest in memory, also if each packet has its RETH. */
+static bool is_flag_for(const struct sent *later, const struct prepared *late, int64_t psn)
+{
+    return is_plain_write_only(later->opcode) && later->payload && later->payload <= FLAG_BYTES &&
+           verb_of(late->opcode) == ROCE_VERB_WRITE && late->payload > FLAG_BYTES &&
+           !(is_mtu(late->payload) && later->address == late->address + (uint64_t)(later->psn - psn) * late->payload);
+}
+
+void note_overtakers(const struct step *step, struct half *half, int64_t psn, const struct sent *following)
+{
+    const struct sent *newest = window_newest(&tracker_of(half)->window);
+    struct roce_lateness_facts *lateness = note_depth(step, half, newest->psn - psn);
+
+    lateness->by_message |= (step->traits & ROCE_OP_LAST) || (traits_of(following->opcode) & ROCE_OP_FIRST) || newest->message != following->message;
+    lateness->by_flag |= is_flag_for(following, step->prepared, psn) || is_flag_for(newest, step->prepared, psn);
+}
+
 /*
  * The missing packet passes a second time, though nothing has asked for it again. So one of the two
  * was its original, which was late and not lost.
@@ -119,6 +144,7 @@ void recovery_on_earlier_reply(struct step *step, struct half *half, int64_t psn
     if (hole && psn >= tracker->resent_until) {
         step->flags |= ROCE_VERDICT_OUT_OF_ORDER;
         sighting_add(&step_cold(step, half->peer)->late, 1, step->frame, step->now_ns);
+        note_depth(step, half->peer, tracker->acknowledged - 1 - psn);
         recovery->late_reply = psn;
         recovery->late_reply_overtakers_end = tracker->acknowledged;
     }

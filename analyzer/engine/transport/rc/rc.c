@@ -29,6 +29,7 @@ struct tracker *tracker_make(const struct step *step, struct half *half)
         return NULL;
     tracker->slot = slot;
     half->work = &tracker->work;
+    list_push(&half_path(half)->trackers, &tracker->on_path);
     return tracker;
 }
 
@@ -81,6 +82,20 @@ void rc_announce_psn(const struct step *step, struct half *half, uint32_t psn)
     if (tracker && tracker->phase != PHASE_TRACKING) {
         tracker->phase = PHASE_ANNOUNCED;
         tracker->next = psn;
+    }
+}
+
+void rc_note_foreign(const struct step *step, struct half *half)
+{
+    if (!rc_is_requester(half))
+        return;
+    int64_t psn = psn_unwrap(tracker_of(half)->next, step->packet->psn);
+    int64_t ahead = psn - tracker_of(half)->next;
+    struct tracker_cold *cold = ahead >= 0 && ahead < HINT_REACH ? tracker_make_cold(step, half) : NULL;
+
+    if (cold && psn >= cold->foreign_end) {
+        cold->foreign = (cold->foreign_end > tracker_of(half)->finished ? cold->foreign : 0) + 1;
+        cold->foreign_end = psn + 1;
     }
 }
 
@@ -140,7 +155,9 @@ static void release(struct shard *shard, struct half *half)
     struct tracker *tracker = tracker_of(half);
 
     window_release(&tracker->window, pages_for(shard, half));
-    free(holes_of(tracker));
+    list_remove(&tracker->on_path);
+    holes_free(holes_of(tracker), &shard->held_bytes);
+    free(half_colds(half)->gaps);
     free(tracker->cold);
     free(tracker->originals);
     slab_give(&shard->trackers, tracker->slot);

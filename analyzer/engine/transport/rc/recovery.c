@@ -50,10 +50,24 @@ void recovery_account(struct recovery *recovery)
     recovery->accounted_until_ns = ROCE_MAX(end, start);
 }
 
+/* The PSNs that a go-back after a NAK has left out, if all that it did resend was acknowledged. */
+static uint64_t left_behind(const struct half *half)
+{
+    const struct tracker *tracker = tracker_of(half);
+    const struct recovery *recovery = recovery_or_none(half);
+    const struct episode *episode = &recovery->episode;
+
+    if (recovery->state != RECOVERY_RETRANSMITTING || !episode->nak_frame || !episode->rounds ||
+        tracker->held_up || tracker->acknowledged != recovery->rounds.resend_next)
+        return 0;
+    return (uint64_t)ROCE_MAX(recovery->rounds.sent_until - tracker->acknowledged, 0);
+}
+
 void recovery_report(struct step *step, struct half *half, bool last)
 {
     const struct tracker *tracker = tracker_of(half);
     const struct recovery *recovery = recovery_of(half);
+    bool may_have_died = last && episode_timeouts(&recovery->episode);
 
     step->shard->listeners->on_episode(
         step, half,
@@ -66,6 +80,10 @@ void recovery_report(struct step *step, struct half *half, bool last)
             .first_psn = tracker->first,
             .largest_delivered = tracker->largest_delivered,
             .most_rnr_naks = recovery->most_rnr_naks,
+            .newest_payload = tracker->window.count ? window_newest(&tracker->window)->payload : 0,
+            .left_behind_psn = recovery->rounds.resend_next,
+            .left_behind = left_behind(half),
+            .siblings = may_have_died ? ask_siblings(half, &recovery->episode) : (struct siblings){0},
         });
 }
 
@@ -128,10 +146,19 @@ void episode_note_loss(struct episode *episode, const struct suspect *lost, enum
     episode->suspect.reordered = lost->reordered;
 }
 
+void episode_note_timeout(struct episode *episode, int64_t wait_ns)
+{
+    if (!episode->shortest_timeout_ns || wait_ns < episode->shortest_timeout_ns)
+        episode->shortest_timeout_ns = wait_ns;
+    episode->timer_grew = wait_ns > episode->longest_timeout_ns + episode->longest_timeout_ns / SAME_TIMER_DIVISOR;
+    episode->longest_timeout_ns = ROCE_MAX(episode->longest_timeout_ns, wait_ns);
+    add_time(&episode->silence_ns, wait_ns);
+}
+
 void episode_note_short_timer(struct episode *episode)
 {
     episode->short_timers++;
-    add_time(&episode->silence_ns, episode->last_wait_ns);
+    episode_note_timeout(episode, episode->last_wait_ns);
 }
 
 void episode_take_nak(struct step *step, struct half *half)
@@ -203,6 +230,7 @@ static void on_rnr_nak(struct step *step, struct half *half, int64_t psn, unsign
     struct episode *episode = episode_for(step, half, &suspect);
     episode->rnr.naks += !rnr_is_pending(recovery); /* one for each attempt */
     episode->rnr.time_ns = episode->last_ns = step->now_ns;
+    episode->rnr.opcode = suspect.opcode;
     episode->rnr.timer_ns = roce_rnr_wait_ns(timer_code);
     if (!episode->nak_frame)
         episode->nak_frame = step->frame;
@@ -282,8 +310,8 @@ void recovery_conclude_if_quiet(struct step *step, struct half *half)
     int64_t interval = ROCE_MAX(episode->last_wait_ns, episode->rnr.timer_ns);
 
     /* A first loss that is still open waits for a timer whose length has not been seen yet. */
-    if (!episode_timeouts(episode) && !episode->rnr.naks && recovery_awaits_progress(recovery) &&
-        half->peer)
+    if ((!episode_timeouts(episode) && !episode->rnr.naks && recovery_awaits_progress(recovery) &&
+        half->peer) || left_behind(half))
         interval = LONGEST_USUAL_TIMEOUT_NS;
     if (elapsed(last_ns, step->now_ns) >= ROCE_MAX(QUIET_INTERVALS * interval, QUIET_MINIMUM_NS))
         recovery_conclude(step, half);

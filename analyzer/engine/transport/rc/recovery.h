@@ -108,6 +108,8 @@ void recovery_account(struct recovery *recovery);
 struct episode *episode_for(struct step *step, struct half *half, const struct suspect *suspect);
 void episode_take_nak(struct step *step, struct half *half);
 void episode_note_loss(struct episode *episode, const struct suspect *lost, enum loss_sign sign);
+/* The requester has waited this long for its timer. */
+void episode_note_timeout(struct episode *episode, int64_t wait_ns);
 /* The last round that had no visible cause turns out to have been the timer's. */
 void episode_note_short_timer(struct episode *episode);
 
@@ -128,6 +130,8 @@ enum filler {
 /* What the packet is that fills the hole before `following`, which may be NULL. */
 enum filler recovery_classify_filler(struct step *step, struct half *half, int64_t psn,
                                      const struct sent *following);
+/* Notes what has passed the late request at `psn`. */
+void note_overtakers(const struct step *step, struct half *half, int64_t psn, const struct sent *following);
 /* A reply below the acknowledged PSN: it fills `hole`, or with NULL it has passed before. */
 void recovery_on_earlier_reply(struct step *step, struct half *half, int64_t psn,
                                const struct hole *hole);
@@ -142,6 +146,8 @@ int64_t least_silence_ns(const struct step *step, const struct half *half);
 int64_t longest_reaction_ns(const struct step *step, const struct half *half);
 int64_t wait_before(const struct step *step, const struct half *half, int64_t psn);
 bool is_silence(const struct step *step, const struct half *half, int64_t wait_ns);
+/* Whether a go-back to `psn`, too soon for that and with no NAK, was an adaptive timer's doing. */
+bool is_short_silence(const struct step *step, const struct half *half, int64_t psn, int64_t wait_ns);
 
 /* suspect.c */
 struct suspect examine_psn(const struct step *step, const struct half *half, int64_t psn);

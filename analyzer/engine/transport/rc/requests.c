@@ -70,6 +70,8 @@ static void on_ahead(struct step *step, struct half *half, int64_t psn)
     if (tracker_stretch_read(half, psn))
         return;
     tracker->had_gap = true;
+    if (is_foreign(tracker, tracker->next, psn))
+        return;
     step->flags |= ROCE_VERDICT_GAP;
     if (step->verdict)
         step->verdict->gap = missing;
@@ -96,6 +98,8 @@ static void fill_hole(struct step *step, struct half *half, int64_t psn, uint32_
         recovery_on_resend(step, half, psn, span, true);
     else if (filler == FILLER_LATE)
         count_late(step, half);
+    if (following && (filler == FILLER_LATE || filler == FILLER_UNDECIDED))
+        note_overtakers(step, half, psn, following);
 
     struct sent *sent = tracker_make_room(step, half, psn);
     if (!sent)
@@ -149,7 +153,7 @@ static void on_behind(struct step *step, struct half *half, int64_t psn)
         fill_hole(step, half, psn, span);
     else if (!half_is_reliable(half))
         count_late(step, half);
-    else if (!may_be_from_before(step, half, psn))
+    else if (!may_be_from_before(step, half, psn) && !conformance_psn_reused(step, half, psn))
         on_resend(step, half, psn, span);
     tracker->regular_from = tracker->next;
 }
@@ -166,6 +170,10 @@ void tracker_on_request(struct step *step, struct half *half)
         tracker_give_up_requests(step, half);
 
     int64_t psn = psn_unwrap(tracker->next, step->packet->psn);
+    /* A UC sender waits for nothing, so neither a gap nor what queues behind it here is work. */
+    if (half->transport == ROCE_TRANSPORT_UC &&
+        (psn > tracker->next || (tracker->held_up && !tracker->grammar.open_verb)))
+        tracker->clock_ns = step->now_ns;
     if (psn < tracker->next) {
         on_behind(step, half, psn);
         tracker_tick(step, half, half);

@@ -38,7 +38,7 @@ static void add_hole(struct step *step, struct half *half, int64_t start, int64_
     struct tracker_cold *cold = tracker_make_cold(step, half);
 
     if (cold && !cold->holes)
-        cold->holes = calloc(1, sizeof *cold->holes);
+        cold->holes = holes_grow(NULL, &step->shard->held_bytes);
     if (!cold || !shard_check(step->shard, cold->holes))
         return;
     tracker_make_room_for_hole(step, half);

@@ -45,6 +45,17 @@ static bool may_be_new_run(const struct half *half, int64_t psn)
            !(recovery->has_episode && recovery->episode.suspect.psn == psn);
 }
 
+/* The longest silence after which the requester's own timer may still send it back to `psn`. */
+static int64_t patience_ns(const struct half *half, int64_t psn)
+{
+    const struct episode *episode = &recovery_or_none(half)->episode;
+    int64_t timer_ns = half_setup(half) ? half_setup(half)->view.ack_timeout_ns : 0;
+
+    if (episode->suspect.psn == psn)
+        timer_ns = ROCE_MAX(timer_ns, episode->longest_timeout_ns);
+    return ROCE_MAX(RESTART_NS, QUIET_INTERVALS * timer_ns);
+}
+
 static enum belonging after_going_back_to_start(const struct step *step, const struct half *half,
                                                 int64_t psn, int64_t idle_ns)
 {
@@ -55,7 +66,7 @@ static enum belonging after_going_back_to_start(const struct step *step, const s
         return BELONGS_TO_NEW;
     if (half->transport == ROCE_TRANSPORT_UC)
         return psn == tracker->first || idle_ns >= LONGEST_HOLE_NS ? BELONGS_TO_NEW : BELONGS_HERE;
-    if (idle_ns > RESTART_NS ||
+    if (idle_ns > patience_ns(half, psn) ||
         (!tracker->window.count && tracker->acknowledged - psn > RESTART_PSNS))
         return BELONGS_TO_NEW;
     return may_be_new_run(half, psn) ? BELONGS_UNDECIDED : BELONGS_HERE;

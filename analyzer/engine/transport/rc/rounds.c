@@ -96,6 +96,7 @@ static void begin_without_nak(struct resend *resend, const struct suspect *suspe
     /* With one NAK for each gap, only the timer sends it back to one PSN twice. */
     resend->silent |= episode->rounds && resend->psn == episode->suspect.psn && !half->peer &&
                       resend->wait_ns >= resend->step->shard->options->min_timeout_ns;
+    resend->silent |= is_short_silence(resend->step, half, resend->psn, resend->wait_ns);
     if (resend->silent || !half->peer || !belongs_to_episode(recovery, resend->psn)) {
         episode_for(resend->step, half, suspect);
         episode->prompt_rounds += !resend->silent;
@@ -118,7 +119,7 @@ static void note_silence(const struct resend *resend)
     episode->silent_rounds++;
     episode->answered_timeouts +=
         tracker_unanswered(tracker_of(resend->half)) > episode->suspect.psn;
-    add_time(&episode->silence_ns, resend->wait_ns);
+    episode_note_timeout(episode, resend->wait_ns);
 }
 
 static void begin_round(struct resend *resend)
@@ -139,6 +140,7 @@ static void begin_round(struct resend *resend)
     else
         episode->answered_timeouts = 0; /* something has got through to the requester */
     episode->rounds++;
+    episode->damaged_rounds = resend->step->packet->icrc_status == ROCE_CRC_BAD ? episode->damaged_rounds + 1 : 0;
     episode->last_wait_ns = resend->wait_ns;
     episode->round_ns = resend->step->now_ns;
     episode->round_frame = resend->step->frame;

@@ -33,6 +33,7 @@ static void examine_request(const struct step *step, const struct half *half,
     if (sent) {
         suspect->copy = sent->flags & SENT_DAMAGED ? ROCE_COPY_DAMAGED : ROCE_COPY_PASSED;
         suspect->reordered = sent->flags & SENT_LATE;
+        suspect->opcode = sent->opcode;
         if (suspect->psn < tracker->resent_until)
             examine_resend(half, sent, suspect);
         suspect->payload = verb_of(sent->opcode) == ROCE_VERB_READ

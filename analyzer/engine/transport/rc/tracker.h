@@ -52,6 +52,13 @@ struct finishing {
     uint64_t bytes;
 };
 
+/* The last READ, which is remembered after it has finished. */
+struct last_read {
+    uint32_t psn;
+    uint32_t address; /* the low bits */
+    uint32_t length;  /* 0 if there was none */
+};
+
 /* Work that left a full window before its ACK came. */
 struct spill {
     int64_t until;
@@ -65,6 +72,8 @@ struct tracker_cold {
     int64_t held_until; /* what was acknowledged when the tracker began to be held up */
     int64_t held_ns;
     uint64_t held_frame;
+    int64_t foreign_end; /* after the last PSN of a packet with an unknown opcode */
+    uint32_t foreign;    /* such packets, whose holes are yet to be passed */
     struct spill spill[2]; /* the first is closed, so that an ACK can catch up with it */
 };
 
@@ -104,7 +113,9 @@ struct tracker {
     int64_t first_ns;
     uint32_t slot;
     uint32_t first_hash; /* of the headers at `first`; 0 if that was not seen */
+    struct last_read last_read;
     struct originals *originals;
+    struct list_node on_path;
 };
 
 /* NULL for a half that has neither sent a request nor been answered. */
@@ -126,6 +137,12 @@ static inline struct holes *holes_of(const struct tracker *tracker)
     return tracker->cold ? tracker->cold->holes : NULL;
 }
 
+/* Whether packets with unknown opcodes account for all the PSNs from `start` to `end`. */
+static inline bool is_foreign(const struct tracker *tracker, int64_t start, int64_t end)
+{
+    return tracker->cold && end <= tracker->cold->foreign_end && end - start <= tracker->cold->foreign;
+}
+
 static inline struct page_source pages_for(struct shard *shard, const struct half *half)
 {
     return (struct page_source){&shard->window_pages, &half->pair->window_pages};
@@ -134,6 +151,12 @@ static inline struct page_source pages_for(struct shard *shard, const struct hal
 static inline bool is_mtu(uint32_t size)
 {
     return size >= MTU_MIN && size <= MTU_MAX && !(size & (size - 1));
+}
+
+static inline bool is_plain_write_only(uint8_t opcode)
+{
+    return verb_of(opcode) == ROCE_VERB_WRITE && !takes_receive(opcode) &&
+           (traits_of(opcode) & ROCE_OP_FIRST) && (traits_of(opcode) & ROCE_OP_LAST);
 }
 
 /* The MTU at which `packets` packets carry `bytes`, or 0. */
@@ -223,6 +246,9 @@ void tracker_on_request(struct step *step, struct half *half);
 void tracker_start(struct tracker *tracker, int64_t psn);
 void tracker_reach_back(struct tracker *tracker, int64_t psn);
 uint32_t request_hash(const struct roce_packet *packet);
+
+/* siblings.c */
+struct siblings ask_siblings(const struct half *half, const struct episode *episode);
 
 /* mtu.c */
 void tracker_set_span(struct tracker *tracker, struct sent *sent, uint32_t span);

@@ -4,10 +4,13 @@
 
 static void say_paused(struct roce_sentence *out, const struct roce_pause_facts *facts)
 {
+    roce_say(out, "%s", roce_mac_text(facts->mac).text);
+    if (!facts->mac)
+        roce_say(out, " on capture interface %u", facts->interface);
     if (facts->priority == ROCE_PRIORITY_ALL)
-        roce_say(out, "%s paused the whole link", roce_mac_text(facts->mac).text);
+        roce_say(out, " paused the whole link");
     else
-        roce_say(out, "%s paused priority %u", roce_mac_text(facts->mac).text, facts->priority);
+        roce_say(out, " paused priority %u", facts->priority);
 }
 
 void roce_say_storm(struct roce_sentence *out, const struct roce_occurrence *occurrence)
@@ -28,11 +31,12 @@ void roce_say_pause(struct roce_sentence *out, const struct roce_occurrence *occ
     say_paused(out, facts);
     if (paused_ns != ROCE_UNKNOWN)
         roce_say(
-            out, " for %s of the time (%s, with %s; the longest pause was %s)%s.",
+            out, " for %s of the time (%s, with %s; the longest pause was %s)%s%s.",
             roce_share_text((uint64_t)paused_ns, (uint64_t)facts->observed_ns).text,
             roce_duration_text(paused_ns).text, roce_plural(occurrence->count, "XOFF frame").text,
             roce_duration_text(facts->longest_ns).text,
-            facts->direction_known ? "" : ", and the capture does not show in which direction");
+            facts->direction_known ? "" : ", and the capture does not show in which direction",
+ facts->obeyed ? "; the pauses were obeyed" : "");
     else if (facts->run_xoffs)
         roce_say(out,
                  " with %s over %s and no XON between them, which is a pause storm if the link "
@@ -50,9 +54,9 @@ void roce_say_pfc_ignored(struct roce_sentence *out, const struct roce_occurrenc
     const struct roce_pause_facts *facts = &occurrence->facts.pause;
 
     say_paused(out, facts);
-    roce_say(out, ", but %s kept flowing to it, up to %s after the XOFF.",
-             roce_plural(occurrence->count, "packet").text,
-             roce_duration_text(facts->longest_ns).text);
+    roce_say(out, ", but %s kept flowing%s, up to %s after the XOFF%s.",
+             roce_plural(occurrence->count, "packet").text, facts->both_ways ? "" : " to it",
+             roce_duration_text(facts->longest_ns).text, facts->both_ways ? "; neither direction stopped, so the pause was ignored whichever way it pointed" : "");
 }
 
 void roce_say_ecn_without_cnp(struct roce_sentence *out, const struct roce_occurrence *occurrence)
@@ -75,6 +79,8 @@ void roce_say_congestion(struct roce_sentence *out, const struct roce_occurrence
              roce_count_text(facts->marks).text, roce_plural(facts->packets, "packet").text,
              roce_share_text(facts->marks, facts->packets).text,
              roce_plural(facts->cnps, "CNP").text);
+    if (facts->notifies_others)
+        roce_say(out, " (the receiver does send CNPs to others, and may pace them for its whole port)");
     if (facts->cnp_delay_ns != ROCE_UNKNOWN)
         roce_say(out, ", %s after the mark on average",
                  roce_duration_text(facts->cnp_delay_ns).text);
@@ -85,7 +91,7 @@ void roce_say_congestion(struct roce_sentence *out, const struct roce_occurrence
     roce_say(out, ".");
 }
 
-static struct roce_phrase class_text(enum roce_qos_field field, unsigned value)
+struct roce_phrase roce_class_text(enum roce_qos_field field, unsigned value)
 {
     if (field == ROCE_QOS_ECT)
         return roce_phrase("ECN %s", value ? "on" : "off");
@@ -96,12 +102,12 @@ void roce_say_qos_peers(struct roce_sentence *out, const struct roce_occurrence 
 {
     const struct roce_class_facts *facts = &occurrence->facts.qos_class;
 
-    roce_say(out, "this QP sends with %s, while ", class_text(facts->field, facts->value).text);
+    roce_say(out, "this QP sends with %s, while ", roce_class_text(facts->field, facts->value).text);
     if (facts->others)
         roce_say(out, "%s others send", roce_count_text(facts->others).text);
     else
         roce_say(out, "its other end sends");
-    roce_say(out, " with %s.", class_text(facts->field, facts->others_value).text);
+    roce_say(out, " with %s.", roce_class_text(facts->field, facts->others_value).text);
 }
 
 static struct roce_phrase priorities_text(unsigned priorities)
@@ -116,6 +122,24 @@ static struct roce_phrase priorities_text(unsigned priorities)
     }
     return roce_phrase("%s %s", priorities & (priorities - 1) ? "priorities" : "priority",
                        list.text);
+}
+
+void roce_say_unpaused(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    const struct roce_dcbx_facts *facts = &occurrence->facts.dcbx;
+
+    roce_say(out, "this QP loses packets on priority %u, while the link pauses only %s, so %s not protected.", facts->qp_priority,
+             priorities_text(facts->priorities).text,
+             occurrence->severity == ROCE_SEVERITY_INFO ? "unless the ports give its DSCP such a priority, it is" : "it is");
+}
+
+void roce_say_lossy_class(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    const struct roce_lossy_class_facts *facts = &occurrence->facts.lossy_class;
+
+    roce_say(out, "the %s that lose packets all send with %s, while the %s in other classes, chiefly %s, lose%s none.",
+             roce_plural(facts->lossy, "QP").text, roce_class_text(facts->field, facts->value).text,
+             facts->others == 1 ? "sender" : roce_plural(facts->others, "sender").text, roce_class_text(facts->field, facts->others_value).text, facts->others == 1 ? "s" : "");
 }
 
 static void say_announcement(struct roce_sentence *out, const struct roce_dcbx_facts *facts)

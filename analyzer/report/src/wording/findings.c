@@ -35,8 +35,12 @@ const char *roce_finding_counters(enum roce_finding_kind kind)
 struct roce_sentence roce_occurrence_advice(const struct roce_occurrence *occurrence)
 {
     struct roce_sentence advice = {""};
+    const struct wording *wording = &roce_wordings[occurrence->kind];
 
-    roce_say(&advice, "%s", roce_wordings[occurrence->kind].advice);
+    if (wording->advise)
+        wording->advise(&advice, occurrence);
+    else
+        roce_say(&advice, "%s", wording->advice);
     return advice;
 }
 

@@ -1,4 +1,5 @@
 /* Sentences about resends that a connection survived. */
+#include "dissector/opcode.h"
 #include "wording/sentences.h"
 
 #define PSN_MASK 0xFFFFFF
@@ -12,23 +13,22 @@ static void say_resends(struct roce_sentence *out, const struct roce_resend_fact
         roce_say(out, "; no resend is in the capture");
 }
 
-static struct roce_phrase range_text(const struct roce_resend_facts *facts)
+struct roce_phrase roce_psns_text(uint64_t first, uint64_t count)
 {
-    if (facts->missing <= 1)
-        return roce_phrase("PSN %u", facts->psn);
-    return roce_phrase("PSNs %u to %u", facts->psn,
-                       (unsigned)((facts->psn + facts->missing - 1) & PSN_MASK));
+    if (count <= 1)
+        return roce_phrase("PSN %u", (unsigned)(first & PSN_MASK));
+    return roce_phrase("PSNs %u to %u", (unsigned)(first & PSN_MASK), (unsigned)((first + count - 1) & PSN_MASK));
 }
 
 static void say_fate(struct roce_sentence *out, const struct roce_resend_facts *facts)
 {
     switch (facts->copy) {
     case ROCE_COPY_MISSING:
-        roce_say(out, "%s never reached the capture point", range_text(facts).text);
+        roce_say(out, "%s never reached the capture point", roce_psns_text(facts->psn, facts->missing).text);
         break;
     case ROCE_COPY_REPLY_MISSING:
         roce_say(out, "%s of a READ's or an atomic's response never reached the capture point",
-                 range_text(facts).text);
+                 roce_psns_text(facts->psn, facts->missing).text);
         break;
     case ROCE_COPY_DAMAGED:
         roce_say(out, "PSN %u reached the capture point with a bad ICRC", facts->psn);
@@ -66,8 +66,13 @@ void roce_say_reordering(struct roce_sentence *out, const struct roce_occurrence
     const struct roce_resend_facts *facts = &occurrence->facts.resend;
 
     if (!facts->drew_nak) {
-        roce_say(out, "%s passed here after a later one, and drew no resend.",
-                 roce_plural(occurrence->count, "packet").text);
+        roce_say(out, "%s passed here after a later one", roce_plural(occurrence->count, "packet").text);
+        if (facts->lateness.depth)
+            roce_say(out, ", up to %s late", roce_plural(facts->lateness.depth, "PSN").text);
+        roce_say(out, ", and drew no resend");
+        if (facts->lateness.by_message)
+            roce_say(out, "; later messages overtook earlier ones%s", facts->lateness.by_flag ? ", and a WRITE the size of a flag overtook the data before it" : "");
+        roce_say(out, ".");
         return;
     }
     roce_say(out, "PSN %u reached the responder late and drew a NAK, though nothing was lost",
@@ -116,15 +121,34 @@ void roce_say_unexplained_resend(struct roce_sentence *out,
     roce_say(out, ".");
 }
 
-void roce_say_rnr(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+void roce_say_refusals(struct roce_sentence *out, const struct roce_occurrence *occurrence)
 {
     const struct roce_rnr_facts *facts = &occurrence->facts.rnr;
 
-    roce_say(out,
-             "the receiver had no buffer for PSN %u and sent %s asking for %s each; the sender "
-             "waited %s in all, and the message %s after %s.",
-             facts->psn, roce_plural(occurrence->cost.packets, "RNR NAK").text,
-             roce_duration_text(facts->timer_ns).text, roce_duration_text(facts->waited_ns).text,
+    if (facts->needs_no_receive)
+        roce_say(out, "the receiver held off %s at PSN %u, which takes no receive and so points to an on-demand-paging fault,", roce_opcode_name(facts->opcode), facts->psn);
+    else
+        roce_say(out, "the receiver had no buffer for PSN %u", facts->psn);
+    roce_say(out, " and sent %s asking for %s%s", roce_plural(occurrence->cost.packets, "RNR NAK").text,
+             roce_duration_text(facts->timer_ns).text, occurrence->cost.packets > 1 ? " each" : "");
+    if (facts->waited_ns)
+        roce_say(out, "; the sender waited %s in all", roce_duration_text(facts->waited_ns).text);
+}
+
+void roce_say_rnr(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    roce_say_refusals(out, occurrence);
+    roce_say(out, ", and the message %s after %s.",
              occurrence->kind == ROCE_FINDING_RNR_RECOVERED ? "got through" : "was still waiting",
              roce_duration_text(occurrence->cost.time_ns).text);
+}
+
+void roce_say_incomplete_resend(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    const struct roce_resend_facts *facts = &occurrence->facts.resend;
+
+    roce_say(out, "after %s NAK the requester resent %s, and in %s never %s, which the responder had discarded and so never received.",
+             facts->after_rnr ? "an RNR" : "a sequence", roce_psns_text(facts->psn, facts->missing).text,
+             roce_duration_text(occurrence->cost.time_ns).text,
+             roce_psns_text(facts->psn + facts->missing, occurrence->cost.packets).text);
 }

@@ -10,12 +10,16 @@ void roce_say(struct roce_sentence *sentence, const char *format, ...) ROCE_PRIN
 /* The data of a READ request is what it asks for. */
 struct roce_phrase roce_resent_text(uint64_t packets, uint64_t bytes);
 
+struct roce_phrase roce_psns_text(uint64_t first, uint64_t count);
+
 /* Goes on from the subject, which says whose traffic it was, up to the full stop. */
 typedef void sentence_writer(struct roce_sentence *out, const struct roce_occurrence *occurrence);
 
 /* recovery.c */
 sentence_writer roce_say_loss, roce_say_reordering, roce_say_timeout, roce_say_unexplained_resend,
-    roce_say_rnr;
+    roce_say_rnr, roce_say_incomplete_resend;
+/* The refusals and the wait for them, without a full stop. */
+sentence_writer roce_say_refusals;
 
 /* failures.c */
 sentence_writer roce_say_retries, roce_say_rnr_exhausted, roce_say_fatal_nak, roce_say_cm_retry,
@@ -23,12 +27,13 @@ sentence_writer roce_say_retries, roce_say_rnr_exhausted, roce_say_fatal_nak, ro
 
 /* conformance.c */
 sentence_writer roce_say_icrc, roce_say_pad, roce_say_payload_size, roce_say_reth_length,
-    roce_say_opcode_order, roce_say_msn;
+    roce_say_opcode_order, roce_say_msn, roce_say_psn_reused;
 
 /* fabric.c */
 sentence_writer roce_say_storm, roce_say_pause, roce_say_pfc_ignored, roce_say_ecn_without_cnp,
     roce_say_congestion, roce_say_qos_peers, roce_say_qos_dcbx, roce_say_qos_link_partners,
-    roce_say_low_entropy;
+    roce_say_low_entropy, roce_say_lossy_class, roce_say_unpaused;
+struct roce_phrase roce_class_text(enum roce_qos_field field, unsigned value);
 
 /* capture.c */
 sentence_writer roce_say_capture_gap, roce_say_sequence_gap, roce_say_one_direction,
@@ -40,5 +45,8 @@ sentence_writer roce_say_tcp_retransmission, roce_say_bad_mpa_crc, roce_say_mpa_
 
 /* storage.c */
 sentence_writer roce_say_nvme_error, roce_say_nvme_unanswered;
+
+/* advice.c: whole sentences, that leave out what the facts rule out. */
+sentence_writer roce_advise_never_answered, roce_advise_mtu, roce_advise_path_lost, roce_advise_dropped_for_icrc, roce_advise_invalid_request, roce_advise_rejection, roce_advise_rnr, roce_advise_loss, roce_advise_timeout, roce_advise_reordering, roce_advise_sequence_gap, roce_advise_psn_reused, roce_advise_storm, roce_advise_congestion, roce_advise_qos_peers, roce_advise_lossy_class, roce_advise_nvme_unanswered;
 
 #endif

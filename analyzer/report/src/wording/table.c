@@ -5,11 +5,8 @@
 #define LOSS_COUNTERS                                                                              \
     "packet_seq_err at the requester and out_of_sequence at the responder; for READ responses, "   \
     "implied_nak_seq_err"
-#define LOSS_CHECKS                                                                                \
-    "look for discards and FCS errors on the switch ports, and check that PFC is on for this "     \
-    "priority at every hop (mlnx_qos -i IF on a host)."
-#define RNR_COUNTERS  "out_of_buffer at the receiver and rnr_nak_retry_err at the sender"
-#define RNR_MEANING   "The network is not at fault: the receiving application had no receive posted. "
+#define NO_BUFFER_COUNTER "out_of_buffer at the receiver, if it lacked a receive"
+#define RNR_COUNTERS "rnr_nak_retry_err at the sender; " NO_BUFFER_COUNTER
 #define ICRC_COUNTERS "rx_icrc_encapsulated at the receiver"
 #define PAUSE_COUNTERS                                                                             \
     "tx_prioN_pause_duration at the pause's sender and rx_prioN_pause_duration opposite (ethtool " \
@@ -25,10 +22,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "Retries ran out: never answered",
             .sentence = roce_say_retries,
             .summary = {.things = "requesters that were never answered", .quotes_worst = true},
-            .advice = "The two ends never had a working path. Check the GID index at both "
-                      "(show_gids; NCCL_IB_GID_INDEX), that routes and ACLs let UDP port 4791 "
-                      "through both ways, and that the other QP exists and was ready to receive. "
-                      "If the requests are large, check the MTU too.",
+            .advise = roce_advise_never_answered,
             .counters = RETRY_COUNTERS,
         },
     [ROCE_FINDING_MTU_BLACK_HOLE] =
@@ -36,10 +30,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "Retries ran out: large packets are dropped",
             .sentence = roce_say_retries,
             .summary = {.things = "requesters stuck on a large packet", .quotes_worst = true},
-            .advice = "A link on the path has a smaller MTU than the QP uses (active_mtu in "
-                      "ibv_devinfo). Raise the MTU of every switch port and tunnel to the QP's MTU "
-                      "plus 100 bytes, or lower the hosts'. ping -M do -s 4200 between the hosts "
-                      "should get through.",
+            .advise = roce_advise_mtu,
             .counters = RETRY_COUNTERS,
         },
     [ROCE_FINDING_PATH_LOST] =
@@ -47,10 +38,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "Retries ran out: the path or the peer went away",
             .sentence = roce_say_retries,
             .summary = {.things = "requesters that lost their path", .quotes_worst = true},
-            .advice = "First check whether the responding process or host died at this moment, as "
-                      "that looks the same. Then search the switches' logs for a link flap, a "
-                      "route change or a PFC watchdog. A longer timeout or retry_cnt on the QP "
-                      "(NCCL_IB_TIMEOUT, NCCL_IB_RETRY_CNT) rides out short outages.",
+            .advise = roce_advise_path_lost,
             .counters = RETRY_COUNTERS,
         },
     [ROCE_FINDING_ACKS_LOST] =
@@ -64,15 +52,27 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
                       "that the responder's QP has the requester's right GID and QP number.",
             .counters = RETRY_COUNTERS "; duplicate_request at the responder",
         },
+    [ROCE_FINDING_DROPPED_FOR_ICRC] =
+        {
+            .title = "Retries ran out: packets are dropped for their ICRC",
+            .sentence = roce_say_retries,
+            .summary = {.things = "requesters stopped by bad ICRCs", .quotes_worst = true},
+            .advise = roce_advise_dropped_for_icrc,
+            .counters = ICRC_COUNTERS "; " RETRY_COUNTERS,
+        },
+    [ROCE_FINDING_INCOMPLETE_RESEND] =
+        {
+            .title = "The requester did not resend everything",
+            .sentence = roce_say_incomplete_resend,
+            .summary = {.things = "incomplete resends", .packets = "PSNs never sent again", .quotes_worst = true},
+            .advice = "The requester's adapter or driver is at fault, not the network or the responder. After a NAK the responder discards all that follows, so the requester must send all of it again, and its ACK timer must run while any is unanswered. Those messages never complete: reconnect, and take these frames to the requester's vendor.",
+        },
     [ROCE_FINDING_INVALID_REQUEST] =
         {
             .title = "The responder refused an invalid request",
             .sentence = roce_say_fatal_nak,
             .summary = {.things = "requests refused as invalid", .quotes_worst = true},
-            .advice =
-                "This is the applications' doing, not the network's. Check that the responder's QP "
-                "allows the operation (qp_access_flags, max_dest_rd_atomic), that a SEND fits its "
-                "receive buffer, and that both QPs have the same path_mtu.",
+            .advise = roce_advise_invalid_request,
             .counters = "req_remote_invalid_request at the requester; resp_local_length_error at "
                         "the responder for a SEND that is too long",
         },
@@ -103,21 +103,15 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "RNR retries ran out",
             .sentence = roce_say_rnr_exhausted,
             .summary = {.things = "senders that ran out of RNR retries", .quotes_worst = true},
-            .advice = RNR_MEANING
-            "Have it post receives before the peer may send. To wait for a slow receiver instead "
-            "of failing, set the sender's rnr_retry to 7, which is unlimited.",
-            .counters = "req_rnr_retries_exceeded at the sender and out_of_buffer at the receiver",
+            .advise = roce_advise_rnr,
+            .counters = "req_rnr_retries_exceeded at the sender; " NO_BUFFER_COUNTER,
         },
     [ROCE_FINDING_PFC_STORM] =
         {
             .title = "Pause storm",
             .sentence = roce_say_storm,
             .summary = {.things = "pause storms", .time = "paused", .quotes_worst = true},
-            .advice = "The pausing device has stopped taking packets, and the stall spreads "
-                      "upstream. Find the MAC address in the switch's tables. On a host, look for "
-                      "a hung driver or a PCIe fault, and turn on storm prevention (ethtool "
-                      "--set-tunable IF pfc-prevention-tout). On a switch, follow the pauses to "
-                      "the next hop, and turn on its PFC watchdog.",
+            .advise = roce_advise_storm,
             .counters = PAUSE_COUNTERS,
         },
     [ROCE_FINDING_CM_REJECTED] =
@@ -125,10 +119,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "Connection rejected",
             .sentence = roce_say_rejection,
             .summary = {.things = "rejected connection attempts", .quotes_worst = true},
-            .advice = "The network delivered the request, and the other side said no. For reason "
-                      "8, start the service or correct the port (rdma resource show cm_id lists "
-                      "the listeners). For reason 28 and iWARP, the application itself refused: "
-                      "read its log.",
+            .advise = roce_advise_rejection,
         },
     [ROCE_FINDING_ICRC_MISCOMPUTED] =
         {
@@ -207,14 +198,36 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .advice = "Check the responder's MSN counter. It rises by one for each message "
                       "completed, not for each packet or ACK, and duplicates leave it alone.",
         },
+    [ROCE_FINDING_PSN_REUSED] =
+        {
+            .title = "A PSN was used for two requests",
+            .sentence = roce_say_psn_reused,
+            .summary = {.things = "requests at a PSN that was spent", .quotes_worst = true},
+            .advise = roce_advise_psn_reused,
+            .counters = "duplicate_request at the responder",
+        },
+    [ROCE_FINDING_QOS_LOSSY_CLASS] =
+        {
+            .title = "Only one class loses packets",
+            .sentence = roce_say_lossy_class,
+            .summary = {.things = "classes that lose packets", .quotes_worst = true},
+            .advise = roce_advise_lossy_class,
+            .counters = "tx_prioN_packets at the sender (ethtool -S), and the switches' discards for each queue",
+        },
+    [ROCE_FINDING_QOS_UNPAUSED] =
+        {
+            .title = "Packets are lost on a priority that is never paused",
+            .sentence = roce_say_unpaused,
+            .summary = {.things = "QPs that lose packets on a priority without pauses", .quotes_worst = true},
+            .advice = "PFC does not protect this traffic. Send it on a priority that is paused (NCCL_IB_TC, UCX_IB_TRAFFIC_CLASS, cma_roce_tos), or turn PFC on for its own at every hop. Check which field the ports trust (mlnx_qos -i IF); if this fabric maps DSCP otherwise than DSCP / 8, say so with --dscp-priority.",
+            .counters = "tx_prioN_packets at the sender (ethtool -S)",
+        },
     [ROCE_FINDING_TIMEOUT] =
         {
             .title = "ACK timeouts",
             .sentence = roce_say_timeout,
             .summary = {.things = "ACK timeouts", .time = "of standstill"},
-            .advice = "A burst's last packet, an ACK or a NAK was lost or held up, and only the "
-                      "timer could recover. In both directions, " LOSS_CHECKS
-                      " The QP's timeout (NCCL_IB_TIMEOUT) sets what each one costs.",
+            .advise = roce_advise_timeout,
             .counters = "local_ack_timeout_err at the requester, or roce_adp_retrans with adaptive "
                         "retransmission",
         },
@@ -225,7 +238,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .summary = {.things = "losses before the capture point",
                         .packets = "or more packets lost",
                         .time = "spent recovering"},
-            .advice = "Between the packets' sender and the capture point, " LOSS_CHECKS,
+            .advise = roce_advise_loss,
             .counters = LOSS_COUNTERS,
         },
     [ROCE_FINDING_LOSS_AFTER_TAP] =
@@ -235,9 +248,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .summary = {.things = "losses after the capture point",
                         .packets = "or more packets lost",
                         .time = "spent recovering"},
-            .advice =
-                "Between the capture point and the packets' receiver, " LOSS_CHECKS
-                " The receiving adapter may drop them itself (rx_discards_phy in ethtool -S).",
+            .advise = roce_advise_loss,
             .counters = LOSS_COUNTERS,
         },
     [ROCE_FINDING_LOSS_UNPLACED] =
@@ -247,43 +258,36 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .summary = {.things = "losses that the capture cannot place",
                         .packets = "or more packets lost",
                         .time = "spent recovering"},
-            .advice = "Along the whole path, " LOSS_CHECKS,
+            .advise = roce_advise_loss,
             .counters = LOSS_COUNTERS,
         },
     [ROCE_FINDING_RNR_RECOVERED] =
         {
             .title = "The receiver was not ready",
             .sentence = roce_say_rnr,
-            .summary = {.things = "waits for a receive buffer",
+            .summary = {.things = "waits for a receiver",
                         .packets = "RNR NAKs",
-                        .time = "stalled"},
-            .advice = RNR_MEANING
-            "Have it post more receives, and sooner, or deepen its shared receive queue. A lower "
-            "min_rnr_timer on the receiver's QP shortens each wait; 0 is the longest, 655 ms.",
+                        .time = "stalled", .quotes_worst = true},
+            .advise = roce_advise_rnr,
             .counters = RNR_COUNTERS,
         },
     [ROCE_FINDING_RNR_UNRESOLVED] =
         {
             .title = "The receiver is still not ready",
             .sentence = roce_say_rnr,
-            .summary = {.things = "unfinished waits for a receive buffer",
+            .summary = {.things = "unfinished waits for a receiver",
                         .packets = "RNR NAKs",
                         .time = "stalled"},
-            .advice =
-                RNR_MEANING "Check whether it is hung. With an rnr_retry of 7 the sender waits for "
-                            "ever; with less it fails with status 13, IBV_WC_RNR_RETRY_EXC_ERR.",
+            .advise = roce_advise_rnr,
             .counters = RNR_COUNTERS,
         },
     [ROCE_FINDING_REORDERING] =
         {
             .title = "Packets out of order",
             .sentence = roce_say_reordering,
-            .summary = {.things = "late packets", .time = "spent recovering"},
-            .advice =
-                "Look for per-packet load balancing, adaptive routing or a route change on the "
-                "path. It is harmless where both adapters have out-of-order placement turned on; "
-                "otherwise hash by flow, as each late packet costs a whole window of resends.",
-            .counters = "out_of_sequence at the responder rises, with no discards on any switch",
+            .summary = {.things = "late packets", .time = "spent recovering", .quotes_worst = true},
+            .advise = roce_advise_reordering,
+            .counters = "out_of_sequence at the responder rises with each NAK, with no discards on any switch",
         },
     [ROCE_FINDING_PFC_IGNORED] =
         {
@@ -303,8 +307,8 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .summary = {.things = "XOFFs",
                         .time = "paused over all senders and priorities",
                         .quotes_worst = true},
-            .advice = "The pause's sender cannot keep up, which costs bandwidth with no drop "
-                      "counted. If it is a host, check its PCIe width and speed (lspci -vv) and "
+            .advice = "The pause's sender cannot keep up, which costs bandwidth even where nothing is "
+ "dropped. If it is a host, check its PCIe width and speed (lspci -vv) and "
                       "NUMA placement. If it is a switch, look for incast further on, and set ECN "
                       "to mark well below the PFC threshold.",
             .counters = PAUSE_COUNTERS,
@@ -327,9 +331,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "CE marks draw no CNP",
             .sentence = roce_say_ecn_without_cnp,
             .summary = {.things = "CE marks that drew no CNP"},
-            .advice = "Without CNPs the sender never slows down. Turn notification on at the "
-                      "receiver (/sys/class/net/IF/ecn/roce_np/enable). If its counter shows CNPs "
-                      "sent, the mirror or a filter leaves out their class, usually DSCP 48.",
+            .advice = "Without CNPs the sender never slows down. Turn notification on at the receiver (with NVIDIA's own driver, /sys/class/net/IF/ecn/roce_np/enable; else in the adapter's firmware settings). If its counter shows CNPs sent, the mirror or a filter leaves out their class, usually DSCP 48.",
             .counters = "np_ecn_marked_roce_packets and np_cnp_sent at the receiver",
         },
     [ROCE_FINDING_CONGESTION] =
@@ -337,10 +339,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "Congestion",
             .sentence = roce_say_congestion,
             .summary = {.things = "congestion signals", .quotes_worst = true},
-            .advice = "A switch queue on the path is filling, and congestion control is at work. "
-                      "If throughput suffers, look for incast or an ECMP collision towards the "
-                      "receiver, and at the switch's ECN thresholds. If the rate does not fall, "
-                      "check /sys/class/net/IF/ecn/roce_rp/enable at the sender.",
+            .advise = roce_advise_congestion,
             .counters = "np_ecn_marked_roce_packets and np_cnp_sent at the receiver; "
                         "rp_cnp_handled at the sender",
         },
@@ -349,10 +348,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "QPs in another class than their peers",
             .sentence = roce_say_qos_peers,
             .summary = {.things = "QPs classed unlike their peers", .quotes_worst = true},
-            .advice =
-                "A QP in the default class gets neither PFC nor ECN. Set the traffic class in its "
-                "application (NCCL_IB_TC, UCX_IB_TRAFFIC_CLASS) or for RDMA-CM (cma_roce_tos); 106 "
-                "is DSCP 26 with ECN. Also check that no switch rewrites the DSCP.",
+            .advise = roce_advise_qos_peers,
             .counters = "tx_prioN_packets at the sender (ethtool -S)",
         },
     [ROCE_FINDING_QOS_DCBX] =
@@ -393,7 +389,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .summary = {.things = "resends whose cause is not in the capture"},
             .advice = "The requester did resend, but the NAK that would say why is not in the "
                       "capture. Capture both directions without drops. If this fabric's ACK "
-                      "timeouts are very short, lower --min-timeout.",
+                      "timeouts are shorter than this wait, lower --min-timeout.",
             .counters =
                 "packet_seq_err, local_ack_timeout_err and rnr_nak_retry_err at the requester",
         },
@@ -402,9 +398,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "Gaps that cannot be explained",
             .sentence = roce_say_sequence_gap,
             .summary = {.things = "PSNs missing with nothing to say who lost them"},
-            .advice = "Either the network or the capture lost these; on UC, a real loss discards "
-                      "the whole message. Check the switches' discard counters and the mirror "
-                      "port's, or capture at a second point and compare.",
+            .advise = roce_advise_sequence_gap,
             .counters = "out_of_sequence at the receiver, if the loss is real",
         },
     [ROCE_FINDING_CAPTURE_GAP] =
@@ -476,10 +470,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "NVMe commands were left open",
             .sentence = roce_say_nvme_unanswered,
             .summary = {.things = "NVMe commands left open for long", .quotes_worst = true},
-            .advice = "If a loss, RNR or pause is named, deal with that first. Otherwise the "
-                      "command reached the target's adapter and the target sat on it: read the "
-                      "target's log, and check its backing device (iostat -x, nvme smart-log) and "
-                      "whether its threads are starved of CPU.",
+            .advise = roce_advise_nvme_unanswered,
         },
     [ROCE_FINDING_NVME_ERROR] =
         {

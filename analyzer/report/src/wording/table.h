@@ -17,6 +17,7 @@ struct wording {
     sentence_writer *sentence;
     struct summary_wording summary;
     const char *advice;
+    sentence_writer *advise; /* in its place, where the advice depends on the facts */
     const char *counters;
 };
 

@@ -7,6 +7,7 @@
 #define CORE_EPISODE_H
 
 #include "engine/facts.h"
+#include "engine/thresholds.h"
 
 /* The packet that an episode is about. */
 struct suspect {
@@ -16,6 +17,7 @@ struct suspect {
     int64_t time_ns;  /* of the copy, or of the packet that showed it missing */
     uint64_t frame;
     uint16_t payload;
+    uint8_t opcode; /* a SEND's, which is 0, unless the packet was seen */
     bool fresh;     /* it had not been sent again before */
     bool reordered; /* it got there without being sent again */
 };
@@ -32,6 +34,7 @@ struct rnr_waits {
     int64_t time_ns; /* of the last NAK */
     int64_t timer_ns;
     int64_t taken_ns;
+    uint8_t opcode; /* of the refused packet, as in struct suspect */
 };
 
 struct episode {
@@ -44,12 +47,16 @@ struct episode {
     uint32_t prompt_rounds;     /* that began with neither silence nor a NAK */
     uint32_t short_timers;      /* of those, the ones that later evidence put down to the timer */
     uint32_t answered_timeouts; /* silent rounds in a row, though the answer had passed here */
+    uint32_t damaged_rounds; /* in a row, that began with a bad ICRC */
     uint64_t spanned;           /* missing PSNs that were no packets, but inside a lost READ */
     uint64_t resent_packets;
     uint64_t resent_bytes;
 
     int64_t silence_ns; /* before all timeouts together */
     int64_t last_wait_ns;
+    int64_t shortest_timeout_ns;
+    int64_t longest_timeout_ns;
+    bool timer_grew; /* with the last timeout */
     int64_t round_ns;
     int64_t last_ns;      /* of the last resend or NAK */
     int64_t recovered_ns; /* or 0 */
@@ -68,6 +75,17 @@ static inline uint32_t episode_unexplained(const struct episode *episode)
     return episode->prompt_rounds - episode->short_timers;
 }
 
+static inline bool episode_backs_off(const struct episode *episode)
+{
+    return episode->longest_timeout_ns > BACKOFF_FACTOR * episode->shortest_timeout_ns;
+}
+
+/* What the other QPs between the same two hosts show. */
+struct siblings {
+    uint16_t alive;             /* were answered after this one's first timeout */
+    uint16_t largest_delivered; /* payload, of the requesters on the same host */
+};
+
 /* An episode has closed, and this is where its requester stood. */
 struct episode_event {
     const struct episode *episode;
@@ -78,6 +96,10 @@ struct episode_event {
     int64_t first_psn;
     uint16_t largest_delivered; /* payload */
     uint32_t most_rnr_naks;     /* in an earlier episode that ended well */
+    uint16_t newest_payload;    /* of the last request that is still unanswered */
+    int64_t left_behind_psn;    /* where a go-back stopped short, and all before was answered */
+    uint64_t left_behind;       /* PSNs, or 0 */
+    struct siblings siblings;   /* only if it may be fatal, and had timeouts */
 };
 
 #endif

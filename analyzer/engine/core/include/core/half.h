@@ -50,6 +50,13 @@ struct held_packets {
     uint64_t payload_bytes;
 };
 
+/* The first gaps in a UC half's PSNs. The tracker owns them. */
+struct gaps {
+    uint32_t count;
+    uint32_t psns[GAPS_LOCATED];
+    struct sighting missing[GAPS_LOCATED];
+};
+
 /* Counts that a healthy half never needs. None of them is ever lowered. */
 struct cold {
     uint64_t resent_packets; /* on RC, these three are of the episodes that have closed */
@@ -62,10 +69,12 @@ struct cold {
     struct sighting late;
     struct sighting undecided; /* packets that are late, unless a go-back follows them at once */
     uint64_t late_in_episodes;
+    struct roce_lateness_facts lateness;
     struct sighting unseen;     /* acknowledged, so the capture missed them */
     struct sighting unresolved; /* with nothing to say who lost them */
     uint64_t copies;            /* duplicates of its packets */
     struct held_packets *held;
+    struct gaps *gaps;
     struct ecn_loop ecn;
 };
 

@@ -15,6 +15,12 @@ struct icrc_failures {
     enum roce_icrc_mistake mistake;
 };
 
+/* The packets that passed during a pause which may have been meant for them. */
+struct unpaused {
+    uint64_t xoff_frame;
+    uint32_t packets;
+};
+
 /* One direction. */
 struct path {
     uint64_t source_mac;
@@ -30,6 +36,7 @@ struct path {
     uint16_t ports[PATH_FEW_PORTS];
     uint64_t scope;
 
+    struct list_node *trackers; /* of its RC requesters, the newest first */
     struct list_node *unpaired;
     uint32_t unpaired_count;
     uint32_t unpaired_responders;
@@ -45,6 +52,7 @@ struct path {
     uint64_t data_marks; /* CE marks that ought to draw a CNP */
     uint64_t cnps;
     struct icrc_failures icrc;
+    struct unpaused unpaused;
 };
 
 /* The pair's last packets, for recognising a second copy. flow/copies.h has the details. */

@@ -3,6 +3,7 @@
 #define CORE_PREPARED_H
 
 #include "dissector/packet.h"
+#include "link/timeline.h"
 
 enum prepared_flag {
     PREPARED_GOOD_ICRC = 1 << 0,
@@ -66,11 +67,10 @@ static inline uint16_t signature_port(uint32_t signature)
     return (uint16_t)(signature >> 16);
 }
 
-static inline uint8_t signature_priority(uint32_t signature, const uint8_t *priority_of_dscp)
+static inline uint8_t signature_priority(uint32_t signature, const struct timeline *timeline)
 {
-    bool tagged = signature >> 3 & 1;
-
-    return tagged ? signature >> 4 & 0xF : priority_of_dscp[(uint8_t)(signature >> 8) >> 2];
+    return timeline_priority_of(timeline, signature >> 3 & 1, signature >> 4 & 0xF,
+                                (uint8_t)(signature >> 8), signature & 7);
 }
 
 static inline unsigned traits_of(uint8_t opcode)
@@ -90,6 +90,12 @@ static inline struct role role_of(uint8_t opcode)
 
     return (struct role){(uint16_t)traits, traits & ROCE_OP_FIRST ? 0 : verb,
                          traits & ROCE_OP_LAST ? 0 : verb};
+}
+
+/* Whether a request needs a receive to have been posted. */
+static inline bool takes_receive(uint8_t opcode)
+{
+    return verb_of(opcode) == ROCE_VERB_SEND || (roce_opcodes[opcode].headers >> ROCE_HEADER_IMMDT & 1);
 }
 
 #endif

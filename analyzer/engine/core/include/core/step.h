@@ -40,6 +40,8 @@ struct defiance {
     struct sighting packets;
     uint64_t xoff_frame;
     int64_t longest_ns; /* after the XOFF */
+    bool addressed;     /* the pause was known to be meant for them */
+    bool obeyed;        /* by some other traffic, or at some other time */
 };
 
 /* All that the stages of one shard have in common. One thread at a time works on it. */

@@ -82,6 +82,7 @@ struct links {
 
     uint64_t pause_frames;
     struct pause_frame last_pauses[RECENT_PAUSE_FRAMES];
+    uint64_t paused_links[ROCE_PRIORITIES + 1]; /* for each priority, a set of those with an XOFF */
     uint16_t untimed; /* the priorities that were paused on a link of unknown speed */
     uint8_t stretch_count[ROCE_PRIORITIES + 1];
     struct slab timers;

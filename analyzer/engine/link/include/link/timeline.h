@@ -27,8 +27,9 @@ struct stretch {
 struct timeline {
     int64_t until_ns[SERVICE_LEVELS]; /* when the last timer of any sender ends */
     int64_t start_ns;                 /* of the capture's first frame */
-    uint32_t priority_epoch;          /* rises whenever the next array changes */
+    uint32_t priority_epoch;          /* rises whenever the next two change */
     uint8_t priority_of_dscp[ROCE_DSCP_COUNT];
+    uint64_t trusted_dscps; /* DCBX gives these a priority, and such a port ignores the tag's */
     bool capture_drops; /* the capture or its mirror has owned up to dropping packets */
     /* The ends stand apart, since most questions need no more. One that is unused ends at 0. */
     int64_t ends_ns[ROCE_PRIORITIES + 1][RECENT_STRETCHES];
@@ -59,12 +60,26 @@ static inline bool timeline_paused_since(const struct timeline *timeline, uint8_
     return timeline->until_ns[priority % SERVICE_LEVELS] > time_ns;
 }
 
+static inline bool timeline_trusts(const struct timeline *timeline, uint8_t traffic_class,
+                                   uint8_t carrier)
+{
+    return (timeline->trusted_dscps >> (traffic_class >> 2) & 1) &&
+           (carrier == ROCE_CARRIER_ROCEV2_IPV4 || carrier == ROCE_CARRIER_ROCEV2_IPV6);
+}
+
+static inline uint8_t timeline_priority_of(const struct timeline *timeline, bool tagged,
+                                           uint8_t pcp, uint8_t traffic_class, uint8_t carrier)
+{
+    return tagged && !timeline_trusts(timeline, traffic_class, carrier)
+               ? pcp
+               : timeline->priority_of_dscp[traffic_class >> 2];
+}
+
 static inline uint8_t timeline_priority(const struct timeline *timeline,
                                         const struct roce_packet *packet)
 {
-    return packet->flags & ROCE_PACKET_TAGGED
-               ? packet->pcp
-               : timeline->priority_of_dscp[packet->traffic_class >> 2];
+    return timeline_priority_of(timeline, packet->flags & ROCE_PACKET_TAGGED, packet->pcp,
+                                packet->traffic_class, packet->carrier);
 }
 
 /* Sets of links and of interfaces are one word. Beyond 64, two share a bit, which only blurs. */

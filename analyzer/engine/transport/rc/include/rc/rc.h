@@ -50,6 +50,9 @@ void rc_announce_psn(const struct step *step, struct half *half, uint32_t psn);
 /* The two have just been paired. */
 void rc_share_mtu(const struct half *from, struct half *to);
 
+/* The step's packet has a reserved or a vendor's opcode, and may have taken the half's next PSN. */
+void rc_note_foreign(const struct step *step, struct half *half);
+
 void rc_apply_response(struct step *step, struct half *requester, const struct response *response);
 /* A NAK of an unpaired half explains why `requester` goes back, though it pairs nothing. */
 void rc_borrow_nak(struct step *step, struct half *requester, const struct response *nak);
