@@ -30,4 +30,4 @@ add_executable(rocescope
 set_target_properties(rocescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(rocescope PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rocescope PRIVATE Threads::Threads roce_capture roce_live roce_monitor
-                      roce_compare roce_extract roce_pipeline roce_report roce_tui)
+                      roce_clock roce_compare roce_extract roce_pipeline roce_report roce_tui)

@@ -31,12 +31,19 @@ bool pipeline_open(struct pipeline *pipeline, const struct settings *settings)
     return true;
 }
 
-void pipeline_close(struct pipeline *pipeline)
+static void discard_run(struct pipeline *pipeline)
 {
     free(pipeline->inputs.files);
     free(pipeline->inputs.interfaces);
     roce_pipeline_free(pipeline->stages);
+    roce_mender_free(pipeline->mender);
     roce_engine_destroy(pipeline->engine);
+}
+
+void pipeline_close(struct pipeline *pipeline)
+{
+    discard_run(pipeline);
+    roce_repair_free(pipeline->repair);
     roce_reader_close(pipeline->reader);
 }
 
@@ -91,6 +98,30 @@ static bool describe_inputs(struct pipeline *pipeline)
     return true;
 }
 
+static void on_tick(void *context, const struct roce_clock_faults *faults)
+{
+    struct pipeline *pipeline = context;
+
+    roce_pipeline_hold(pipeline->stages);
+    roce_engine_set_clock_faults(pipeline->engine, faults);
+    roce_pipeline_release(pipeline->stages);
+}
+
+/* Has no `take` if memory is short. */
+static struct roce_pipeline_source make_source(struct pipeline *pipeline, bool mends_clock)
+{
+    struct roce_mender_options options = {.source = roce_files_source(pipeline->reader),
+                                          .decode = pipeline->settings->decode,
+                                          .on_tick = on_tick,
+                                          .context = pipeline};
+    if (pipeline->repair)
+        return roce_repair_source(pipeline->repair);
+    if (!mends_clock)
+        return options.source;
+    pipeline->mender = roce_mender_new(&options);
+    return pipeline->mender ? roce_mender_source(pipeline->mender) : (struct roce_pipeline_source){0};
+}
+
 bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
 {
     const struct settings *settings = pipeline->settings;
@@ -100,14 +131,16 @@ bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
         .drains = count_pipes(settings->paths, settings->path_count) == settings->path_count,
     };
 
+    struct roce_pipeline_source source = make_source(pipeline, hooks->mends_clock);
+
     pipeline->stages = roce_pipeline_new(&(struct roce_pipeline_options){
-        .source = roce_files_source(pipeline->reader),
+        .source = source,
         .engine = pipeline->engine,
         .decode = settings->decode,
         .threads = settings->threads ? settings->threads : roce_default_threads(),
         .hooks = {&run, hooks->packet ? on_packet : NULL, on_batch},
     });
-    if (!pipeline->stages) {
+    if (!source.take || !pipeline->stages) {
         fail("out of memory");
         return false;
     }
@@ -115,8 +148,34 @@ bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
     roce_pipeline_run(pipeline->stages);
     release_interrupts();
     progress_clear(&run.progress);
+    if (pipeline->mender) {
+        struct roce_clock_faults faults = roce_mender_faults(pipeline->mender);
+
+        roce_engine_set_clock_faults(pipeline->engine, &faults);
+    }
     roce_engine_finish(pipeline->engine);
     return describe_inputs(pipeline);
+}
+
+bool pipeline_start_over(struct pipeline *pipeline, const struct roce_snapshot *snapshot)
+{
+    const struct settings *settings = pipeline->settings;
+    const struct roce_repair_files files = {settings->paths, settings->path_count, settings->filter,
+                                            pipeline->reader};
+
+    if (!pipeline->mender || pipeline->inputs.interrupted || !can_be_reread(settings->paths, settings->path_count))
+        return false;
+    struct roce_repair *repair = roce_repair_plan(&files, pipeline->mender, snapshot);
+    struct roce_engine *engine = repair ? roce_engine_create(&settings->engine) : NULL;
+
+    if (!engine) {
+        roce_repair_free(repair);
+        return false;
+    }
+    discard_run(pipeline);
+    *pipeline = (struct pipeline){settings, pipeline->reader, engine, .repair = repair};
+    roce_engine_set_clock_faults(engine, roce_repair_faults(repair));
+    return true;
 }
 
 enum exit_status pipeline_conclude(const struct pipeline *pipeline)

@@ -2,6 +2,7 @@
 #ifndef ROCE_CLI_PIPELINE_H
 #define ROCE_CLI_PIPELINE_H
 
+#include "clock/repair.h"
 #include "pipeline/pipeline.h"
 #include "report/report.h"
 #include "settings.h"
@@ -12,6 +13,8 @@ struct pipeline {
     struct roce_engine *engine;
     struct roce_pipeline *stages; /* once it runs */
     struct roce_inputs inputs;    /* once it has run */
+    struct roce_mender *mender;
+    struct roce_repair *repair; /* for a second run */
 };
 
 /* All zeros is valid. The hooks run one at a time, but on any thread. */
@@ -23,6 +26,7 @@ struct pipeline_hooks {
     /* Runs after each batch, so before any wait for more input. False stops the run. */
     bool (*between_batches)(void *context);
     bool hide_progress;
+    bool mends_clock; /* so the frames may get other times than they have in their files */
 };
 
 /* Opens the settings' paths. On failure, says why and leaves nothing to close. */
@@ -34,6 +38,12 @@ void pipeline_close(struct pipeline *pipeline);
  * a message, if there is no usable result.
  */
 bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks);
+
+/*
+ * After a run that mends the clock, and with its result: whether the files can be read in a better
+ * order. If so, the pipeline has a new engine and is ready to run again.
+ */
+bool pipeline_start_over(struct pipeline *pipeline, const struct roce_snapshot *snapshot);
 
 /* Warns of whatever kept the run from being complete. STATUS_DONE or STATUS_INCOMPLETE. */
 enum exit_status pipeline_conclude(const struct pipeline *pipeline);

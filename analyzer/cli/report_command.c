@@ -115,10 +115,34 @@ static bool write_report(struct output *output, const struct job *job,
     job->writer->write(&output->printer, &report, job->series);
     if (roce_selection_narrows(selection) && report.scope.connection_count == 0)
         warning("no connection matches the selection");
-    if (options->fail_on != ROCE_SEVERITY_NONE && roce_has_untimed_pauses(snapshot))
+    if (options->fail_on != ROCE_SEVERITY_NONE && roce_has_untimed_pauses(snapshot) &&
+        !(snapshot->withheld & ROCE_WITHHELD_SHARES))
         warning("--fail-on cannot judge these pauses in full without --link-speed");
     return options->fail_on != ROCE_SEVERITY_NONE &&
            roce_scope_severity(&report.scope) >= options->fail_on;
+}
+
+/* Reads the input once. NULL after a message. */
+static struct roce_snapshot *read_through(struct job *job)
+{
+    struct pipeline *pipeline = &job->pipeline;
+    const struct settings *settings = pipeline->settings;
+
+    if (job->writer->needs != ROCE_SERIES_NONE) {
+        roce_series_destroy(job->series);
+        job->series = roce_series_create(job->writer->needs, &settings->selection, &settings->decode);
+        if (!job->series) {
+            fail("out of memory");
+            return NULL;
+        }
+        roce_series_subscribe(job->series, pipeline->engine);
+    }
+    if (!pipeline_run(pipeline, &(struct pipeline_hooks){.mends_clock = true}))
+        return NULL;
+    struct roce_snapshot *snapshot = roce_snapshot_take(pipeline->engine, ROCE_SNAPSHOT_BORROW);
+    if (!snapshot)
+        fail("out of memory");
+    return snapshot;
 }
 
 static enum exit_status analyse(struct job *job)
@@ -131,14 +155,14 @@ static enum exit_status analyse(struct job *job)
         output_abandon(&output);
         return fail("will not write a page of HTML to a terminal; add -o report.html");
     }
-    if (!pipeline_run(pipeline, &(struct pipeline_hooks){0})) {
-        output_abandon(&output);
-        return STATUS_FAILED;
+    struct roce_snapshot *snapshot = read_through(job);
+    if (snapshot && pipeline_start_over(pipeline, snapshot)) {
+        roce_snapshot_free(snapshot);
+        snapshot = read_through(job);
     }
-    struct roce_snapshot *snapshot = roce_snapshot_take(pipeline->engine, ROCE_SNAPSHOT_BORROW);
     if (!snapshot) {
         output_abandon(&output);
-        return fail("out of memory");
+        return STATUS_FAILED;
     }
     bool failing = write_report(&output, job, snapshot);
     roce_snapshot_free(snapshot);
@@ -169,16 +193,9 @@ static enum exit_status run(int argc, char **argv)
         job.writer = job.options.table ? job.options.table : roce_csv_table_at(0);
     else if (job.options.table)
         return fail("--table needs --format csv");
-    if (job.writer->needs != ROCE_SERIES_NONE) {
-        job.series = roce_series_create(job.writer->needs, &settings.selection, &settings.decode);
-        if (!job.series)
-            return fail("out of memory");
-    }
 
     status = STATUS_FAILED;
     if (pipeline_open(&job.pipeline, &settings)) {
-        if (job.series)
-            roce_series_subscribe(job.series, job.pipeline.engine);
         status = analyse(&job);
         if (CHECKS_LEAKS)
             pipeline_close(&job.pipeline);

@@ -44,7 +44,7 @@ roce_stage(flow SHOWS roce_core USES roce_rc roce_ud roce_iwarp roce_upper roce_
           reuse.c run.c tcp.c)
 roce_stage(result SHOWS roce_flow USES roce_upper roce_rules
   SOURCES deliver.c eviction.c finding_table.c listing.c metrics.c names.c numbering.c snapshot.c
-          sums.c view.c)
+          sums.c view.c withhold.c)
 
 add_library(roce_engine STATIC api/batch.c api/engine.c)
 target_link_libraries(roce_engine PUBLIC roce_engine_types PRIVATE roce_result roce_rules)

@@ -3,6 +3,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 add_library(roce_wording STATIC
   src/wording/advice.c
   src/wording/capture.c
+  src/wording/clock.c
   src/wording/conformance.c
   src/wording/fabric.c
   src/wording/failures.c

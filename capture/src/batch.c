@@ -35,6 +35,24 @@ void roce_batch_free(struct roce_batch *batch)
     free(batch);
 }
 
+struct roce_frame *roce_batch_frames(struct roce_batch *batch)
+{
+    roce_batch_storage(batch)->unnumbered = 0;
+    return roce_batch_storage(batch)->frames;
+}
+
+bool roce_batch_keep(struct roce_batch *batch, const struct roce_batch *other)
+{
+    const struct roce_batch_storage *from = (const struct roce_batch_storage *)other;
+    struct roce_batch_storage *to = roce_batch_storage(batch);
+
+    if (to->chunk_count + from->chunk_count > ROCE_BATCH_FRAMES)
+        return false;
+    for (size_t i = 0; i < from->chunk_count; i++)
+        roce_batch_hold(to, from->chunks[i]);
+    return true;
+}
+
 void roce_batch_slice(struct roce_batch *part, const struct roce_batch *whole, size_t first,
                       size_t count)
 {
@@ -42,8 +60,7 @@ void roce_batch_slice(struct roce_batch *part, const struct roce_batch *whole, s
     struct roce_batch_storage *to = roce_batch_storage(part);
 
     roce_batch_release(part);
-    for (size_t i = 0; i < from->chunk_count; i++)
-        roce_batch_hold(to, from->chunks[i]);
+    roce_batch_keep(part, whole);
     part->count = count;
     part->changed_interface_count = first == 0 ? whole->changed_interface_count : 0;
     part->progress = whole->progress;

@@ -142,6 +142,13 @@ void roce_engine_set_capture_drops(struct roce_engine *engine, uint64_t drops)
     engine->point.links.timeline.capture_drops |= drops != 0;
 }
 
+void roce_engine_set_clock_faults(struct roce_engine *engine,
+                                  const struct roce_clock_faults *faults)
+{
+    engine->point.links.clock = *faults;
+    engine->point.links.timeline.tick_ns = faults->tick_ns;
+}
+
 void roce_engine_advance(struct roce_engine *engine, int64_t now_ns)
 {
     struct point *point = &engine->point;

@@ -185,8 +185,18 @@ static void sort_into_shard(struct sorted_frames *sorted, const struct roce_pack
     see_station(sorted, index, prepared->interface, roce_dest_mac(packet));
 }
 
+static void count_cut(struct roce_cut_facts *cut, const struct roce_packet *packet)
+{
+    if (packet->flags & ROCE_PACKET_HEADERS_CUT)
+        ++*(packet_may_be_nak(packet) ? &cut->syndrome : &cut->rest);
+    else if (packet->kind == ROCE_KIND_OTHER && packet->other == ROCE_OTHER_UNREADABLE)
+        cut->bth += packet->carrier || packet->frame.captured_length < LEAST_UDP_END;
+}
+
 static void count_decoded(struct roce_capture_counts *counts, const struct roce_packet *packet)
 {
+    if (packet->flags & ROCE_PACKET_CUT)
+        count_cut(&counts->cut, packet);
     counts->wrappers |= packet->wrappers;
     counts->malformed_packets += (packet->flags & ROCE_PACKET_MALFORMED) != 0;
     if (packet->kind == ROCE_KIND_TRANSPORT)

@@ -60,6 +60,8 @@ static void set_timer(struct links *links, struct pause_timer *timer,
 {
     int64_t now_ns = ROCE_MAX(frame->time_ns, timer->stretch_open ? timer->stretch.start_ns : 0);
 
+    /* Within a coarse clock's tick, each frame is taken to come as the one before runs out. */
+    now_ns = ROCE_MAX(now_ns, ROCE_MIN(timer->until_ns, now_ns + links->timeline.tick_ns));
     if (timer->stretch_open && now_ns <= timer->until_ns) {
         timer->row.paused_ns -= ROCE_MIN(timer->until_ns - now_ns, timer->row.paused_ns);
     } else {

@@ -2,6 +2,7 @@
 #include "listing.h"
 #include "rules/rules.h"
 #include "upper/upper.h"
+#include "withhold.h"
 
 struct taking {
     const struct point *point;
@@ -179,7 +180,7 @@ static struct roce_pause_row row_of(const struct taking *taking, const struct pa
     if (timer->stretch_open)
         row.longest_ns =
             ROCE_MAX(row.longest_ns, elapsed(timer->stretch.start_ns, timer->until_ns));
-    if (timer->speed_missing)
+    if (timer->speed_missing || (withheld_by_clock(taking->point) & ROCE_WITHHELD_SHARES))
         row.paused_ns = row.longest_ns = ROCE_UNKNOWN;
     row.observed_ns = end_ns - capture->first_ns;
     row.direction_known = links_have_station(&taking->point->links, row.source) ||
@@ -213,6 +214,8 @@ static bool review_links(struct taking *taking)
 
         *row = row_of(taking, timer);
         row->ignored_packets = defiance.packets.count;
+        if (withheld_by_clock(taking->point) & ROCE_WITHHELD_LATENCY)
+            row->ignored_packets = row->direction_known = 0;
         rules_review_timer(&taking->step, timer, row, &defiance);
     }
     qsort(snapshot->pauses, snapshot->pause_count, sizeof *snapshot->pauses, by_source);
@@ -286,6 +289,7 @@ static bool list_findings(struct taking *taking)
             roce_findings_add(&raised, kind);
         count += tallies[kind] != NULL;
     }
+    raised = roce_findings_without(raised, withheld_findings(taking->point));
     snapshot->findings = allocate(count, sizeof *snapshot->findings);
     if (!snapshot->findings || taking->findings.out_of_memory)
         return false;
@@ -302,6 +306,7 @@ static bool list_findings(struct taking *taking)
         for (size_t j = 0; j < finding->occurrence_count; j++)
             renumber(taking, &finding->occurrences[j]);
     }
+    withhold_of_snapshot(taking->point, snapshot);
     return attach_connections(taking, raised);
 }
 

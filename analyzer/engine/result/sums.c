@@ -18,6 +18,9 @@ void roce_capture_counts_add(struct roce_capture_counts *sum,
     sum->bytes += more->bytes;
     sum->rdma_packets += more->rdma_packets;
     sum->truncated_packets += more->truncated_packets;
+    sum->cut.bth += more->cut.bth;
+    sum->cut.syndrome += more->cut.syndrome;
+    sum->cut.rest += more->cut.rest;
     sum->duplicate_packets += more->duplicate_packets;
     sum->malformed_packets += more->malformed_packets;
     sum->dropped_packets += more->dropped_packets;

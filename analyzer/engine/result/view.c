@@ -1,5 +1,5 @@
 /* From halves to the connections and totals that the outside sees. */
-#include "result/point.h"
+#include "withhold.h"
 
 #define VLAN_BITS 12
 #define VLAN_MASK 0xFFF
@@ -109,10 +109,12 @@ static void view_end(const struct point *point, const struct half *sent,
     view_sender(sent, end);
     if (sent && sent->work && sent->ops->describe)
         sent->ops->describe(sent, connection, end);
-    /* Pauses of unknown length are somewhere in the other shares. */
-    if (end->priority >= 0 && (point->links.untimed >> end->priority & 1) &&
-        !end->time_ns[ROCE_TIME_PAUSED])
+    /* Pauses that the capture hides, or cannot time, are somewhere in the other shares. */
+    if (!end->time_ns[ROCE_TIME_PAUSED] &&
+        (!point->links.pause_frames ||
+         (end->priority >= 0 && (point->links.untimed >> end->priority & 1))))
         end->time_ns[ROCE_TIME_PAUSED] = ROCE_UNKNOWN;
+    withhold_of_end(point, sent, connection->last_ns - connection->first_ns, end);
 }
 
 static int32_t vlan_of(uint64_t id)

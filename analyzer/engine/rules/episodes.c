@@ -148,13 +148,34 @@ static void raise_unexplained(const struct step *step, struct half *half,
     occurrence_of_episode(&occurrence, ROCE_FINDING_UNEXPLAINED_RESEND, half, episode);
     occurrence.cost.time_ns = ROCE_UNKNOWN;
     occurrence.facts.resend = resend_facts(step, half, episode);
+    occurrence.facts.resend.naks_cut = half_return_path(half)->may_hide_naks;
     step_raise(step, half, &occurrence);
+}
+
+/* Any answer may have been a NAK, so only resends that drew none at all are surely timeouts. */
+static void judge_without_naks(const struct step *step, struct half *half,
+                               const struct episode_event *event)
+{
+    const struct episode *episode = event->episode;
+    bool unanswered = half->peer && !episode->recovered_ns &&
+                      half->peer->last_ns < episode->round_ns - episode->last_wait_ns;
+
+    if (event->may_be_fatal && unanswered && check_retries(step, half, event))
+        return;
+    if (episode->loss)
+        raise_loss(step, half, episode);
+    else
+        raise_unexplained(step, half, episode);
 }
 
 void rules_on_episode(struct step *step, struct half *half, const struct episode_event *event)
 {
     const struct episode *episode = event->episode;
 
+    if (half_return_path(half)->may_hide_naks) {
+        judge_without_naks(step, half, event);
+        return;
+    }
     if (event->may_be_fatal &&
         (check_resend_complete(step, half, event) || check_retries(step, half, event) || check_rnr_retries(step, half, event)))
         return;

@@ -18,7 +18,8 @@ void rules_on_stretch(const struct step *step, const struct pause_timer *timer)
     int64_t length = elapsed(timer->stretch.start_ns, timer->until_ns);
     struct roce_occurrence occurrence;
 
-    if (length < step->shard->options->storm_ns)
+    if (length - 2 * ROCE_MIN(step->shard->timeline->tick_ns, length) <
+        step->shard->options->storm_ns)
         return;
     occurrence_init(&occurrence, ROCE_FINDING_PFC_STORM, NULL, timer->stretch.start_ns);
     occurrence_add_frame(&occurrence, timer->stretch.frame);

@@ -1,4 +1,4 @@
-/* Whether the capture can be trusted: what it dropped, doubled or left out. */
+/* Whether the capture can be trusted: what it dropped, doubled, cut or mistimed. */
 #include "parts.h"
 
 static void check_gaps(const struct step *step, struct half *half)
@@ -82,10 +82,38 @@ static void raise_drops(const struct step *step, enum roce_finding_kind kind, st
     step_raise_summary(step, NULL, &occurrence);
 }
 
+static void check_clock(const struct step *step, const struct capture_state *state)
+{
+    for (unsigned kind = 0; kind < ROCE_CLOCK_FAULT_KINDS; kind++) {
+        const struct roce_clock_fault *fault = &state->links->clock.of[kind];
+        struct roce_occurrence occurrence;
+
+        occurrence_of_sighting(&occurrence, ROCE_FINDING_CLOCK_OFFSET + kind, NULL,
+                               (struct sighting){fault->count, fault->frame, fault->frame ? fault->time_ns : state->counts->first_ns});
+        occurrence.facts.clock = fault->facts;
+        if (fault->count)
+            step_raise_summary(step, NULL, &occurrence);
+    }
+}
+
+static void check_cuts(const struct step *step, const struct roce_capture_counts *counts)
+{
+    struct roce_occurrence occurrence;
+
+    occurrence_init(&occurrence, ROCE_FINDING_SHORT_SNAPLEN, NULL, counts->first_ns);
+    occurrence.count = counts->cut.bth + counts->cut.syndrome + counts->cut.rest;
+    occurrence.facts.cut = counts->cut;
+    if (occurrence.count)
+        step_raise_summary(step, NULL, &occurrence);
+}
+
 void check_capture(const struct step *step, const struct capture_state *state)
 {
     const struct roce_capture_counts *counts = state->counts;
 
+    if (counts->rdma_packets || state->links->pause_frames)
+        check_clock(step, state);
+    check_cuts(step, counts);
     if (state->copies.count)
         check_copies(step, state);
     if (counts->dropped_packets)

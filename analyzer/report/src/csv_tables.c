@@ -77,7 +77,10 @@ static void write_figures(struct csv *csv, const struct roce_end *end)
     roce_csv_known(csv, "priority", end->priority);
     roce_csv_bool(csv, "ecn_capable", end->ecn_capable);
     for (const struct roce_metric *it = roce_metrics; it < roce_metrics + roce_metric_count; it++)
-        roce_csv_uint(csv, it->key, roce_metric_value(it, &end->counters));
+        roce_csv_known(csv, it->key,
+                       end->counters.unknown & ROCE_METRIC_BIT_AT(it->offset)
+                           ? ROCE_UNKNOWN
+                           : (int64_t)roce_metric_value(it, &end->counters));
     write_work(csv, &end->counters);
     roce_csv_known(csv, "goodput_bps", end->goodput);
     write_latency(csv, "ack_latency_", &end->latency[ROCE_LATENCY_ACK]);
@@ -252,7 +255,8 @@ static void write_bucket(struct timeline_table *table, const struct bucket *buck
     roce_csv_known(csv, "throughput_bps", roce_rate(bucket->values[COLUMN_WIRE_BYTES], width_ns));
     roce_csv_known(csv, "goodput_bps", roce_rate(bucket->values[COLUMN_GOODPUT_BYTES], width_ns));
     for (enum timeline_column column = 0; column < TIMELINE_COLUMNS; column++) {
-        bool unknown = column >= COLUMN_PAUSED && table->untimed[column - COLUMN_PAUSED];
+        bool unknown = column >= COLUMN_PAUSED && (table->untimed[column - COLUMN_PAUSED] ||
+ !table->report->scope.snapshot->totals.pause_frames);
         roce_csv_known(csv, roce_column_name(column).text,
                        unknown ? ROCE_UNKNOWN : (int64_t)bucket->values[column]);
     }

@@ -26,9 +26,20 @@ const char *roce_selector_name(unsigned selector);
 /* "strict", "ets" and so on. */
 const char *roce_ets_algorithm_name(unsigned algorithm);
 
-static inline int64_t roce_capture_duration(const struct roce_capture_counts *capture)
+struct withheld_words {
+    const char *key;
+    const char *noun;
+};
+
+/* For the bit 1 << `bit` of enum roce_withheld. */
+const struct withheld_words *roce_withheld_words(unsigned bit);
+
+static inline int64_t roce_capture_duration(const struct roce_snapshot *snapshot)
 {
-    return capture->first_ns < 0 ? ROCE_UNKNOWN : capture->last_ns - capture->first_ns;
+    const struct roce_capture_counts *capture = &snapshot->capture;
+    bool unknown = capture->first_ns < 0 || (snapshot->withheld & ROCE_WITHHELD_RATES);
+
+    return unknown ? ROCE_UNKNOWN : capture->last_ns - capture->first_ns;
 }
 
 static inline bool roce_packet_has_addresses(const struct roce_packet *packet)

@@ -121,7 +121,12 @@ static void write_capture(struct roce_printer *printer, const struct roce_report
     roce_json_bool(printer, "complete", roce_inputs_complete(&report->inputs));
     roce_json_bool(printer, "interrupted", report->inputs.interrupted);
     roce_json_known(printer, "start_ns", capture->first_ns);
-    roce_json_known(printer, "duration_ns", roce_capture_duration(capture));
+    roce_json_known(printer, "duration_ns", roce_capture_duration(report->scope.snapshot));
+    roce_json_array(printer, "withheld");
+    for (unsigned bit = 0; bit < ROCE_WITHHELD_COUNT; bit++)
+        if (report->scope.snapshot->withheld >> bit & 1)
+            roce_json_name(printer, NULL, roce_withheld_words(bit)->key);
+    roce_json_end_array(printer);
     write_contents(printer, capture);
     write_unanalysed(printer, report);
     write_inputs(printer, &report->inputs);

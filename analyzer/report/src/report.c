@@ -51,6 +51,15 @@ struct roce_text roce_finding_name(enum roce_finding_kind kind)
     return name;
 }
 
+const struct withheld_words *roce_withheld_words(unsigned bit)
+{
+    static const struct withheld_words words[ROCE_WITHHELD_COUNT] = {
+        {"latency", "latency"},   {"rates", "rates"},     {"shares", "shares of time"},
+        {"timeouts", "timeouts"}, {"sequence", "resends"}, {"naks", "NAKs"},
+    };
+    return &words[bit];
+}
+
 const char *roce_selector_name(unsigned selector)
 {
     static const char *const names[] = {

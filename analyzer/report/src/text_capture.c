@@ -50,14 +50,15 @@ static void write_settings(struct page *page, const struct roce_inputs *inputs)
 static void write_packets(struct page *page, const struct roce_snapshot *snapshot)
 {
     const struct roce_capture_counts *capture = &snapshot->capture;
-    int64_t duration = roce_capture_duration(capture);
+    int64_t duration = roce_capture_duration(snapshot);
     int64_t rate = roce_rate(capture->bytes, duration);
 
     if (capture->packets == 0) {
         roce_page_text(page, "Packets", "none");
         return;
     }
-    roce_page_text(page, "Time", "%s from %s", roce_duration_text(duration).text,
+    roce_page_text(page, "Time", "%s from %s",
+ duration < 0 ? "an unknown span" : roce_duration_text(duration).text,
                    roce_date_text(capture->first_ns).text);
     roce_page_add(page, "%s (%s", roce_count_text(capture->packets).text,
                   roce_bytes_text(capture->bytes).text);
@@ -121,7 +122,9 @@ static void write_events(struct page *page, const struct roce_counters *counters
     add_count(page, counters->out_of_order_packets, "late packet");
     add_count(page, counters->ecn_ce, "CE mark");
     add_count(page, counters->cnp, "CNP");
-    if (page->length == 0)
+    if (counters->unknown)
+        roce_page_item(page, page->length ? "and some unknown (see Trust)" : "some unknown (see Trust), and no others");
+    else if (page->length == 0)
         roce_page_add(page, "no resends, timeouts, NAKs, CE marks or CNPs");
     roce_page_end(page, "Events");
 }
@@ -199,6 +202,12 @@ static const struct {
     enum roce_finding_kind kind;
     const char *remark;
 } doubts[] = {
+    {ROCE_FINDING_CLOCK_OFFSET, "The two directions were stamped by different clocks"},
+    {ROCE_FINDING_CLOCK_ORDER, "The frames are not in order of time"},
+    {ROCE_FINDING_CLOCK_COARSE, "The timestamps are too coarse"},
+    {ROCE_FINDING_CLOCK_STEP, "The capture's clock stepped"},
+    {ROCE_FINDING_CLOCK_STRAY, "Some timestamps are wild"},
+    {ROCE_FINDING_SHORT_SNAPLEN, "The snap length cuts into the transport headers"},
     {ROCE_FINDING_CAPTURE_GAP, "The capture missed packets that the network delivered"},
     {ROCE_FINDING_SEQUENCE_GAP, "Packets are missing, and nothing shows who lost them"},
     {ROCE_FINDING_ONE_DIRECTION, "Some connections show in one direction only"},
@@ -223,6 +232,18 @@ static void remark_on_findings(struct page *page, const struct roce_report *repo
     }
 }
 
+static void remark_on_withheld(struct page *page, unsigned withheld, size_t *remarks)
+{
+    if (!withheld)
+        return;
+    roce_page_add(page, "Not given, since this capture cannot tell: ");
+    for (unsigned bit = 0; bit < ROCE_WITHHELD_COUNT; bit++)
+        if (withheld >> bit & 1)
+            roce_page_item(page, "%s", roce_withheld_words(bit)->noun);
+    roce_page_add(page, ".");
+    end_remark(page, remarks, ROCE_STYLE_WARNING);
+}
+
 static void write_trust(struct page *page, const struct roce_report *report)
 {
     const struct roce_capture_counts *capture = &report->scope.snapshot->capture;
@@ -231,6 +252,7 @@ static void write_trust(struct page *page, const struct roce_report *report)
     remark_on_inputs(page, &report->inputs, &remarks);
     remark_on_counts(page, capture, &remarks);
     remark_on_findings(page, report, &remarks);
+    remark_on_withheld(page, report->scope.snapshot->withheld, &remarks);
     if (remarks == 0 && capture->rdma_packets > 0)
         roce_page_add(page, "No sign that the capture dropped, cut or duplicated packets.");
     end_remark(page, &remarks, ROCE_STYLE_GOOD);

@@ -37,7 +37,7 @@ static void explain_pauses(struct page *page, const struct roce_snapshot *snapsh
         page,
         "With XOFF, a port that is short of buffer stops its neighbour; XON lets that resume.");
     roce_page_end_styled(page, NULL, ROCE_STYLE_FAINT);
-    if (roce_has_untimed_pauses(snapshot))
+    if (roce_has_untimed_pauses(snapshot) && !(snapshot->withheld & ROCE_WITHHELD_SHARES))
         roce_page_text(
             page, NULL,
             "A quantum is the time of 512 bits on the link; --link-speed turns quanta into time.");

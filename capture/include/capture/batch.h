@@ -54,4 +54,13 @@ void roce_batch_release(struct roce_batch *batch);
 void roce_batch_slice(struct roce_batch *part, const struct roce_batch *whole, size_t first,
                       size_t count);
 
+/*
+ * For a caller that changes a complete batch's frames, or gathers them from other batches. To
+ * complete the batch again then changes nothing.
+ */
+struct roce_frame *roce_batch_frames(struct roce_batch *batch);
+
+/* Keeps the bytes of the other's frames valid while `batch` is. False if it can keep no more. */
+bool roce_batch_keep(struct roce_batch *batch, const struct roce_batch *other);
+
 #endif

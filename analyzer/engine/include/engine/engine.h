@@ -7,6 +7,7 @@
 #define ROCE_ENGINE_ENGINE_H
 
 #include "engine/events.h"
+#include "engine/trust.h"
 
 struct roce_engine;
 
@@ -56,6 +57,10 @@ void roce_engine_set_link_speed(struct roce_engine *engine, uint16_t interface, 
 
 /* How many packets the capture has dropped so far, by its own account. */
 void roce_engine_set_capture_drops(struct roce_engine *engine, uint64_t drops);
+
+/* What is known to be wrong with the clock so far. Call it while no batch is under way. */
+void roce_engine_set_clock_faults(struct roce_engine *engine,
+                                  const struct roce_clock_faults *faults);
 
 /*
  * For live captures, about once a second: all packets up to `now_ns` have been fed. Concludes what

@@ -43,6 +43,8 @@ struct roce_resend_facts {
     bool adaptive; /* its timer backed off, or was shorter than any that is set by hand */
     bool after_rnr;
     struct roce_lateness_facts lateness;
+    bool naks_cut;       /* the capture does not tell a NAK from an ACK */
+    bool bad_clock;      /* nor a timeout from a prompt resend */
 };
 
 /* The number of NAKs is the cost's packets. */
@@ -144,6 +146,7 @@ struct roce_pause_facts {
     bool obeyed;    /* traffic stopped for it, and none was seen to defy it */
     bool both_ways; /* it was ignored in whichever direction it pointed */
     uint16_t interface;
+    bool bad_clock; /* so a link speed would not help */
     uint64_t quanta;
     int64_t observed_ns;
     int64_t longest_ns; /* pause, run of XOFFs, or time for which a pause was ignored */
@@ -220,6 +223,18 @@ struct roce_one_direction_facts {
     bool iwarp;
 };
 
+struct roce_clock_facts {
+    int64_t size_ns; /* of the offset, the tick or the leap, which is negative if it is backwards */
+    bool mended;     /* the engine was given the frames as they should have been */
+};
+
+/* Packets that the capture cut, by what they lack. */
+struct roce_cut_facts {
+    uint64_t bth;
+    uint64_t syndrome; /* of an Acknowledge */
+    uint64_t rest;     /* of the extension headers */
+};
+
 enum roce_mpa_fault {
     ROCE_MPA_FAULT_MARKER,
     ROCE_MPA_FAULT_HEADER, /* an impossible length or version */
@@ -282,6 +297,8 @@ union roce_facts {
     struct roce_gap_facts gap;
     struct roce_one_direction_facts one_direction;
     uint64_t out_of; /* duplicates and drops: the packets of which the count is a part */
+    struct roce_clock_facts clock;
+    struct roce_cut_facts cut;
     enum roce_mpa_fault mpa_fault;
     struct roce_terminate_facts terminate;
     struct roce_stream_gap_facts stream_gap;

@@ -22,6 +22,7 @@ struct roce_capture_counts {
     uint64_t bytes; /* on the wire */
     uint64_t rdma_packets;
     uint64_t truncated_packets; /* RDMA packets that the capture cut */
+    struct roce_cut_facts cut;  /* inside their transport headers */
     uint64_t duplicate_packets;
     uint64_t malformed_packets;
     uint64_t dropped_packets; /* by the capture's own account */
@@ -99,6 +100,7 @@ struct roce_other_row {
 struct roce_snapshot {
     struct roce_capture_counts capture;
     struct roce_totals totals;
+    unsigned withheld;       /* bits of enum roce_withheld */
     size_t connection_count; /* see roce_snapshot_connection() */
     size_t other_row_count;
     struct roce_other_row other_rows[ROCE_OTHER_ROWS]; /* the busiest, in that order */

@@ -38,6 +38,33 @@
 /* From this share on, duplicates are the mirror's doing, and mislead tools that count them. */
 #define USUAL_COPY_PERCENT 1
 
+/* Clocks and cuts */
+
+/* Software stamps a port's packets in bursts, so times disagree by this much in any capture. */
+#define STAMP_JITTER_NS (100 * MICROSECONDS)
+/* A busy host's queues deliver this late. Only the PSNs can show that a smaller leap is a fault. */
+#define QUEUE_DELAY_NS (10 * MILLISECONDS)
+/* Longer than an adapter may pause its link, so no link with work under way is this quiet. */
+#define STANDSTILL_NS (10 * SECONDS)
+/* No capture waits this long for its next packet. */
+#define LONGEST_IDLE_NS (SECONDS * 86400 * 30)
+/* More wild timestamps in a row are a clock that stepped, and stepped back. */
+#define STRAY_RUN 8
+/* If more than one timestamp in this many is wild, the others are not to be trusted either. */
+#define STRAY_RATIO 8
+/* A clock is coarse if it never moves by less, and at least one frame in this many shows no move. */
+#define COARSE_TICK_NS (100 * MICROSECONDS)
+#define REPEAT_RATIO   4
+/* Fewer repeated times, or fewer answers, may be chance. */
+#define CLOCK_EVIDENCE 3
+/* On a tap: longer than a round trip on Earth. In one stream, where one clock is the rule: more. */
+#define LATE_ON_TAP_NS    (250 * MILLISECONDS)
+#define LATE_IN_STREAM_NS (2 * SECONDS)
+/* A time of this many ticks of a coarse clock is right to a tenth. */
+#define TRUSTED_TICKS 10
+/* A frame that is cut shorter would not show its UDP port over tagged IPv6, so it may be RoCE. */
+#define LEAST_UDP_END 66
+
 /* IPv4 IDs */
 
 /* An ID that moves on by less than this between two packets of a QP is a counter's. */

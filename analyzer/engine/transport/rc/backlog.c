@@ -67,7 +67,7 @@ static bool contradicts(const struct response *response, const struct sent *sent
 {
     if ((traits_of(response->opcode) & ROCE_OP_REPLY) && !reply_suits(response, sent))
         return true;
-    return !response_is_nak(response) && !(sent->flags & SENT_REFILL) &&
+    return !response_is_nak(response) && !response->may_be_nak && !(sent->flags & SENT_REFILL) &&
            elapsed(response->time_ns, sent->time_ns) > MIRROR_SKEW_NS;
 }
 

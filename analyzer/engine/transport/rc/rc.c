@@ -122,6 +122,8 @@ static void on_response(struct step *step, struct half *half)
 {
     struct response response = response_of(step->packet);
 
+    if (response.may_be_nak)
+        half_path(half)->may_hide_naks = true;
     if (response_is_nak(&response))
         count_nak(step, half, &response);
     if (half->peer)

@@ -18,6 +18,7 @@ struct response response_of(const struct roce_packet *packet)
         .opcode = packet->opcode,
         .syndrome = packet->syndrome,
         .msn_cut = is_cut_before(packet, ROCE_VALUE_MSN),
+        .may_be_nak = packet_may_be_nak(packet),
     };
 }
 
@@ -25,9 +26,6 @@ bool response_is_usable(const struct roce_packet *packet)
 {
     unsigned kind = roce_syndrome_kind(packet->syndrome);
 
-    /* Without its syndrome, an Acknowledge could as well be a NAK. */
-    if (is_cut_before(packet, ROCE_VALUE_SYNDROME) && !(traits_of(packet->opcode) & ROCE_OP_REPLY))
-        return false;
     return kind == ROCE_SYNDROME_ACK || kind == ROCE_SYNDROME_RNR ||
            (kind == ROCE_SYNDROME_NAK &&
             roce_syndrome_code(packet->syndrome) <= ROCE_NAK_INVALID_RD_REQUEST);
@@ -108,7 +106,8 @@ static void on_ack(struct step *step, struct half *half, int64_t psn,
     }
     const struct sent *named = window_find(&tracker->window, psn);
     if (!named || (traits_of(named->opcode) & ROCE_OP_NEEDS_REPLY)) {
-        acknowledge(step, half, psn + 1, response);
+        /* A NAK would name just such a PSN, and vouch only for those before it. */
+        acknowledge(step, half, psn + !response->may_be_nak, response);
         return;
     }
     int64_t latency = sample(step, tracker, named, ROCE_LATENCY_ACK);

@@ -52,6 +52,7 @@ int64_t wait_before(const struct step *step, const struct half *half, int64_t ps
     since = ROCE_MAX(since, recovery->last_nak_ns);
     if (is_in_round(half, psn))
         since = ROCE_MAX(since, recovery->episode.last_ns);
+    since += ROCE_MIN(step->shard->timeline->tick_ns, elapsed(since, step->now_ns));
     return elapsed(since, step->now_ns) - paused_between(step->shard, half, since, step->now_ns);
 }
 

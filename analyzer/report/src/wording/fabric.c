@@ -44,9 +44,11 @@ void roce_say_pause(struct roce_sentence *out, const struct roce_occurrence *occ
                  roce_plural(facts->run_xoffs, "XOFF frame").text,
                  roce_duration_text(facts->longest_ns).text, roce_rate_text(facts->top_speed).text);
     else
-        roce_say(out, " with %s of %s quanta in all; --link-speed turns those into time.",
+        roce_say(out, " with %s of %s quanta in all; %s.",
                  roce_plural(occurrence->count, "XOFF frame").text,
-                 roce_count_text(facts->quanta).text);
+                 roce_count_text(facts->quanta).text,
+                 facts->bad_clock ? "the capture's clock cannot give their share of the time"
+                                  : "--link-speed turns those into time");
 }
 
 void roce_say_pfc_ignored(struct roce_sentence *out, const struct roce_occurrence *occurrence)

@@ -113,10 +113,10 @@ void roce_say_unexplained_resend(struct roce_sentence *out,
 {
     const struct roce_resend_facts *facts = &occurrence->facts.resend;
 
-    roce_say(
-        out,
-        "the requester went back to PSN %u, too soon for a timeout and with no NAK in the capture",
-        facts->psn);
+    roce_say(out, "the requester went back to PSN %u, %s", facts->psn,
+             facts->naks_cut    ? "and the answers are cut too short to say why"
+             : facts->bad_clock ? "with no NAK in the capture, after a wait that cannot be timed"
+                                : "too soon for a timeout and with no NAK in the capture");
     say_resends(out, facts);
     roce_say(out, ".");
 }

@@ -39,6 +39,12 @@ struct roce_phrase roce_class_text(enum roce_qos_field field, unsigned value);
 sentence_writer roce_say_capture_gap, roce_say_sequence_gap, roce_say_one_direction,
     roce_say_duplicates, roce_say_capture_drops, roce_say_mirror_drops;
 
+/* clock.c */
+sentence_writer roce_say_clock_offset, roce_say_clock_order, roce_say_clock_coarse,
+    roce_say_clock_step, roce_say_clock_stray, roce_say_short_snaplen;
+/* For a time that a bad clock may have made unknown. */
+struct roce_text roce_measured_text(int64_t ns);
+
 /* iwarp.c */
 sentence_writer roce_say_tcp_retransmission, roce_say_bad_mpa_crc, roce_say_mpa_framing,
     roce_say_terminate, roce_say_stream_gap;

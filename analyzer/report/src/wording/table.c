@@ -445,6 +445,42 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
                       "the network makes them.",
             .counters = "duplicate_request at the responder rises only if the network makes them",
         },
+    [ROCE_FINDING_CLOCK_OFFSET] =
+        {
+            .title = "The two directions have different clocks",
+            .sentence = roce_say_clock_offset,
+            .advice = "Stamp both halves of the tap by one clock. 37 s is the difference between TAI, which PTP clocks keep, and UTC. If the offset is known exactly, shift one half by it with editcap -t.",
+        },
+    [ROCE_FINDING_CLOCK_ORDER] =
+        {
+            .title = "The capture is not in order of time",
+            .sentence = roce_say_clock_order,
+            .advice = "Give the original files, in any order, rather than one made with cat or mergecap -a; or sort this one with reordercap.",
+        },
+    [ROCE_FINDING_CLOCK_COARSE] =
+        {
+            .title = "Timestamps are too coarse",
+            .sentence = roce_say_clock_coarse,
+            .advice = "Capture with timestamps in microseconds or finer, as tcpdump --time-stamp-precision nano does. If the file was exported or converted, use the original.",
+        },
+    [ROCE_FINDING_CLOCK_STEP] =
+        {
+            .title = "The capture's clock stepped",
+            .sentence = roce_say_clock_step,
+            .advice = "Look in the capturing host's log for NTP or PTP setting its clock. Let the clock settle before a capture, or have it slewed rather than stepped.",
+        },
+    [ROCE_FINDING_CLOCK_STRAY] =
+        {
+            .title = "Some timestamps are wild",
+            .sentence = roce_say_clock_stray,
+            .advice = "An adapter that misses a hardware timestamp gives zero or an old one. If that is frequent, capture with the host's timestamps (tcpdump -j host).",
+        },
+    [ROCE_FINDING_SHORT_SNAPLEN] =
+        {
+            .title = "Packets are cut inside their headers",
+            .sentence = roce_say_short_snaplen,
+            .advice = "Capture again with at least 128 bytes of each packet (tcpdump -s 128), and more inside a tunnel. If a switch's mirror cuts them, raise its truncation size.",
+        },
     [ROCE_FINDING_ICRC_REWRITTEN] =
         {
             .title = "The capture's copies were rewritten",

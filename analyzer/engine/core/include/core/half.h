@@ -244,6 +244,14 @@ static inline bool packet_is_marked(const struct roce_packet *packet)
     return (packet->traffic_class & ECN_MASK) == ECN_CE;
 }
 
+/* An Acknowledge whose syndrome the capture has cut off. */
+static inline bool packet_may_be_nak(const struct roce_packet *packet)
+{
+    return (packet->flags & ROCE_PACKET_HEADERS_CUT) &&
+           (traits_of(packet->opcode) & (ROCE_OP_AETH | ROCE_OP_REPLY)) == ROCE_OP_AETH &&
+           !roce_has_value(packet, ROCE_VALUE_SYNDROME);
+}
+
 /* Whether it sends data in a class that can be compared with others'. `half` may be NULL. */
 static inline bool half_has_class(const struct half *half)
 {

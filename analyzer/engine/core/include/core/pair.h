@@ -31,6 +31,7 @@ struct path {
     bool several_scopes;
     bool good_icrc;
     bool answers_untracked; /* it carries responses of RD or DC */
+    bool may_hide_naks;     /* it carries Acknowledges whose syndrome is cut off */
     bool sprays;            /* some QP varies its source port */
     uint8_t port_count;     /* stops one above PATH_FEW_PORTS */
     uint16_t ports[PATH_FEW_PORTS];

@@ -74,6 +74,7 @@ struct links {
     uint64_t over_limit[ROCE_LIMIT_COUNT];
     bool out_of_memory;
 
+    struct roce_clock_faults clock;
     uint64_t speeds[ROCE_MAX_INTERFACES];
     uint16_t link_of_interface[ROCE_MAX_INTERFACES];
     bool has_data[ROCE_MAX_INTERFACES]; /* by link */

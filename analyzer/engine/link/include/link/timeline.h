@@ -27,6 +27,7 @@ struct stretch {
 struct timeline {
     int64_t until_ns[SERVICE_LEVELS]; /* when the last timer of any sender ends */
     int64_t start_ns;                 /* of the capture's first frame */
+    int64_t tick_ns; /* a frame came up to this long after its timestamp */
     uint32_t priority_epoch;          /* rises whenever the next two change */
     uint8_t priority_of_dscp[ROCE_DSCP_COUNT];
     uint64_t trusted_dscps; /* DCBX gives these a priority, and such a port ignores the tag's */

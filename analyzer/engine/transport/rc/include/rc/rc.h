@@ -16,7 +16,8 @@ struct response {
     uint16_t payload;
     uint8_t opcode;
     uint8_t syndrome;
-    bool msn_cut;    /* by the capture, which has left the syndrome */
+    bool msn_cut; /* these two by the capture's cut */
+    bool may_be_nak;
     bool incomplete; /* other responses were seen and not kept, so what this skips is no hole */
 };
 
@@ -32,7 +33,7 @@ static inline bool response_is_fatal(const struct response *response)
 }
 
 struct response response_of(const struct roce_packet *packet);
-/* False if the capture has cut off, or the sender has garbled, what the response means. */
+/* False if the sender has garbled what the response means. */
 bool response_is_usable(const struct roce_packet *packet);
 
 /* What pairing and CM need of a half's PSN space */

@@ -1,0 +1,144 @@
+#include "withhold.h"
+
+#define ALL_TIMES                                                                                  \
+    (ROCE_WITHHELD_LATENCY | ROCE_WITHHELD_RATES | ROCE_WITHHELD_SHARES | ROCE_WITHHELD_TIMEOUTS)
+#define BY_CUT_SYNDROME (ROCE_WITHHELD_NAKS | ROCE_WITHHELD_TIMEOUTS)
+
+/* The findings that rest on the order of the packets, by id or by id and cause. */
+static const char *const needs_order[] = {
+    "retry-exceeded", "rnr-stall",     "packet-loss",        "reordering",      "sequence-gap",
+    "capture-gap",    "one-direction", "protocol-violation", "nvme-unanswered", "tcp-retransmission",
+    "pfc-storm",      "cm-retry",
+};
+
+static bool is_too_short(const struct point *point, int64_t ns)
+{
+    return ns / TRUSTED_TICKS < point->links.clock.tick_ns;
+}
+
+unsigned withheld_by_clock(const struct point *point)
+{
+    const struct roce_clock_faults *clock = &point->links.clock;
+    unsigned withheld = clock->of[ROCE_CLOCK_OFFSET].count ? ROCE_WITHHELD_LATENCY : 0;
+
+    for (unsigned kind = ROCE_CLOCK_OFFSET; kind <= ROCE_CLOCK_ORDER; kind++) {
+        if (clock->of[kind].count && !clock->of[kind].facts.mended)
+            return ALL_TIMES | ROCE_WITHHELD_SEQUENCE;
+    }
+    if (!clock->tick_ns)
+        return withheld;
+    return ROCE_WITHHELD_LATENCY | ROCE_WITHHELD_SHARES |
+           (clock->tick_ns > CERTAIN_SILENCE_NS / 2 ? ROCE_WITHHELD_TIMEOUTS : 0) |
+           (is_too_short(point, point->capture.last_ns - point->capture.first_ns)
+                ? ROCE_WITHHELD_RATES
+                : 0);
+}
+
+static void withhold_counters(unsigned withheld, struct roce_counters *counters)
+{
+    if (withheld & ROCE_WITHHELD_TIMEOUTS)
+        counters->unknown |= ROCE_METRIC_BIT(timeouts);
+    if (withheld & ROCE_WITHHELD_SEQUENCE)
+        counters->unknown |= ROCE_METRIC_BIT(retransmitted_packets) |
+                             ROCE_METRIC_BIT(retransmitted_bytes) |
+                             ROCE_METRIC_BIT(out_of_order_packets) | ROCE_METRIC_BIT(unseen_packets);
+    if (withheld & ROCE_WITHHELD_NAKS)
+        counters->unknown |=
+            ROCE_METRIC_BIT(nak_sequence) | ROCE_METRIC_BIT(nak_rnr) | ROCE_METRIC_BIT(nak_fatal);
+#define CLEAR_IF_UNKNOWN(key) counters->key *= !(counters->unknown & ROCE_METRIC_BIT(key));
+    ROCE_METRICS(CLEAR_IF_UNKNOWN)
+#undef CLEAR_IF_UNKNOWN
+}
+
+void withhold_of_end(const struct point *point, const struct half *sent, int64_t duration_ns,
+                     struct roce_end *end)
+{
+    unsigned withheld = withheld_by_clock(point);
+
+    /* Waits for an RNR timer would pass for recovery from loss. */
+    if (sent && half_return_path(sent)->may_hide_naks)
+        withheld |= BY_CUT_SYNDROME | (end->counters.retransmitted_packets ? ROCE_WITHHELD_SHARES : 0);
+    if (!withheld)
+        return;
+    withhold_counters(withheld, &end->counters);
+    if (withheld & ROCE_WITHHELD_LATENCY) {
+        for (unsigned kind = 0; kind < ROCE_LATENCY_KINDS; kind++)
+            end->latency[kind] = samples_summary(&(struct samples){0});
+        end->cnp_delay_ns = end->rate_before_cnp = end->rate_after_cnp = ROCE_UNKNOWN;
+    }
+    for (unsigned i = 0; (withheld & ROCE_WITHHELD_SHARES) && i < ROCE_ACTIVITY_COUNT; i++)
+        end->time_ns[i] = ROCE_UNKNOWN;
+    if ((withheld & ROCE_WITHHELD_RATES) || is_too_short(point, duration_ns))
+        end->goodput = ROCE_UNKNOWN;
+}
+
+roce_finding_set withheld_findings(const struct point *point)
+{
+    unsigned withheld = withheld_by_clock(point);
+    roce_finding_set kinds = {0};
+
+    for (size_t i = 0; (withheld & ROCE_WITHHELD_SEQUENCE) && i < ROCE_COUNT(needs_order); i++)
+        roce_findings_merge(&kinds, roce_finding_lookup(needs_order[i]));
+    roce_findings_remove(&kinds, ROCE_FINDING_CAPTURE_DROPS);
+    if (withheld & ROCE_WITHHELD_TIMEOUTS)
+        roce_findings_add(&kinds, ROCE_FINDING_TIMEOUT);
+    if (withheld & ROCE_WITHHELD_LATENCY)
+        roce_findings_add(&kinds, ROCE_FINDING_PFC_IGNORED);
+    if (point->capture.cut.bth)
+        roce_findings_add(&kinds, ROCE_FINDING_ONE_DIRECTION);
+    return kinds;
+}
+
+static void withhold_time(const struct point *point, unsigned withheld, int64_t *ns)
+{
+    if ((withheld & ROCE_WITHHELD_SEQUENCE) || is_too_short(point, *ns))
+        *ns = ROCE_UNKNOWN;
+}
+
+static void withhold_of_occurrence(const struct point *point, unsigned withheld,
+                                   struct roce_occurrence *occurrence)
+{
+    const char *id = roce_finding_types[occurrence->kind].id;
+    union roce_facts *facts = &occurrence->facts;
+
+    withhold_time(point, withheld, &occurrence->cost.time_ns);
+    if (strcmp(id, "rnr-stall") == 0)
+        withhold_time(point, withheld, &facts->rnr.waited_ns);
+    else if (occurrence->kind == ROCE_FINDING_CONGESTION)
+        facts->congestion.cnp_delay_ns = facts->congestion.rate_before_cnp = ROCE_UNKNOWN;
+    else if (occurrence->kind == ROCE_FINDING_UNEXPLAINED_RESEND)
+        facts->resend.bad_clock = point->links.clock.tick_ns;
+    else if (strstr(id, "pause"))
+        facts->pause.bad_clock = withheld & ROCE_WITHHELD_SHARES;
+}
+
+static void withhold_of_queue(const struct point *point, unsigned withheld,
+                              struct roce_nvme_queue *queue)
+{
+    queue->milli_depth = ROCE_UNKNOWN;
+    for (unsigned kind = 0; kind < ROCE_NVME_CLASS_COUNT; kind++) {
+        for (unsigned span = 0; span < ROCE_NVME_SPAN_COUNT; span++)
+            queue->work[kind].times[span] = samples_summary(&(struct samples){0});
+        if ((withheld & ROCE_WITHHELD_RATES) || is_too_short(point, queue->duration_ns))
+            queue->work[kind].milli_iops = ROCE_UNKNOWN;
+    }
+}
+
+void withhold_of_snapshot(const struct point *point, struct roce_snapshot *snapshot)
+{
+    unsigned withheld = withheld_by_clock(point);
+
+    snapshot->withheld = withheld | (snapshot->capture.cut.syndrome ? BY_CUT_SYNDROME : 0);
+    withhold_counters(snapshot->withheld, &snapshot->totals.counters);
+    for (size_t i = 0; withheld && i < snapshot->nvme_count; i++)
+        withhold_of_queue(point, withheld, &snapshot->nvme[i]);
+    for (size_t i = 0; withheld && i < snapshot->finding_count; i++) {
+        struct roce_finding *finding = &snapshot->findings[i];
+
+        withhold_of_occurrence(point, withheld, &finding->worst);
+        for (size_t j = 0; j < finding->occurrence_count; j++)
+            withhold_of_occurrence(point, withheld, &finding->occurrences[j]);
+        if (finding->worst.cost.time_ns == ROCE_UNKNOWN)
+            finding->cost.time_ns = ROCE_UNKNOWN;
+    }
+}
