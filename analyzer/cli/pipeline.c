@@ -119,7 +119,8 @@ static struct roce_pipeline_source make_source(struct pipeline *pipeline, bool m
     if (!mends_clock)
         return options.source;
     pipeline->mender = roce_mender_new(&options);
-    return pipeline->mender ? roce_mender_source(pipeline->mender) : (struct roce_pipeline_source){0};
+    return pipeline->mender ? roce_mender_source(pipeline->mender)
+                            : (struct roce_pipeline_source){0};
 }
 
 bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
@@ -163,7 +164,8 @@ bool pipeline_start_over(struct pipeline *pipeline, const struct roce_snapshot *
     const struct roce_repair_files files = {settings->paths, settings->path_count, settings->filter,
                                             pipeline->reader};
 
-    if (!pipeline->mender || pipeline->inputs.interrupted || !can_be_reread(settings->paths, settings->path_count))
+    if (!pipeline->mender || pipeline->inputs.interrupted ||
+        !can_be_reread(settings->paths, settings->path_count))
         return false;
     struct roce_repair *repair = roce_repair_plan(&files, pipeline->mender, snapshot);
     struct roce_engine *engine = repair ? roce_engine_create(&settings->engine) : NULL;

@@ -130,7 +130,8 @@ static struct roce_snapshot *read_through(struct job *job)
 
     if (job->writer->needs != ROCE_SERIES_NONE) {
         roce_series_destroy(job->series);
-        job->series = roce_series_create(job->writer->needs, &settings->selection, &settings->decode);
+        job->series =
+            roce_series_create(job->writer->needs, &settings->selection, &settings->decode);
         if (!job->series) {
             fail("out of memory");
             return NULL;

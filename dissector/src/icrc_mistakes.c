@@ -74,8 +74,10 @@ static const struct mistake {
     [ROCE_ICRC_ZERO_IP_ID] = {"the IPv4 identification is taken as zero", {.zero_ip_id = true}},
     [ROCE_ICRC_NOT_REFLECTED] = {"the CRC is not reflected, but takes each byte's top bit first",
                                  {.not_reflected = true}},
-    [ROCE_ICRC_NOT_REFLECTED_NO_PREFIX] = {"the CRC is not reflected, but takes each byte's top bit first, and the eight 0xFF bytes in front are left out",
-                                 {.not_reflected = true, .no_prefix = true}},
+    [ROCE_ICRC_NOT_REFLECTED_NO_PREFIX] =
+        {"the CRC is not reflected, but takes each byte's top bit first, and the eight 0xFF bytes "
+         "in front are left out",
+         {.not_reflected = true, .no_prefix = true}},
 };
 
 #define PREFIX_SIZE 8

@@ -46,7 +46,8 @@ static void mark_transport(const struct roce_packet *packet, struct mark *mark)
     bool is_request = opcode->traits & ROCE_OP_REQUEST;
     struct roce_cm cm;
 
-    mark->flow = mix(mark->flow, (uint64_t)packet->source_qp << 32 | packet->dest_qp << 1 | is_request);
+    mark->flow =
+        mix(mark->flow, (uint64_t)packet->source_qp << 32 | packet->dest_qp << 1 | is_request);
     mark->position = packet->psn << PSN_SHIFT;
     mark->subject = packet->psn;
     mark->opens = is_request && (opcode->traits & ROCE_OP_FIRST);

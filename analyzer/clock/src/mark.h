@@ -15,8 +15,8 @@ enum mark_role {
 };
 
 struct mark {
-    uint64_t hosts;    /* a hash of both addresses, the same in both directions */
-    uint64_t flow;     /* a hash of all that shares a sequence of positions */
+    uint64_t hosts; /* a hash of both addresses, the same in both directions */
+    uint64_t flow;  /* a hash of all that shares a sequence of positions */
     int64_t time_ns;
     uint32_t position; /* a PSN, in the upper bits so that it wraps as TCP's numbers do */
     uint32_t subject;  /* what an answer has in common with what it answers */
@@ -25,7 +25,7 @@ struct mark {
     uint8_t direction;
     uint8_t role;
     bool is_tcp;
-    bool opens;  /* a message, so it may come after any silence */
+    bool opens; /* a message, so it may come after any silence */
 };
 
 /* False for a frame that is neither RDMA nor TCP. */

@@ -106,7 +106,8 @@ static int64_t common_divisor(int64_t a, int64_t b)
 }
 
 /* Ends for good at the first small move, which a healthy capture makes within a few frames. */
-static void follow_moves(struct roce_mender *mender, const struct roce_batch *batch, int64_t last_ns)
+static void follow_moves(struct roce_mender *mender, const struct roce_batch *batch,
+                         int64_t last_ns)
 {
     for (size_t i = 0; i < batch->count && mender->least_move_ns >= COARSE_TICK_NS; i++) {
         int64_t move_ns = llabs(batch->frames[i].time_ns - last_ns);
@@ -125,8 +126,9 @@ static void judge_tick(struct roce_mender *mender)
     struct roce_clock_faults *faults = &mender->faults;
     uint64_t strays = faults->of[ROCE_CLOCK_STRAY].count;
     uint64_t repeats = mender->repeats - ROCE_MIN(strays, mender->repeats);
-    bool is_coarse = mender->least_move_ns >= COARSE_TICK_NS && repeats > CLOCK_EVIDENCE &&
-                     (repeats * REPEAT_RATIO > mender->frames || mender->common_move_ns >= MILLISECONDS);
+    bool is_coarse =
+        mender->least_move_ns >= COARSE_TICK_NS && repeats > CLOCK_EVIDENCE &&
+        (repeats * REPEAT_RATIO > mender->frames || mender->common_move_ns >= MILLISECONDS);
     bool is_erratic = strays > STRAY_RUN && strays * STRAY_RATIO > mender->frames;
     int64_t tick_ns =
         mender->common_move_ns >= COARSE_TICK_NS ? mender->common_move_ns : mender->least_move_ns;
@@ -163,7 +165,8 @@ static bool take(void *context, struct roce_batch *batch)
     const int64_t before_ns = mender->last_ns;
     const bool smooth = !is_first && !mender->has_shifts && is_smooth(mender, batch);
 
-    if (!smooth || mender->witnessed[batch->frames[batch->count - 1].interface] < WITNESSED_IN_A_ROW)
+    if (!smooth ||
+        mender->witnessed[batch->frames[batch->count - 1].interface] < WITNESSED_IN_A_ROW)
         show_witness(mender, batch);
     if (smooth) {
         pass_smooth(mender, batch);

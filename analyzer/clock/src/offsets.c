@@ -36,7 +36,8 @@ static int by_subject(const void *left, const void *right)
     const struct mark *a = left;
     const struct mark *b = right;
 
-    return a->hosts != b->hosts ? ROCE_ORDER(a->hosts, b->hosts) : ROCE_ORDER(a->subject, b->subject);
+    return a->hosts != b->hosts ? ROCE_ORDER(a->hosts, b->hosts)
+                                : ROCE_ORDER(a->subject, b->subject);
 }
 
 static int by_value(const void *left, const void *right)
@@ -63,8 +64,8 @@ static void weigh_direction(struct evidence *evidence, unsigned way, const struc
 
     if (sent[MARK_ANSWER].count && received[MARK_REQUEST].count) {
         add_times(delays, sent[MARK_ANSWER].first_ns - received[MARK_REQUEST].first_ns, 1);
-        add_times(&evidence->waits[way], sent[MARK_ANSWER].first_ns - received[MARK_REQUEST].last_ns,
-                  1);
+        add_times(&evidence->waits[way],
+                  sent[MARK_ANSWER].first_ns - received[MARK_REQUEST].last_ns, 1);
     }
     if (sent[MARK_REQUEST].count > 1 && received[MARK_NAK].count)
         add_times(delays, sent[MARK_REQUEST].last_ns - received[MARK_NAK].first_ns, 1);
@@ -146,9 +147,11 @@ static int64_t shift_for(const struct evidence *evidence, unsigned way)
         return least_delay(others) - LEAST_DELAY_NS;
     if (!others->count)
         return LEAST_DELAY_NS - least_delay(own);
-    int64_t margin_ns = ROCE_MIN(least_delay(others) / 2 + least_delay(own) / 2, STAMP_JITTER_NS / 4);
+    int64_t margin_ns =
+        ROCE_MIN(least_delay(others) / 2 + least_delay(own) / 2, STAMP_JITTER_NS / 4);
 
-    return own->count > others->count ? margin_ns - least_delay(own) : least_delay(others) - margin_ns;
+    return own->count > others->count ? margin_ns - least_delay(own)
+                                      : least_delay(others) - margin_ns;
 }
 
 static void shift_direction(struct offsets *offsets, const struct evidence *evidence, unsigned way,
@@ -216,10 +219,10 @@ int64_t offset_of_frame(const struct offsets *offsets, const struct roce_decode_
                         const struct roce_frame *frame)
 {
     struct mark mark;
-    const struct shifted_pair *pair =
-        mark_frame(options, frame, &mark)
-            ? bsearch(&mark.hosts, offsets->pairs.items, offsets->pairs.count, sizeof *pair, by_hosts)
-            : NULL;
+    const struct shifted_pair *pair = mark_frame(options, frame, &mark)
+                                          ? bsearch(&mark.hosts, offsets->pairs.items,
+                                                    offsets->pairs.count, sizeof *pair, by_hosts)
+                                          : NULL;
 
     return pair ? pair->shifts_ns[mark.direction] : offsets->by_interface_ns[frame->interface];
 }

@@ -20,7 +20,8 @@ static bool answers_go_astray(const struct roce_snapshot *snapshot)
     return snapshot->totals.unpaired || snapshot->capture.over_limit[ROCE_LIMIT_REQUESTS];
 }
 
-/* The mender's witness has only the first frames, and a tap's halves may begin at different times. */
+/* The mender's witness has only the first frames, and a tap's halves may begin at different times.
+ */
 static void survey(const struct roce_repair_files *files, const struct roce_decode_options *decode,
                    struct offsets *offsets)
 {

@@ -17,11 +17,11 @@ struct dealer {
 struct pile {
     struct reading reading;
     struct dealer dealer;
-    size_t next;            /* in the batch */
-    uint64_t position;      /* of its frame among all that are read, from 1 */
-    uint64_t last_number;   /* of the last frame that it read */
-    uint64_t numbers;       /* that its frame takes, with those that a filter took out before it */
-    bool is_kept;           /* its batch, by the one that is being filled */
+    size_t next;          /* in the batch */
+    uint64_t position;    /* of its frame among all that are read, from 1 */
+    uint64_t last_number; /* of the last frame that it read */
+    uint64_t numbers;     /* that its frame takes, with those that a filter took out before it */
+    bool is_kept;         /* its batch, by the one that is being filled */
     const struct roce_frame *frame; /* NULL at its end */
 };
 
@@ -153,7 +153,8 @@ void sorter_free(struct sorter *sorter)
     free(sorter);
 }
 
-/* A part may begin at the very time at which another ends, so on a tie the one under way goes on. */
+/* A part may begin at the very time at which another ends, so on a tie the one under way goes on.
+ */
 static bool goes_before(const struct sorter *sorter, const struct pile *a, const struct pile *b)
 {
     if (a->frame->time_ns != b->frame->time_ns)

@@ -72,14 +72,16 @@ static size_t mark_ahead(const struct place *place, int64_t until_ns, struct mar
     return count;
 }
 
-/* A mark that comes early after the leap may be a resend, so each flow is judged by its furthest. */
+/* A mark that comes early after the leap may be a resend, so each flow is judged by its furthest.
+ */
 static void vote_on_flow(const struct roce_mender *mender, const struct mark *furthest,
                          struct vote *vote)
 {
     bool known = false;
     bool past = true;
 
-    for (const struct mark *old = mender->recent; old < mender->recent + recent_count(mender); old++) {
+    for (const struct mark *old = mender->recent; old < mender->recent + recent_count(mender);
+         old++) {
         vote->same_hosts |= old->hosts == furthest->hosts;
         known |= old->flow == furthest->flow;
         past &= old->flow != furthest->flow || mark_is_past(furthest, old);
@@ -130,7 +132,8 @@ static bool answer_spans_leap(const struct roce_mender *mender, const struct mar
     for (const struct mark *old = before; old < before + recent_count(mender); old++) {
         if (old->role == MARK_REQUEST && !old->is_tcp &&
             mender->last_ns - old->time_ns < QUEUE_DELAY_NS &&
-            has_role(after, count, old, MARK_ANSWER) && !has_role(after, count, old, MARK_REQUEST) &&
+            has_role(after, count, old, MARK_ANSWER) &&
+            !has_role(after, count, old, MARK_REQUEST) &&
             !has_role(before, recent_count(mender), old, MARK_ANSWER))
             return true;
     }
@@ -170,7 +173,8 @@ static struct followers followers_of(const struct place *place)
     struct followers followers = {0};
     const struct roce_frame *frame;
 
-    for (size_t i = 1; followers.count < STRAY_RUN && i < NEARBY_FRAMES && (frame = peek(place, i)); i++) {
+    for (size_t i = 1; followers.count < STRAY_RUN && i < NEARBY_FRAMES && (frame = peek(place, i));
+         i++) {
         if (frame->interface == place->frame->interface)
             followers.times_ns[followers.count++] = frame->time_ns;
     }
@@ -207,7 +211,8 @@ static bool is_stray(const struct place *place, int64_t *next_ns)
         int64_t return_ns = llabs(next.times_ns[i] - (i ? next.times_ns[i - 1] : time_ns));
 
         *next_ns = next.times_ns[i];
-        if (*next_ns >= last_ns - STAMP_JITTER_NS && *next_ns - last_ns < (i ? half_ns / STRAY_RUN : half_ns) && return_ns > half_ns)
+        if (*next_ns >= last_ns - STAMP_JITTER_NS &&
+            *next_ns - last_ns < (i ? half_ns / STRAY_RUN : half_ns) && return_ns > half_ns)
             return true;
     }
     *next_ns = last_ns;

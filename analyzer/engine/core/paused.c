@@ -136,14 +136,18 @@ static struct defiance *defiance_of(struct step *step, struct pause pause)
     return (struct defiance *)defiances->items + pause.stretch->timer;
 }
 
-/* For a packet that passes during a pause. If both directions flow, it matters not which is meant. */
+/* For a packet that passes during a pause. If both directions flow, it matters not which is meant.
+ */
 static void check_defiance(struct step *step, struct pause pause, struct half *sender)
 {
     if (step->now_ns - pause.start_ns <= step->shard->options->pause_reaction_ns)
         return;
     enum addressed how = addressed(pause.stretch, sender);
-    bool defies = how == ADDRESSED_YES || (how == ADDRESSED_MAYBE && flows_both_ways(step, pause, sender));
-    struct defiance *defiance = defies && (step->traits & (ROCE_OP_REQUEST | ROCE_OP_REPLY)) ? defiance_of(step, pause) : NULL;
+    bool defies =
+        how == ADDRESSED_YES || (how == ADDRESSED_MAYBE && flows_both_ways(step, pause, sender));
+    struct defiance *defiance = defies && (step->traits & (ROCE_OP_REQUEST | ROCE_OP_REPLY))
+                                    ? defiance_of(step, pause)
+                                    : NULL;
 
     if (!defiance)
         return;
@@ -157,7 +161,8 @@ static void check_defiance(struct step *step, struct pause pause, struct half *s
 }
 
 /* The sender stopped as the pause began, and went on as it ended. */
-static void check_obedience(struct step *step, struct pause pause, const struct half *sender, int64_t since_ns)
+static void check_obedience(struct step *step, struct pause pause, const struct half *sender,
+                            int64_t since_ns)
 {
     int64_t reaction_ns = step->shard->options->pause_reaction_ns;
     bool obeyed = pause.end_ns - pause.start_ns > reaction_ns &&

@@ -37,8 +37,7 @@ static void fill_verdict(const struct step *step, const struct half *half)
     else if (half && half->peer && half->carrier != ROCE_CARRIER_IWARP)
         verdict->source_qp = (int32_t)half->peer->qpn;
     if (!packet)
-        verdict->priority =
-            signature_priority(step->prepared->signature, step->shard->timeline);
+        verdict->priority = signature_priority(step->prepared->signature, step->shard->timeline);
     else if (half || packet->kind == ROCE_KIND_TRANSPORT)
         verdict->priority = timeline_priority(step->shard->timeline, packet);
 }

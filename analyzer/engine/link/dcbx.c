@@ -16,7 +16,10 @@ static void trust_dscp(struct links *links, uint64_t frame, uint8_t dscp, uint8_
     uint8_t priority = links->options->dscp_priority[dscp] < 0 ? announced : known;
 
     if (priority != known || !(links->timeline.trusted_dscps & set_bit(dscp)))
-        links_change(links, &(struct timeline_change){.frame = frame, .kind = CHANGE_PRIORITY, .place = dscp, .priority = priority});
+        links_change(links, &(struct timeline_change){.frame = frame,
+                                                      .kind = CHANGE_PRIORITY,
+                                                      .place = dscp,
+                                                      .priority = priority});
 }
 
 void links_on_lldp(struct links *links, const struct roce_packet *packet)

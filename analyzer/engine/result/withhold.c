@@ -6,9 +6,9 @@
 
 /* The findings that rest on the order of the packets, by id or by id and cause. */
 static const char *const needs_order[] = {
-    "retry-exceeded", "rnr-stall",     "packet-loss",        "reordering",      "sequence-gap",
-    "capture-gap",    "one-direction", "protocol-violation", "nvme-unanswered", "tcp-retransmission",
-    "pfc-storm",      "cm-retry",
+    "retry-exceeded",  "rnr-stall",          "packet-loss",   "reordering",
+    "sequence-gap",    "capture-gap",        "one-direction", "protocol-violation",
+    "nvme-unanswered", "tcp-retransmission", "pfc-storm",     "cm-retry",
 };
 
 static bool is_too_short(const struct point *point, int64_t ns)
@@ -39,9 +39,9 @@ static void withhold_counters(unsigned withheld, struct roce_counters *counters)
     if (withheld & ROCE_WITHHELD_TIMEOUTS)
         counters->unknown |= ROCE_METRIC_BIT(timeouts);
     if (withheld & ROCE_WITHHELD_SEQUENCE)
-        counters->unknown |= ROCE_METRIC_BIT(retransmitted_packets) |
-                             ROCE_METRIC_BIT(retransmitted_bytes) |
-                             ROCE_METRIC_BIT(out_of_order_packets) | ROCE_METRIC_BIT(unseen_packets);
+        counters->unknown |=
+            ROCE_METRIC_BIT(retransmitted_packets) | ROCE_METRIC_BIT(retransmitted_bytes) |
+            ROCE_METRIC_BIT(out_of_order_packets) | ROCE_METRIC_BIT(unseen_packets);
     if (withheld & ROCE_WITHHELD_NAKS)
         counters->unknown |=
             ROCE_METRIC_BIT(nak_sequence) | ROCE_METRIC_BIT(nak_rnr) | ROCE_METRIC_BIT(nak_fatal);
@@ -57,7 +57,8 @@ void withhold_of_end(const struct point *point, const struct half *sent, int64_t
 
     /* Waits for an RNR timer would pass for recovery from loss. */
     if (sent && half_return_path(sent)->may_hide_naks)
-        withheld |= BY_CUT_SYNDROME | (end->counters.retransmitted_packets ? ROCE_WITHHELD_SHARES : 0);
+        withheld |=
+            BY_CUT_SYNDROME | (end->counters.retransmitted_packets ? ROCE_WITHHELD_SHARES : 0);
     if (!withheld)
         return;
     withhold_counters(withheld, &end->counters);

@@ -6,7 +6,7 @@ static uint64_t losses_of(const struct half *half)
 {
     static const enum roce_finding_kind signs[] = {
         ROCE_FINDING_LOSS_BEFORE_TAP, ROCE_FINDING_LOSS_AFTER_TAP, ROCE_FINDING_LOSS_UNPLACED,
-        ROCE_FINDING_TIMEOUT, ROCE_FINDING_PATH_LOST,
+        ROCE_FINDING_TIMEOUT,         ROCE_FINDING_PATH_LOST,
     };
     const struct cold *cold = half_colds(half);
 
@@ -24,7 +24,8 @@ static uint64_t losses_of(const struct half *half)
 static void check_unpaused(const struct step *step, struct half *half, const struct links *links)
 {
     unsigned priority = priority_of(&links->timeline, half);
-    bool guessed = half_class(half, ROCE_QOS_PCP) == ROCE_UNKNOWN && half_class(half, ROCE_QOS_DSCP) > 0 &&
+    bool guessed = half_class(half, ROCE_QOS_PCP) == ROCE_UNKNOWN &&
+                   half_class(half, ROCE_QOS_DSCP) > 0 &&
                    !timeline_trusts(&links->timeline, half->traffic_class, half->carrier) &&
                    step->shard->options->dscp_priority[half->traffic_class >> 2] < 0;
     unsigned paused = 0;
@@ -37,7 +38,8 @@ static void check_unpaused(const struct step *step, struct half *half, const str
     occurrence_of_sender(&occurrence, ROCE_FINDING_QOS_UNPAUSED, half);
     if (guessed || dscp_would_give(&links->timeline, half, paused))
         occurrence.severity = ROCE_SEVERITY_INFO;
-    occurrence.facts.dcbx = (struct roce_dcbx_facts){.priorities = (uint8_t)paused, .qp_priority = (uint8_t)priority};
+    occurrence.facts.dcbx =
+        (struct roce_dcbx_facts){.priorities = (uint8_t)paused, .qp_priority = (uint8_t)priority};
     step_raise_summary(step, half, &occurrence);
 }
 
@@ -79,7 +81,8 @@ static bool is_beyond_chance(const struct class_tally *tally, uint64_t all_packe
     return tally->lossy >= LOSSY_SENDERS && percent <= CHANCE_PERCENT;
 }
 
-static bool check_field(const struct step *step, const struct class_tally *tallies, enum roce_qos_field field)
+static bool check_field(const struct step *step, const struct class_tally *tallies,
+                        enum roce_qos_field field)
 {
     const struct class_tally *lossy = NULL;
     const struct class_tally *busiest = NULL;
@@ -99,11 +102,13 @@ static bool check_field(const struct step *step, const struct class_tally *talli
         busiest = busiest && busiest->packets >= tally->packets ? busiest : tally;
     }
     /* If the other classes go to other hosts, it may as well be the path that loses. */
-    if (!lossy || !busiest || !(lossy->destinations & others.destinations) || !is_beyond_chance(lossy, lossy->packets + others.packets))
+    if (!lossy || !busiest || !(lossy->destinations & others.destinations) ||
+        !is_beyond_chance(lossy, lossy->packets + others.packets))
         return false;
     occurrence_of_sender(&occurrence, ROCE_FINDING_QOS_LOSSY_CLASS, lossy->first_lossy);
-    occurrence.facts.lossy_class = (struct roce_lossy_class_facts){
-        field, (uint8_t)(lossy - tallies), (uint8_t)(busiest - tallies), lossy->lossy, others.senders};
+    occurrence.facts.lossy_class =
+        (struct roce_lossy_class_facts){field, (uint8_t)(lossy - tallies),
+                                        (uint8_t)(busiest - tallies), lossy->lossy, others.senders};
     step_raise_summary(step, NULL, &occurrence);
     return true;
 }

@@ -23,7 +23,8 @@ static void waive_resends(struct roce_occurrence *occurrence)
     occurrence->cost.resent_packets = occurrence->cost.resent_bytes = 0;
 }
 
-struct roce_resend_facts resend_facts(const struct step *step, const struct half *half, const struct episode *episode)
+struct roce_resend_facts resend_facts(const struct step *step, const struct half *half,
+                                      const struct episode *episode)
 {
     return (struct roce_resend_facts){
         .psn = psn_on_wire(episode->suspect.psn),
@@ -35,7 +36,8 @@ struct roce_resend_facts resend_facts(const struct step *step, const struct half
         .drew_nak = episode->loss == LOSS_NAK,
         .answers_unseen = !half->peer,
         .flow_controlled = timeline_paused_since(step->shard->timeline, half->priority, 0),
-        .adaptive = episode_backs_off(episode) || episode->shortest_timeout_ns < DEFAULT_MIN_TIMEOUT_NS,
+        .adaptive =
+            episode_backs_off(episode) || episode->shortest_timeout_ns < DEFAULT_MIN_TIMEOUT_NS,
         .after_rnr = episode->rnr.naks,
         .lateness.depth = half_colds(half)->lateness.depth,
     };
@@ -135,8 +137,7 @@ static void raise_rnr(const struct step *step, struct half *half, const struct e
     occurrence.cost.packets = rnr->naks;
     if (episode->loss)
         waive_resends(&occurrence);
-    occurrence.facts.rnr =
-rnr_facts(half, episode);
+    occurrence.facts.rnr = rnr_facts(half, episode);
     step_raise(step, half, &occurrence);
 }
 
@@ -177,7 +178,8 @@ void rules_on_episode(struct step *step, struct half *half, const struct episode
         return;
     }
     if (event->may_be_fatal &&
-        (check_resend_complete(step, half, event) || check_retries(step, half, event) || check_rnr_retries(step, half, event)))
+        (check_resend_complete(step, half, event) || check_retries(step, half, event) ||
+         check_rnr_retries(step, half, event)))
         return;
 
     if (episode->loss && episode->suspect.reordered)

@@ -25,7 +25,8 @@ static bool is_stuck(const struct half *half, const struct episode_event *event)
 /* Whether a link's MTU is likely to lie between a payload that works and one that does not. */
 static bool straddles_mtu(uint32_t works, uint32_t fails)
 {
-    return fails > works && fails > STANDARD_FRAME_PAYLOAD && works <= STANDARD_FRAME_PAYLOAD + STANDARD_FRAME_SLACK;
+    return fails > works && fails > STANDARD_FRAME_PAYLOAD &&
+           works <= STANDARD_FRAME_PAYLOAD + STANDARD_FRAME_SLACK;
 }
 
 /* Only full-sized packets fail: none has ever got through, and smaller ones have. */
@@ -44,7 +45,8 @@ static bool only_large_packets_fail(const struct half *half, const struct episod
     /* A small packet behind the large ones would have drawn a NAK, if size were all. */
     return works && suspect->payload > works && event->newest_payload > works &&
            (straddles_mtu(works, suspect->payload) ||
-            (suspect->payload > SAFE_PAYLOAD && suspect->payload - works <= works / NEAR_SIZE_DIVISOR));
+            (suspect->payload > SAFE_PAYLOAD &&
+             suspect->payload - works <= works / NEAR_SIZE_DIVISOR));
 }
 
 /* A mirror that rewrites packets spoils the ICRCs of both directions, and those are answered. */
@@ -58,7 +60,8 @@ static bool answers_are_damaged(const struct half *half)
 
 static bool requests_are_damaged(const struct half *half, const struct episode *episode)
 {
-    return episode->damaged_rounds >= UNANSWERED_TIMEOUTS && (half_path(half)->good_icrc || !half->pair->acknowledged);
+    return episode->damaged_rounds >= UNANSWERED_TIMEOUTS &&
+           (half_path(half)->good_icrc || !half->pair->acknowledged);
 }
 
 static enum roce_finding_kind cause_of_death(const struct half *half,
@@ -77,15 +80,18 @@ static enum roce_finding_kind cause_of_death(const struct half *half,
                                                                       : ROCE_FINDING_NEVER_ANSWERED;
 }
 
-static enum roce_retry_ending ending_of(const struct step *step, const struct half *half, const struct episode *episode)
+static enum roce_retry_ending ending_of(const struct step *step, const struct half *half,
+                                        const struct episode *episode)
 {
     const struct setup *setup = half_setup(half);
     int64_t timeouts = episode_timeouts(episode);
-    int64_t allowed = setup && setup->view.retry_count >= 0 ? setup->view.retry_count : MOST_RETRIES;
+    int64_t allowed =
+        setup && setup->view.retry_count >= 0 ? setup->view.retry_count : MOST_RETRIES;
     /* It waits out one more timeout after its last resend, which the capture need not cover. */
     bool stopped = timeouts >= allowed && !episode->timer_grew
                        ? has_stopped(step, episode->round_ns, episode->last_wait_ns * 3 / 4)
-                       : elapsed(episode->round_ns, step->now_ns) >= QUIET_INTERVALS * episode->longest_timeout_ns;
+                       : elapsed(episode->round_ns, step->now_ns) >=
+                             QUIET_INTERVALS * episode->longest_timeout_ns;
 
     if (!episode_backs_off(episode) && timeouts > (stopped ? MOST_ADAPTIVE_RESENDS : MOST_RETRIES))
         return ROCE_RETRY_UNLIMITED;
@@ -123,7 +129,8 @@ bool check_retries(const struct step *step, struct half *half, const struct epis
     return true;
 }
 
-bool check_resend_complete(const struct step *step, struct half *half, const struct episode_event *event)
+bool check_resend_complete(const struct step *step, struct half *half,
+                           const struct episode_event *event)
 {
     const struct episode *episode = event->episode;
     int64_t timer_ns = half_setup(half) ? half_setup(half)->view.ack_timeout_ns : 0;
@@ -131,7 +138,8 @@ bool check_resend_complete(const struct step *step, struct half *half, const str
     bool lived_on = half->last_ns > episode->last_ns || !half_colds(half)->resent_packets;
     struct roce_occurrence occurrence;
 
-    if (!event->left_behind || !lived_on || half_colds(half)->unseen.count || step->shard->timeline->capture_drops ||
+    if (!event->left_behind || !lived_on || half_colds(half)->unseen.count ||
+        step->shard->timeline->capture_drops ||
         elapsed(episode->last_ns, step->now_ns) < (timer_ns > 0 ? timer_ns * 3 / 2 : ABANDONED_NS))
         return false;
     occurrence_of_episode(&occurrence, ROCE_FINDING_INCOMPLETE_RESEND, half, episode);
@@ -148,8 +156,7 @@ static bool rnr_retries_ran_out(const struct step *step, struct half *half,
 {
     const struct episode *episode = event->episode;
     const struct rnr_waits *rnr = &episode->rnr;
-    int allowed =
-(int)rnr_facts(half, episode).allowed;
+    int allowed = (int)rnr_facts(half, episode).allowed;
     int64_t usual_wait = rnr->naks > 1 ? rnr->taken_ns / (rnr->naks - 1) : rnr->timer_ns + TICK_NS;
 
     if (!event->awaits_rnr || episode->recovered_ns || allowed == UNLIMITED_RNR_RETRIES ||
@@ -171,8 +178,7 @@ bool check_rnr_retries(const struct step *step, struct half *half,
         return false;
     occurrence_of_episode(&occurrence, ROCE_FINDING_RNR_EXHAUSTED, half, episode);
     occurrence.cost.packets = rnr->naks;
-    occurrence.facts.rnr =
-rnr_facts(half, episode);
+    occurrence.facts.rnr = rnr_facts(half, episode);
     step_raise(step, half, &occurrence);
     return true;
 }

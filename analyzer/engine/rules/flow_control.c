@@ -145,7 +145,8 @@ void rules_note_notifiers(struct capture_state *state, const struct pair *pair)
 }
 
 /* An adapter may pace CNPs for its whole port, and then a busier flow can take them all. */
-static void check_marks(const struct step *step, struct half *half, const struct capture_state *state)
+static void check_marks(const struct step *step, struct half *half,
+                        const struct capture_state *state)
 {
     const struct sighting *marks = &half_colds(half)->ecn.marks;
     const struct sighting *cnps = &half_colds(half->peer)->ecn.cnps_sent;

@@ -4,7 +4,7 @@
 #define ROCEV1_ETHERTYPE 0x8915
 
 void occurrence_of_sender(struct roce_occurrence *occurrence, enum roce_finding_kind kind,
-                                 const struct half *half)
+                          const struct half *half)
 {
     occurrence_of_sighting(occurrence, kind, half,
                            (struct sighting){1, half->first_frame, half->first_ns});
@@ -13,7 +13,8 @@ void occurrence_of_sender(struct roce_occurrence *occurrence, enum roce_finding_
 /* DCBX may have been announced after the half's last packet. */
 uint8_t priority_of(const struct timeline *timeline, const struct half *half)
 {
-    return timeline_priority_of(timeline, half->qos_flags & ROCE_PACKET_TAGGED, half->pcp, half->traffic_class, half->carrier);
+    return timeline_priority_of(timeline, half->qos_flags & ROCE_PACKET_TAGGED, half->pcp,
+                                half->traffic_class, half->carrier);
 }
 
 bool dscp_would_give(const struct timeline *timeline, const struct half *half, unsigned priorities)
@@ -37,7 +38,8 @@ static void compare_with_peers(const struct step *step, const struct census *cen
         struct roce_occurrence occurrence;
 
         if ((!outnumbered && (value != 0 || far_end <= 0)) ||
-            (field == ROCE_QOS_PCP && timeline_trusts(step->shard->timeline, half->traffic_class, half->carrier)))
+            (field == ROCE_QOS_PCP &&
+             timeline_trusts(step->shard->timeline, half->traffic_class, half->carrier)))
             continue;
         occurrence_of_sender(&occurrence, ROCE_FINDING_QOS_PEERS, half);
         if (value || !outnumbered)

@@ -16,7 +16,8 @@ static void check_gaps(const struct step *step, struct half *half)
         occurrence_of_sighting(&occurrence, ROCE_FINDING_SEQUENCE_GAP, half, cold->unresolved);
         if (own_fault)
             occurrence.severity = ROCE_SEVERITY_INFO;
-        occurrence.facts.gap = (struct roce_gap_facts){.reliable = half_is_reliable(half), .capture_drops = own_fault};
+        occurrence.facts.gap =
+            (struct roce_gap_facts){.reliable = half_is_reliable(half), .capture_drops = own_fault};
         raise_gaps(step, half, &occurrence);
     }
 }
@@ -88,8 +89,10 @@ static void check_clock(const struct step *step, const struct capture_state *sta
         const struct roce_clock_fault *fault = &state->links->clock.of[kind];
         struct roce_occurrence occurrence;
 
-        occurrence_of_sighting(&occurrence, ROCE_FINDING_CLOCK_OFFSET + kind, NULL,
-                               (struct sighting){fault->count, fault->frame, fault->frame ? fault->time_ns : state->counts->first_ns});
+        occurrence_of_sighting(
+            &occurrence, ROCE_FINDING_CLOCK_OFFSET + kind, NULL,
+            (struct sighting){fault->count, fault->frame,
+                              fault->frame ? fault->time_ns : state->counts->first_ns});
         occurrence.facts.clock = fault->facts;
         if (fault->count)
             step_raise_summary(step, NULL, &occurrence);

@@ -255,8 +255,9 @@ static void write_bucket(struct timeline_table *table, const struct bucket *buck
     roce_csv_known(csv, "throughput_bps", roce_rate(bucket->values[COLUMN_WIRE_BYTES], width_ns));
     roce_csv_known(csv, "goodput_bps", roce_rate(bucket->values[COLUMN_GOODPUT_BYTES], width_ns));
     for (enum timeline_column column = 0; column < TIMELINE_COLUMNS; column++) {
-        bool unknown = column >= COLUMN_PAUSED && (table->untimed[column - COLUMN_PAUSED] ||
- !table->report->scope.snapshot->totals.pause_frames);
+        bool unknown =
+            column >= COLUMN_PAUSED && (table->untimed[column - COLUMN_PAUSED] ||
+                                        !table->report->scope.snapshot->totals.pause_frames);
         roce_csv_known(csv, roce_column_name(column).text,
                        unknown ? ROCE_UNKNOWN : (int64_t)bucket->values[column]);
     }

@@ -21,10 +21,10 @@ void roce_json_counters(struct roce_printer *printer, const struct roce_counters
     write_work(printer, "atomic", &counters->completed[ROCE_VERB_ATOMIC]);
     roce_json_end_object(printer);
 
-#define WRITE_METRIC(key) \
-    if (counters->unknown & ROCE_METRIC_BIT(key)) \
-        roce_json_null(printer, #key); \
-    else \
+#define WRITE_METRIC(key)                                                                          \
+    if (counters->unknown & ROCE_METRIC_BIT(key))                                                  \
+        roce_json_null(printer, #key);                                                             \
+    else                                                                                           \
         roce_json_uint(printer, #key, counters->key);
     ROCE_METRICS(WRITE_METRIC)
 #undef WRITE_METRIC

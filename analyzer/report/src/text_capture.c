@@ -58,7 +58,7 @@ static void write_packets(struct page *page, const struct roce_snapshot *snapsho
         return;
     }
     roce_page_text(page, "Time", "%s from %s",
- duration < 0 ? "an unknown span" : roce_duration_text(duration).text,
+                   duration < 0 ? "an unknown span" : roce_duration_text(duration).text,
                    roce_date_text(capture->first_ns).text);
     roce_page_add(page, "%s (%s", roce_count_text(capture->packets).text,
                   roce_bytes_text(capture->bytes).text);
@@ -123,7 +123,8 @@ static void write_events(struct page *page, const struct roce_counters *counters
     add_count(page, counters->ecn_ce, "CE mark");
     add_count(page, counters->cnp, "CNP");
     if (counters->unknown)
-        roce_page_item(page, page->length ? "and some unknown (see Trust)" : "some unknown (see Trust), and no others");
+        roce_page_item(page, page->length ? "and some unknown (see Trust)"
+                                          : "some unknown (see Trust), and no others");
     else if (page->length == 0)
         roce_page_add(page, "no resends, timeouts, NAKs, CE marks or CNPs");
     roce_page_end(page, "Events");

@@ -25,8 +25,7 @@ static void feed(uint32_t connection, uint32_t round, uint8_t opcode, uint8_t sy
     struct build_path path = {.source = build_host(is_ack ? 1 : 1 + connection),
                               .destination = build_host(is_ack ? 1 + connection : 1),
                               .ip_id = (uint16_t)frames,
-                              .traffic_class =
-                                  connection == MARKED && round == 0 && !is_ack ? 3 : 0,
+                              .ecn = connection == MARKED && round == 0 && !is_ack ? 3 : 0,
                               .time_ns = (int64_t)frames * 10,
                               .number = frames + 1};
     struct build_transport transport = {

@@ -18,9 +18,9 @@
 #define WINDOW_PACKETS_UNPAIRED 4096  /* it may never see an ACK */
 #define WINDOW_PAGES            8192
 #define WINDOW_PAGES_ASSURED    2 /* whatever its shard has left */
-#define HOLES_ASSURED 64
-#define HOLES_MAX 4096 /* while they are young enough to be filled by late packets */
-#define GAPS_LOCATED 12
+#define HOLES_ASSURED           64
+#define HOLES_MAX               4096 /* while they are young enough to be filled by late packets */
+#define GAPS_LOCATED            12
 #define BACKLOG_SIZE            16 /* ACKs are cumulative, so the first few and the newest */
 #define BACKLOG_FIRST           4  /* stand for all */
 #define STREAM_HELD_BYTES       (4u << 20)
@@ -31,7 +31,7 @@
 /* For each pair of hosts */
 
 #define PAIR_PAGES_ASSURED  16
-#define SIBLINGS_ASKED 256 /* about a QP that has died */
+#define SIBLINGS_ASKED      256  /* about a QP that has died */
 #define RECENT_PACKETS      8192 /* remembered for MIRROR_SKEW_NS, to recognise copies */
 #define RECENT_PACKETS_LONG 128  /* remembered for PROVEN_COPY_NS, whatever the shard has left */
 #define ICRC_DIAGNOSES      16   /* each takes a dozen CRCs, and a sender repeats its mistake */

@@ -24,7 +24,7 @@ enum roce_first_copy {
 
 /* How late packets came. */
 struct roce_lateness_facts {
-    uint32_t depth; /* the most PSNs by which one was overtaken */
+    uint32_t depth;  /* the most PSNs by which one was overtaken */
     bool by_message; /* a later message passed an earlier one */
     bool by_flag;    /* and that was a WRITE of a word or two, passing a WRITE of data */
 };
@@ -38,13 +38,13 @@ struct roce_resend_facts {
     uint64_t resent_bytes;
     bool recovered;
     bool drew_nak;
-    bool answers_unseen; /* the other direction is not in the capture */
+    bool answers_unseen;  /* the other direction is not in the capture */
     bool flow_controlled; /* its priority has been paused */
-    bool adaptive; /* its timer backed off, or was shorter than any that is set by hand */
+    bool adaptive;        /* its timer backed off, or was shorter than any that is set by hand */
     bool after_rnr;
     struct roce_lateness_facts lateness;
-    bool naks_cut;       /* the capture does not tell a NAK from an ACK */
-    bool bad_clock;      /* nor a timeout from a prompt resend */
+    bool naks_cut;  /* the capture does not tell a NAK from an ACK */
+    bool bad_clock; /* nor a timeout from a prompt resend */
 };
 
 /* The number of NAKs is the cost's packets. */
@@ -75,12 +75,12 @@ struct roce_retry_facts {
     uint32_t payload;           /* of the packet at `psn`, or 0 if it never passed */
     enum roce_retry_ending ending;
     uint16_t live_siblings; /* other QPs between the two hosts that were answered meanwhile */
-    bool responder_seen; /* its host sent some RDMA packet to the requester's */
+    bool responder_seen;    /* its host sent some RDMA packet to the requester's */
     bool set_up_by_cm;
     bool backs_off;
     bool delivered_by_sibling; /* `largest_delivered` is another QP's */
     bool answers_damaged;      /* the bad ICRCs are those of the responses */
-    bool icrc_in_doubt;        /* none is good and no mistake is known, so a mirror may be at fault */
+    bool icrc_in_doubt; /* none is good and no mistake is known, so a mirror may be at fault */
 };
 
 /* How much the capture holds of a refused request. */
@@ -123,7 +123,7 @@ struct roce_crc_facts {
 struct roce_violation_facts {
     uint32_t psn;
     uint32_t payload;
-    uint32_t mtu; /* or 0 */
+    uint32_t mtu;          /* or 0 */
     uint32_t previous_psn; /* of the request that had spent `psn` */
     uint8_t opcode;
     uint8_t previous_opcode;
@@ -162,7 +162,7 @@ struct roce_congestion_facts {
     int64_t cnp_delay_ns;
     int64_t rate_before_cnp;
     int64_t rate_after_cnp;
-    bool only_cnps; /* the traffic that they answer is not in the capture */
+    bool only_cnps;       /* the traffic that they answer is not in the capture */
     bool notifies_others; /* the receiver sent no CNP to this host, but did to another */
 };
 

@@ -40,7 +40,7 @@ struct roce_counters {
 };
 
 #define ROCE_METRIC_BIT_AT(offset) (1u << (offset) / sizeof(uint64_t))
-#define ROCE_METRIC_BIT(key) ROCE_METRIC_BIT_AT(offsetof(struct roce_counters, key))
+#define ROCE_METRIC_BIT(key)       ROCE_METRIC_BIT_AT(offsetof(struct roce_counters, key))
 
 struct roce_metric {
     const char *key; /* in JSON and CSV, and the stem of a Prometheus name */

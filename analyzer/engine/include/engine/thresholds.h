@@ -52,7 +52,8 @@
 #define STRAY_RUN 8
 /* If more than one timestamp in this many is wild, the others are not to be trusted either. */
 #define STRAY_RATIO 8
-/* A clock is coarse if it never moves by less, and at least one frame in this many shows no move. */
+/* A clock is coarse if it never moves by less, and at least one frame in this many shows no move.
+ */
 #define COARSE_TICK_NS (100 * MICROSECONDS)
 #define REPEAT_RATIO   4
 /* Fewer repeated times, or fewer answers, may be chance. */
@@ -185,7 +186,7 @@
 /* One packet against a pause may be a stray; this many show that its direction was not stopped. */
 #define FLOWING_PACKETS 2
 /* Losses on one QP may be its path's. Nor is a class blamed if luck would do that so often. */
-#define LOSSY_SENDERS 2
+#define LOSSY_SENDERS  2
 #define CHANCE_PERCENT 5
 /* A rate over fewer packets says more about their spacing than about the sender. */
 #define RATE_PACKETS 4

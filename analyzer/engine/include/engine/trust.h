@@ -33,7 +33,7 @@ struct roce_clock_faults {
 /* Figures that would be false, and so are unknown. */
 enum roce_withheld {
     ROCE_WITHHELD_LATENCY = 1 << 0,
-    ROCE_WITHHELD_RATES = 1 << 1, /* and the capture's duration */
+    ROCE_WITHHELD_RATES = 1 << 1,  /* and the capture's duration */
     ROCE_WITHHELD_SHARES = 1 << 2, /* of time: paused, sending and so on */
     ROCE_WITHHELD_TIMEOUTS = 1 << 3,
     ROCE_WITHHELD_SEQUENCE = 1 << 4, /* resent, late and unseen packets */

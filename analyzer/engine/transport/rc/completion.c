@@ -409,8 +409,8 @@ static void count_unresolved(struct step *step, struct half *half)
         int64_t missing = less_foreign(tracker, expected, sent->psn);
 
         if (missing > 0)
-            sighting_add(&step_cold(step, half)->unresolved, (uint64_t)missing,
-                         sent->frame, sent->time_ns);
+            sighting_add(&step_cold(step, half)->unresolved, (uint64_t)missing, sent->frame,
+                         sent->time_ns);
         expected = ROCE_MAX(expected, sent_end(sent));
     }
 }

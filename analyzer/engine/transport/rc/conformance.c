@@ -3,7 +3,7 @@
 #include "core/occurrence.h"
 
 #define TRANSPORT_BITS 0xE0 /* of an opcode */
-#define READ_REQUEST 0x0C
+#define READ_REQUEST   0x0C
 
 /* `other_frame` may be 0. */
 static void raise_violation(struct step *step, struct half *sender, enum roce_finding_kind kind,
@@ -70,12 +70,14 @@ static bool may_repeat(const struct sent *sent, const struct prepared *packet, i
     if (packet->opcode != sent->opcode)
         return false;
     if (verb_of(sent->opcode) == ROCE_VERB_READ)
-        return psn == sent->psn ? !offset || !sent->dma_length : offset && offset < sent->dma_length;
+        return psn == sent->psn ? !offset || !sent->dma_length
+                                : offset && offset < sent->dma_length;
     return packet->payload == sent->payload && (!offset || !sent->dma_length);
 }
 
 /* What took `psn`, as far as that is still known for sure. False if it is not. */
-static bool find_spender(const struct step *step, const struct half *half, int64_t psn, struct sent *spender)
+static bool find_spender(const struct step *step, const struct half *half, int64_t psn,
+                         struct sent *spender)
 {
     const struct tracker *tracker = tracker_of(half);
     const struct sent *sent = window_find(&tracker->window, psn);
@@ -85,7 +87,9 @@ static bool find_spender(const struct step *step, const struct half *half, int64
     if (sent) {
         *spender = *sent;
     } else if (read->length) {
-        *spender = (struct sent){.psn = psn_unwrap(psn, read->psn), .address = read->address, .dma_length = read->length,
+        *spender = (struct sent){.psn = psn_unwrap(psn, read->psn),
+                                 .address = read->address,
+                                 .dma_length = read->length,
                                  .opcode = (opcode & TRANSPORT_BITS) | READ_REQUEST};
     }
     if (sent || read->length) {
@@ -96,8 +100,8 @@ static bool find_spender(const struct step *step, const struct half *half, int64
     }
     /* Of any other request that has finished, only the opcode is left. */
     *spender = (struct sent){.psn = psn, .opcode = tracker->grammar.last_opcode};
-    return !sent && psn + 1 == tracker->next && tracker->grammar.follows && opcode != spender->opcode &&
-           verb_of(spender->opcode) != ROCE_VERB_READ;
+    return !sent && psn + 1 == tracker->next && tracker->grammar.follows &&
+           opcode != spender->opcode && verb_of(spender->opcode) != ROCE_VERB_READ;
 }
 
 bool conformance_psn_reused(struct step *step, struct half *half, int64_t psn)
@@ -168,11 +172,13 @@ static void on_other_msn(struct step *step, struct half *requester, const struct
     }
     int64_t lag = grammar->msn_lag + finished - counted_by_ack;
     /* Under adaptive routing each packet of a WRITE may be an Only, and the MSN count them once. */
-    bool is_slice = is_plain_write_only(tracker->finishing.opcode) && is_mtu((uint32_t)tracker->finishing.bytes);
+    bool is_slice = is_plain_write_only(tracker->finishing.opcode) &&
+                    is_mtu((uint32_t)tracker->finishing.bytes);
     bool ahead = lag + tracker->window.count < 0;
 
     grammar->msn_lag = (uint8_t)ROCE_MIN(ROCE_MAX(lag, 0), UINT8_MAX);
-    grammar->msn_stuck = counted_by_ack ? 0 : (uint8_t)ROCE_MIN(grammar->msn_stuck + !is_slice, UINT8_MAX);
+    grammar->msn_stuck =
+        counted_by_ack ? 0 : (uint8_t)ROCE_MIN(grammar->msn_stuck + !is_slice, UINT8_MAX);
     if (counted_by_ack < 0 || ahead || grammar->msn_stuck > MSN_STUCK_MAX)
         raise_violation(
             step, requester->peer, ROCE_FINDING_MSN, 0,

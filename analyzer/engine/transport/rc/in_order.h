@@ -33,7 +33,8 @@ __attribute__((always_inline)) static inline uint32_t record_request(struct step
         sent->flags |= is_read && (packet->flags & PREPARED_RETH_CUT) ? SENT_UNSIZED : 0;
         tracker->awaiting_reply++;
         if (is_read)
-            tracker->last_read = (struct last_read){packet->psn, (uint32_t)packet->address, packet->dma_length};
+            tracker->last_read =
+                (struct last_read){packet->psn, (uint32_t)packet->address, packet->dma_length};
         tracker->bytes_in_flight += sent_bytes(sent);
     } else {
         tracker->bytes_in_flight += packet->payload;

@@ -79,7 +79,8 @@ enum filler recovery_classify_filler(struct step *step, struct half *half, int64
     return FILLER_UNDECIDED;
 }
 
-static struct roce_lateness_facts *note_depth(const struct step *step, struct half *sender, int64_t depth)
+static struct roce_lateness_facts *note_depth(const struct step *step, struct half *sender,
+                                              int64_t depth)
 {
     struct roce_lateness_facts *lateness = &step_cold(step, sender)->lateness;
 
@@ -92,16 +93,21 @@ static bool is_flag_for(const struct sent *later, const struct prepared *late, i
 {
     return is_plain_write_only(later->opcode) && later->payload && later->payload <= FLAG_BYTES &&
            verb_of(late->opcode) == ROCE_VERB_WRITE && late->payload > FLAG_BYTES &&
-           !(is_mtu(late->payload) && later->address == late->address + (uint64_t)(later->psn - psn) * late->payload);
+           !(is_mtu(late->payload) &&
+             later->address == late->address + (uint64_t)(later->psn - psn) * late->payload);
 }
 
-void note_overtakers(const struct step *step, struct half *half, int64_t psn, const struct sent *following)
+void note_overtakers(const struct step *step, struct half *half, int64_t psn,
+                     const struct sent *following)
 {
     const struct sent *newest = window_newest(&tracker_of(half)->window);
     struct roce_lateness_facts *lateness = note_depth(step, half, newest->psn - psn);
 
-    lateness->by_message |= (step->traits & ROCE_OP_LAST) || (traits_of(following->opcode) & ROCE_OP_FIRST) || newest->message != following->message;
-    lateness->by_flag |= is_flag_for(following, step->prepared, psn) || is_flag_for(newest, step->prepared, psn);
+    lateness->by_message |= (step->traits & ROCE_OP_LAST) ||
+                            (traits_of(following->opcode) & ROCE_OP_FIRST) ||
+                            newest->message != following->message;
+    lateness->by_flag |=
+        is_flag_for(following, step->prepared, psn) || is_flag_for(newest, step->prepared, psn);
 }
 
 /*

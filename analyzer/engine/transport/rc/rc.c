@@ -91,7 +91,8 @@ void rc_note_foreign(const struct step *step, struct half *half)
         return;
     int64_t psn = psn_unwrap(tracker_of(half)->next, step->packet->psn);
     int64_t ahead = psn - tracker_of(half)->next;
-    struct tracker_cold *cold = ahead >= 0 && ahead < HINT_REACH ? tracker_make_cold(step, half) : NULL;
+    struct tracker_cold *cold =
+        ahead >= 0 && ahead < HINT_REACH ? tracker_make_cold(step, half) : NULL;
 
     if (cold && psn >= cold->foreign_end) {
         cold->foreign = (cold->foreign_end > tracker_of(half)->finished ? cold->foreign : 0) + 1;

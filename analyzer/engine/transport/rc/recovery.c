@@ -83,7 +83,8 @@ void recovery_report(struct step *step, struct half *half, bool last)
             .newest_payload = tracker->window.count ? window_newest(&tracker->window)->payload : 0,
             .left_behind_psn = recovery->rounds.resend_next,
             .left_behind = left_behind(half),
-            .siblings = may_have_died ? ask_siblings(half, &recovery->episode) : (struct siblings){0},
+            .siblings =
+                may_have_died ? ask_siblings(half, &recovery->episode) : (struct siblings){0},
         });
 }
 
@@ -150,7 +151,8 @@ void episode_note_timeout(struct episode *episode, int64_t wait_ns)
 {
     if (!episode->shortest_timeout_ns || wait_ns < episode->shortest_timeout_ns)
         episode->shortest_timeout_ns = wait_ns;
-    episode->timer_grew = wait_ns > episode->longest_timeout_ns + episode->longest_timeout_ns / SAME_TIMER_DIVISOR;
+    episode->timer_grew =
+        wait_ns > episode->longest_timeout_ns + episode->longest_timeout_ns / SAME_TIMER_DIVISOR;
     episode->longest_timeout_ns = ROCE_MAX(episode->longest_timeout_ns, wait_ns);
     add_time(&episode->silence_ns, wait_ns);
 }
@@ -311,7 +313,8 @@ void recovery_conclude_if_quiet(struct step *step, struct half *half)
 
     /* A first loss that is still open waits for a timer whose length has not been seen yet. */
     if ((!episode_timeouts(episode) && !episode->rnr.naks && recovery_awaits_progress(recovery) &&
-        half->peer) || left_behind(half))
+         half->peer) ||
+        left_behind(half))
         interval = LONGEST_USUAL_TIMEOUT_NS;
     if (elapsed(last_ns, step->now_ns) >= ROCE_MAX(QUIET_INTERVALS * interval, QUIET_MINIMUM_NS))
         recovery_conclude(step, half);

@@ -131,7 +131,8 @@ enum filler {
 enum filler recovery_classify_filler(struct step *step, struct half *half, int64_t psn,
                                      const struct sent *following);
 /* Notes what has passed the late request at `psn`. */
-void note_overtakers(const struct step *step, struct half *half, int64_t psn, const struct sent *following);
+void note_overtakers(const struct step *step, struct half *half, int64_t psn,
+                     const struct sent *following);
 /* A reply below the acknowledged PSN: it fills `hole`, or with NULL it has passed before. */
 void recovery_on_earlier_reply(struct step *step, struct half *half, int64_t psn,
                                const struct hole *hole);
@@ -147,7 +148,8 @@ int64_t longest_reaction_ns(const struct step *step, const struct half *half);
 int64_t wait_before(const struct step *step, const struct half *half, int64_t psn);
 bool is_silence(const struct step *step, const struct half *half, int64_t wait_ns);
 /* Whether a go-back to `psn`, too soon for that and with no NAK, was an adaptive timer's doing. */
-bool is_short_silence(const struct step *step, const struct half *half, int64_t psn, int64_t wait_ns);
+bool is_short_silence(const struct step *step, const struct half *half, int64_t psn,
+                      int64_t wait_ns);
 
 /* suspect.c */
 struct suspect examine_psn(const struct step *step, const struct half *half, int64_t psn);

@@ -140,7 +140,8 @@ static void begin_round(struct resend *resend)
     else
         episode->answered_timeouts = 0; /* something has got through to the requester */
     episode->rounds++;
-    episode->damaged_rounds = resend->step->packet->icrc_status == ROCE_CRC_BAD ? episode->damaged_rounds + 1 : 0;
+    episode->damaged_rounds =
+        resend->step->packet->icrc_status == ROCE_CRC_BAD ? episode->damaged_rounds + 1 : 0;
     episode->last_wait_ns = resend->wait_ns;
     episode->round_ns = resend->step->now_ns;
     episode->round_frame = resend->step->frame;

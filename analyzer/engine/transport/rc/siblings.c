@@ -8,7 +8,8 @@ static struct siblings ask_path(const struct path *path, const struct half *half
     struct siblings found = {0};
     unsigned asked = 0;
 
-    for (struct list_node *node = path->trackers; node && asked++ < SIBLINGS_ASKED; node = node->next) {
+    for (struct list_node *node = path->trackers; node && asked++ < SIBLINGS_ASKED;
+         node = node->next) {
         const struct tracker *other = LIST_OWNER(node, struct tracker, on_path);
 
         /* One that began later may have found the peer restarted, or the path mended. */

@@ -71,12 +71,15 @@ bool is_silence(const struct step *step, const struct half *half, int64_t wait_n
     return wait_ns >= threshold(step, half, latency, REACTION_LATENCIES);
 }
 
-bool is_short_silence(const struct step *step, const struct half *half, int64_t psn, int64_t wait_ns)
+bool is_short_silence(const struct step *step, const struct half *half, int64_t psn,
+                      int64_t wait_ns)
 {
     int64_t latency_ns = usual_latency(half);
 
-    return step->shard->options->min_timeout_ns <= DEFAULT_MIN_TIMEOUT_NS && half->peer && latency_ns &&
-           psn <= tracker_unanswered(tracker_of(half)) && !step->shard->timeline->capture_drops &&
-           !half_colds(half)->unseen.count && !rnr_is_pending(recovery_or_none(half)) &&
-           wait_ns >= ROCE_MAX(SILENCE_LATENCIES * ROCE_MIN(latency_ns, CERTAIN_SILENCE_NS), SHORTEST_TIMEOUT_NS);
+    return step->shard->options->min_timeout_ns <= DEFAULT_MIN_TIMEOUT_NS && half->peer &&
+           latency_ns && psn <= tracker_unanswered(tracker_of(half)) &&
+           !step->shard->timeline->capture_drops && !half_colds(half)->unseen.count &&
+           !rnr_is_pending(recovery_or_none(half)) &&
+           wait_ns >= ROCE_MAX(SILENCE_LATENCIES * ROCE_MIN(latency_ns, CERTAIN_SILENCE_NS),
+                               SHORTEST_TIMEOUT_NS);
 }

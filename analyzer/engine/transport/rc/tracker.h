@@ -72,8 +72,8 @@ struct tracker_cold {
     int64_t held_until; /* what was acknowledged when the tracker began to be held up */
     int64_t held_ns;
     uint64_t held_frame;
-    int64_t foreign_end; /* after the last PSN of a packet with an unknown opcode */
-    uint32_t foreign;    /* such packets, whose holes are yet to be passed */
+    int64_t foreign_end;   /* after the last PSN of a packet with an unknown opcode */
+    uint32_t foreign;      /* such packets, whose holes are yet to be passed */
     struct spill spill[2]; /* the first is closed, so that an ACK can catch up with it */
 };
 
@@ -140,7 +140,8 @@ static inline struct holes *holes_of(const struct tracker *tracker)
 /* Whether packets with unknown opcodes account for all the PSNs from `start` to `end`. */
 static inline bool is_foreign(const struct tracker *tracker, int64_t start, int64_t end)
 {
-    return tracker->cold && end <= tracker->cold->foreign_end && end - start <= tracker->cold->foreign;
+    return tracker->cold && end <= tracker->cold->foreign_end &&
+           end - start <= tracker->cold->foreign;
 }
 
 static inline struct page_source pages_for(struct shard *shard, const struct half *half)

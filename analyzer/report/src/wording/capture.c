@@ -14,8 +14,10 @@ void roce_say_sequence_gap(struct roce_sentence *out, const struct roce_occurren
     const struct roce_gap_facts *facts = &occurrence->facts.gap;
 
     roce_say(out, "%s never passed here, and %s to say who lost %s%s.",
-             facts->located ? roce_psns_text(facts->psn, occurrence->count).text : roce_plural(occurrence->count, "PSN").text,
-             facts->reliable ? "the capture has no ACK or resend" : "UC has no ACKs", occurrence->count == 1 ? "it" : "them",
+             facts->located ? roce_psns_text(facts->psn, occurrence->count).text
+                            : roce_plural(occurrence->count, "PSN").text,
+             facts->reliable ? "the capture has no ACK or resend" : "UC has no ACKs",
+             occurrence->count == 1 ? "it" : "them",
              facts->capture_drops ? "; the capture is known to drop packets" : "");
 }
 

@@ -70,8 +70,9 @@ void roce_say_clock_step(struct roce_sentence *out, const struct roce_occurrence
     roce_say(out, "Time leaps %s by %s while the traffic carries straight on",
              forward ? "ahead" : "back", size_text(occurrence).text);
     say_repeats(out, occurrence);
-    roce_say(out, ". The capture's clock was set%s. Later times were moved to close the leap, so a "
-                  "time that spans it may be too short.",
+    roce_say(out,
+             ". The capture's clock was set%s. Later times were moved to close the leap, so a "
+             "time that spans it may be too short.",
              forward ? ", unless the whole link stood still for that long" : "");
 }
 

@@ -95,11 +95,14 @@ void roce_say_psn_reused(struct roce_sentence *out, const struct roce_occurrence
 
     roce_say(out, "%s has PSN %u, which ", roce_opcode_name(facts->opcode), facts->psn);
     if (roce_opcodes[facts->previous_opcode].verb == ROCE_VERB_READ) {
-        roce_say(out, "the READ of %s bytes at PSN %u had spent", roce_count_text(facts->bytes_due).text, facts->previous_psn);
+        roce_say(out, "the READ of %s bytes at PSN %u had spent",
+                 roce_count_text(facts->bytes_due).text, facts->previous_psn);
         if (facts->mtu && facts->bytes_due > facts->mtu)
-            roce_say(out, " (it takes %u PSNs at an MTU of %u)", (unsigned)((facts->bytes_due - 1) / facts->mtu + 1), facts->mtu);
+            roce_say(out, " (it takes %u PSNs at an MTU of %u)",
+                     (unsigned)((facts->bytes_due - 1) / facts->mtu + 1), facts->mtu);
     } else {
         roce_say(out, "another request, %s, had spent", roce_opcode_name(facts->previous_opcode));
     }
-    roce_say(out, "; it is no resend, but a responder takes it for a duplicate and never delivers it.");
+    roce_say(out,
+             "; it is no resend, but a responder takes it for a duplicate and never delivers it.");
 }

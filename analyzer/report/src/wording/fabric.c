@@ -30,13 +30,13 @@ void roce_say_pause(struct roce_sentence *out, const struct roce_occurrence *occ
 
     say_paused(out, facts);
     if (paused_ns != ROCE_UNKNOWN)
-        roce_say(
-            out, " for %s of the time (%s, with %s; the longest pause was %s)%s%s.",
-            roce_share_text((uint64_t)paused_ns, (uint64_t)facts->observed_ns).text,
-            roce_duration_text(paused_ns).text, roce_plural(occurrence->count, "XOFF frame").text,
-            roce_duration_text(facts->longest_ns).text,
-            facts->direction_known ? "" : ", and the capture does not show in which direction",
- facts->obeyed ? "; the pauses were obeyed" : "");
+        roce_say(out, " for %s of the time (%s, with %s; the longest pause was %s)%s%s.",
+                 roce_share_text((uint64_t)paused_ns, (uint64_t)facts->observed_ns).text,
+                 roce_duration_text(paused_ns).text,
+                 roce_plural(occurrence->count, "XOFF frame").text,
+                 roce_duration_text(facts->longest_ns).text,
+                 facts->direction_known ? "" : ", and the capture does not show in which direction",
+                 facts->obeyed ? "; the pauses were obeyed" : "");
     else if (facts->run_xoffs)
         roce_say(out,
                  " with %s over %s and no XON between them, which is a pause storm if the link "
@@ -58,7 +58,10 @@ void roce_say_pfc_ignored(struct roce_sentence *out, const struct roce_occurrenc
     say_paused(out, facts);
     roce_say(out, ", but %s kept flowing%s, up to %s after the XOFF%s.",
              roce_plural(occurrence->count, "packet").text, facts->both_ways ? "" : " to it",
-             roce_duration_text(facts->longest_ns).text, facts->both_ways ? "; neither direction stopped, so the pause was ignored whichever way it pointed" : "");
+             roce_duration_text(facts->longest_ns).text,
+             facts->both_ways
+                 ? "; neither direction stopped, so the pause was ignored whichever way it pointed"
+                 : "");
 }
 
 void roce_say_ecn_without_cnp(struct roce_sentence *out, const struct roce_occurrence *occurrence)
@@ -82,7 +85,8 @@ void roce_say_congestion(struct roce_sentence *out, const struct roce_occurrence
              roce_share_text(facts->marks, facts->packets).text,
              roce_plural(facts->cnps, "CNP").text);
     if (facts->notifies_others)
-        roce_say(out, " (the receiver does send CNPs to others, and may pace them for its whole port)");
+        roce_say(out,
+                 " (the receiver does send CNPs to others, and may pace them for its whole port)");
     if (facts->cnp_delay_ns != ROCE_UNKNOWN)
         roce_say(out, ", %s after the mark on average",
                  roce_duration_text(facts->cnp_delay_ns).text);
@@ -104,7 +108,8 @@ void roce_say_qos_peers(struct roce_sentence *out, const struct roce_occurrence 
 {
     const struct roce_class_facts *facts = &occurrence->facts.qos_class;
 
-    roce_say(out, "this QP sends with %s, while ", roce_class_text(facts->field, facts->value).text);
+    roce_say(out, "this QP sends with %s, while ",
+             roce_class_text(facts->field, facts->value).text);
     if (facts->others)
         roce_say(out, "%s others send", roce_count_text(facts->others).text);
     else
@@ -130,18 +135,26 @@ void roce_say_unpaused(struct roce_sentence *out, const struct roce_occurrence *
 {
     const struct roce_dcbx_facts *facts = &occurrence->facts.dcbx;
 
-    roce_say(out, "this QP loses packets on priority %u, while the link pauses only %s, so %s not protected.", facts->qp_priority,
-             priorities_text(facts->priorities).text,
-             occurrence->severity == ROCE_SEVERITY_INFO ? "unless the ports give its DSCP such a priority, it is" : "it is");
+    roce_say(
+        out,
+        "this QP loses packets on priority %u, while the link pauses only %s, so %s not protected.",
+        facts->qp_priority, priorities_text(facts->priorities).text,
+        occurrence->severity == ROCE_SEVERITY_INFO
+            ? "unless the ports give its DSCP such a priority, it is"
+            : "it is");
 }
 
 void roce_say_lossy_class(struct roce_sentence *out, const struct roce_occurrence *occurrence)
 {
     const struct roce_lossy_class_facts *facts = &occurrence->facts.lossy_class;
 
-    roce_say(out, "the %s that lose packets all send with %s, while the %s in other classes, chiefly %s, lose%s none.",
+    roce_say(out,
+             "the %s that lose packets all send with %s, while the %s in other classes, chiefly "
+             "%s, lose%s none.",
              roce_plural(facts->lossy, "QP").text, roce_class_text(facts->field, facts->value).text,
-             facts->others == 1 ? "sender" : roce_plural(facts->others, "sender").text, roce_class_text(facts->field, facts->others_value).text, facts->others == 1 ? "s" : "");
+             facts->others == 1 ? "sender" : roce_plural(facts->others, "sender").text,
+             roce_class_text(facts->field, facts->others_value).text,
+             facts->others == 1 ? "s" : "");
 }
 
 static void say_announcement(struct roce_sentence *out, const struct roce_dcbx_facts *facts)

@@ -13,9 +13,11 @@ static void say_symptom(struct roce_sentence *out, enum roce_finding_kind kind,
             "the answers to PSN %u pass the capture point, but the requester does not get them",
             facts->psn);
     else if (kind == ROCE_FINDING_DROPPED_FOR_ICRC && facts->answers_damaged)
-        roce_say(out, "the answers to PSN %u all have a bad ICRC, so the requester drops them", facts->psn);
+        roce_say(out, "the answers to PSN %u all have a bad ICRC, so the requester drops them",
+                 facts->psn);
     else if (kind == ROCE_FINDING_DROPPED_FOR_ICRC)
-        roce_say(out, "PSN %u has a bad ICRC each time that it is sent, and is never answered", facts->psn);
+        roce_say(out, "PSN %u has a bad ICRC each time that it is sent, and is never answered",
+                 facts->psn);
     else if (kind == ROCE_FINDING_NEVER_ANSWERED)
         roce_say(out, "no request was ever answered, from PSN %u on%s", facts->psn,
                  facts->responder_seen
@@ -30,8 +32,11 @@ static void say_symptom(struct roce_sentence *out, enum roce_finding_kind kind,
                  "never reach the capture point",
                  facts->largest_delivered, facts->psn);
     else
-        roce_say(out, "packets of up to %u bytes get through%s, but PSN %u with %u bytes never does",
-                 facts->largest_delivered, facts->delivered_by_sibling ? " on another QP between these hosts" : "", facts->psn, facts->payload);
+        roce_say(out,
+                 "packets of up to %u bytes get through%s, but PSN %u with %u bytes never does",
+                 facts->largest_delivered,
+                 facts->delivered_by_sibling ? " on another QP between these hosts" : "",
+                 facts->psn, facts->payload);
 }
 
 static void say_status(struct roce_sentence *out, enum roce_finding_kind kind)
@@ -60,10 +65,13 @@ void roce_say_retries(struct roce_sentence *out, const struct roce_occurrence *o
 
     say_symptom(out, occurrence->kind, facts);
     if (facts->live_siblings)
-        roce_say(out, ", though the peer is alive on %s", roce_plural(facts->live_siblings, "other QP").text);
+        roce_say(out, ", though the peer is alive on %s",
+                 roce_plural(facts->live_siblings, "other QP").text);
     roce_say(out, "; the requester resent after %s ", roce_plural(facts->timeouts, "timeout").text);
     if (facts->backs_off)
-        roce_say(out, "that grew from %s to %s, as with adaptive retransmission", roce_duration_text(facts->shortest_ns).text, roce_duration_text(facts->longest_ns).text);
+        roce_say(out, "that grew from %s to %s, as with adaptive retransmission",
+                 roce_duration_text(facts->shortest_ns).text,
+                 roce_duration_text(facts->longest_ns).text);
     else
         roce_say(out, "of about %s", roce_duration_text(facts->timeout_ns).text);
     say_ending(out, occurrence->kind, facts->ending);
@@ -75,7 +83,9 @@ void roce_say_rnr_exhausted(struct roce_sentence *out, const struct roce_occurre
 
     roce_say_refusals(out, occurrence);
     if (facts->allowed != ROCE_UNKNOWN)
-        roce_say(out, "; the receiver's CM %s had granted %d RNR %s, so the sender", facts->by_server ? "REP" : "REQ", facts->allowed, facts->allowed == 1 ? "retry" : "retries");
+        roce_say(out, "; the receiver's CM %s had granted %d RNR %s, so the sender",
+                 facts->by_server ? "REP" : "REQ", facts->allowed,
+                 facts->allowed == 1 ? "retry" : "retries");
     else
         roce_say(out, "; then the sender");
     roce_say(out, " gave up, which the application sees as");

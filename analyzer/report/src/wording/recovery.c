@@ -17,14 +17,16 @@ struct roce_phrase roce_psns_text(uint64_t first, uint64_t count)
 {
     if (count <= 1)
         return roce_phrase("PSN %u", (unsigned)(first & PSN_MASK));
-    return roce_phrase("PSNs %u to %u", (unsigned)(first & PSN_MASK), (unsigned)((first + count - 1) & PSN_MASK));
+    return roce_phrase("PSNs %u to %u", (unsigned)(first & PSN_MASK),
+                       (unsigned)((first + count - 1) & PSN_MASK));
 }
 
 static void say_fate(struct roce_sentence *out, const struct roce_resend_facts *facts)
 {
     switch (facts->copy) {
     case ROCE_COPY_MISSING:
-        roce_say(out, "%s never reached the capture point", roce_psns_text(facts->psn, facts->missing).text);
+        roce_say(out, "%s never reached the capture point",
+                 roce_psns_text(facts->psn, facts->missing).text);
         break;
     case ROCE_COPY_REPLY_MISSING:
         roce_say(out, "%s of a READ's or an atomic's response never reached the capture point",
@@ -66,12 +68,16 @@ void roce_say_reordering(struct roce_sentence *out, const struct roce_occurrence
     const struct roce_resend_facts *facts = &occurrence->facts.resend;
 
     if (!facts->drew_nak) {
-        roce_say(out, "%s passed here after a later one", roce_plural(occurrence->count, "packet").text);
+        roce_say(out, "%s passed here after a later one",
+                 roce_plural(occurrence->count, "packet").text);
         if (facts->lateness.depth)
             roce_say(out, ", up to %s late", roce_plural(facts->lateness.depth, "PSN").text);
         roce_say(out, ", and drew no resend");
         if (facts->lateness.by_message)
-            roce_say(out, "; later messages overtook earlier ones%s", facts->lateness.by_flag ? ", and a WRITE the size of a flag overtook the data before it" : "");
+            roce_say(out, "; later messages overtook earlier ones%s",
+                     facts->lateness.by_flag
+                         ? ", and a WRITE the size of a flag overtook the data before it"
+                         : "");
         roce_say(out, ".");
         return;
     }
@@ -126,10 +132,14 @@ void roce_say_refusals(struct roce_sentence *out, const struct roce_occurrence *
     const struct roce_rnr_facts *facts = &occurrence->facts.rnr;
 
     if (facts->needs_no_receive)
-        roce_say(out, "the receiver held off %s at PSN %u, which takes no receive and so points to an on-demand-paging fault,", roce_opcode_name(facts->opcode), facts->psn);
+        roce_say(out,
+                 "the receiver held off %s at PSN %u, which takes no receive and so points to an "
+                 "on-demand-paging fault,",
+                 roce_opcode_name(facts->opcode), facts->psn);
     else
         roce_say(out, "the receiver had no buffer for PSN %u", facts->psn);
-    roce_say(out, " and sent %s asking for %s%s", roce_plural(occurrence->cost.packets, "RNR NAK").text,
+    roce_say(out, " and sent %s asking for %s%s",
+             roce_plural(occurrence->cost.packets, "RNR NAK").text,
              roce_duration_text(facts->timer_ns).text, occurrence->cost.packets > 1 ? " each" : "");
     if (facts->waited_ns)
         roce_say(out, "; the sender waited %s in all", roce_duration_text(facts->waited_ns).text);
@@ -147,8 +157,11 @@ void roce_say_incomplete_resend(struct roce_sentence *out, const struct roce_occ
 {
     const struct roce_resend_facts *facts = &occurrence->facts.resend;
 
-    roce_say(out, "after %s NAK the requester resent %s, and in %s never %s, which the responder had discarded and so never received.",
-             facts->after_rnr ? "an RNR" : "a sequence", roce_psns_text(facts->psn, facts->missing).text,
+    roce_say(out,
+             "after %s NAK the requester resent %s, and in %s never %s, which the responder had "
+             "discarded and so never received.",
+             facts->after_rnr ? "an RNR" : "a sequence",
+             roce_psns_text(facts->psn, facts->missing).text,
              roce_duration_text(occurrence->cost.time_ns).text,
              roce_psns_text(facts->psn + facts->missing, occurrence->cost.packets).text);
 }

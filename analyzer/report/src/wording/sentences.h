@@ -53,6 +53,10 @@ sentence_writer roce_say_tcp_retransmission, roce_say_bad_mpa_crc, roce_say_mpa_
 sentence_writer roce_say_nvme_error, roce_say_nvme_unanswered;
 
 /* advice.c: whole sentences, that leave out what the facts rule out. */
-sentence_writer roce_advise_never_answered, roce_advise_mtu, roce_advise_path_lost, roce_advise_dropped_for_icrc, roce_advise_invalid_request, roce_advise_rejection, roce_advise_rnr, roce_advise_loss, roce_advise_timeout, roce_advise_reordering, roce_advise_sequence_gap, roce_advise_psn_reused, roce_advise_storm, roce_advise_congestion, roce_advise_qos_peers, roce_advise_lossy_class, roce_advise_nvme_unanswered;
+sentence_writer roce_advise_never_answered, roce_advise_mtu, roce_advise_path_lost,
+    roce_advise_dropped_for_icrc, roce_advise_invalid_request, roce_advise_rejection,
+    roce_advise_rnr, roce_advise_loss, roce_advise_timeout, roce_advise_reordering,
+    roce_advise_sequence_gap, roce_advise_psn_reused, roce_advise_storm, roce_advise_congestion,
+    roce_advise_qos_peers, roce_advise_lossy_class, roce_advise_nvme_unanswered;
 
 #endif

@@ -6,8 +6,8 @@
     "packet_seq_err at the requester and out_of_sequence at the responder; for READ responses, "   \
     "implied_nak_seq_err"
 #define NO_BUFFER_COUNTER "out_of_buffer at the receiver, if it lacked a receive"
-#define RNR_COUNTERS "rnr_nak_retry_err at the sender; " NO_BUFFER_COUNTER
-#define ICRC_COUNTERS "rx_icrc_encapsulated at the receiver"
+#define RNR_COUNTERS      "rnr_nak_retry_err at the sender; " NO_BUFFER_COUNTER
+#define ICRC_COUNTERS     "rx_icrc_encapsulated at the receiver"
 #define PAUSE_COUNTERS                                                                             \
     "tx_prioN_pause_duration at the pause's sender and rx_prioN_pause_duration opposite (ethtool " \
     "-S)"
@@ -64,8 +64,14 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
         {
             .title = "The requester did not resend everything",
             .sentence = roce_say_incomplete_resend,
-            .summary = {.things = "incomplete resends", .packets = "PSNs never sent again", .quotes_worst = true},
-            .advice = "The requester's adapter or driver is at fault, not the network or the responder. After a NAK the responder discards all that follows, so the requester must send all of it again, and its ACK timer must run while any is unanswered. Those messages never complete: reconnect, and take these frames to the requester's vendor.",
+            .summary = {.things = "incomplete resends",
+                        .packets = "PSNs never sent again",
+                        .quotes_worst = true},
+            .advice = "The requester's adapter or driver is at fault, not the network or the "
+                      "responder. After a NAK the responder discards all that follows, so the "
+                      "requester must send all of it again, and its ACK timer must run while any "
+                      "is unanswered. Those messages never complete: reconnect, and take these "
+                      "frames to the requester's vendor.",
         },
     [ROCE_FINDING_INVALID_REQUEST] =
         {
@@ -212,14 +218,19 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .sentence = roce_say_lossy_class,
             .summary = {.things = "classes that lose packets", .quotes_worst = true},
             .advise = roce_advise_lossy_class,
-            .counters = "tx_prioN_packets at the sender (ethtool -S), and the switches' discards for each queue",
+            .counters = "tx_prioN_packets at the sender (ethtool -S), and the switches' discards "
+                        "for each queue",
         },
     [ROCE_FINDING_QOS_UNPAUSED] =
         {
             .title = "Packets are lost on a priority that is never paused",
             .sentence = roce_say_unpaused,
-            .summary = {.things = "QPs that lose packets on a priority without pauses", .quotes_worst = true},
-            .advice = "PFC does not protect this traffic. Send it on a priority that is paused (NCCL_IB_TC, UCX_IB_TRAFFIC_CLASS, cma_roce_tos), or turn PFC on for its own at every hop. Check which field the ports trust (mlnx_qos -i IF); if this fabric maps DSCP otherwise than DSCP / 8, say so with --dscp-priority.",
+            .summary = {.things = "QPs that lose packets on a priority without pauses",
+                        .quotes_worst = true},
+            .advice = "PFC does not protect this traffic. Send it on a priority that is paused "
+                      "(NCCL_IB_TC, UCX_IB_TRAFFIC_CLASS, cma_roce_tos), or turn PFC on for its "
+                      "own at every hop. Check which field the ports trust (mlnx_qos -i IF); if "
+                      "this fabric maps DSCP otherwise than DSCP / 8, say so with --dscp-priority.",
             .counters = "tx_prioN_packets at the sender (ethtool -S)",
         },
     [ROCE_FINDING_TIMEOUT] =
@@ -267,7 +278,8 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .sentence = roce_say_rnr,
             .summary = {.things = "waits for a receiver",
                         .packets = "RNR NAKs",
-                        .time = "stalled", .quotes_worst = true},
+                        .time = "stalled",
+                        .quotes_worst = true},
             .advise = roce_advise_rnr,
             .counters = RNR_COUNTERS,
         },
@@ -287,7 +299,8 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .sentence = roce_say_reordering,
             .summary = {.things = "late packets", .time = "spent recovering", .quotes_worst = true},
             .advise = roce_advise_reordering,
-            .counters = "out_of_sequence at the responder rises with each NAK, with no discards on any switch",
+            .counters = "out_of_sequence at the responder rises with each NAK, with no discards on "
+                        "any switch",
         },
     [ROCE_FINDING_PFC_IGNORED] =
         {
@@ -307,10 +320,11 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .summary = {.things = "XOFFs",
                         .time = "paused over all senders and priorities",
                         .quotes_worst = true},
-            .advice = "The pause's sender cannot keep up, which costs bandwidth even where nothing is "
- "dropped. If it is a host, check its PCIe width and speed (lspci -vv) and "
-                      "NUMA placement. If it is a switch, look for incast further on, and set ECN "
-                      "to mark well below the PFC threshold.",
+            .advice =
+                "The pause's sender cannot keep up, which costs bandwidth even where nothing is "
+                "dropped. If it is a host, check its PCIe width and speed (lspci -vv) and "
+                "NUMA placement. If it is a switch, look for incast further on, and set ECN "
+                "to mark well below the PFC threshold.",
             .counters = PAUSE_COUNTERS,
         },
     [ROCE_FINDING_GLOBAL_PAUSE] =
@@ -331,7 +345,10 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "CE marks draw no CNP",
             .sentence = roce_say_ecn_without_cnp,
             .summary = {.things = "CE marks that drew no CNP"},
-            .advice = "Without CNPs the sender never slows down. Turn notification on at the receiver (with NVIDIA's own driver, /sys/class/net/IF/ecn/roce_np/enable; else in the adapter's firmware settings). If its counter shows CNPs sent, the mirror or a filter leaves out their class, usually DSCP 48.",
+            .advice = "Without CNPs the sender never slows down. Turn notification on at the "
+                      "receiver (with NVIDIA's own driver, /sys/class/net/IF/ecn/roce_np/enable; "
+                      "else in the adapter's firmware settings). If its counter shows CNPs sent, "
+                      "the mirror or a filter leaves out their class, usually DSCP 48.",
             .counters = "np_ecn_marked_roce_packets and np_cnp_sent at the receiver",
         },
     [ROCE_FINDING_CONGESTION] =
@@ -449,37 +466,46 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
         {
             .title = "The two directions have different clocks",
             .sentence = roce_say_clock_offset,
-            .advice = "Stamp both halves of the tap by one clock. 37 s is the difference between TAI, which PTP clocks keep, and UTC. If the offset is known exactly, shift one half by it with editcap -t.",
+            .advice = "Stamp both halves of the tap by one clock. 37 s is the difference between "
+                      "TAI, which PTP clocks keep, and UTC. If the offset is known exactly, shift "
+                      "one half by it with editcap -t.",
         },
     [ROCE_FINDING_CLOCK_ORDER] =
         {
             .title = "The capture is not in order of time",
             .sentence = roce_say_clock_order,
-            .advice = "Give the original files, in any order, rather than one made with cat or mergecap -a; or sort this one with reordercap.",
+            .advice = "Give the original files, in any order, rather than one made with cat or "
+                      "mergecap -a; or sort this one with reordercap.",
         },
     [ROCE_FINDING_CLOCK_COARSE] =
         {
             .title = "Timestamps are too coarse",
             .sentence = roce_say_clock_coarse,
-            .advice = "Capture with timestamps in microseconds or finer, as tcpdump --time-stamp-precision nano does. If the file was exported or converted, use the original.",
+            .advice = "Capture with timestamps in microseconds or finer, as tcpdump "
+                      "--time-stamp-precision nano does. If the file was exported or converted, "
+                      "use the original.",
         },
     [ROCE_FINDING_CLOCK_STEP] =
         {
             .title = "The capture's clock stepped",
             .sentence = roce_say_clock_step,
-            .advice = "Look in the capturing host's log for NTP or PTP setting its clock. Let the clock settle before a capture, or have it slewed rather than stepped.",
+            .advice = "Look in the capturing host's log for NTP or PTP setting its clock. Let the "
+                      "clock settle before a capture, or have it slewed rather than stepped.",
         },
     [ROCE_FINDING_CLOCK_STRAY] =
         {
             .title = "Some timestamps are wild",
             .sentence = roce_say_clock_stray,
-            .advice = "An adapter that misses a hardware timestamp gives zero or an old one. If that is frequent, capture with the host's timestamps (tcpdump -j host).",
+            .advice = "An adapter that misses a hardware timestamp gives zero or an old one. If "
+                      "that is frequent, capture with the host's timestamps (tcpdump -j host).",
         },
     [ROCE_FINDING_SHORT_SNAPLEN] =
         {
             .title = "Packets are cut inside their headers",
             .sentence = roce_say_short_snaplen,
-            .advice = "Capture again with at least 128 bytes of each packet (tcpdump -s 128), and more inside a tunnel. If a switch's mirror cuts them, raise its truncation size.",
+            .advice =
+                "Capture again with at least 128 bytes of each packet (tcpdump -s 128), and more "
+                "inside a tunnel. If a switch's mirror cuts them, raise its truncation size.",
         },
     [ROCE_FINDING_ICRC_REWRITTEN] =
         {

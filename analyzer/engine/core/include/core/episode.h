@@ -47,7 +47,7 @@ struct episode {
     uint32_t prompt_rounds;     /* that began with neither silence nor a NAK */
     uint32_t short_timers;      /* of those, the ones that later evidence put down to the timer */
     uint32_t answered_timeouts; /* silent rounds in a row, though the answer had passed here */
-    uint32_t damaged_rounds; /* in a row, that began with a bad ICRC */
+    uint32_t damaged_rounds;    /* in a row, that began with a bad ICRC */
     uint64_t spanned;           /* missing PSNs that were no packets, but inside a lost READ */
     uint64_t resent_packets;
     uint64_t resent_bytes;

@@ -95,7 +95,8 @@ static inline struct role role_of(uint8_t opcode)
 /* Whether a request needs a receive to have been posted. */
 static inline bool takes_receive(uint8_t opcode)
 {
-    return verb_of(opcode) == ROCE_VERB_SEND || (roce_opcodes[opcode].headers >> ROCE_HEADER_IMMDT & 1);
+    return verb_of(opcode) == ROCE_VERB_SEND ||
+           (roce_opcodes[opcode].headers >> ROCE_HEADER_IMMDT & 1);
 }
 
 #endif

@@ -27,11 +27,11 @@ struct stretch {
 struct timeline {
     int64_t until_ns[SERVICE_LEVELS]; /* when the last timer of any sender ends */
     int64_t start_ns;                 /* of the capture's first frame */
-    int64_t tick_ns; /* a frame came up to this long after its timestamp */
+    int64_t tick_ns;                  /* a frame came up to this long after its timestamp */
     uint32_t priority_epoch;          /* rises whenever the next two change */
     uint8_t priority_of_dscp[ROCE_DSCP_COUNT];
     uint64_t trusted_dscps; /* DCBX gives these a priority, and such a port ignores the tag's */
-    bool capture_drops; /* the capture or its mirror has owned up to dropping packets */
+    bool capture_drops;     /* the capture or its mirror has owned up to dropping packets */
     /* The ends stand apart, since most questions need no more. One that is unused ends at 0. */
     int64_t ends_ns[ROCE_PRIORITIES + 1][RECENT_STRETCHES];
     struct stretch stretches[ROCE_PRIORITIES + 1][RECENT_STRETCHES];
