@@ -20,6 +20,9 @@ struct icrc_recipe {
     bool not_reflected;
     bool zero_ip_id;
     bool real_lrh;
+    bool zero_start;
+    bool zero_masks;
+    bool from_bth;
     uint16_t udp_length; /* in place of the packet's own, unless it is 0 */
 };
 

@@ -72,6 +72,11 @@ static const struct mistake {
     [ROCE_ICRC_CASTAGNOLI] = {"the polynomial is CRC-32C's instead of CRC-32's",
                               {.castagnoli = true}},
     [ROCE_ICRC_ZERO_IP_ID] = {"the IPv4 identification is taken as zero", {.zero_ip_id = true}},
+    [ROCE_ICRC_ZERO_START] = {"the CRC starts from zero instead of all ones", {.zero_start = true}},
+    [ROCE_ICRC_ZERO_MASKS] = {"the masked fields are set to zeros instead of ones",
+                              {.zero_masks = true}},
+    [ROCE_ICRC_FROM_BTH] = {"all before the BTH is left out",
+                            {.from_bth = true, .no_prefix = true}},
     [ROCE_ICRC_NOT_REFLECTED] = {"the CRC is not reflected, but takes each byte's top bit first",
                                  {.not_reflected = true}},
     [ROCE_ICRC_NOT_REFLECTED_NO_PREFIX] =
@@ -110,7 +115,8 @@ static void mask_window(const struct roce_packet *packet, const struct icrc_reci
 
         uint32_t at = packet->offsets[mask->header] + mask->offset - start;
         if (at < size)
-            window[at] |= mask->bits;
+            window[at] =
+                (uint8_t)(recipe->zero_masks ? window[at] & ~mask->bits : window[at] | mask->bits);
     }
     if (recipe->zero_ip_id && roce_has_header(packet, ROCE_HEADER_IPV4))
         replace_word(window, size, packet->offsets[ROCE_HEADER_IPV4] + 4U - start, 0);
@@ -122,6 +128,8 @@ static void mask_window(const struct roce_packet *packet, const struct icrc_reci
 static enum roce_header first_covered(const struct roce_packet *packet,
                                       const struct icrc_recipe *recipe)
 {
+    if (recipe->from_bth)
+        return ROCE_HEADER_BTH;
     if (recipe->with_ethernet && roce_has_header(packet, ROCE_HEADER_ETHERNET))
         return ROCE_HEADER_ETHERNET;
     if (roce_has_header(packet, ROCE_HEADER_LRH) &&
@@ -140,7 +148,7 @@ uint32_t roce_icrc_by_recipe(const struct roce_packet *packet, const struct icrc
     uint32_t end =
         ROCE_MAX(masks_end, packet->icrc_offset - (recipe->without_pad ? packet->pad : 0));
     uint8_t window[WINDOW_SIZE];
-    uint32_t crc = 0;
+    uint32_t crc = recipe->zero_start ? UINT32_MAX : 0; /* ISA-L inverts it on the way in */
 
     if (first != ROCE_HEADER_LRH && !recipe->no_prefix) {
         memset(window, recipe->zero_prefix ? 0 : 0xFF, PREFIX_SIZE);

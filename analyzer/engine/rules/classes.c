@@ -106,9 +106,13 @@ static bool check_field(const struct step *step, const struct class_tally *talli
         !is_beyond_chance(lossy, lossy->packets + others.packets))
         return false;
     occurrence_of_sender(&occurrence, ROCE_FINDING_QOS_LOSSY_CLASS, lossy->first_lossy);
-    occurrence.facts.lossy_class =
-        (struct roce_lossy_class_facts){field, (uint8_t)(lossy - tallies),
-                                        (uint8_t)(busiest - tallies), lossy->lossy, others.senders};
+    occurrence.facts.lossy_class = (struct roce_lossy_class_facts){
+        field,
+        (uint8_t)(lossy - tallies),
+        (uint8_t)(busiest - tallies),
+        lossy->lossy,
+        others.senders,
+        timeline_paused_since(step->shard->timeline, lossy->first_lossy->priority, 0)};
     step_raise_summary(step, NULL, &occurrence);
     return true;
 }

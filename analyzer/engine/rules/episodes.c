@@ -38,6 +38,7 @@ struct roce_resend_facts resend_facts(const struct step *step, const struct half
         .flow_controlled = timeline_paused_since(step->shard->timeline, half->priority, 0),
         .adaptive =
             episode_backs_off(episode) || episode->shortest_timeout_ns < DEFAULT_MIN_TIMEOUT_NS,
+        .infiniband = half->carrier == ROCE_CARRIER_INFINIBAND,
         .after_rnr = episode->rnr.naks,
         .lateness.depth = half_colds(half)->lateness.depth,
     };

@@ -25,8 +25,11 @@ static bool is_stuck(const struct half *half, const struct episode_event *event)
 /* Whether a link's MTU is likely to lie between a payload that works and one that does not. */
 static bool straddles_mtu(uint32_t works, uint32_t fails)
 {
-    return fails > works && fails > STANDARD_FRAME_PAYLOAD &&
-           works <= STANDARD_FRAME_PAYLOAD + STANDARD_FRAME_SLACK;
+    bool standard =
+        fails > STANDARD_FRAME_PAYLOAD && works <= STANDARD_FRAME_PAYLOAD + STANDARD_FRAME_SLACK;
+
+    return fails > works &&
+           (standard || (fails > SAFE_PAYLOAD && fails - works <= works / NEAR_SIZE_DIVISOR));
 }
 
 /* Only full-sized packets fail: none has ever got through, and smaller ones have. */
@@ -40,13 +43,13 @@ static bool only_large_packets_fail(const struct half *half, const struct episod
         /* The short tail of the message keeps arriving, and the packets before it never do. */
         return event->answered && episode->loss && (!half->mtu || half->mtu_unseen);
     }
-    if (event->answered)
-        return straddles_mtu(works, suspect->payload);
-    /* A small packet behind the large ones would have drawn a NAK, if size were all. */
-    return works && suspect->payload > works && event->newest_payload > works &&
-           (straddles_mtu(works, suspect->payload) ||
-            (suspect->payload > SAFE_PAYLOAD &&
-             suspect->payload - works <= works / NEAR_SIZE_DIVISOR));
+    /*
+     * A QP that was never answered may be misconnected, which a sibling's small packets do not rule
+     * out. And if size were all, a small packet behind the large ones would have drawn a NAK.
+     */
+    if (!event->answered && (works < SAFE_PAYLOAD || event->newest_payload <= works))
+        return false;
+    return straddles_mtu(works, suspect->payload);
 }
 
 /* A mirror that rewrites packets spoils the ICRCs of both directions, and those are answered. */
@@ -80,20 +83,26 @@ static enum roce_finding_kind cause_of_death(const struct half *half,
                                                                       : ROCE_FINDING_NEVER_ANSWERED;
 }
 
+/* Whether the next wait would be no longer than the last, and may not be followed by a resend. */
+static bool timer_has_settled(const struct half *half, const struct episode *episode)
+{
+    const struct setup *setup = half_setup(half);
+    int allowed = setup && setup->view.retry_count >= 0 ? setup->view.retry_count : MOST_RETRIES;
+
+    return episode_timeouts(episode) >= (unsigned)allowed && !episode->timer_grew &&
+           (!episode_backs_off(episode) || episode->last_wait_ns >= LEAST_CEILING_NS);
+}
+
 static enum roce_retry_ending ending_of(const struct step *step, const struct half *half,
                                         const struct episode *episode)
 {
-    const struct setup *setup = half_setup(half);
-    int64_t timeouts = episode_timeouts(episode);
-    int64_t allowed =
-        setup && setup->view.retry_count >= 0 ? setup->view.retry_count : MOST_RETRIES;
     /* It waits out one more timeout after its last resend, which the capture need not cover. */
-    bool stopped = timeouts >= allowed && !episode->timer_grew
+    bool stopped = timer_has_settled(half, episode)
                        ? has_stopped(step, episode->round_ns, episode->last_wait_ns * 3 / 4)
                        : elapsed(episode->round_ns, step->now_ns) >=
                              QUIET_INTERVALS * episode->longest_timeout_ns;
 
-    if (!episode_backs_off(episode) && timeouts > (stopped ? MOST_ADAPTIVE_RESENDS : MOST_RETRIES))
+    if (!episode_backs_off(episode) && episode_timeouts(episode) > MOST_ADAPTIVE_RESENDS)
         return ROCE_RETRY_UNLIMITED;
     return stopped ? ROCE_RETRY_GAVE_UP : ROCE_RETRY_STILL_TRYING;
 }
@@ -120,6 +129,8 @@ bool check_retries(const struct step *step, struct half *half, const struct epis
         .live_siblings = event->siblings.alive,
         .responder_seen = half_return_path(half)->seen,
         .set_up_by_cm = half->paired_by == ROCE_PAIRED_CM,
+        .has_most_retries = half_setup(half) && half_setup(half)->view.retry_count == MOST_RETRIES,
+        .infiniband = half->carrier == ROCE_CARRIER_INFINIBAND,
         .backs_off = episode_backs_off(episode),
         .delivered_by_sibling = event->siblings.largest_delivered > event->largest_delivered,
         .answers_damaged = episode->recovered_ns,
@@ -134,13 +145,15 @@ bool check_resend_complete(const struct step *step, struct half *half,
 {
     const struct episode *episode = event->episode;
     int64_t timer_ns = half_setup(half) ? half_setup(half)->view.ack_timeout_ns : 0;
+    int64_t patience_ns =
+        timer_ns > 0 ? ROCE_MAX(timer_ns + timer_ns / 2, QUIET_MINIMUM_NS) : ABANDONED_NS;
     /* A program that is stopped during one of many go-backs leaves packets behind too. */
     bool lived_on = half->last_ns > episode->last_ns || !half_colds(half)->resent_packets;
     struct roce_occurrence occurrence;
 
     if (!event->left_behind || !lived_on || half_colds(half)->unseen.count ||
         step->shard->timeline->capture_drops ||
-        elapsed(episode->last_ns, step->now_ns) < (timer_ns > 0 ? timer_ns * 3 / 2 : ABANDONED_NS))
+        elapsed(episode->last_ns, step->now_ns) < patience_ns)
         return false;
     occurrence_of_episode(&occurrence, ROCE_FINDING_INCOMPLETE_RESEND, half, episode);
     occurrence.cost.packets = event->left_behind;

@@ -153,7 +153,8 @@ static void check_marks(const struct step *step, struct half *half,
     const struct path *back = half_return_path(half);
     unsigned bit = notifier_bit(half_destination(half));
     bool notifies = back->cnps || (state && (state->notifiers[bit / SET_BITS] & set_bit(bit)));
-    bool unanswered = half_path(half)->data_marks >= UNANSWERED_MARKS && back->seen && !notifies;
+    bool unanswered = half_path(half)->data_marks >= UNANSWERED_MARKS && back->seen && !notifies &&
+                      elapsed(step->shard->timeline->start_ns, half->last_ns) >= CNP_PACE_NS;
     struct roce_occurrence occurrence;
 
     occurrence_of_sighting(&occurrence,

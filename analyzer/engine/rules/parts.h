@@ -37,7 +37,8 @@ void check_congestion(const struct step *step, struct half *half,
                       const struct capture_state *state);
 
 /* trust.c */
-void check_visibility(const struct step *step, struct half *half);
+void check_visibility(const struct step *step, struct half *half,
+                      const struct capture_state *state);
 void check_capture(const struct step *step, const struct capture_state *state);
 
 /* integrity.c */

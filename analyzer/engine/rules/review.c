@@ -17,6 +17,7 @@ static void check_late_packets(const struct step *step, struct half *half)
     struct roce_lateness_facts *facts = &occurrence.facts.resend.lateness;
 
     *facts = half->cold->lateness;
+    facts->unreliable = !half_is_reliable(half);
     /* A responder that sends NAKs, or has no ACKs to send, takes packets only in their order. */
     if (!half->peer || half_colds(half->peer)->nak_sequence_sent)
         facts->by_message = facts->by_flag = false;
@@ -36,7 +37,7 @@ void rules_review_half(struct step *step, struct half *half, struct capture_stat
     if (half->cold || (half->peer && half->peer->cold))
         check_congestion(step, half, state);
     if (half->cold || !half->peer)
-        check_visibility(step, half);
+        check_visibility(step, half, state);
     if (silenced_by_storm(step->shard, half))
         step_mark(step, half, ROCE_FINDING_PFC_STORM, ROCE_SEVERITY_ERROR);
     mark_entropy(step, half);

@@ -1,13 +1,15 @@
 /* Whether the capture can be trusted: what it dropped, doubled, cut or mistimed. */
 #include "parts.h"
 
-static void check_gaps(const struct step *step, struct half *half)
+static void check_gaps(const struct step *step, struct half *half,
+                       const struct capture_state *state)
 {
     const struct cold *cold = half_colds(half);
     struct roce_occurrence occurrence;
 
     if (cold->unseen.count) {
         occurrence_of_sighting(&occurrence, ROCE_FINDING_CAPTURE_GAP, half, cold->unseen);
+        occurrence.facts.share.cut = state && state->counts->truncated_packets;
         step_raise_summary(step, half, &occurrence);
     }
     if (cold->unresolved.count) {
@@ -42,12 +44,12 @@ static bool lacks_other_direction(const struct step *step, const struct half *ha
             elapsed(step->shard->timeline->start_ns, half->last_ns) >= ONE_WAY_NS);
 }
 
-void check_visibility(const struct step *step, struct half *half)
+void check_visibility(const struct step *step, struct half *half, const struct capture_state *state)
 {
     struct sighting first = {1, half->first_frame, half->first_ns};
     struct roce_occurrence occurrence;
 
-    check_gaps(step, half);
+    check_gaps(step, half, state);
     if (!lacks_other_direction(step, half))
         return;
 
@@ -69,17 +71,18 @@ static void check_copies(const struct step *step, const struct capture_state *st
     occurrence_add_frame(&occurrence, state->first_original);
     if (state->copies.count * 100 < packets * USUAL_COPY_PERCENT)
         occurrence.severity = ROCE_SEVERITY_INFO;
-    occurrence.facts.out_of = packets;
+    occurrence.facts.share.out_of = packets;
     step_raise_summary(step, NULL, &occurrence);
 }
 
 static void raise_drops(const struct step *step, enum roce_finding_kind kind, struct sighting drops,
-                        uint64_t captured)
+                        const struct roce_capture_counts *counts)
 {
     struct roce_occurrence occurrence;
 
     occurrence_of_sighting(&occurrence, kind, NULL, drops);
-    occurrence.facts.out_of = drops.count + captured;
+    occurrence.facts.share =
+        (struct roce_share_facts){drops.count + counts->packets, counts->truncated_packets};
     step_raise_summary(step, NULL, &occurrence);
 }
 
@@ -122,7 +125,7 @@ void check_capture(const struct step *step, const struct capture_state *state)
     if (counts->dropped_packets)
         raise_drops(step, ROCE_FINDING_CAPTURE_DROPS,
                     (struct sighting){counts->dropped_packets, 0, ROCE_MAX(counts->first_ns, 0)},
-                    counts->packets);
+                    counts);
     if (counts->mirror_drops && counts->rdma_packets)
-        raise_drops(step, ROCE_FINDING_MIRROR_DROPS, state->links->mirror_drops, counts->packets);
+        raise_drops(step, ROCE_FINDING_MIRROR_DROPS, state->links->mirror_drops, counts);
 }

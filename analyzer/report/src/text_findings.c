@@ -120,8 +120,8 @@ static void write_title(struct page *page, const struct roce_finding *finding)
         [ROCE_SEVERITY_WARNING] = "WARNING",
         [ROCE_SEVERITY_ERROR] = "ERROR",
     };
-    roce_page_add(page, "%s  %s  [%s]", marks[finding->severity], roce_finding_title(finding->kind),
-                  roce_finding_name(finding->kind).text);
+    roce_page_add(page, "%s  %s  [%s]", marks[finding->severity],
+                  roce_finding_heading(finding).text, roce_finding_name(finding->kind).text);
     roce_page_end_styled(page, NULL, roce_severity_style(finding->severity));
 }
 

@@ -121,6 +121,16 @@ Test(icrc, names_the_mistake)
     expect_mistake(packet, crc_by_bits(CRC32, copy, SIZE), "0xFF bytes in front are left out");
     expect_mistake(packet, crc_by_bits(CRC32, input, PREFIX + SIZE - 3), "pad");
     expect_mistake(packet, crc_by_bits(CRC32C, input, PREFIX + SIZE), "CRC-32C");
+    expect_mistake(packet, crc_by_bits(CRC32, copy + 28, SIZE - 28), "before the BTH");
+    /* The start value is XORed into the first four bytes. */
+    memset(input, 0, 4);
+    expect_mistake(packet, crc_by_bits(CRC32, input, PREFIX + SIZE), "starts from zero");
+    memset(input, 0xFF, 4);
+    for (size_t i = 0; i < ROCE_COUNT(fields); i++)
+        memset(copy + fields[i].at, 0, fields[i].size);
+    expect_mistake(packet, crc_by_bits(CRC32, input, PREFIX + SIZE), "set to zeros");
+    for (size_t i = 0; i < ROCE_COUNT(fields); i++)
+        memset(copy + fields[i].at, 0xFF, fields[i].size);
     roce_put_be16(copy + 4, 0);
     expect_mistake(packet, crc_by_bits(CRC32, input, PREFIX + SIZE), "identification");
     roce_put_be16(copy + 4, 0x1234);

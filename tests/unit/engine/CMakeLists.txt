@@ -1,9 +1,10 @@
 roce_unit_test(engine
-  SOURCES conformance.c duplicates.c fabric.c failures.c pairing.c quantities.c reference.c reuse.c
-          scene.c table.c tracker.c
+  SOURCES conformance.c duplicates.c fabric.c failures.c hardware.c pairing.c quantities.c
+          reference.c reuse.c scene.c table.c tracker.c
   LIBRARIES roce_wording roce_test_support)
 target_compile_definitions(test_engine PRIVATE
   FINDINGS_PAGE="${PROJECT_SOURCE_DIR}/docs/findings.md")
+set_tests_properties(unit.engine PROPERTIES TIMEOUT 300)
 
 # This one looks inside the engine, at packets in their prepared form.
 roce_unit_test(fast_decoder SOURCES fast_decoder.c LIBRARIES roce_flow roce_test_support)

@@ -154,11 +154,14 @@ Test(fabric, priority_comes_from_the_tag_the_option_dcbx_or_the_dscp)
         struct build_path path;
         int32_t priority;
     } cases[] = {
-        {{.dscp = 10, .pcp = 6}, 6}, {{.dscp = 12}, 2}, {{.dscp = 10}, 5}, {{.dscp = 26}, 3}};
+        {{.dscp = 26, .pcp = 6}, 6}, {{.dscp = 12}, 2},           {{.dscp = 10}, 5},
+        {{.dscp = 26}, 3},           {{.dscp = 10, .pcp = 6}, 5}, /* a port that announces a DSCP
+                                                                     trusts it over the tag */
+    };
 
     scene.options.dscp_priority[12] = 2;
     play_dcbx(&(struct way){0}, &dcbx);
-    for (uint32_t i = 0; i < 4; i++) {
+    for (uint32_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         write_only(&(struct way){cases[i].path, 20 + i}, 0, 4);
         cr_assert_eq(scene.verdict.priority, cases[i].priority);
     }

@@ -2,23 +2,6 @@
 
 SCENE_SUITE(failures);
 
-static void keep_trying(const struct qps *pair, uint32_t psn, uint32_t size, unsigned times)
-{
-    for (unsigned i = 0; i <= times; i++) {
-        pass(i ? 67 * MS : 0);
-        write_only(&pair->out, psn, size);
-    }
-}
-
-/* Unrelated traffic shows that the capture went on. */
-static void linger(int64_t ns)
-{
-    uint8_t buffer[BUILD_BUFFER_SIZE];
-
-    pass(ns);
-    play_frame(build_ip(buffer, &(struct build_path){0}, 1, (uint8_t[8]){0}, 8));
-}
-
 Test(failures, never_answered)
 {
     struct qps pair = qps(17, 18, 50000);

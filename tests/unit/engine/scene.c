@@ -153,6 +153,22 @@ void exchange(const struct qps *pair, uint32_t psn, uint32_t count)
     }
 }
 
+void keep_trying(const struct qps *pair, uint32_t psn, uint32_t size, unsigned times)
+{
+    for (unsigned i = 0; i <= times; i++) {
+        pass(i ? 67 * MS : 0);
+        write_only(&pair->out, psn, size);
+    }
+}
+
+void linger(int64_t ns)
+{
+    uint8_t buffer[BUILD_BUFFER_SIZE];
+
+    pass(ns);
+    play_frame(build_ip(buffer, &(struct build_path){0}, 1, (uint8_t[8]){0}, 8));
+}
+
 void set_up_by_cm(const struct qps *pair, uint32_t id, uint32_t client_psn)
 {
     play_cm(&pair->out, (struct roce_cm){.type = ROCE_CM_REQ,
@@ -225,6 +241,15 @@ const struct roce_finding *only_finding(enum roce_finding_kind kind, const char 
     cr_assert_not_null(strstr(roce_finding_summary(found).text, text), "'%s' is not in: %s", text,
                        roce_finding_summary(found).text);
     return found;
+}
+
+void assert_advice(enum roce_finding_kind kind, const char *says, const char *never_says)
+{
+    cr_assert_not_null(finding(kind), "no %s", roce_finding_title(kind));
+
+    struct roce_sentence advice = roce_finding_advice(finding(kind));
+
+    cr_assert(strstr(advice.text, says) && !strstr(advice.text, never_says), "%s", advice.text);
 }
 
 void assert_quiet(void)

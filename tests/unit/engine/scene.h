@@ -63,6 +63,10 @@ void reply_part(const struct way *way, uint32_t psn, uint32_t packets, uint32_t 
 
 /* `count` acknowledged WRITEs of 100 bytes, with MSNs from 1. */
 void exchange(const struct qps *pair, uint32_t psn, uint32_t count);
+/* A WRITE, and then its resends 67 ms apart. */
+void keep_trying(const struct qps *pair, uint32_t psn, uint32_t size, unsigned times);
+/* Unrelated traffic shows that the capture went on. */
+void linger(int64_t ns);
 void set_up_by_cm(const struct qps *pair, uint32_t id, uint32_t client_psn);
 
 /* The first of these ends the capture. */
@@ -73,6 +77,7 @@ const struct roce_finding *finding(enum roce_finding_kind kind); /* or NULL */
 
 /* Asserts that this kind, and no other, is above info, and that its summary holds `text`. */
 const struct roce_finding *only_finding(enum roce_finding_kind kind, const char *text);
+void assert_advice(enum roce_finding_kind kind, const char *says, const char *never_says);
 void assert_quiet(void);
 void assert_pair(size_t index, uint32_t a, uint32_t b);
 void assert_work(enum roce_verb verb, uint64_t messages, uint64_t bytes);

@@ -63,7 +63,7 @@ Test(tracker, a_read_whose_reth_is_cut_off_is_sized_by_its_replies)
     reply_part(&pair.back, 10, 4, 0, 4);
     reply_part(&pair.back, 14, 3, 0, 3);
     assert_work(ROCE_VERB_READ, 2, 7 * (uint64_t)MTU);
-    assert_quiet();
+    only_finding(ROCE_FINDING_SHORT_SNAPLEN, "2 packets");
 }
 
 Test(tracker, one_byte_of_an_aeth_tells_an_ack_from_a_nak)
@@ -79,7 +79,8 @@ Test(tracker, one_byte_of_an_aeth_tells_an_ack_from_a_nak)
     ack(&pair.back, 40, 41);
     assert_work(ROCE_VERB_WRITE, 41, 4100);
     cr_assert(totals()->nak_rnr == 1 && totals()->timeouts == 0);
-    cr_assert_eq(result()->finding_count, 1);
+    cr_assert(finding(ROCE_FINDING_RNR_RECOVERED) && finding(ROCE_FINDING_SHORT_SNAPLEN));
+    cr_assert_eq(result()->finding_count, 2);
 }
 
 /* A trimmed packet's data is lost, so it leaves the gap that any other loss would. */

@@ -8,7 +8,8 @@ Test(wording, every_kind_has_its_row)
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++) {
         const struct wording *row = &roce_wordings[kind];
 
-        cr_expect(row->title && row->sentence && row->advice, "%s", roce_finding_types[kind].id);
+        cr_expect(row->title && row->sentence && !row->advice != !row->advise, "%s",
+                  roce_finding_types[kind].id);
     }
 }
 

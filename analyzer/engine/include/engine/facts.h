@@ -27,6 +27,7 @@ struct roce_lateness_facts {
     uint32_t depth;  /* the most PSNs by which one was overtaken */
     bool by_message; /* a later message passed an earlier one */
     bool by_flag;    /* and that was a WRITE of a word or two, passing a WRITE of data */
+    bool unreliable; /* the transport has no resends */
 };
 
 /* Losses, reordering, timeouts and unexplained resends. */
@@ -42,6 +43,7 @@ struct roce_resend_facts {
     bool flow_controlled; /* its priority has been paused */
     bool adaptive;        /* its timer backed off, or was shorter than any that is set by hand */
     bool after_rnr;
+    bool infiniband;
     struct roce_lateness_facts lateness;
     bool naks_cut;  /* the capture does not tell a NAK from an ACK */
     bool bad_clock; /* nor a timeout from a prompt resend */
@@ -77,6 +79,8 @@ struct roce_retry_facts {
     uint16_t live_siblings; /* other QPs between the two hosts that were answered meanwhile */
     bool responder_seen;    /* its host sent some RDMA packet to the requester's */
     bool set_up_by_cm;
+    bool has_most_retries; /* by that CM exchange */
+    bool infiniband;
     bool backs_off;
     bool delivered_by_sibling; /* `largest_delivered` is another QP's */
     bool answers_damaged;      /* the bad ICRCs are those of the responses */
@@ -188,6 +192,7 @@ struct roce_lossy_class_facts {
     uint8_t others_value; /* of the busiest other class */
     uint64_t lossy;       /* senders */
     uint64_t others;      /* senders in all other classes */
+    bool paused;          /* its priority has been */
 };
 
 enum roce_dcbx_topic {
@@ -216,6 +221,12 @@ struct roce_gap_facts {
     bool capture_drops;
     bool located; /* it is one gap, which begins at `psn` */
     uint32_t psn;
+};
+
+/* Duplicates, and what the capture dropped or missed. */
+struct roce_share_facts {
+    uint64_t out_of; /* the packets of which the count is a part, where that is known */
+    bool cut;        /* the capture is of headers only already */
 };
 
 struct roce_one_direction_facts {
@@ -296,7 +307,7 @@ union roce_facts {
     struct roce_entropy_facts entropy;
     struct roce_gap_facts gap;
     struct roce_one_direction_facts one_direction;
-    uint64_t out_of; /* duplicates and drops: the packets of which the count is a part */
+    struct roce_share_facts share;
     struct roce_clock_facts clock;
     struct roce_cut_facts cut;
     enum roce_mpa_fault mpa_fault;

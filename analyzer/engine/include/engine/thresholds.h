@@ -142,6 +142,8 @@
 #define BACKOFF_FACTOR 3
 /* A ConnectX limits the time and not the resends, and was measured to make this many. */
 #define MOST_ADAPTIVE_RESENDS 16
+/* Its waits grow to twice the QP's timeout, and it takes any under 2^16 units for that. */
+#define LEAST_CEILING_NS (500 * MILLISECONDS)
 /* Without CM's word on its timer, a requester that leaves packets unsent this long never will. */
 #define ABANDONED_NS SECONDS
 /* Software stacks wait in whole clock ticks, whatever the RNR timer asks for. */
@@ -183,6 +185,8 @@
 /* A few packets in a pause may be a mirror's doing, and one mark's CNP may have been missed. */
 #define IGNORED_PACKETS  8
 #define UNANSWERED_MARKS 3
+/* The slowest pace in use. A capture's first marks may have had their CNP before it began. */
+#define CNP_PACE_NS (50 * MICROSECONDS)
 /* One packet against a pause may be a stray; this many show that its direction was not stopped. */
 #define FLOWING_PACKETS 2
 /* Losses on one QP may be its path's. Nor is a class blamed if luck would do that so often. */

@@ -63,16 +63,36 @@ void conformance_explain(struct step *step, struct half *half)
 }
 
 /* A READ may be resumed, or a part of it asked for again. Nothing else may change. */
-static bool may_repeat(const struct sent *sent, const struct prepared *packet, int64_t psn)
+static bool may_repeat(const struct sent *sent, const struct sent *again)
 {
-    uint32_t offset = (uint32_t)(packet->address - sent->address);
+    uint32_t offset = (uint32_t)(again->address - sent->address);
+    int64_t skipped = again->psn - sent->psn;
 
-    if (packet->opcode != sent->opcode)
+    if (again->opcode != sent->opcode)
         return false;
-    if (verb_of(sent->opcode) == ROCE_VERB_READ)
-        return psn == sent->psn ? !offset || !sent->dma_length
-                                : offset && offset < sent->dma_length;
-    return packet->payload == sent->payload && (!offset || !sent->dma_length);
+    if (verb_of(sent->opcode) != ROCE_VERB_READ)
+        return again->payload == sent->payload && (!offset || !sent->dma_length);
+    if (!skipped)
+        return !offset || !sent->dma_length;
+    return offset ? offset < sent->dma_length
+                  : mtu_of(sent->dma_length - again->dma_length, skipped) != 0;
+}
+
+static bool check_reuse(struct step *step, struct half *half, const struct sent *spender,
+                        const struct sent *again)
+{
+    if (may_repeat(spender, again))
+        return false;
+    raise_violation(step, half, ROCE_FINDING_PSN_REUSED,
+                    again->frame == step->frame ? spender->frame : again->frame,
+                    (union roce_facts){.violation = {.psn = psn_on_wire(again->psn),
+                                                     .payload = again->payload,
+                                                     .mtu = half->mtu,
+                                                     .opcode = again->opcode,
+                                                     .previous_opcode = spender->opcode,
+                                                     .previous_psn = psn_on_wire(spender->psn),
+                                                     .bytes_due = spender->dma_length}});
+    return true;
 }
 
 /* What took `psn`, as far as that is still known for sure. False if it is not. */
@@ -107,19 +127,17 @@ static bool find_spender(const struct step *step, const struct half *half, int64
 bool conformance_psn_reused(struct step *step, struct half *half, int64_t psn)
 {
     const struct prepared *packet = step->prepared;
+    struct sent again = {.psn = psn,
+                         .frame = step->frame,
+                         .address = packet->address,
+                         .dma_length = packet->dma_length,
+                         .payload = packet->payload,
+                         .opcode = packet->opcode};
     struct sent spender;
 
     if (step->damaged || (step->packet->flags & ROCE_PACKET_HEADERS_CUT) ||
-        !find_spender(step, half, psn, &spender) || may_repeat(&spender, packet, psn))
+        !find_spender(step, half, psn, &spender) || !check_reuse(step, half, &spender, &again))
         return false;
-    raise_violation(step, half, ROCE_FINDING_PSN_REUSED, spender.frame,
-                    (union roce_facts){.violation = {.psn = packet->psn,
-                                                     .payload = packet->payload,
-                                                     .mtu = half->mtu,
-                                                     .opcode = packet->opcode,
-                                                     .previous_opcode = spender.opcode,
-                                                     .previous_psn = psn_on_wire(spender.psn),
-                                                     .bytes_due = spender.dma_length}});
     /* The rest of its message may follow at PSNs that are new. */
     tracker_of(half)->grammar.follows &= (step->traits & ROCE_OP_LAST) != 0;
     return true;
@@ -144,7 +162,12 @@ void conformance_reply(struct step *step, struct half *requester, const struct s
     bool is_original =
         !tracker->had_gap && request->psn > tracker->first && request->psn >= tracker->resent_until;
     bool out_of_order = is_original && psn == request->psn && !(traits & ROCE_OP_FIRST);
+    const struct sent *next = window_after(&tracker->window, request->psn);
 
+    /* The next request had passed before a full-sized reply showed how many PSNs the READ takes. */
+    if (is_last && due > requester->mtu && !(traits & ROCE_OP_LAST) && next &&
+        next->psn == psn + 1 && !next->flags && check_reuse(step, requester, request, next))
+        return;
     if (out_of_order || is_last != ((traits & ROCE_OP_LAST) != 0) ||
         (is_last && reply->payload != due))
         raise_violation(step, requester->peer,

@@ -309,7 +309,8 @@ void recovery_conclude_if_quiet(struct step *step, struct half *half)
     const struct episode *episode = &recovery->episode;
     int64_t last_ns =
         ROCE_MAX(episode->last_ns, nak_is_pending(recovery) ? recovery->nak.time_ns : 0);
-    int64_t interval = ROCE_MAX(episode->last_wait_ns, episode->rnr.timer_ns);
+    int64_t interval = ROCE_MAX(ROCE_MAX(episode->last_wait_ns, episode->longest_timeout_ns),
+                                episode->rnr.timer_ns);
 
     /* A first loss that is still open waits for a timer whose length has not been seen yet. */
     if ((!episode_timeouts(episode) && !episode->rnr.naks && recovery_awaits_progress(recovery) &&

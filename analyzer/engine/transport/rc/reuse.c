@@ -33,16 +33,19 @@ static bool has_ended(const struct half *half)
  * A requester that goes back to its first PSN with the same request has either missed all its
  * ACKs, or is a new run of the same program.
  */
-static bool may_be_new_run(const struct half *half, int64_t psn)
+static bool may_be_new_run(const struct step *step, const struct half *half, int64_t psn)
 {
     const struct tracker *tracker = tracker_of(half);
     const struct recovery *recovery = recovery_or_none(half);
+    const struct episode *episode = &recovery->episode;
     /* The first PSN seen is the connection's own first only if the MSNs count from there too. */
     bool may_be_start =
         psn < tracker->first || tracker->grammar.msn == tracker->grammar.messages_at_msn;
+    bool is_retrying = recovery->has_episode && (episode->suspect.psn <= psn ||
+                                                 elapsed(episode->round_ns, step->now_ns) <
+                                                     QUIET_INTERVALS * episode->longest_timeout_ns);
 
-    return may_be_start && half->peer && !tracker->window.count &&
-           !(recovery->has_episode && recovery->episode.suspect.psn == psn);
+    return may_be_start && half->peer && !tracker->window.count && !is_retrying;
 }
 
 /* The longest silence after which the requester's own timer may still send it back to `psn`. */
@@ -69,7 +72,7 @@ static enum belonging after_going_back_to_start(const struct step *step, const s
     if (idle_ns > patience_ns(half, psn) ||
         (!tracker->window.count && tracker->acknowledged - psn > RESTART_PSNS))
         return BELONGS_TO_NEW;
-    return may_be_new_run(half, psn) ? BELONGS_UNDECIDED : BELONGS_HERE;
+    return may_be_new_run(step, half, psn) ? BELONGS_UNDECIDED : BELONGS_HERE;
 }
 
 enum belonging rc_request_belongs(const struct step *step, const struct half *half, int64_t idle_ns)

@@ -71,6 +71,18 @@ bool is_silence(const struct step *step, const struct half *half, int64_t wait_n
     return wait_ns >= threshold(step, half, latency, REACTION_LATENCIES);
 }
 
+/* A far requester takes as long as a short timer to react to a NAK, or to a repeated answer. */
+static bool may_be_reacting(const struct step *step, const struct half *half, int64_t psn)
+{
+    const struct tracker *tracker = tracker_of(half);
+    const struct recovery *recovery = recovery_or_none(half);
+    bool reanswered =
+        psn < tracker->resent_until && tracker->response_ns > recovery->episode.round_ns;
+    int64_t trouble_ns = reanswered ? tracker->response_ns : recovery->last_nak_ns;
+
+    return trouble_ns && elapsed(trouble_ns, step->now_ns) < step->shard->options->min_timeout_ns;
+}
+
 bool is_short_silence(const struct step *step, const struct half *half, int64_t psn,
                       int64_t wait_ns)
 {
@@ -79,7 +91,7 @@ bool is_short_silence(const struct step *step, const struct half *half, int64_t 
     return step->shard->options->min_timeout_ns <= DEFAULT_MIN_TIMEOUT_NS && half->peer &&
            latency_ns && psn <= tracker_unanswered(tracker_of(half)) &&
            !step->shard->timeline->capture_drops && !half_colds(half)->unseen.count &&
-           !rnr_is_pending(recovery_or_none(half)) &&
+           !rnr_is_pending(recovery_or_none(half)) && !may_be_reacting(step, half, psn) &&
            wait_ns >= ROCE_MAX(SILENCE_LATENCIES * ROCE_MIN(latency_ns, CERTAIN_SILENCE_NS),
                                SHORTEST_TIMEOUT_NS);
 }

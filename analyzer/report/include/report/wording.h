@@ -12,6 +12,8 @@ struct roce_sentence {
 };
 
 const char *roce_finding_title(enum roce_finding_kind kind);
+/* The title, unless that claims more than this finding's packets show. */
+struct roce_phrase roce_finding_heading(const struct roce_finding *finding);
 
 /* The mlx5 counters that should agree, or NULL. */
 const char *roce_finding_counters(enum roce_finding_kind kind);

@@ -1,5 +1,7 @@
 /* Advice that depends on the case at hand. None suggests what the capture rules out. */
+#include "dissector/cm.h"
 #include "dissector/opcode.h"
+#include "dissector/pause.h"
 #include "engine/thresholds.h"
 #include "engine/units.h"
 #include "wording/sentences.h"
@@ -40,6 +42,11 @@ void roce_advise_never_answered(struct roce_sentence *out, const struct roce_occ
                  "that this QP's traffic class%s gets through.",
                  facts->live_siblings ? "their other QPs show" : "the CM exchange shows",
                  is_over_udp(occurrence) ? " and ECMP path" : "");
+    else if (facts->infiniband)
+        roce_say(out,
+                 "This QP never had a working path. Check its destination LID and P_Key, that "
+                 "both ports are active (ibstat), and that the other QP exists and was ready to "
+                 "receive.");
     else
         roce_say(out,
                  "This QP never had a working path. Check that both ends use a GID of the same "
@@ -47,7 +54,8 @@ void roce_advise_never_answered(struct roce_sentence *out, const struct roce_occ
                  "unset), that routes and ACLs let %s through both ways, and that the other QP "
                  "exists and was ready to receive.",
                  is_over_udp(occurrence) ? "UDP port 4791" : "the packets");
-    advise_on_size(out, facts);
+    if (!facts->infiniband)
+        advise_on_size(out, facts);
 }
 
 void roce_advise_mtu(struct roce_sentence *out, const struct roce_occurrence *occurrence)
@@ -70,20 +78,36 @@ void roce_advise_path_lost(struct roce_sentence *out, const struct roce_occurren
         roce_say(out,
                  "The peer is not dead, so look at what only this QP has: its traffic class, %sand "
                  "the QP at the other end, which may have failed or been destroyed. Search the "
-                 "switches' logs for discards, a link flap or a PFC watchdog.",
-                 is_over_udp(occurrence) ? "the ECMP path of its source port, " : "");
+                 "switches' logs for discards%s.",
+                 is_over_udp(occurrence) ? "the ECMP path of its source port, " : "",
+                 facts->infiniband ? " or a link flap" : ", a link flap or a PFC watchdog");
     else
-        roce_say(out, "First check whether the responding process or host died at this moment, as "
-                      "that looks the same. Then search the switches' logs for a link flap, a "
-                      "route change or a PFC watchdog.");
-    if (facts->ending != ROCE_RETRY_GAVE_UP)
-        return;
+        roce_say(out,
+                 "First check whether the responding process or host died at this moment, as "
+                 "that looks the same. Then search the switches' logs for a link flap%s.",
+                 facts->infiniband ? " or a route change" : ", a route change or a PFC watchdog");
     /* Nobody would call an outage short that outlasts NCCL's own default. */
-    if (facts->longest_ns < LONGEST_USUAL_TIMEOUT_NS)
+    if (facts->ending == ROCE_RETRY_GAVE_UP && !facts->live_siblings &&
+        facts->longest_ns < LONGEST_USUAL_TIMEOUT_NS)
         roce_say(out, " A longer timeout on the QP (NCCL_IB_TIMEOUT) rides out short outages%s.",
-                 facts->timeouts < MOST_RETRIES && !facts->backs_off
-                     ? ", and so does a retry_cnt of 7"
+                 facts->timeouts < MOST_RETRIES && !facts->backs_off && !facts->has_most_retries
+                     ? ", and so does a retry_cnt of 7 if it is lower"
                      : "");
+}
+
+void roce_advise_acks_lost(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    const struct roce_retry_facts *facts = &occurrence->facts.retry;
+
+    roce_say(out,
+             "The way out works and the way back does not. Check %s from the capture point back "
+             "to the requester",
+             facts->live_siblings ? "the path and traffic class of this QP's answers"
+                                  : "the route, ACLs and the answers' traffic class");
+    if (!facts->answered_psns && !facts->set_up_by_cm)
+        roce_say(out,
+                 ", and that the responder's QP has the requester's right address and QP number");
+    roce_say(out, ".");
 }
 
 void roce_advise_dropped_for_icrc(struct roce_sentence *out,
@@ -134,6 +158,18 @@ void roce_advise_rejection(struct roce_sentence *out, const struct roce_occurren
     else
         roce_say(out, "Compare what was asked for (dump -v) with the reason, check that the "
                       "service listens, and read that host's log.");
+}
+
+void roce_advise_cm_retry(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    const struct roce_setup_facts *facts = &occurrence->facts.setup;
+
+    roce_say(out, "Each lost or unanswered CM message delays the connection by seconds. Look for "
+                  "discards in the class that CM uses, often DSCP 0");
+    if (!facts->replied && facts->message != ROCE_CM_REP)
+        roce_say(out,
+                 ", and check that the server is up and accepts promptly (its listen backlog)");
+    roce_say(out, ".");
 }
 
 static void advise_on_rnr_timer(struct roce_sentence *out, const struct roce_occurrence *occurrence)
@@ -194,6 +230,10 @@ void roce_advise_rnr(struct roce_sentence *out, const struct roce_occurrence *oc
 
 static void advise_on_discards(struct roce_sentence *out, const struct roce_resend_facts *facts)
 {
+    if (facts->infiniband) {
+        roce_say(out, "look for discards and symbol errors on the ports (perfquery).");
+        return;
+    }
     roce_say(out, "look for discards and FCS errors on the switch ports");
     if (facts->flow_controlled)
         roce_say(out, ". This priority is paused on the captured link, so check that every hop "
@@ -203,16 +243,21 @@ static void advise_on_discards(struct roce_sentence *out, const struct roce_rese
                       "on a host).");
 }
 
+static bool advise_on_damage(struct roce_sentence *out, const struct roce_resend_facts *facts)
+{
+    if (facts->copy == ROCE_COPY_DAMAGED)
+        roce_say(
+            out,
+            "The packet was damaged, not discarded for lack of room: follow the bad-icrc finding.");
+    return facts->copy == ROCE_COPY_DAMAGED;
+}
+
 void roce_advise_loss(struct roce_sentence *out, const struct roce_occurrence *occurrence)
 {
     const struct roce_resend_facts *facts = &occurrence->facts.resend;
 
-    if (facts->copy == ROCE_COPY_DAMAGED) {
-        roce_say(
-            out,
-            "The packet was damaged, not discarded for lack of room: follow the bad-icrc finding.");
+    if (advise_on_damage(out, facts))
         return;
-    }
     if (occurrence->kind == ROCE_FINDING_LOSS_BEFORE_TAP)
         roce_say(out, "Between the packets' sender and the capture point, ");
     else if (occurrence->kind == ROCE_FINDING_LOSS_AFTER_TAP)
@@ -220,7 +265,7 @@ void roce_advise_loss(struct roce_sentence *out, const struct roce_occurrence *o
     else
         roce_say(out, "Along the whole path, ");
     advise_on_discards(out, facts);
-    if (occurrence->kind == ROCE_FINDING_LOSS_AFTER_TAP)
+    if (occurrence->kind == ROCE_FINDING_LOSS_AFTER_TAP && !facts->infiniband)
         roce_say(out,
                  " The receiving adapter may drop them itself (rx_discards_phy in ethtool -S).");
 }
@@ -229,6 +274,8 @@ void roce_advise_timeout(struct roce_sentence *out, const struct roce_occurrence
 {
     const struct roce_resend_facts *facts = &occurrence->facts.resend;
 
+    if (advise_on_damage(out, facts))
+        return;
     roce_say(out,
              "A burst's last packet, an ACK or a NAK was lost or held up, and only the timer could "
              "recover. %s, ",
@@ -236,8 +283,8 @@ void roce_advise_timeout(struct roce_sentence *out, const struct roce_occurrence
                                                : "In both directions");
     advise_on_discards(out, facts);
     if (facts->adaptive)
-        roce_say(out, " These waits are those of adaptive retransmission, which the adapter "
-                      "chooses itself; the QP's timeout only limits them.");
+        roce_say(out, " Such waits point to adaptive retransmission, where the adapter "
+                      "chooses them itself; the QP's timeout only limits them.");
     else
         roce_say(out, " The QP's timeout (NCCL_IB_TIMEOUT) sets what each one costs, unless the "
                       "adapter has adaptive retransmission on.");
@@ -254,6 +301,8 @@ void roce_advise_reordering(struct roce_sentence *out, const struct roce_occurre
         roce_say(out,
                  "This receiver takes packets only in order, so each late one costs a window of "
                  "resends: hash by flow, or turn out-of-order placement on at both adapters.");
+    else if (facts->lateness.unreliable)
+        roce_say(out, "On UC, a receiver discards a message whose packets come out of order.");
     else if (facts->lateness.by_message)
         roce_say(out, "It cost no resend, but is not harmless to a program that polls memory: with "
                       "out-of-order placement, a flag can land before the data that it announces. "
@@ -262,6 +311,46 @@ void roce_advise_reordering(struct roce_sentence *out, const struct roce_occurre
     else
         roce_say(out, "It cost no resend here. A receiver without out-of-order placement would ask "
                       "for a window of packets again.");
+}
+
+void roce_advise_unexplained_resend(struct roce_sentence *out,
+                                    const struct roce_occurrence *occurrence)
+{
+    const struct roce_resend_facts *facts = &occurrence->facts.resend;
+
+    roce_say(out, "The requester did resend, but the capture does not show why. ");
+    if (facts->naks_cut || facts->bad_clock)
+        roce_say(out, "Capture again, as the %s finding says.",
+                 facts->naks_cut ? "short-snaplen" : "capture-clock");
+    else
+        roce_say(out,
+                 "Capture %swithout drops. If this fabric's ACK timeouts are shorter than this "
+                 "wait, lower --min-timeout.",
+                 facts->answers_unseen ? "both directions, " : "");
+}
+
+void roce_advise_missed_packets(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    bool cut = occurrence->facts.share.cut;
+    const char *headers = cut ? "" : "capture headers only (-s 128), ";
+
+    roce_say(out, "Counts here are too low");
+    if (occurrence->kind == ROCE_FINDING_MIRROR_DROPS)
+        roce_say(out,
+                 ". Check the ERSPAN session's rate limit and the path from the switch to the "
+                 "capturing host%s.",
+                 cut ? "" : ", and have the switch truncate its copies");
+    else if (occurrence->kind == ROCE_FINDING_CAPTURE_DROPS)
+        roce_say(out,
+                 ". Enlarge the capture buffer and the adapter's ring (ethtool -G), %sor filter "
+                 "for fewer hosts.",
+                 headers);
+    else
+        roce_say(out,
+                 ", and a real loss may be placed on the wrong side. Give the mirror port more "
+                 "speed than both directions together, %sand enlarge the capture buffer. With "
+                 "several paths, the packets may have taken another.",
+                 headers);
 }
 
 void roce_advise_sequence_gap(struct roce_sentence *out, const struct roce_occurrence *occurrence)
@@ -299,6 +388,35 @@ void roce_advise_storm(struct roce_sentence *out, const struct roce_occurrence *
                  ? "Find the MAC address in the switch's tables, or among its own ports'."
                  : "It gives no MAC address, as some switches do: it is at one end of the captured "
                    "link.");
+}
+
+void roce_advise_pfc_ignored(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    roce_say(out, "The link is not lossless. On the side that keeps sending, ");
+    if (occurrence->facts.pause.priority == ROCE_PRIORITY_ALL)
+        roce_say(out, "check that 802.3x pause is on; PFC turns it off. Have both ends use PFC, or "
+                      "both 802.3x (ethtool -A IF rx on).");
+    else
+        roce_say(out,
+                 "turn PFC on for this priority and check that it trusts the same field, DSCP "
+                 "or PCP (mlnx_qos -i IF). If this fabric maps DSCP otherwise than DSCP / 8, say "
+                 "so with --dscp-priority.");
+}
+
+void roce_advise_link_partners(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    static const char *const reasons[] = {
+        [ROCE_TOPIC_PFC] = "PFC works only for priorities that both ends have turned on. Configure",
+        [ROCE_TOPIC_ROCE] =
+            "RoCE may travel on a priority that the other end does not protect. Configure",
+        [ROCE_TOPIC_ETS] =
+            "Each end's ETS governs only what it sends, so this may be meant. If not, configure",
+    };
+
+    roce_say(out,
+             "%s both alike, or make the host willing to take the switch's settings (mlnx_qos "
+             "-i IF --dcbx, or lldptool).",
+             reasons[occurrence->facts.dcbx.topic]);
 }
 
 void roce_advise_congestion(struct roce_sentence *out, const struct roce_occurrence *occurrence)
@@ -339,14 +457,20 @@ void roce_advise_lossy_class(struct roce_sentence *out, const struct roce_occurr
 {
     const struct roce_lossy_class_facts *facts = &occurrence->facts.lossy_class;
 
-    roce_say(out,
-             "The class is the cause: the fabric does not keep %s lossless. Move each of these QPs "
-             "to %s, " CLASS_SETTINGS,
-             roce_class_text(facts->field, facts->value).text,
-             roce_class_text(facts->field, facts->others_value).text);
-    if (facts->field == ROCE_QOS_DSCP)
-        roce_say(out, ", where that is traffic class %u with ECN", facts->others_value * 4U + 2);
-    roce_say(out, ". Or turn PFC on for their class at every hop.");
+    roce_say(out, "The class is the cause: the fabric does not keep %s lossless. ",
+             roce_class_text(facts->field, facts->value).text);
+    /* The default class is no refuge, and a class that is paused has PFC on already. */
+    if (facts->others_value && !facts->paused) {
+        roce_say(out, "Move each of these QPs to %s, " CLASS_SETTINGS,
+                 roce_class_text(facts->field, facts->others_value).text);
+        if (facts->field == ROCE_QOS_DSCP)
+            roce_say(out, ", where that is traffic class %u with ECN",
+                     facts->others_value * 4U + 2);
+        roce_say(out, ". Or turn PFC on for their class at every hop.");
+    } else {
+        roce_say(out, "Check that every hop %s it, with enough headroom.",
+                 facts->paused ? "beyond the captured link also pauses" : "has PFC on for");
+    }
 }
 
 void roce_advise_nvme_unanswered(struct roce_sentence *out,

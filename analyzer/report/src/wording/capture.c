@@ -42,7 +42,7 @@ void roce_say_one_direction(struct roce_sentence *out, const struct roce_occurre
 
 static struct roce_text share_text(const struct roce_occurrence *occurrence)
 {
-    return roce_share_text(occurrence->count, occurrence->facts.out_of);
+    return roce_share_text(occurrence->count, occurrence->facts.share.out_of);
 }
 
 void roce_say_duplicates(struct roce_sentence *out, const struct roce_occurrence *occurrence)
@@ -51,7 +51,7 @@ void roce_say_duplicates(struct roce_sentence *out, const struct roce_occurrence
              "%s of %s (%s) repeated an earlier one exactly; each is counted once, and none as a "
              "resend.",
              roce_count_text(occurrence->count).text,
-             roce_plural(occurrence->facts.out_of, "RDMA packet").text,
+             roce_plural(occurrence->facts.share.out_of, "RDMA packet").text,
              share_text(occurrence).text);
 }
 

@@ -27,6 +27,16 @@ const char *roce_finding_title(enum roce_finding_kind kind)
     return roce_wordings[kind].title;
 }
 
+struct roce_phrase roce_finding_heading(const struct roce_finding *finding)
+{
+    const struct wording *wording = &roce_wordings[finding->kind];
+
+    if (wording->sentence != roce_say_retries ||
+        finding->worst.facts.retry.ending == ROCE_RETRY_GAVE_UP)
+        return roce_phrase("%s", wording->title);
+    return roce_phrase("Still retrying%s", strchr(wording->title, ':'));
+}
+
 const char *roce_finding_counters(enum roce_finding_kind kind)
 {
     return roce_wordings[kind].counters;

@@ -57,6 +57,8 @@ sentence_writer roce_advise_never_answered, roce_advise_mtu, roce_advise_path_lo
     roce_advise_dropped_for_icrc, roce_advise_invalid_request, roce_advise_rejection,
     roce_advise_rnr, roce_advise_loss, roce_advise_timeout, roce_advise_reordering,
     roce_advise_sequence_gap, roce_advise_psn_reused, roce_advise_storm, roce_advise_congestion,
-    roce_advise_qos_peers, roce_advise_lossy_class, roce_advise_nvme_unanswered;
+    roce_advise_qos_peers, roce_advise_lossy_class, roce_advise_nvme_unanswered,
+    roce_advise_acks_lost, roce_advise_cm_retry, roce_advise_unexplained_resend,
+    roce_advise_missed_packets, roce_advise_pfc_ignored, roce_advise_link_partners;
 
 #endif

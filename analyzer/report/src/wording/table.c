@@ -12,9 +12,6 @@
     "tx_prioN_pause_duration at the pause's sender and rx_prioN_pause_duration opposite (ethtool " \
     "-S)"
 #define RULE_COUNTERS "req_remote_invalid_request at the requester, if the responder objects"
-#define MIRROR_CHECKS                                                                              \
-    "Give the mirror port more speed than both directions together, capture headers only (-s "     \
-    "128) and enlarge the capture buffer."
 
 const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
     [ROCE_FINDING_NEVER_ANSWERED] =
@@ -47,9 +44,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .sentence = roce_say_retries,
             .summary = {.things = "requesters that stopped getting their ACKs",
                         .quotes_worst = true},
-            .advice = "The way out works and the way back does not. Check the route, ACLs and the "
-                      "answers' traffic class from the capture point back to the requester, and "
-                      "that the responder's QP has the requester's right GID and QP number.",
+            .advise = roce_advise_acks_lost,
             .counters = RETRY_COUNTERS "; duplicate_request at the responder",
         },
     [ROCE_FINDING_DROPPED_FOR_ICRC] =
@@ -307,10 +302,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "Pauses are ignored",
             .sentence = roce_say_pfc_ignored,
             .summary = {.things = "packets sent during a pause", .quotes_worst = true},
-            .advice =
-                "The link is not lossless. On the side that keeps sending, turn PFC on for this "
-                "priority and check that it trusts the same field, DSCP or PCP (mlnx_qos -i IF). "
-                "If this fabric maps DSCP otherwise than DSCP / 8, say so with --dscp-priority.",
+            .advise = roce_advise_pfc_ignored,
             .counters = "rx_prioN_pause at the side that keeps sending (ethtool -S)",
         },
     [ROCE_FINDING_PFC_PAUSE] =
@@ -384,18 +376,14 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "The two ends of a link disagree",
             .sentence = roce_say_qos_link_partners,
             .summary = {.things = "links whose ends disagree", .quotes_worst = true},
-            .advice = "PFC works only for priorities that both ends have turned on. Configure both "
-                      "alike, or make the host willing to take the switch's settings (mlnx_qos -i "
-                      "IF --dcbx, or lldptool).",
+            .advise = roce_advise_link_partners,
         },
     [ROCE_FINDING_CM_RETRY] =
         {
             .title = "Connection set-up was repeated",
             .sentence = roce_say_cm_retry,
             .summary = {.things = "repeated CM messages", .time = "of delay", .quotes_worst = true},
-            .advice = "Each lost or unanswered CM message delays the connection by seconds. Check "
-                      "that the server is up and accepts promptly (its listen backlog), and look "
-                      "for discards in the class that CM uses, often DSCP 0.",
+            .advise = roce_advise_cm_retry,
             .counters =
                 "cm_tx_retries and cm_rx_duplicates under /sys/class/infiniband/DEVICE/ports/1",
         },
@@ -404,9 +392,7 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "Resends with no visible cause",
             .sentence = roce_say_unexplained_resend,
             .summary = {.things = "resends whose cause is not in the capture"},
-            .advice = "The requester did resend, but the NAK that would say why is not in the "
-                      "capture. Capture both directions without drops. If this fabric's ACK "
-                      "timeouts are shorter than this wait, lower --min-timeout.",
+            .advise = roce_advise_unexplained_resend,
             .counters =
                 "packet_seq_err, local_ack_timeout_err and rnr_nak_retry_err at the requester",
         },
@@ -423,25 +409,20 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
             .title = "The capture is missing packets",
             .sentence = roce_say_capture_gap,
             .summary = {.things = "PSNs that arrived but were missed by the capture"},
-            .advice =
-                "Counts here are too low, and a real loss may be placed on the wrong "
-                "side. " MIRROR_CHECKS " With several paths, the packets may have taken another.",
+            .advise = roce_advise_missed_packets,
             .counters = "out_of_sequence and packet_seq_err should not rise",
         },
     [ROCE_FINDING_CAPTURE_DROPS] =
         {
             .title = "The capturing host dropped packets",
             .sentence = roce_say_capture_drops,
-            .advice = "Counts here are too low. Capture headers only (-s 128), enlarge the capture "
-                      "buffer and the adapter's ring (ethtool -G), or filter for fewer hosts.",
+            .advise = roce_advise_missed_packets,
         },
     [ROCE_FINDING_MIRROR_DROPS] =
         {
             .title = "Mirrored copies were lost on the way here",
             .sentence = roce_say_mirror_drops,
-            .advice =
-                "Counts here are too low. Have the switch truncate its copies, and check the "
-                "ERSPAN session's rate limit and the path from the switch to the capturing host.",
+            .advise = roce_advise_missed_packets,
         },
     [ROCE_FINDING_ONE_DIRECTION] =
         {
