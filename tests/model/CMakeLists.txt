@@ -4,11 +4,11 @@ roce_unit_test(model
   SOURCES counts.c evidence.c findings.c frames.c link.c model.c requester.c responder.c
           scenario.c test_model.c trial.c work.c
   LIBRARIES roce_wording roce_test_support roce_test_random PkgConfig::MODEL_PCAP)
-target_compile_definitions(test_model
-  PRIVATE KNOWN_FAILURES="${CMAKE_CURRENT_SOURCE_DIR}/known_failures.txt")
+target_compile_definitions(test_model PRIVATE MODEL_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+set_tests_properties(unit.model PROPERTIES TIMEOUT 900)
 
-# Tries every seed that the list covers, and leaves the list as it should now be beside the program.
+# Tries every seed that the lists cover, and leaves them as they should now be beside the program.
 add_custom_target(model-all USES_TERMINAL
   COMMAND ${CMAKE_COMMAND} -E env ROCE_MODEL_RUNS=30000
-          ROCE_MODEL_WRITE=${CMAKE_CURRENT_BINARY_DIR}/known_failures.txt $<TARGET_FILE:test_model>
+          ROCE_MODEL_WRITE=${CMAKE_CURRENT_BINARY_DIR} $<TARGET_FILE:test_model>
   DEPENDS test_model)

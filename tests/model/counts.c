@@ -64,17 +64,13 @@ bool distinct_qps_are_paired(struct trial *trial)
     return true;
 }
 
-/* What the responder has carried out, of one verb. */
-static struct roce_work executed(const struct stream *stream, enum roce_verb verb)
+/* What the responder has carried out. */
+static struct roce_counters executed(const struct trial *trial, struct stream *stream)
 {
-    struct roce_work work = {0};
-    for (uint32_t i = 0; i < stream->responder.msn; i++) {
-        if (stream->messages[i].verb == verb) {
-            work.messages++;
-            work.bytes += stream->messages[i].length;
-        }
-    }
-    return work;
+    struct roce_counters counters = {0};
+    for (uint32_t psn = 0; psn < stream->responder.expected; psn++)
+        add_work(trial->scenario, stream, psn, counters.completed);
+    return counters;
 }
 
 bool completed_work_is_exact(struct trial *trial)
@@ -88,7 +84,8 @@ bool completed_work_is_exact(struct trial *trial)
             struct roce_work least = requester->completed[verb];
             /* If it gave up, the last responses may have passed the tap and never arrived. */
             bool unsure = requester->fate != ALIVE && subject->evidence.final_responses;
-            struct roce_work most = unsure ? executed(subject->stream, verb) : least;
+            struct roce_work most =
+                unsure ? executed(trial, subject->stream).completed[verb] : least;
             struct roce_work work = subject->end->counters.completed[verb];
             char what[32];
             snprintf(what, sizeof what, "%s messages", roce_verb_name(verb));
@@ -106,10 +103,11 @@ bool work_is_never_invented(struct trial *trial)
 {
     for (size_t i = 0; i < trial->subject_count; i++) {
         const struct subject *subject = &trial->subjects[i];
+        struct roce_counters most = executed(trial, subject->stream);
         if (subject->end)
             expect_within(trial, subject, "messages",
                           roce_counters_work(&subject->end->counters).messages,
-                          (struct bounds){0, subject->stream->responder.msn});
+                          (struct bounds){0, roce_counters_work(&most).messages});
     }
     return true;
 }
@@ -149,6 +147,7 @@ static struct evidence all_evidence(const struct trial *trial)
         sum.sequence_naks += evidence->sequence_naks;
         sum.rnr_naks += evidence->rnr_naks;
         sum.cnps += evidence->cnps;
+        sum.marks += evidence->marks;
         sum.copies += evidence->copies;
     }
     return sum;
@@ -163,6 +162,7 @@ bool naks_and_cnps_are_counted(struct trial *trial)
     expect_total(trial, "sequence NAKs", counters->nak_sequence, evidence.sequence_naks);
     expect_total(trial, "RNR NAKs", counters->nak_rnr, evidence.rnr_naks);
     expect_total(trial, "CNPs", counters->cnp, evidence.cnps);
+    expect_total(trial, "CE marks", counters->ecn_ce, evidence.marks);
     return true;
 }
 
@@ -187,6 +187,10 @@ bool time_adds_up(struct trial *trial)
         uint64_t sum = 0;
         for (int activity = 0; activity < ROCE_ACTIVITY_COUNT; activity++) {
             int64_t ns = subject->end->time_ns[activity];
+            /* The model sends no pauses, and a capture without any cannot say that there were none.
+             */
+            if (activity == ROCE_TIME_PAUSED && ns == ROCE_UNKNOWN)
+                continue;
             if (ns < 0)
                 complain(trial, "%" PRId64 " ns %s", ns, roce_activity_name(activity));
             sum += ns;

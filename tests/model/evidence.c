@@ -26,6 +26,7 @@ static void observe_request(struct observer *observer, const struct packet *pack
      */
     bool proven = again || (packet->resend && behind && !observer->scenario->fault->delays);
     bool possible = again || packet->resend || observer->named_by_nak[packet->psn];
+    evidence->marks += packet->marked;
     evidence->resends.least += proven;
     evidence->resends.most += possible;
 

@@ -18,6 +18,7 @@ struct evidence {
     unsigned sequence_naks;
     unsigned rnr_naks;
     unsigned cnps;
+    unsigned marks;
     unsigned copies;
     struct bounds resends;
     struct bounds timeouts;

@@ -63,6 +63,8 @@ bool healthy_runs_draw_no_warning(struct trial *trial)
     roce_finding_set undeserved = roce_findings_all();
     if (scenario->mirror_duplicates)
         roce_findings_remove(&undeserved, ROCE_FINDING_DUPLICATES);
+    if (scenario->mark_percent)
+        roce_findings_remove(&undeserved, ROCE_FINDING_CONGESTION);
     if (scenario->ports == PORTS_CONSTANT)
         roce_findings_remove(&undeserved, ROCE_FINDING_LOW_ENTROPY);
     forbid_from(trial, undeserved, ROCE_SEVERITY_WARNING);
@@ -125,9 +127,12 @@ bool findings_have_a_cause(struct trial *trial)
         forbid(trial, ID("rnr-stall"));
     if (!anyone_gave_up)
         forbid(trial, KIND(RNR_EXHAUSTED));
-    /* A CNP that comes with a NAK is no sign of congestion, and nothing here is marked. */
-    forbid_from(trial, ID("congestion"), ROCE_SEVERITY_WARNING);
-    forbid_from(trial, ID("ecn-without-cnp"), ROCE_SEVERITY_WARNING);
+    /* A CNP that comes with a NAK is no sign of congestion. */
+    if (!trial->scenario->mark_percent)
+        forbid_from(trial, ID("congestion"), ROCE_SEVERITY_WARNING);
+    /* Every receiver here notifies, though the link may take all its CNPs before the tap. */
+    if (!trial->scenario->mark_percent || !((fault->loses | fault->swallows) & CLASS_CNP))
+        forbid_from(trial, ID("ecn-without-cnp"), ROCE_SEVERITY_WARNING);
     return true;
 }
 
@@ -241,4 +246,23 @@ bool a_recovered_path_is_not_dead(struct trial *trial)
     if (all_alive)
         forbid(trial, ID("retry-exceeded"));
     return true;
+}
+
+/* Every requester here has a limit, and one that reached it long ago is not still trying. */
+bool the_ending_is_right(struct trial *trial)
+{
+    bool any = false;
+    for (size_t i = 0; i < trial->snapshot->finding_count; i++) {
+        const struct roce_finding *finding = &trial->snapshot->findings[i];
+        if (!roce_findings_have(ID("retry-exceeded"), finding->kind))
+            continue;
+        for (size_t j = 0; j < finding->occurrence_count; j++) {
+            enum roce_retry_ending ending = finding->occurrences[j].facts.retry.ending;
+            if (ending == ROCE_RETRY_UNLIMITED ||
+                (ending == ROCE_RETRY_STILL_TRYING && trial->scenario->lingers))
+                complain(trial, "%s", roce_occurrence_detail(&finding->occurrences[j]).text);
+        }
+        any = true;
+    }
+    return any;
 }

@@ -4,6 +4,8 @@
 #include <pcap/pcap.h>
 #include <stdlib.h>
 
+#include "base/macros.h"
+
 #define NS_PER_SECOND INT64_C(1000000000)
 #define START_NS      (1700000000 * NS_PER_SECOND)
 #define LINGER_NS     (10 * NS_PER_SECOND)
@@ -13,7 +15,8 @@
 enum {
     DATA_DSCP = 26,
     CNP_DSCP = 48,
-    ECN_CAPABLE = 2
+    ECN_CAPABLE = 2,
+    ECN_MARKED = 3
 };
 
 /* Indexed by whether the packet is its message's first, and whether it is the last. */
@@ -36,9 +39,11 @@ static void describe_data(const struct scenario *scenario, const struct packet *
     uint32_t offset = (packet->psn - message->psn) * scenario->mtu;
     bool first = packet->psn == message->psn || packet->restarts;
     bool last = packet->psn + 1 == message_end(message);
+    bool sliced = is_sliced(scenario, message);
 
     /* The opcode with immediate data follows the one without. */
-    transport->opcode = data_opcodes[message->verb][first][last] + (last && message->immediate);
+    transport->opcode =
+        data_opcodes[message->verb][first || sliced][last || sliced] + (last && message->immediate);
     transport->payload_length = payload_length(scenario, packet);
     if (packet->type != PACKET_REQUEST)
         return;
@@ -49,7 +54,7 @@ static void describe_data(const struct scenario *scenario, const struct packet *
     transport->ack_request = asks_for_ack(scenario, packet->stream, packet->psn);
     transport->virtual_address = UINT64_C(0x7F0000000000) + (uint64_t)packet->psn * scenario->mtu;
     transport->rkey = 0x1234;
-    transport->dma_length = message->length - offset;
+    transport->dma_length = sliced ? transport->payload_length : message->length - offset;
 }
 
 static struct build_transport describe(const struct scenario *scenario, const struct packet *packet)
@@ -80,7 +85,8 @@ size_t frame_count(const struct model *model)
 static struct roce_frame closing_frame(const struct model *model, uint8_t *buffer)
 {
     const uint16_t experimental_type = 0x88B5;
-    struct build_path path = {.time_ns = START_NS + model->now_ns + LINGER_NS,
+    int64_t linger_ns = ROCE_MAX(LINGER_NS, 4 * model->scenario.longest_timeout_ns);
+    struct build_path path = {.time_ns = START_NS + model->now_ns + linger_ns,
                               .number = frame_count(model)};
     return build_ethernet(buffer, &path, experimental_type, NULL, 46);
 }
@@ -98,7 +104,7 @@ struct roce_frame captured_frame(const struct model *model, size_t index, uint8_
                               .source_port = packet->stream->qp->port[sender],
                               .ip_id = packet->ip_id,
                               .dscp = packet->type == PACKET_CNP ? CNP_DSCP : DATA_DSCP,
-                              .ecn = ECN_CAPABLE,
+                              .ecn = packet->marked ? ECN_MARKED : ECN_CAPABLE,
                               .snap_length = model->scenario.cut ? CUT_LENGTH : 0,
                               .time_ns = START_NS + event->time_ns,
                               .number = index + 1};

@@ -102,6 +102,8 @@ void link_send(struct model *model, const struct packet *packet)
     struct packet sent = *packet;
     if (!model->scenario.constant_ip_id)
         sent.ip_id = model->ip_id[sender_of(packet)]++;
+    if (model->scenario.mark_percent && packet->type == PACKET_REQUEST)
+        sent.marked = percent(model, model->scenario.mark_percent);
     if (model->departures++ == model->scenario.hole_after)
         open_hole(model);
     cross(model, &sent, BEFORE_TAP, pass_tap);

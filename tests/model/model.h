@@ -40,6 +40,7 @@ struct packet {
     uint32_t msn;
     uint16_t ip_id;
     bool restarts; /* a READ response that is First though it is not its message's first */
+    bool marked;   /* CE */
 
     /* Known to the model alone. */
     bool resend;
@@ -59,6 +60,7 @@ struct requester {
     uint32_t fresh;  /* the first that was never sent */
     bool done[MAX_PSNS];
     int64_t deadline_ns; /* 0 while the timer is off */
+    int64_t backoff_ns;  /* what timeouts in a row have added to the wait */
     int64_t free_ns;
     int64_t rnr_until_ns;
     unsigned retries;
@@ -132,6 +134,7 @@ struct model {
     uint64_t scheduled;
     struct events agenda; /* a heap */
     uint16_t ip_id[2];
+    int64_t next_cnp_ns[2];
     unsigned departures;
     int64_t hole_closes_ns;
 
@@ -176,6 +179,11 @@ static inline bool needs_reply(const struct message *message)
     return message->verb == ROCE_VERB_READ || message->verb == ROCE_VERB_ATOMIC;
 }
 
+static inline bool is_sliced(const struct scenario *scenario, const struct message *message)
+{
+    return scenario->style->slices_writes && message->verb == ROCE_VERB_WRITE;
+}
+
 /* The PSN after those that a request packet uses. */
 static inline uint32_t request_end(struct stream *stream, uint32_t psn)
 {
@@ -198,5 +206,8 @@ static inline unsigned sender_of(const struct packet *packet)
 }
 
 uint32_t payload_length(const struct scenario *scenario, const struct packet *packet);
+/* Adds the message that `psn` ends on the wire, if it ends one, to the work of its verb. */
+void add_work(const struct scenario *scenario, struct stream *stream, uint32_t psn,
+              struct roce_work *work);
 
 #endif

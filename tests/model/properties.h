@@ -31,6 +31,7 @@ property loss_is_found;
 property rnr_is_found;
 property a_dead_path_is_found;
 property a_recovered_path_is_not_dead;
+property the_ending_is_right;
 
 static inline bool tap_saw_everything(const struct trial *trial)
 {

@@ -14,7 +14,7 @@ static int64_t rnr_wait_ns(unsigned code)
 static void restart_timer(struct model *model, struct stream *stream)
 {
     struct requester *requester = &stream->requester;
-    requester->deadline_ns = model->now_ns + model->scenario.timeout_ns;
+    requester->deadline_ns = model->now_ns + model->scenario.timeout_ns + requester->backoff_ns;
     if (!requester->timer_scheduled)
         schedule(model, requester->deadline_ns, check_timer, (struct packet){.stream = stream});
     requester->timer_scheduled = true;
@@ -59,9 +59,9 @@ static void send_next(struct model *model, const struct packet *packet)
     requester_wake(model, packet);
 }
 
-static bool spend_retry(struct requester *requester)
+static bool spend_retry(const struct model *model, struct requester *requester)
 {
-    if (requester->retries++ == RETRY_COUNT)
+    if (requester->retries++ == model->scenario.retry_count)
         requester->fate = RETRIES_EXCEEDED;
     return requester->fate == ALIVE;
 }
@@ -73,6 +73,15 @@ static void go_back(struct requester *requester)
     requester->deadline_ns = 0;
 }
 
+/* By up to 2.7 times a step, and sometimes not at all. */
+static void back_off(struct model *model, struct requester *requester)
+{
+    const struct scenario *scenario = &model->scenario;
+    int64_t wait_ns = (scenario->timeout_ns + requester->backoff_ns) * (10 + draw(model, 18)) / 10;
+
+    requester->backoff_ns = ROCE_MIN(wait_ns, scenario->longest_timeout_ns) - scenario->timeout_ns;
+}
+
 static void check_timer(struct model *model, const struct packet *packet)
 {
     struct requester *requester = &packet->stream->requester;
@@ -81,9 +90,11 @@ static void check_timer(struct model *model, const struct packet *packet)
         return;
     }
     requester->timer_scheduled = false;
-    if (requester->deadline_ns && requester->fate == ALIVE && spend_retry(requester)) {
+    if (requester->deadline_ns && requester->fate == ALIVE && spend_retry(model, requester)) {
         requester->timeouts++;
         requester->timed_out = true;
+        if (model->scenario.style->backs_off)
+            back_off(model, requester);
         go_back(requester);
         requester_wake(model, packet);
     }
@@ -94,18 +105,13 @@ static void retire(struct model *model, struct stream *stream)
 {
     struct requester *requester = &stream->requester;
     uint32_t before = requester->oldest;
-    while (requester->oldest < requester->fresh && requester->done[requester->oldest]) {
-        const struct message *message = message_at(stream, requester->oldest++);
-        if (requester->oldest == message_end(message)) {
-            requester->completed[message->verb].messages++;
-            requester->completed[message->verb].bytes += message->length;
-        }
-    }
+    while (requester->oldest < requester->fresh && requester->done[requester->oldest])
+        add_work(&model->scenario, stream, requester->oldest++, requester->completed);
     if (requester->oldest == before)
         return;
     requester->retries = requester->rnr_retries = 0;
     requester->retrying = false;
-    requester->deadline_ns = 0;
+    requester->deadline_ns = requester->backoff_ns = 0;
     if (requester->oldest < requester->fresh && model->now_ns >= requester->rnr_until_ns)
         restart_timer(model, stream);
 }
@@ -146,7 +152,7 @@ static void obey_rnr_nak(struct model *model, const struct packet *packet)
 static void obey_sequence_nak(struct model *model, const struct packet *packet, bool in_step)
 {
     struct requester *requester = &packet->stream->requester;
-    if (!spend_retry(requester))
+    if (!spend_retry(model, requester))
         return;
     requester->naks_obeyed++;
     if (model->scenario.style->recovery == SELECTIVE_REPEAT && in_step)
@@ -162,7 +168,7 @@ static void obey_implied_nak(struct model *model, const struct packet *packet)
     /* Soft-RoCE does not act on a gap within one READ's responses. */
     bool waits = !model->scenario.style->hardware && packet->type == PACKET_REPLY &&
                  message_at(stream, packet->psn) == message_at(stream, requester->oldest);
-    if (!waits && !requester->retrying && spend_retry(requester))
+    if (!waits && !requester->retrying && spend_retry(model, requester))
         go_back(requester);
 }
 

@@ -75,7 +75,9 @@ static bool execute(struct model *model, struct stream *stream)
     }
     responder->nak_sent = false;
     responder->expected = request_end(stream, psn);
-    responder->msn += responder->expected == message_end(message);
+    responder->msn +=
+        responder->expected == message_end(message) ||
+        (is_sliced(&model->scenario, message) && model->scenario.style->counts_slices);
     if (needs_reply(message)) {
         responder->ack_owed = false;
         reply(model, stream, psn);
@@ -123,9 +125,21 @@ static void receive_duplicate(struct model *model, struct stream *stream, uint32
         acknowledge(model, stream);
 }
 
+/* Whichever QP is marked first takes its host's next CNP. */
+static void notify(struct model *model, struct stream *stream)
+{
+    int64_t *next_ns = &model->next_cnp_ns[!stream->host];
+    if (model->now_ns < *next_ns)
+        return;
+    *next_ns = model->now_ns + model->scenario.cnp_interval_ns;
+    link_send(model, &(struct packet){.stream = stream, .type = PACKET_CNP});
+}
+
 void responder_receive(struct model *model, const struct packet *packet)
 {
     struct stream *stream = packet->stream;
+    if (packet->marked)
+        notify(model, stream);
     if (packet->psn < stream->responder.expected) {
         receive_duplicate(model, stream, packet->psn);
     } else if (packet->psn == stream->responder.expected) {

@@ -16,6 +16,15 @@ static const struct style styles[] = {
     {"hardware with out-of-order placement", PLACE_ANYWHERE, .hardware = true, .coalesces = true},
 };
 
+static const struct style adaptive_styles[] = {
+    {.name = "adaptive retransmission", .hardware = true, .coalesces = true, .backs_off = true},
+    {.name = "CNPs paced for each port", .hardware = true, .paces_cnps = true},
+    {"one WRITE for each packet, and one MSN for them all", PLACE_ANYWHERE, .hardware = true,
+     .coalesces = true, .slices_writes = true},
+    {"one WRITE and one MSN for each packet", PLACE_ANYWHERE, .hardware = true, .coalesces = true,
+     .slices_writes = true, .counts_slices = true},
+};
+
 static const struct fault faults[] = {
     {"none", 5, .readiness = ALWAYS_READY},
     {"lost requests", 3, .loses = CLASS_REQUEST},
@@ -54,6 +63,22 @@ static bool one_in(uint64_t *random, uint32_t count)
     return random_below(random, count) == 0;
 }
 
+static const struct style *draw_style(uint64_t seed, uint64_t *random)
+{
+    if (seed > SERIES_SEEDS)
+        return &adaptive_styles[random_below(random, ROCE_COUNT(adaptive_styles))];
+    return one_in(random, 4) ? styles : &styles[random_below(random, ROCE_COUNT(styles))];
+}
+
+/* As measured on a ConnectX-6, or with a profile whose first wait is under 500 us. */
+static void draw_backoff(struct scenario *scenario, uint64_t *random)
+{
+    scenario->timeout_ns = one_in(random, 3) ? 250000 + random_below(random, 250000)
+                                             : 12000000 + random_below(random, 60000000);
+    scenario->longest_timeout_ns = INT64_C(2) * 4096 << (16 + random_below(random, 7));
+    scenario->retry_count = 11 + random_below(random, 6);
+}
+
 static void draw_timing(struct scenario *scenario, uint64_t *random)
 {
     bool hardware = scenario->style->hardware;
@@ -65,6 +90,14 @@ static void draw_timing(struct scenario *scenario, uint64_t *random)
     /* From 1 ms to 67 ms, or from 17 ms to 537 ms. */
     scenario->timeout_ns =
         INT64_C(4096) << (hardware ? 8 + random_below(random, 7) : 12 + random_below(random, 6));
+    scenario->longest_timeout_ns = scenario->timeout_ns;
+    scenario->retry_count = RETRY_COUNT;
+    if (scenario->style->backs_off)
+        draw_backoff(scenario, random);
+    if (scenario->style->paces_cnps) {
+        scenario->mark_percent = 1 + random_below(random, 50);
+        scenario->cnp_interval_ns = 4000 + random_below(random, 46000);
+    }
 }
 
 static void draw_traffic(struct scenario *scenario, uint64_t *random)
@@ -95,7 +128,7 @@ struct scenario scenario_from_seed(uint64_t seed)
 {
     struct scenario scenario = {.seed = seed, .random = seed};
     uint64_t *random = &scenario.random;
-    scenario.style = one_in(random, 4) ? styles : &styles[random_below(random, ROCE_COUNT(styles))];
+    scenario.style = draw_style(seed, random);
     scenario.fault = draw_fault(random);
     scenario.faulty_side = random_below(random, 2);
     scenario.fault_percent = 1 + random_below(random, 8);

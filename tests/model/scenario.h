@@ -10,6 +10,9 @@
 #define RETRY_COUNT 7
 #define SMALL_MTU   256 /* what still fits through an MTU black hole */
 
+/* The seeds above this are a second series, with styles of its own. */
+#define SERIES_SEEDS 1000000
+
 /* What a responder does with a request that is ahead of the one it expects. */
 enum recovery {
     GO_BACK_N,        /* discards it, and sends a NAK */
@@ -23,6 +26,10 @@ struct style {
     bool hardware; /* microsecond timing, and none of Soft-RoCE's habits */
     bool coalesces;
     bool cnp_with_nak;
+    bool backs_off;     /* adaptive retransmission: each wait in a row is longer than the last */
+    bool paces_cnps;    /* a switch marks data, and all of a host's QPs share one pace for CNPs */
+    bool slices_writes; /* each packet of a WRITE is a WRITE Only, with a RETH of its own */
+    bool counts_slices; /* and the MSN counts those, not the work requests */
 };
 
 enum packet_class {
@@ -97,7 +104,11 @@ struct scenario {
 
     int64_t side_ns[2];
     int64_t spacing_ns;
-    int64_t timeout_ns;
+    int64_t timeout_ns; /* the first in a row */
+    int64_t longest_timeout_ns;
+    unsigned retry_count;
+    unsigned mark_percent;
+    int64_t cnp_interval_ns;
 
     unsigned capture_drop_percent;
     bool mirror_duplicates;

@@ -1,16 +1,18 @@
 /*
  * Runs the engine on the captures of thousands of seeded runs of the model.
  *
- * Each property must hold in every run, but for the failures in known_failures.txt. Those must
+ * Each property must hold in every run, but for the failures in its series' list. Those must
  * still fail, so that the list shrinks as the engine improves.
  *
- *   ROCE_MODEL_RUNS=N      tries the seeds from 1 to N; the list covers the first 30,000
+ *   ROCE_MODEL_RUNS=N      tries the seeds from 1 to N, and a third as many of the second series;
+ *                          the lists cover N = 30,000
  *   ROCE_MODEL_SEED=N      tries only this seed, and writes its capture to model-N.pcap
  *   ROCE_MODEL_LIST=1      prints one line for every failure, known or not
- *   ROCE_MODEL_WRITE=FILE  writes the failures of this run in the form of the list
+ *   ROCE_MODEL_WRITE=DIR   writes the failures of this run there, in the form of the lists
  */
 #include <criterion/criterion.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,10 +50,18 @@ static const struct {
     {PROPERTY(loss_is_on_the_right_side)},
     {PROPERTY(a_dead_path_is_found)},
     {PROPERTY(a_recovered_path_is_not_dead)},
+    {PROPERTY(the_ending_is_right)},
+};
+
+/* Each has its own list, so that new styles leave the earlier seeds and their list as they are. */
+struct series {
+    uint64_t first_seed;
+    unsigned run_divisor; /* it has this part of the runs */
+    const char *list;
 };
 
 struct tally {
-    bool is_listed[LISTED_RUNS + 1]; /* by seed */
+    bool is_listed[LISTED_RUNS]; /* from the series' first seed on */
     unsigned judged;
     unsigned failed;
     unsigned unlisted; /* of those that failed */
@@ -75,21 +85,29 @@ static uint64_t number_from_environment(const char *name, uint64_t otherwise)
     return value;
 }
 
-static void read_known_failures(struct tally *tallies)
+static FILE *open_list(const struct series *series, const char *folder, const char *mode)
 {
-    FILE *list = fopen(KNOWN_FAILURES, "r");
-    cr_assert(list, "cannot read %s", KNOWN_FAILURES);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, series->list);
+    FILE *list = fopen(path, mode);
+    cr_assert(list, "cannot open %s", path);
+    return list;
+}
+
+static void read_known_failures(const struct series *series, struct tally *tallies)
+{
+    FILE *list = open_list(series, MODEL_FOLDER, "r");
     for (char line[128]; fgets(line, sizeof line, list);) {
         char *name;
-        unsigned long seed = strtoul(line, &name, 10);
+        uint64_t run = strtoul(line, &name, 10) - series->first_seed;
         name += strspn(name, " ");
         name[strcspn(name, "\n")] = '\0';
         size_t i = 0;
         while (i < ROCE_COUNT(properties) && strcmp(properties[i].name, name) != 0)
             i++;
-        cr_assert(seed >= 1 && seed <= LISTED_RUNS && i < ROCE_COUNT(properties),
+        cr_assert(run < LISTED_RUNS && i < ROCE_COUNT(properties),
                   "expected a seed and a property, not '%s'", line);
-        tallies[i].is_listed[seed] = true;
+        tallies[i].is_listed[run] = true;
     }
     fclose(list);
 }
@@ -109,11 +127,12 @@ static void note_unlisted(struct tally *tally, const struct trial *trial)
     }
 }
 
-static void check_property(size_t index, struct trial *trial, struct tally *tally, FILE *new_list)
+static void check_property(size_t index, struct trial *trial, uint64_t run, struct tally *tally,
+                           FILE *new_list)
 {
     const struct scenario *scenario = trial->scenario;
     const char *name = properties[index].name;
-    bool is_listed = scenario->seed <= LISTED_RUNS && tally->is_listed[scenario->seed];
+    bool is_listed = run < LISTED_RUNS && tally->is_listed[run];
 
     trial->complaint[0] = '\0';
     tally->judged += properties[index].holds(trial);
@@ -134,13 +153,14 @@ static void check_property(size_t index, struct trial *trial, struct tally *tall
                 scenario->fault->name, trial->complaint);
 }
 
-static void try_seed(uint64_t seed, const char *pcap_path, struct tally *tallies, FILE *new_list)
+static void try_seed(const struct series *series, uint64_t seed, const char *pcap_path,
+                     struct tally *tallies, FILE *new_list)
 {
     struct scenario scenario = scenario_from_seed(seed);
     struct trial trial;
     trial_run(&trial, &scenario, pcap_path);
     for (size_t i = 0; i < ROCE_COUNT(properties); i++)
-        check_property(i, &trial, &tallies[i], new_list);
+        check_property(i, &trial, seed - series->first_seed, &tallies[i], new_list);
     trial_free(&trial);
 }
 
@@ -157,23 +177,22 @@ static void print_failures(const char *name, const struct tally *tally)
     }
 }
 
-Test(model, the_engine_agrees_with_the_endpoints)
+static void try_series(const struct series *series)
 {
     static struct tally tallies[ROCE_COUNT(properties)];
     uint64_t only_seed = number_from_environment("ROCE_MODEL_SEED", 0);
     uint64_t runs = only_seed ? 0 : number_from_environment("ROCE_MODEL_RUNS", DEFAULT_RUNS);
     const char *new_path = getenv("ROCE_MODEL_WRITE");
 
-    read_known_failures(tallies);
-    FILE *new_list = new_path ? fopen(new_path, "w") : NULL;
-    cr_assert(new_list || !new_path, "cannot write %s", new_path);
-    if (only_seed) {
+    read_known_failures(series, tallies);
+    FILE *new_list = new_path ? open_list(series, new_path, "w") : NULL;
+    if (only_seed >= series->first_seed && only_seed - series->first_seed < SERIES_SEEDS) {
         char path[64];
         snprintf(path, sizeof path, "model-%" PRIu64 ".pcap", only_seed);
-        try_seed(only_seed, path, tallies, new_list);
+        try_seed(series, only_seed, path, tallies, new_list);
     }
-    for (uint64_t seed = 1; seed <= runs; seed++)
-        try_seed(seed, NULL, tallies, new_list);
+    for (uint64_t run = 0; run < runs / series->run_divisor; run++)
+        try_seed(series, series->first_seed + run, NULL, tallies, new_list);
     cr_assert(!new_list || fclose(new_list) == 0, "cannot write %s", new_path);
 
     for (size_t i = 0; i < ROCE_COUNT(properties); i++) {
@@ -183,8 +202,18 @@ Test(model, the_engine_agrees_with_the_endpoints)
             print_failures(name, tally);
         cr_expect(!tally->unlisted, "%s does not hold", name);
         cr_expect(!tally->mended, "%s now holds for %u listed seeds; take them out of %s", name,
-                  tally->mended, KNOWN_FAILURES);
+                  tally->mended, series->list);
         cr_expect(runs < DEFAULT_RUNS || tally->judged >= LEAST_JUDGED,
                   "%s applies to only %u runs", name, tally->judged);
     }
+}
+
+Test(model, the_engine_agrees_with_the_endpoints)
+{
+    try_series(&(struct series){1, 1, "known_failures.txt"});
+}
+
+Test(model, also_where_they_adapt_and_pace)
+{
+    try_series(&(struct series){SERIES_SEEDS + 1, 3, "known_failures_adaptive.txt"});
 }

@@ -19,6 +19,20 @@ uint32_t payload_length(const struct scenario *scenario, const struct packet *pa
     return ROCE_MIN(scenario->mtu, message->length - (packet->psn - message->psn) * scenario->mtu);
 }
 
+void add_work(const struct scenario *scenario, struct stream *stream, uint32_t psn,
+              struct roce_work *work)
+{
+    const struct message *message = message_at(stream, psn);
+    bool sliced = is_sliced(scenario, message);
+
+    if (!sliced && psn + 1 < message_end(message))
+        return;
+    work[message->verb].messages++;
+    work[message->verb].bytes +=
+        sliced ? payload_length(scenario, &(struct packet){stream, PACKET_REQUEST, .psn = psn})
+               : message->length;
+}
+
 static uint32_t draw_length(struct model *model)
 {
     uint32_t mtu = model->scenario.mtu;
