@@ -5,6 +5,8 @@ set(pcaps ${PROJECT_SOURCE_DIR}/pcaps)
 
 add_test(NAME captures.lab COMMAND ${check_reports} ${pcaps}/lab)
 add_test(NAME captures.congestion COMMAND ${check_reports} ${pcaps}/congestion)
+add_test(NAME captures.field COMMAND ${check_reports} ${pcaps}/field)
+set_tests_properties(captures.field PROPERTIES TIMEOUT 300)
 if(EXISTS ${ROCE_EXTRA_CAPTURES}/public/expected.json)
   add_test(NAME captures.public COMMAND ${check_reports} ${ROCE_EXTRA_CAPTURES}/public)
 endif()
