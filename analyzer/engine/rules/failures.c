@@ -4,11 +4,6 @@
 #define MOST_RETRIES          7 /* which Soft-RoCE takes for no limit */
 #define UNLIMITED_RNR_RETRIES 7
 
-static bool has_stopped(const struct step *step, int64_t last_ns, int64_t interval_ns)
-{
-    return elapsed(last_ns, step->now_ns) > STOPPED_FACTOR * interval_ns;
-}
-
 static bool is_stuck(const struct half *half, const struct episode_event *event)
 {
     const struct episode *episode = event->episode;
@@ -83,28 +78,29 @@ static enum roce_finding_kind cause_of_death(const struct half *half,
                                                                       : ROCE_FINDING_NEVER_ANSWERED;
 }
 
-/* Whether the next wait would be no longer than the last, and may not be followed by a resend. */
-static bool timer_has_settled(const struct half *half, const struct episode *episode)
+/* After this long without a resend, the requester has missed its turn. */
+static int64_t turn_missed_ns(const struct half *half, const struct episode *episode)
 {
     const struct setup *setup = half_setup(half);
     int allowed = setup && setup->view.retry_count >= 0 ? setup->view.retry_count : MOST_RETRIES;
+    bool may_grow = episode->timer_grew ||
+                    (episode_backs_off(episode) && episode->last_wait_ns < LEAST_CEILING_NS);
 
-    return episode_timeouts(episode) >= (unsigned)allowed && !episode->timer_grew &&
-           (!episode_backs_off(episode) || episode->last_wait_ns >= LEAST_CEILING_NS);
+    /* It waits out one more timeout after its last resend, which the capture need not cover. */
+    if (!may_grow && (episode_timeouts(episode) >= (unsigned)allowed ||
+                      episode->shortest_timeout_ns > LONGEST_FIRST_WAIT_NS))
+        return episode->last_wait_ns + episode->last_wait_ns / 2;
+    return QUIET_INTERVALS * episode->longest_timeout_ns;
 }
 
 static enum roce_retry_ending ending_of(const struct step *step, const struct half *half,
                                         const struct episode *episode)
 {
-    /* It waits out one more timeout after its last resend, which the capture need not cover. */
-    bool stopped = timer_has_settled(half, episode)
-                       ? has_stopped(step, episode->round_ns, episode->last_wait_ns * 3 / 4)
-                       : elapsed(episode->round_ns, step->now_ns) >=
-                             QUIET_INTERVALS * episode->longest_timeout_ns;
-
     if (!episode_backs_off(episode) && episode_timeouts(episode) > MOST_ADAPTIVE_RESENDS)
         return ROCE_RETRY_UNLIMITED;
-    return stopped ? ROCE_RETRY_GAVE_UP : ROCE_RETRY_STILL_TRYING;
+    return elapsed(episode->round_ns, step->now_ns) >= turn_missed_ns(half, episode)
+               ? ROCE_RETRY_GAVE_UP
+               : ROCE_RETRY_STILL_TRYING;
 }
 
 bool check_retries(const struct step *step, struct half *half, const struct episode_event *event)
@@ -177,7 +173,8 @@ static bool rnr_retries_ran_out(const struct step *step, struct half *half,
         return false;
     if (allowed != ROCE_UNKNOWN)
         return rnr->naks > (unsigned)allowed;
-    return has_stopped(step, rnr->time_ns, ROCE_MAX(usual_wait, rnr->timer_ns));
+    return elapsed(rnr->time_ns, step->now_ns) >
+           STOPPED_FACTOR * ROCE_MAX(usual_wait, rnr->timer_ns);
 }
 
 bool check_rnr_retries(const struct step *step, struct half *half,

@@ -57,6 +57,16 @@ Test(hardware, but_below_it_the_next_wait_may_be_longer)
         "Still retrying: the path or the peer went away");
 }
 
+Test(hardware, a_fixed_timer_that_misses_its_turn_has_given_up)
+{
+    struct qps pair = numbered(0);
+
+    exchange(&pair, 0, 3);
+    resend_after(&pair, 3, (int64_t[]){288, 280, 290, 0});
+    linger(500 * MS);
+    only_finding(ROCE_FINDING_PATH_LOST, "gave up");
+}
+
 Test(hardware, a_capture_that_begins_at_the_ceiling_shows_no_endless_retries)
 {
     struct qps pair = numbered(0);

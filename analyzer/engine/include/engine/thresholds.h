@@ -142,6 +142,8 @@
 #define BACKOFF_FACTOR 3
 /* A ConnectX limits the time and not the resends, and was measured to make this many. */
 #define MOST_ADAPTIVE_RESENDS 16
+/* Its first wait is at most 72 ms, so a timer that is steady at more than this is a fixed one. */
+#define LONGEST_FIRST_WAIT_NS (100 * MILLISECONDS)
 /* Its waits grow to twice the QP's timeout, and it takes any under 2^16 units for that. */
 #define LEAST_CEILING_NS (500 * MILLISECONDS)
 /* Without CM's word on its timer, a requester that leaves packets unsent this long never will. */
