@@ -42,7 +42,8 @@ class Names(ProgramTest):
         self.assert_select("--host", {
             f"{B}<45678>": [1], f"{D}<45678>": [3], "fe80::4%eth0<45678>": [3], "fe80::4%2": [3],
             f"{B}:4791": [1], f"[{D}]:4791": [3], f"::ffff:{B}<1>": [1], f" {B}, ": [1],
-            f"{B} {D}": [1, 3], f"{B}<1>,{C}<2>": [1, 2]})
+            f"{B}/-": [1], f"{B}:": [1], f"{D}:": [3], f"{B} {D}": [1, 3],
+            f"{B}<1>,{C}<2>": [1, 2]})
 
     def test_qps(self):
         self.assert_select("--qp", {

@@ -74,6 +74,12 @@ bool roce_parse_host(const char *text, struct roce_address *address)
     if (roce_address_parse(typed.text, address))
         return true;
 
+    /* Tables print "/-" for an unknown QP, and a sentence may go on with one colon. */
+    size_t length = strlen(typed.text);
+    if (length > 2 && strcmp(typed.text + length - 2, "/-") == 0)
+        typed.text[length - 2] = '\0';
+    else if (length > 2 && typed.text[length - 1] == ':' && typed.text[length - 2] != ':')
+        typed.text[length - 1] = '\0';
     drop_port(strrchr(typed.text, '<'), ">");
     /* In a bare IPv6 address, what follows the last colon is no port. */
     char *colon = strrchr(typed.text, ':');
@@ -157,10 +163,8 @@ static bool parse_end(const char *text, struct roce_qp_name *name)
 /* An end whose QP is not known is printed as its address, alone or with "/-". */
 static bool is_unknown_end(const char *text)
 {
-    struct roce_typed typed = roce_typed(text);
     struct roce_address address;
-    drop_trailing(typed.text, "/-");
-    return roce_parse_host(typed.text, &address);
+    return roce_parse_host(text, &address);
 }
 
 bool roce_parse_qp(const char *text, struct roce_qp_name *name)
