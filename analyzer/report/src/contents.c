@@ -111,6 +111,10 @@ bool roce_has_analysed(const struct roce_snapshot *snapshot)
 {
     const struct roce_totals *totals = &snapshot->totals;
 
+    /* UD flows are not counted as connections, and a summary lists none. */
+    for (size_t opcode = 0; opcode < ROCE_COUNT(totals->opcodes); opcode++)
+        if (totals->opcodes[opcode] && roce_opcodes[opcode].transport == ROCE_TRANSPORT_UD)
+            return true;
     return snapshot->connection_count || totals->connections || totals->evicted ||
            totals->management_packets || totals->counters.cnp;
 }
