@@ -22,5 +22,5 @@ target_include_directories(librocescope
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE ${PROJECT_SOURCE_DIR}/analyzer/report/src)
 target_compile_definitions(librocescope PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(librocescope PRIVATE roce_pipeline roce_report PkgConfig::JANSSON)
+target_link_libraries(librocescope PRIVATE roce_clock roce_report PkgConfig::JANSSON)
 target_link_options(librocescope PRIVATE LINKER:--version-script=${version_script})

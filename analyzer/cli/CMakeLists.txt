@@ -21,7 +21,9 @@ add_executable(rocescope
   privileges.c
   progress.c
   report_command.c
+  report_window.c
   settings.c
+  shortage.c
   spool.c
   top_command.c
   values.c

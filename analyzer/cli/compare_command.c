@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "compare/compare.h"
 #include "output.h"
+#include "pipeline.h"
 #include "pipeline/threads.h"
 #include "progress.h"
 #include "report/comparison.h"
@@ -26,6 +27,8 @@ enum format {
 
 struct tap {
     struct roce_reader *reader;
+    struct roce_timekeeper *timekeeper;
+    bool is_sorted; /* the timekeeper reads the file itself from now on */
     struct roce_progress progress;
 };
 
@@ -84,6 +87,7 @@ static const char *set_upstream(void *target, const char *value)
 
 static void close_tap(struct tap *tap)
 {
+    roce_timekeeper_free(tap->timekeeper);
     if (tap->reader)
         roce_reader_close(tap->reader);
     *tap = (struct tap){0};
@@ -94,24 +98,48 @@ static const struct roce_source_info *source_of(const struct compare *compare, e
     return roce_reader_source(compare->taps[tap].reader, 0);
 }
 
-static struct roce_reader *open_tap(void *context, enum roce_side which)
+static bool reopen(struct compare *compare, enum roce_side which, struct roce_capture_error *error)
 {
-    struct compare *compare = context;
     struct tap *tap = &compare->taps[which];
-    struct roce_capture_error error = {"out of memory"};
+    const char *const *path = &compare->spool.paths[which];
 
     if (tap->reader && source_of(compare, which)->state == ROCE_SOURCE_UNUSABLE) {
-        snprintf(error.message, sizeof error.message, "%s", source_of(compare, which)->problem);
-    } else {
-        close_tap(tap);
-        tap->reader =
-            roce_reader_open(&compare->spool.paths[which], 1, compare->settings.filter, &error);
-        if (tap->reader)
-            return tap->reader;
+        snprintf(error->message, sizeof error->message, "%s", source_of(compare, which)->problem);
+        return false;
+    }
+    tap->progress = (struct roce_progress){0};
+    if (tap->is_sorted)
+        return roce_timekeeper_rewind(tap->timekeeper);
+    close_tap(tap);
+    tap->reader = roce_reader_open(path, 1, compare->settings.filter, error);
+    if (tap->reader)
+        tap->timekeeper = roce_timekeeper_new(&(struct roce_timekeeper_options){
+            tap->reader, path, compare->settings.filter, .decode = compare->options.decode});
+    return tap->timekeeper != NULL;
+}
+
+static bool open_tap(void *context, enum roce_side which, struct roce_pipeline_source *source)
+{
+    struct compare *compare = context;
+    struct roce_capture_error error = {"out of memory"};
+
+    if (reopen(compare, which, &error)) {
+        *source = roce_timekeeper_source(compare->taps[which].timekeeper);
+        return true;
     }
     progress_clear(&compare->progress);
     fail("%s", spool_explain(&compare->spool, error.message).message);
-    return NULL;
+    return false;
+}
+
+static bool can_do_better(void *context, enum roce_side which, const struct roce_snapshot *snapshot)
+{
+    struct tap *tap = &((struct compare *)context)->taps[which];
+
+    roce_timekeeper_conclude(tap->timekeeper);
+    if (!roce_timekeeper_plan(tap->timekeeper, snapshot))
+        return false;
+    return tap->is_sorted = true;
 }
 
 static void show_progress(void *context, enum roce_side which, const struct roce_batch *batch)
@@ -211,18 +239,24 @@ static bool write_report(struct compare *compare, const struct roce_comparison *
 /* False after a message. Output that cannot be written is left for output_close() to explain. */
 static bool compare_and_write(struct compare *compare)
 {
-    struct roce_compare_io io = {compare, open_tap, show_progress, on_missing, on_changed};
+    struct roce_compare_io io = {compare,       open_tap,   can_do_better,
+                                 show_progress, on_missing, on_changed};
     struct roce_comparison comparison;
+    struct roce_pipeline_source unread;
+    enum roce_compare_result result;
 
     /* Both first, so that a mistyped second name does not wait for a long first capture. */
     if (!spool_open(&compare->spool, compare->settings.paths, ROCE_SIDE_COUNT) ||
-        !open_tap(compare, ROCE_SIDE_FIRST) || !open_tap(compare, ROCE_SIDE_SECOND) ||
+        !open_tap(compare, ROCE_SIDE_FIRST, &unread) ||
+        !open_tap(compare, ROCE_SIDE_SECOND, &unread) ||
         (compare->format == FORMAT_JSON && !start_json(compare)))
         return false;
 
     compare->progress =
         progress_start(compare->format == FORMAT_TEXT || compare->settings.output_path);
-    enum roce_compare_result result = roce_compare(&compare->options, &io, &comparison);
+    do
+        result = roce_compare(&compare->options, &io, &comparison);
+    while (result == ROCE_COMPARE_AGAIN);
     progress_clear(&compare->progress);
     if (result == ROCE_COMPARE_OUT_OF_MEMORY)
         fail("out of memory; try a shorter --window");
@@ -238,6 +272,12 @@ static enum exit_status conclude(const struct compare *compare)
 {
     enum exit_status status = STATUS_DONE;
     for (unsigned tap = 0; tap < ROCE_SIDE_COUNT; tap++) {
+        warn_of_clock(
+            roce_timekeeper_conclude(compare->taps[tap].timekeeper),
+            roce_phrase(
+                "the %s capture is compared by the times and the order that it gives the frames",
+                roce_side_name(tap))
+                .text);
         if (source_of(compare, tap)->state != ROCE_SOURCE_DAMAGED)
             continue;
         warning("%s", spool_explain(&compare->spool, source_of(compare, tap)->problem).message);

@@ -93,7 +93,7 @@ static enum exit_status print_all(struct dump *dump, struct pipeline *pipeline)
 
     /* Whatever reads standard output may be drawing on the same terminal. */
     struct pipeline_hooks hooks = {dump, print_packet, keep_going,
-                                   .hide_progress = !settings->output_path};
+                                   .hide_progress = !settings->output_path, .keeps_times = true};
     if (!pipeline_run(pipeline, &hooks)) {
         output_abandon(&dump->output);
         return STATUS_FAILED;
@@ -103,6 +103,8 @@ static enum exit_status print_all(struct dump *dump, struct pipeline *pipeline)
     if (dump->printed == 0 && roce_selection_narrows(dump->selection) &&
         !pipeline->inputs.interrupted)
         warning("no packet matches the selection");
+    warn_of_clock(&pipeline->faults,
+                  "dump takes the frames as they are, so its verdicts and numbers may differ");
     return pipeline_conclude(pipeline);
 }
 

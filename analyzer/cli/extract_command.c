@@ -151,35 +151,77 @@ static enum exit_status conclude(const struct extract *extract, struct pipeline 
     return pipeline_conclude(pipeline) == STATUS_DONE && !damaged ? STATUS_DONE : STATUS_INCOMPLETE;
 }
 
-static bool make_plan(struct extract *extract)
+/* Runs the open pipeline for a new plan. False after a message. */
+static bool observe_all(struct extract *extract)
 {
-    struct settings *settings = &extract->settings;
-    if (!spool_open(&extract->spool, settings->paths, settings->path_count) ||
-        !inputs_are_captures(extract))
-        return false;
-    settings->paths = extract->spool.paths;
+    roce_plan_free(extract->plan);
     extract->plan = roce_plan_new(&extract->request);
     if (!extract->plan) {
         fail("out of memory");
         return false;
     }
-
-    struct pipeline pipeline;
-    struct roce_plan_summary summary;
     struct roce_subscriber subscriber = roce_plan_subscriber(extract->plan);
-    if (!pipeline_open(&pipeline, settings))
+
+    roce_engine_subscribe(extract->pipeline.engine, &subscriber);
+    return run_through(&extract->pipeline,
+                       &(struct pipeline_hooks){extract->plan, .packet = observe});
+}
+
+/* So the findings and the connections' numbers are those of the report. False after a message. */
+static bool observe_in_best_order(struct extract *extract)
+{
+    struct pipeline *pipeline = &extract->pipeline;
+
+    if (!observe_all(extract))
         return false;
-    roce_engine_subscribe(pipeline.engine, &subscriber);
-    bool made = run_through(&pipeline, &(struct pipeline_hooks){extract->plan, .packet = observe});
-    if (made && !roce_plan_settle(extract->plan, pipeline.engine, &summary)) {
+    struct roce_snapshot *snapshot = roce_snapshot_take(pipeline->engine, ROCE_SNAPSHOT_BORROW);
+
+    if (!snapshot) {
         fail("out of memory");
-        made = false;
-    } else if (made && !accept_plan(extract, &summary)) {
-        conclude(extract, &pipeline);
-        made = false;
+        return false;
     }
-    pipeline_close(&pipeline);
-    return made;
+    bool again = pipeline_can_do_better(pipeline, snapshot);
+
+    roce_snapshot_free(snapshot);
+    return !again || (pipeline_start_over(pipeline) && observe_all(extract));
+}
+
+static bool settle_plan(struct extract *extract)
+{
+    struct pipeline *pipeline = &extract->pipeline;
+    struct roce_plan_summary summary;
+
+    if (pipeline->inputs.out_of_memory ||
+        !roce_plan_settle(extract->plan, pipeline->engine, &summary)) {
+        fail("out of memory");
+        return false;
+    }
+    if (accept_plan(extract, &summary))
+        return true;
+    conclude(extract, pipeline);
+    return false;
+}
+
+/* Leaves the pipeline open for a run that is just like the plan's, or closed after a message. */
+static bool make_plan(struct extract *extract)
+{
+    struct settings *settings = &extract->settings;
+    struct pipeline *pipeline = &extract->pipeline;
+
+    if (!spool_open(&extract->spool, settings->paths, settings->path_count) ||
+        !inputs_are_captures(extract))
+        return false;
+    settings->paths = extract->spool.paths;
+    if (!pipeline_open(pipeline, settings))
+        return false;
+
+    bool made = observe_in_best_order(extract) && settle_plan(extract);
+    bool is_sorted = pipeline->is_sorted;
+
+    if (made && is_sorted && pipeline_start_over(pipeline))
+        return true;
+    pipeline_close(pipeline);
+    return made && !is_sorted && pipeline_open(pipeline, settings);
 }
 
 static bool is_about_link(const struct roce_packet *packet)
@@ -228,7 +270,8 @@ static bool keep_going(void *context)
 static bool copy_packets(struct extract *extract)
 {
     struct pipeline_hooks hooks = {extract, copy_packet, keep_going,
-                                   .hide_progress = !extract->settings.output_path};
+                                   .hide_progress = !extract->settings.output_path,
+                                   .keeps_times = !extract->plan};
     bool copied = run_through(&extract->pipeline, &hooks);
 
     extract_file_finish(&extract->file, extract->pipeline.stages);
@@ -250,6 +293,9 @@ static void say_what_was_written(const struct extract *extract)
         !extract->file.rewriter.unwrap)
         warning("the packets left out leave gaps in the mirror's sequence numbers, which look "
                 "like drops; --unwrap avoids that");
+    warn_of_clock(&extract->pipeline.faults,
+                  extract->plan ? "the extract has the times and the order that it gives the frames"
+                                : "the extract has the frames as they are");
     if (isatty(STDERR_FILENO) && extract->settings.output_path)
         fprintf(stderr, "Extracted %s of %s packets.\n",
                 roce_count_text(extract->file.packets).text,
@@ -262,9 +308,9 @@ static enum exit_status write_extract(struct extract *extract)
     const struct roce_selection *selection = extract->request.selection;
     bool needs_plan = selection->qp_count || selection->number_count ||
                       roce_findings_any(extract->request.findings);
-    bool planned = !needs_plan || make_plan(extract);
 
-    if (!planned || !pipeline_open(&extract->pipeline, &extract->settings)) {
+    if (!(needs_plan ? make_plan(extract)
+                     : pipeline_open(&extract->pipeline, &extract->settings))) {
         output_abandon(&extract->output);
         return STATUS_FAILED;
     }

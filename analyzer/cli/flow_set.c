@@ -63,6 +63,8 @@ static void on_evicted(void *collector, const struct roce_event *event)
 
 static bool collect_listed(struct collector *collector, const struct roce_engine *engine)
 {
+    /* Connections that were missed would change the numbers of the others. */
+    collector->out_of_memory |= roce_engine_out_of_memory(engine);
     struct roce_snapshot *snapshot = roce_snapshot_take(engine, ROCE_SNAPSHOT_BORROW);
     for (size_t i = 0; snapshot && i < snapshot->connection_count; i++) {
         struct roce_connection connection;
@@ -88,7 +90,7 @@ bool flow_set_select(struct flow_set *set, const struct settings *settings)
         roce_engine_subscribe(
             pipeline.engine,
             &(struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_EVICTED), on_evicted, &collector});
-    bool selected = pipeline_run(&pipeline, &(struct pipeline_hooks){0}) &&
+    bool selected = pipeline_run(&pipeline, &(struct pipeline_hooks){.keeps_times = true}) &&
                     collect_listed(&collector, pipeline.engine);
     pipeline_close(&pipeline);
 

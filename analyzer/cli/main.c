@@ -5,6 +5,7 @@
 #include "capture/reader.h"
 #include "options.h"
 #include "output.h"
+#include "shortage.h"
 
 static const struct command *const commands[] = {
     &report_command,  &dump_command,    &top_command,
@@ -26,8 +27,10 @@ static void print_usage(FILE *to)
           "Exit status:\n"
           "  0  Done\n"
           "  1  A finding reached --fail-on\n"
-          "  2  Wrong usage, unreadable input or unwritable output\n"
-          "  3  The input was damaged or cut short; the output covers all before that point\n",
+          "  2  Wrong usage, unreadable input, unwritable output, or too little memory for any "
+          "result\n"
+          "  3  The input was damaged or cut short, or memory ran out; the output covers all "
+          "before that\n",
           to);
 }
 
@@ -64,6 +67,8 @@ int main(int argc, char **argv)
     /* Failed writes are handled where they happen, which keeps the exit status meaningful. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    if (!prepare_for_shortage())
+        return fail("out of memory");
 
     if (argc < 2) {
         print_usage(stderr);

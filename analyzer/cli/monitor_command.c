@@ -7,6 +7,7 @@
 #include "base/time.h"
 #include "monitor/monitor.h"
 #include "monitor_outlets.h"
+#include "shortage.h"
 #include "values.h"
 
 #define MEBIBYTE (UINT64_C(1) << 20)
@@ -202,9 +203,11 @@ static enum exit_status watch(struct run *run)
     if (!start(run))
         return STATUS_FAILED;
     announce(run->settings, run->options);
+    void *reserve = hold_reserve();
     roce_monitor_run(run->monitor, run->stop_fd, run->options->duration_ns);
 
     enum exit_status status = conclude_session(run->session);
+    release_reserve(reserve);
     bool streamed = roce_monitor_finish(run->monitor);
     bool reported = !run->report.path || write_report_file(&run->report, run->session);
     return streamed && reported ? status : STATUS_FAILED;

@@ -6,6 +6,7 @@
 #include "paths.h"
 #include "pipeline/threads.h"
 #include "progress.h"
+#include "shortage.h"
 
 bool pipeline_open(struct pipeline *pipeline, const struct settings *settings)
 {
@@ -36,19 +37,19 @@ static void discard_run(struct pipeline *pipeline)
     free(pipeline->inputs.files);
     free(pipeline->inputs.interfaces);
     roce_pipeline_free(pipeline->stages);
-    roce_mender_free(pipeline->mender);
     roce_engine_destroy(pipeline->engine);
 }
 
 void pipeline_close(struct pipeline *pipeline)
 {
     discard_run(pipeline);
-    roce_repair_free(pipeline->repair);
+    roce_timekeeper_free(pipeline->timekeeper);
     roce_reader_close(pipeline->reader);
 }
 
 struct run {
     const struct pipeline_hooks *hooks;
+    const struct roce_engine *engine;
     struct progress progress;
     uint64_t packets;
     bool drains; /* an interrupt ends pipes by itself, and what they gave cannot be read again */
@@ -69,6 +70,8 @@ static bool on_batch(void *context, const struct roce_batch *batch)
 
     run->packets += batch->count;
     progress_update(&run->progress, batch->progress, run->packets);
+    if (has_run_short(run->engine))
+        return false;
     if (hooks->between_batches && !hooks->between_batches(hooks->context))
         return false;
     return run->drains || !was_interrupted();
@@ -98,29 +101,36 @@ static bool describe_inputs(struct pipeline *pipeline)
     return true;
 }
 
-static void on_tick(void *context, const struct roce_clock_faults *faults)
+static void set_faults(struct pipeline *pipeline, const struct roce_clock_faults *faults)
+{
+    pipeline->faults = *faults;
+    roce_engine_set_clock_faults(pipeline->engine, faults);
+    if (pipeline->companion)
+        roce_engine_set_clock_faults(pipeline->companion, faults);
+}
+
+static void on_faults(void *context, const struct roce_clock_faults *faults)
 {
     struct pipeline *pipeline = context;
 
     roce_pipeline_hold(pipeline->stages);
-    roce_engine_set_clock_faults(pipeline->engine, faults);
+    set_faults(pipeline, faults);
     roce_pipeline_release(pipeline->stages);
 }
 
-/* Has no `take` if memory is short. */
-static struct roce_pipeline_source make_source(struct pipeline *pipeline, bool mends_clock)
+static struct roce_timekeeper *new_timekeeper(struct pipeline *pipeline,
+                                              const struct pipeline_hooks *hooks)
 {
-    struct roce_mender_options options = {.source = roce_files_source(pipeline->reader),
-                                          .decode = pipeline->settings->decode,
-                                          .on_tick = on_tick,
-                                          .context = pipeline};
-    if (pipeline->repair)
-        return roce_repair_source(pipeline->repair);
-    if (!mends_clock)
-        return options.source;
-    pipeline->mender = roce_mender_new(&options);
-    return pipeline->mender ? roce_mender_source(pipeline->mender)
-                            : (struct roce_pipeline_source){0};
+    return roce_timekeeper_new(&(struct roce_timekeeper_options){
+        .reader = pipeline->reader,
+        .paths = pipeline->settings->paths,
+        .filter = pipeline->settings->filter,
+        .decode = pipeline->settings->decode,
+        .is_prompt = hooks->keeps_times,
+        .only_watches = hooks->keeps_times,
+        .on_faults = on_faults,
+        .context = pipeline,
+    });
 }
 
 bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
@@ -128,56 +138,63 @@ bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
     const struct settings *settings = pipeline->settings;
     struct run run = {
         .hooks = hooks,
+        .engine = pipeline->engine,
         .progress = progress_start(!hooks->hide_progress),
         .drains = count_pipes(settings->paths, settings->path_count) == settings->path_count,
     };
 
-    struct roce_pipeline_source source = make_source(pipeline, hooks->mends_clock);
-
-    pipeline->stages = roce_pipeline_new(&(struct roce_pipeline_options){
-        .source = source,
-        .engine = pipeline->engine,
-        .decode = settings->decode,
-        .threads = settings->threads ? settings->threads : roce_default_threads(),
-        .hooks = {&run, hooks->packet ? on_packet : NULL, on_batch},
-    });
-    if (!source.take || !pipeline->stages) {
+    if (!pipeline->timekeeper)
+        pipeline->timekeeper = new_timekeeper(pipeline, hooks);
+    if (pipeline->timekeeper)
+        pipeline->stages = roce_pipeline_new(&(struct roce_pipeline_options){
+            .source = roce_timekeeper_source(pipeline->timekeeper),
+            .engine = pipeline->engine,
+            .decode = settings->decode,
+            .threads = settings->threads ? settings->threads : roce_default_threads(),
+            .hooks = {&run, hooks->packet ? on_packet : NULL, on_batch},
+        });
+    if (!pipeline->stages) {
         fail("out of memory");
         return false;
     }
     catch_interrupts(settings->paths, settings->path_count);
+    void *reserve = hold_reserve();
     roce_pipeline_run(pipeline->stages);
+    release_reserve(reserve);
     release_interrupts();
     progress_clear(&run.progress);
-    if (pipeline->mender) {
-        struct roce_clock_faults faults = roce_mender_faults(pipeline->mender);
-
-        roce_engine_set_clock_faults(pipeline->engine, &faults);
-    }
+    set_faults(pipeline, roce_timekeeper_conclude(pipeline->timekeeper));
     roce_engine_finish(pipeline->engine);
     return describe_inputs(pipeline);
 }
 
-bool pipeline_start_over(struct pipeline *pipeline, const struct roce_snapshot *snapshot)
+bool pipeline_can_do_better(struct pipeline *pipeline, const struct roce_snapshot *snapshot)
 {
-    const struct settings *settings = pipeline->settings;
-    const struct roce_repair_files files = {settings->paths, settings->path_count, settings->filter,
-                                            pipeline->reader};
+    return !pipeline->inputs.interrupted && !pipeline->inputs.out_of_memory &&
+           roce_timekeeper_plan(pipeline->timekeeper, snapshot);
+}
 
-    if (!pipeline->mender || pipeline->inputs.interrupted ||
-        !can_be_reread(settings->paths, settings->path_count))
-        return false;
-    struct roce_repair *repair = roce_repair_plan(&files, pipeline->mender, snapshot);
-    struct roce_engine *engine = repair ? roce_engine_create(&settings->engine) : NULL;
-
-    if (!engine) {
-        roce_repair_free(repair);
-        return false;
-    }
+bool pipeline_start_over(struct pipeline *pipeline)
+{
     discard_run(pipeline);
-    *pipeline = (struct pipeline){settings, pipeline->reader, engine, .repair = repair};
-    roce_engine_set_clock_faults(engine, roce_repair_faults(repair));
-    return true;
+    *pipeline = (struct pipeline){pipeline->settings, pipeline->reader,
+                                  roce_engine_create(&pipeline->settings->engine),
+                                  .timekeeper = pipeline->timekeeper, .is_sorted = true};
+    if (pipeline->engine && roce_timekeeper_rewind(pipeline->timekeeper))
+        return true;
+    fail("out of memory or of open files, in sorting the frames by time; try reordercap");
+    return false;
+}
+
+void warn_of_clock(const struct roce_clock_faults *faults, const char *remark)
+{
+    for (unsigned kind = 0; kind < ROCE_CLOCK_FAULT_KINDS; kind++) {
+        if (faults->of[kind].count && kind != ROCE_CLOCK_COARSE) {
+            warning("'rocescope report' finds capture-clock:%s; %s",
+                    roce_finding_types[ROCE_FINDING_CLOCK_OFFSET + kind].cause, remark);
+            return;
+        }
+    }
 }
 
 enum exit_status pipeline_conclude(const struct pipeline *pipeline)

@@ -2,7 +2,7 @@
 #ifndef ROCE_CLI_PIPELINE_H
 #define ROCE_CLI_PIPELINE_H
 
-#include "clock/repair.h"
+#include "clock/timekeeper.h"
 #include "pipeline/pipeline.h"
 #include "report/report.h"
 #include "settings.h"
@@ -11,10 +11,12 @@ struct pipeline {
     const struct settings *settings;
     struct roce_reader *reader;
     struct roce_engine *engine;
-    struct roce_pipeline *stages; /* once it runs */
-    struct roce_inputs inputs;    /* once it has run */
-    struct roce_mender *mender;
-    struct roce_repair *repair; /* for a second run */
+    struct roce_pipeline *stages;       /* once it runs */
+    struct roce_inputs inputs;          /* once it has run */
+    struct roce_engine *companion;      /* NULL, or another engine that must know of the clock */
+    struct roce_timekeeper *timekeeper; /* once it runs */
+    struct roce_clock_faults faults;    /* once it has run */
+    bool is_sorted;                     /* it has started over */
 };
 
 /* All zeros is valid. The hooks run one at a time, but on any thread. */
@@ -26,7 +28,7 @@ struct pipeline_hooks {
     /* Runs after each batch, so before any wait for more input. False stops the run. */
     bool (*between_batches)(void *context);
     bool hide_progress;
-    bool mends_clock; /* so the frames may get other times than they have in their files */
+    bool keeps_times; /* as the files have them, whatever is wrong with the clock */
 };
 
 /* Opens the settings' paths. On failure, says why and leaves nothing to close. */
@@ -39,11 +41,14 @@ void pipeline_close(struct pipeline *pipeline);
  */
 bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks);
 
-/*
- * After a run that mends the clock, and with its result: whether the files can be read in a better
- * order. If so, the pipeline has a new engine and is ready to run again.
- */
-bool pipeline_start_over(struct pipeline *pipeline, const struct roce_snapshot *snapshot);
+/* After a run, and with its result: whether the files can be read in a better order. */
+bool pipeline_can_do_better(struct pipeline *pipeline, const struct roce_snapshot *snapshot);
+
+/* If so: makes it ready to run again, with a new engine. False after a message. */
+bool pipeline_start_over(struct pipeline *pipeline);
+
+/* For a command that shows no findings: warns if the clock is at fault, and adds `remark`. */
+void warn_of_clock(const struct roce_clock_faults *faults, const char *remark);
 
 /* Warns of whatever kept the run from being complete. STATUS_DONE or STATUS_INCOMPLETE. */
 enum exit_status pipeline_conclude(const struct pipeline *pipeline);

@@ -2,6 +2,7 @@
 #include "output.h"
 #include "pipeline.h"
 #include "report/series.h"
+#include "report_window.h"
 
 static void write_text(struct roce_printer *printer, const struct roce_report *report,
                        const struct roce_series *series)
@@ -93,18 +94,22 @@ struct job {
     struct report_options options;
     const struct roce_writer *writer;
     struct roce_series *series; /* NULL unless the writer needs any */
+    struct roce_selection graphed;
     struct pipeline pipeline;
+    struct report_window window;    /* all zeros without --from or --to */
+    struct roce_snapshot *snapshot; /* of the whole capture */
 };
 
 /* Returns whether a finding reaches --fail-on. */
 static bool write_report(struct output *output, const struct job *job,
-                         const struct roce_snapshot *snapshot)
+                         const struct roce_scope *scope)
 {
+    const struct roce_snapshot *snapshot = scope->snapshot;
     const struct pipeline *pipeline = &job->pipeline;
     const struct report_options *options = &job->options;
     const struct roce_selection *selection = &pipeline->settings->selection;
     struct roce_report report = {
-        .scope = roce_scope_of(snapshot, selection),
+        .scope = *scope,
         .inputs = pipeline->inputs,
         .order = options->order.name ? &options->order : NULL,
         .top = options->top,
@@ -122,28 +127,63 @@ static bool write_report(struct output *output, const struct job *job,
            roce_scope_severity(&report.scope) >= options->fail_on;
 }
 
-/* Reads the input once. NULL after a message. */
-static struct roce_snapshot *read_through(struct job *job)
+static void discard_results(struct job *job)
+{
+    roce_snapshot_free(job->snapshot);
+    roce_series_destroy(job->series);
+    report_window_close(&job->window);
+    job->snapshot = NULL;
+    job->series = NULL;
+}
+
+/* False if memory is short. */
+static bool subscribe(struct job *job, struct pipeline_hooks *hooks)
+{
+    const struct settings *settings = job->pipeline.settings;
+    struct roce_engine *of_figures = job->pipeline.engine;
+
+    if (window_narrows(&settings->window)) {
+        if (!report_window_open(&job->window, &job->pipeline, hooks))
+            return false;
+        of_figures = job->window.engine;
+    }
+    if (job->writer->needs == ROCE_SERIES_NONE)
+        return true;
+    job->series = roce_series_create(job->writer->needs, &job->graphed, &settings->decode);
+    return job->series && roce_series_subscribe(job->series, of_figures);
+}
+
+/* Reads the input once. False after a message. */
+static bool read_through(struct job *job)
+{
+    struct pipeline_hooks hooks = {0};
+
+    if (subscribe(job, &hooks)) {
+        if (!pipeline_run(&job->pipeline, &hooks))
+            return false;
+        job->snapshot = roce_snapshot_take(job->pipeline.engine, ROCE_SNAPSHOT_BORROW);
+    }
+    if (!job->snapshot)
+        fail("out of memory");
+    return job->snapshot != NULL;
+}
+
+/* False after a message. */
+static bool find_scope(struct job *job, struct roce_scope *scope)
 {
     struct pipeline *pipeline = &job->pipeline;
-    const struct settings *settings = pipeline->settings;
 
-    if (job->writer->needs != ROCE_SERIES_NONE) {
-        roce_series_destroy(job->series);
-        job->series =
-            roce_series_create(job->writer->needs, &settings->selection, &settings->decode);
-        if (!job->series) {
-            fail("out of memory");
-            return NULL;
-        }
-        roce_series_subscribe(job->series, pipeline->engine);
+    if (!read_through(job))
+        return false;
+    if (pipeline_can_do_better(pipeline, job->snapshot)) {
+        discard_results(job);
+        if (!pipeline_start_over(pipeline) || !read_through(job))
+            return false;
     }
-    if (!pipeline_run(pipeline, &(struct pipeline_hooks){.mends_clock = true}))
-        return NULL;
-    struct roce_snapshot *snapshot = roce_snapshot_take(pipeline->engine, ROCE_SNAPSHOT_BORROW);
-    if (!snapshot)
-        fail("out of memory");
-    return snapshot;
+    if (job->window.engine)
+        return report_window_conclude(&job->window, job->snapshot, scope);
+    *scope = roce_scope_of(job->snapshot, &pipeline->settings->selection);
+    return true;
 }
 
 static enum exit_status analyse(struct job *job)
@@ -156,17 +196,12 @@ static enum exit_status analyse(struct job *job)
         output_abandon(&output);
         return fail("will not write a page of HTML to a terminal; add -o report.html");
     }
-    struct roce_snapshot *snapshot = read_through(job);
-    if (snapshot && pipeline_start_over(pipeline, snapshot)) {
-        roce_snapshot_free(snapshot);
-        snapshot = read_through(job);
-    }
-    if (!snapshot) {
+    struct roce_scope scope;
+    if (!find_scope(job, &scope)) {
         output_abandon(&output);
         return STATUS_FAILED;
     }
-    bool failing = write_report(&output, job, snapshot);
-    roce_snapshot_free(snapshot);
+    bool failing = write_report(&output, job, &scope);
     if (!output_close(&output))
         return STATUS_FAILED;
 
@@ -195,13 +230,21 @@ static enum exit_status run(int argc, char **argv)
     else if (job.options.table)
         return fail("--table needs --format csv");
 
+    if (window_is_reversed(&settings.window))
+        return fail("--from is later than --to");
+
+    /* A window's connections learn their numbers only at the end. */
+    job.graphed = settings.selection;
+    if (window_narrows(&settings.window))
+        job.graphed.number_count = 0;
+
     status = STATUS_FAILED;
     if (pipeline_open(&job.pipeline, &settings)) {
         status = analyse(&job);
+        discard_results(&job);
         if (CHECKS_LEAKS)
             pipeline_close(&job.pipeline);
     }
-    roce_series_destroy(job.series);
     return status;
 }
 
@@ -214,10 +257,12 @@ const struct command report_command = {
         "pcapng, plain\nor compressed; - is standard input. Several are merged by time. Ctrl-C "
         "gives the report so far.\n\n"
         "A selection narrows the connections, the findings and --fail-on, but not the totals. If "
-        "it leaves\none connection, that is shown in full.\n",
+        "it leaves\none connection, that is shown in full. --from and --to narrow the figures too; "
+        "the rest of\nthe capture is still read, so that their edges raise no findings.\n",
     .examples = "  rocescope report capture.pcap\n"
                 "  rocescope report --link-speed 100G tx.pcapng rx.pcapng\n"
                 "  rocescope report --qp 192.0.2.1/0x14 capture.pcap\n"
+                "  rocescope report --host 192.0.2.0/24 --from 1.5 --to 2 capture.pcap\n"
                 "  rocescope report --sort timeouts --top 20 capture.pcap\n"
                 "  rocescope report --fail-on warning --ignore low-entropy capture.pcap\n"
                 "  rocescope report --format html -o report.html capture.pcap\n"
@@ -240,6 +285,7 @@ const struct command report_command = {
              .apply = set_fail_on},
             {0},
         },
-    .shared = {&selection_options, &analysis_options, &input_options, &output_options},
+    .shared = {&selection_options, &window_options, &analysis_options, &input_options,
+               &output_options},
     .run = run,
 };

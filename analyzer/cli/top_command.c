@@ -86,6 +86,7 @@ static enum exit_status run(int argc, char **argv)
     source->recent_bytes = options.ring_bytes ? options.ring_bytes
                            : is_live          ? LIVE_RING
                                               : FILE_RING;
+    source->may_start_over = true;
     source->recent_snap_length = is_live ? LIVE_SNAP_LENGTH : 0;
 
     if (!is_live && !roce_top_prepare(&options.top, source))

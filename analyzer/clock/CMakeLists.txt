@@ -3,8 +3,8 @@ add_library(roce_clock STATIC
   src/mark.c
   src/mender.c
   src/offsets.c
-  src/repair.c
   src/sorter.c
+  src/timekeeper.c
   src/times.c
   src/witness.c
 )

@@ -19,5 +19,4 @@ add_library(roce_compare STATIC
   src/waitlist.c
 )
 target_include_directories(roce_compare PRIVATE ${XXHASH_INCLUDE_DIRS})
-target_link_libraries(roce_compare PUBLIC roce_comparison roce_capture
-                      PRIVATE roce_pipeline roce_store m)
+target_link_libraries(roce_compare PUBLIC roce_comparison roce_pipeline PRIVATE roce_store m)

@@ -9,4 +9,4 @@ add_library(roce_live STATIC
 )
 target_include_directories(roce_live PUBLIC include)
 target_compile_definitions(roce_live PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(roce_live PUBLIC roce_capture roce_report PRIVATE roce_pipeline)
+target_link_libraries(roce_live PUBLIC roce_capture roce_report PRIVATE roce_clock)

@@ -62,6 +62,10 @@ add_library(roce_report STATIC
   src/text_storage.c
   src/text_verbs.c
   src/typed.c
+  src/window/findings.c
+  src/window/labels.c
+  src/window/tally.c
+  src/window/window.c
 )
 target_include_directories(roce_report PUBLIC include PRIVATE src)
 target_compile_definitions(roce_report PRIVATE ROCE_VERSION="${PROJECT_VERSION}")

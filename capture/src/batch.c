@@ -1,5 +1,7 @@
 #include "storage.h"
 
+#include "base/macros.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,6 +41,30 @@ struct roce_frame *roce_batch_frames(struct roce_batch *batch)
 {
     roce_batch_storage(batch)->unnumbered = 0;
     return roce_batch_storage(batch)->frames;
+}
+
+struct roce_moves roce_measure_moves(struct roce_moves moves, int64_t before_ns,
+                                     const struct roce_frame *frames, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        int64_t move_ns = frames[i].time_ns - before_ns;
+
+        before_ns = frames[i].time_ns;
+        moves.least_ns = ROCE_MIN(moves.least_ns, move_ns);
+        moves.most_ns = ROCE_MAX(moves.most_ns, move_ns);
+    }
+    return moves;
+}
+
+struct roce_moves roce_batch_moves(const struct roce_batch *batch, int64_t before_ns)
+{
+    const struct roce_batch_storage *storage = (const struct roce_batch_storage *)batch;
+    const size_t done = ROCE_MAX(storage->unnumbered, 1);
+    struct roce_moves moves = storage->unnumbered ? storage->preload.moves : (struct roce_moves){0};
+
+    moves = roce_measure_moves(moves, before_ns, batch->frames, 1);
+    return roce_measure_moves(moves, batch->frames[done - 1].time_ns, batch->frames + done,
+                              batch->count - done);
 }
 
 bool roce_batch_keep(struct roce_batch *batch, const struct roce_batch *other)

@@ -19,6 +19,7 @@ struct roce_preload {
     uint64_t walked_from;
     uint64_t walked_to;
     size_t walked_frames;
+    struct roce_moves moves; /* among those */
 };
 
 struct roce_batch_storage {
@@ -36,6 +37,10 @@ static inline struct roce_batch_storage *roce_batch_storage(struct roce_batch *b
 {
     return (struct roce_batch_storage *)batch;
 }
+
+/* Widens `moves` by those to each of the frames, the first of which follows `before_ns`. */
+struct roce_moves roce_measure_moves(struct roce_moves moves, int64_t before_ns,
+                                     const struct roce_frame *frames, size_t count);
 
 /* Keeps the chunk until the batch is released. At most one call for each frame. */
 static inline void roce_batch_hold(struct roce_batch_storage *storage, struct roce_chunk *chunk)

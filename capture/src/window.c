@@ -85,6 +85,8 @@ static void walk_ahead(const struct roce_format *format, const struct roce_forec
     preload->walked_frames =
         format->walk(&forecast->layout, &walk, storage->frames, ROCE_BATCH_FRAMES);
     preload->walked_to = preload->start + (size_t)(walk.at - data);
+    preload->moves = roce_measure_moves((struct roce_moves){0}, storage->frames[0].time_ns,
+                                        storage->frames, preload->walked_frames);
 }
 
 void roce_windows_preload(struct roce_windows *windows, struct roce_batch_storage *storage,

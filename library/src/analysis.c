@@ -111,7 +111,7 @@ static struct roce_pkt *judge(struct roce_analysis *analysis, const struct roce_
 
 struct roce_pkt *roce_analysis_next(struct roce_analysis *analysis)
 {
-    if (!analysis->files)
+    if (!analysis->files || analysis->finished)
         return NULL;
 
     uint64_t drops = 0;
@@ -147,16 +147,34 @@ static bool check_complete(const struct roce_inputs *inputs, struct roce_error *
     return true;
 }
 
+/* False if memory is short. */
+static bool conclude(struct roce_analysis *analysis)
+{
+    if (analysis->files)
+        files_feed_rest(analysis->files);
+    roce_engine_finish(analysis->engine);
+    analysis->snapshot = roce_snapshot_take(analysis->engine, ROCE_SNAPSHOT_BORROW);
+    return analysis->snapshot != NULL;
+}
+
+static bool sort_if_need_be(struct roce_analysis *analysis)
+{
+    if (!analysis->files || !files_can_do_better(analysis->files, analysis->snapshot))
+        return true;
+    roce_snapshot_free(analysis->snapshot);
+    analysis->snapshot = NULL;
+    return files_start_over(analysis->files, &analysis->engine) && conclude(analysis);
+}
+
 bool roce_analysis_finish(struct roce_analysis *analysis, struct roce_error *error)
 {
     struct roce_inputs *inputs = &analysis->report.inputs;
 
     if (analysis->finished)
         return set_error(error, ROCE_ERROR_USAGE, "the analysis has finished already");
-    if (analysis->files)
-        files_feed_rest(analysis->files);
     analysis->finished = true;
-    roce_engine_finish(analysis->engine);
+    if (!conclude(analysis) || !sort_if_need_be(analysis))
+        return set_out_of_memory(error);
     inputs->out_of_memory = roce_engine_out_of_memory(analysis->engine);
     if (analysis->files && !files_describe(analysis->files, inputs, error))
         return false;

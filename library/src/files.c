@@ -2,14 +2,15 @@
 
 #include <stdlib.h>
 
+#include "clock/timekeeper.h"
 #include "errors.h"
-#include "pipeline/pipeline.h"
 
 struct files {
     struct roce_reader *reader;
+    struct roce_timekeeper *timekeeper;
     struct roce_pipeline *pipeline;
     struct roce_engine *engine;
-    struct roce_decode_options decode;
+    struct options options;
     const struct roce_frame *next, *end; /* what is left of the batch that was read last */
     char *filter;
     size_t path_count;
@@ -33,6 +34,27 @@ static bool copy_names(struct files *files, const char *const *paths, size_t cou
     return !filter || files->filter;
 }
 
+static void on_faults(void *context, const struct roce_clock_faults *faults)
+{
+    struct files *files = context;
+
+    roce_pipeline_hold(files->pipeline);
+    roce_engine_set_clock_faults(files->engine, faults);
+    roce_pipeline_release(files->pipeline);
+}
+
+static bool make_pipeline(struct files *files, struct roce_engine *engine)
+{
+    files->engine = engine;
+    files->pipeline = roce_pipeline_new(&(struct roce_pipeline_options){
+        .source = roce_timekeeper_source(files->timekeeper),
+        .engine = engine,
+        .decode = files->options.decode,
+        .threads = files->options.threads,
+    });
+    return files->pipeline != NULL;
+}
+
 static bool start_reading(struct files *files, const struct options *options,
                           struct roce_engine *engine, struct roce_error *error)
 {
@@ -42,15 +64,17 @@ static bool start_reading(struct files *files, const struct options *options,
                                      files->filter, &cause);
     if (!files->reader)
         return set_error(error, ROCE_ERROR_INPUT, "%s", cause.message);
-    files->engine = engine;
-    files->decode = options->decode;
-    files->pipeline = roce_pipeline_new(&(struct roce_pipeline_options){
-        .source = roce_files_source(files->reader),
-        .engine = engine,
+    files->options = *options;
+    files->timekeeper = roce_timekeeper_new(&(struct roce_timekeeper_options){
+        .reader = files->reader,
+        .paths = (const char *const *)files->paths,
+        .filter = files->filter,
         .decode = options->decode,
-        .threads = options->threads,
+        .is_prompt = true,
+        .on_faults = on_faults,
+        .context = files,
     });
-    return files->pipeline || set_out_of_memory(error);
+    return (files->timekeeper && make_pipeline(files, engine)) || set_out_of_memory(error);
 }
 
 struct files *files_open(const char *const *paths, size_t count, const struct options *options,
@@ -78,6 +102,7 @@ void files_close(struct files *files)
     if (!files)
         return;
     roce_pipeline_free(files->pipeline);
+    roce_timekeeper_free(files->timekeeper);
     roce_reader_close(files->reader);
     for (size_t i = 0; i < files->path_count; i++)
         free(files->paths[i]);
@@ -107,10 +132,25 @@ const struct roce_frame *files_next(struct files *files, uint64_t *drops)
 void files_feed_rest(struct files *files)
 {
     for (struct roce_packet packet; files->next != files->end; files->next++) {
-        roce_decode(&files->decode, files->next, &packet);
+        roce_decode(&files->options.decode, files->next, &packet);
         roce_engine_feed(files->engine, &packet, NULL);
     }
     roce_pipeline_run(files->pipeline);
+    roce_engine_set_clock_faults(files->engine, roce_timekeeper_conclude(files->timekeeper));
+}
+
+bool files_can_do_better(struct files *files, const struct roce_snapshot *snapshot)
+{
+    return roce_timekeeper_plan(files->timekeeper, snapshot);
+}
+
+bool files_start_over(struct files *files, struct roce_engine **engine)
+{
+    roce_pipeline_free(files->pipeline);
+    files->pipeline = NULL;
+    roce_engine_destroy(*engine);
+    *engine = roce_engine_create(&files->options.engine);
+    return *engine && roce_timekeeper_rewind(files->timekeeper) && make_pipeline(files, *engine);
 }
 
 bool files_describe(struct files *files, struct roce_inputs *inputs, struct roce_error *error)

@@ -3,6 +3,7 @@
 #define ROCE_LIBRARY_FILES_H
 
 #include "arguments.h"
+#include "engine/snapshot.h"
 #include "pipeline/inputs.h"
 #include "rocescope/rocescope.h"
 
@@ -21,6 +22,12 @@ const struct roce_frame *files_next(struct files *files, uint64_t *drops);
 
 /* Feeds the engine all that is left, in batches. */
 void files_feed_rest(struct files *files);
+
+/* After that, and with its result: whether the files can be read in a better order. */
+bool files_can_do_better(struct files *files, const struct roce_snapshot *snapshot);
+
+/* If so: replaces the engine, and is ready to feed that. False if memory is short. */
+bool files_start_over(struct files *files, struct roce_engine **engine);
 
 /* Fills the files, interfaces and filter of `inputs`, which last until files_close(). */
 bool files_describe(struct files *files, struct roce_inputs *inputs, struct roce_error *error);

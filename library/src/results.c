@@ -56,9 +56,6 @@ static json_t *read_back(struct roce_analysis *analysis,
 
 bool gather_results(struct roce_analysis *analysis, struct roce_error *error)
 {
-    analysis->snapshot = roce_snapshot_take(analysis->engine, ROCE_SNAPSHOT_BORROW);
-    if (!analysis->snapshot)
-        return set_out_of_memory(error);
     analysis->report.scope = roce_scope_of(analysis->snapshot, &everything);
     analysis->summary = read_back(analysis, write_summary, 0, error);
     if (!analysis->summary)

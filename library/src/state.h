@@ -34,7 +34,7 @@ struct roce_analysis {
     struct roce_printer printer;
 };
 
-/* Takes the snapshot and makes the summary, once the report's inputs are described. */
+/* Makes the summary from the snapshot, once the report's inputs are described. */
 bool gather_results(struct roce_analysis *analysis, struct roce_error *error);
 
 #endif

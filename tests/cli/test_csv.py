@@ -86,13 +86,22 @@ class CsvTest(ProgramTest):
         self.assertEqual(total(untimed, "xoff_3"), pause["xoff"])
         self.assertEqual({row["paused_3_ns"] for row in untimed}, {""})
 
-    def test_wild_timestamps_get_rows_of_their_own(self):
+    def test_frames_days_away_get_rows_of_their_own(self):
+        packets = frames.exchange("192.0.2.1", "192.0.2.2", (17, 18), 100, messages=5)
+        start_us, month_us = 1_700_000_000 * 10**6, 30 * 86400 * 10**6
+        path = self.file(frames.pcap(packets[:1], start_us - month_us)
+                         + frames.records(packets[1:-1], start_us)
+                         + frames.records(packets[-1:], start_us + month_us))
+        rows = self.rows("timeline", path)
+        self.assertEqual((len(rows), total(rows, "packets")), (1 + 701 + 1, 10))
+
+    def test_wild_timestamps_go_with_their_neighbours(self):
         packets = frames.exchange("192.0.2.1", "192.0.2.2", (17, 18), 100, messages=5)
         last = packets[-1]
         path = self.file(frames.pcap(packets[:-2]) + frames.records(packets[-2:-1])
                          + struct.pack("<4I", 2**32 - 1, 0, len(last), len(last)) + last)
         rows = self.rows("timeline", path)
-        self.assertEqual((len(rows), total(rows, "packets")), (1 + 701 + 1, 10))
+        self.assertEqual((len(rows), total(rows, "packets")), (701, 10))
 
     def test_pandas_finds_numbers(self):
         for table, column in zip(TABLES, ("a_packets", "first_s", "quanta", "throughput_bps")):

@@ -171,6 +171,7 @@ class Json(ProgramTest):
         (connection,) = self.json(LOSSY)["connections"]
         time = connection["ends"][0]["time"]
         self.assertGreater(time["recovering_ns"], 0)
+        self.assertIsNone(time.pop("paused_ns"), "no pause is visible, so it is unknown")
         self.assertEqual(sum(time.values()), connection["duration_ns"])
 
     def test_findings_and_connections_name_each_other(self):

@@ -80,7 +80,8 @@ static void check_finding(const struct roce_snapshot *snapshot, const struct roc
         REQUIRE(finding->frames[i - 1] < finding->frames[i]);
     for (size_t i = 0; i < finding->connection_count; i++) {
         REQUIRE(i == 0 || finding->connections[i - 1] < finding->connections[i]);
-        REQUIRE(roce_find_connection(snapshot, finding->connections[i], &index, &connection));
+        REQUIRE(roce_find_connection(&(struct roce_scope){.snapshot = snapshot},
+                                     finding->connections[i], &index, &connection));
     }
 }
 

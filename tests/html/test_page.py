@@ -3,11 +3,11 @@
 import os
 import pty
 import re
-import struct
 import subprocess
 
 import frames
 from browser import SHIFT, Browser
+from clocks import spoiled
 from harness import FAILED, HEALTHY, LOSSY, MANY, ROOT, STORM, ProgramTest, sample
 
 GENERATE = os.environ.get("GENERATE", str(ROOT / "build/tests/bench/bench_generate"))
@@ -183,14 +183,25 @@ class PageTest(ProgramTest):
         self.assertEqual(self.browser.texts("img, b"), [])
         self.assertEqual(len(self.browser.texts("script")), 3)
 
-    def test_wild_timestamps_do_not_flatten_the_graphs(self):
-        last = EXCHANGE[-1]
-        self.open(self.file(frames.pcap(EXCHANGE[:-2]) + frames.records(EXCHANGE[-2:-1])
-                            + struct.pack("<4I", 2**32 - 1, 0, len(last), len(last)) + last))
+    def test_frames_days_away_do_not_flatten_the_graphs(self):
+        start_us, month_us = 1_700_000_000 * 10**6, 30 * 86400 * 10**6
+        self.open(self.file(frames.pcap(EXCHANGE[:1], start_us - month_us)
+                            + frames.records(EXCHANGE[1:-1], start_us)
+                            + frames.records(EXCHANGE[-1:], start_us + month_us)))
         self.assertLess(self.axis()[1] - self.axis()[0], 10**6)
         self.assertIn("2 RDMA packets timed more than a day away", self.words("#left-out"))
         self.browser.click("#zoom [title='With stray times']")
-        self.assertGreater(self.axis()[1] - self.axis()[0], 2**32 * 10**9)
+        self.assertGreater(self.axis()[1] - self.axis()[0], 2 * month_us * 1000)
+
+    def test_a_bad_clock_is_named_and_a_withheld_count_is_not_zero(self):
+        forms = spoiled(LOSSY.read_bytes())
+        self.open(self.file(forms["capture-clock:stray"]))
+        self.assertIn("Some timestamps are wild", self.words("#findings"))
+        self.assertLess(self.axis()[1] - self.axis()[0], 10**9)
+        self.open(self.file(forms["short-snaplen"]))
+        self.assertRegex(self.words("#tiles"), r"NAKs\s*unknown")
+        self.open(self.file(forms["capture-clock:coarse"]))
+        self.assertIn("An unknown span", self.words("#subtitle"))
 
     def test_captures_with_little_in_them(self):
         for packets in ([], [frames.ARP, frames.LLDP]):
@@ -243,3 +254,24 @@ class PageTest(ProgramTest):
         for end in (ends := pty.openpty()):
             self.addCleanup(os.close, end)
         self.assert_refused(["report", "--format", "html", HEALTHY], "-o", stdout=ends[1])
+
+    def findings_text(self):
+        return " ".join(self.browser.texts("#findings"))
+
+    def test_a_window_says_so_and_counts_from_the_first_frame(self):
+        self.open("--from=30ms", "--to=50ms", LOSSY)
+        self.assertIn("a window, from +0.030000 s to +0.050000 s", self.findings_text())
+        self.assertIn("+0.038149 s", self.findings_text())
+
+    def test_a_window_on_a_silence_within_an_episode(self):
+        self.open("--from=38.15ms", "--to=38.151ms", LOSSY)
+        self.assertIn("No RDMA packets in this window", self.findings_text())
+        self.browser.click("#findings li a")
+
+    def test_a_finding_in_a_window_leads_to_its_connection(self):
+        occurrence = self.json(MANY)["findings"][0]["occurrences"][-1]
+        number = occurrence["connection"]
+        self.open("--from", occurrence["start_ns"], "--connection", number, MANY)
+        self.browser.click(f"#findings a[href='#connection={number}']")
+        self.browser.wait_for("!$('#connection').hidden")
+        self.assertRegex(self.browser.texts("#connection h2")[0], rf"Connection {number}\b")

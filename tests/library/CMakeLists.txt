@@ -8,5 +8,6 @@ target_link_libraries(library_retell PRIVATE librocescope)
 foreach(name symbols same_as_program fast_path)
   add_test(NAME library.${name} COMMAND /usr/bin/python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(library.${name} PROPERTIES ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR})
+  set_tests_properties(library.${name} PROPERTIES ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR}
+                       TIMEOUT 1200)
 endforeach()

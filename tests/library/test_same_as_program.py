@@ -11,6 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests" / "cli"))
 import frames  # noqa: E402
+from clocks import spoiled  # noqa: E402
 
 BUILD = Path(os.environ["BUILD_DIR"])
 CAPTURES = sorted(ROOT.glob("pcaps/*/*.pcap*"))
@@ -62,6 +63,13 @@ class SameAsProgram(unittest.TestCase):
     def test_reports(self):
         for capture in CAPTURES:
             self.assert_same_reports(capture)
+
+    def test_bad_clocks_and_cuts(self):
+        lossy, = (it for it in CAPTURES if it.name == "write_drops.sender-side.pcap")
+        for name, content in spoiled(lossy.read_bytes()).items():
+            with self.subTest(name), tempfile.NamedTemporaryFile(suffix=".pcap") as file:
+                Path(file.name).write_bytes(content)
+                self.assert_same_reports(Path(file.name))
 
     def test_interface_speeds_and_drops(self):
         packets = [*frames.exchange("192.0.2.1", "192.0.2.2", (5, 6), 0), frames.pfc(3, 1000)]

@@ -11,5 +11,5 @@ set(environment ROCESCOPE=$<TARGET_FILE:rocescope> FAILING_MALLOC=$<TARGET_FILE:
 foreach(name IN ITEMS caps memory)
   add_test(NAME limits.${name} COMMAND /usr/bin/python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(limits.${name} PROPERTIES ENVIRONMENT "${environment}")
+  set_tests_properties(limits.${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endforeach()

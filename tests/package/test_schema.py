@@ -11,6 +11,7 @@ from built import LOSSY, PROGRAM, ROOT, scratch_folder
 
 sys.path.append(str(ROOT / "tests" / "cli"))
 import frames  # noqa: E402
+from clocks import spoiled  # noqa: E402
 
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
@@ -60,12 +61,14 @@ class Schema(unittest.TestCase):
             "cut.pcap": LOSSY.read_bytes()[:50000],
             "dcbx.pcapng": frames.pcapng([frames.LLDP, frames.ARP], b"tap0", 10**11, 7),
         }
+        made.update(spoiled(LOSSY.read_bytes()))
         for name, content in made.items():
             (folder / name).write_bytes(content)
         cls.reports = {path.name: report(path)
                        for path in (*ROOT.glob("pcaps/*/*.pcap*"), *folder.iterdir())}
         cls.reports["options"] = report("--link-speed", "100G", "--filter", "not arp", "--no-icrc",
                                         "--top", "1", *ROOT.glob("pcaps/congestion/pfc*"))
+        cls.reports["window"] = report("--from", "20ms", LOSSY)
 
     def test_schema_is_valid(self):
         VALIDATOR.check_schema(SCHEMA)

@@ -142,6 +142,12 @@ class Counts(PluginTest):
             if not arguments:
                 self.check_packets(rows, expected)
 
+    def check_as_stamped(self, capture):
+        """Wireshark gives frames one at a time and in the file's order, so no clock is mended."""
+        rows, whole, _ = self.read(capture, "-2")
+        self.check_flags(rows, whole)
+        self.check_packets(rows, report(capture))
+
     def test_every_sample(self):
         self.check_each(sorted(PCAPS.glob("*/*.pcap*")), self.check_every_way)
 
@@ -149,8 +155,12 @@ class Counts(PluginTest):
         folder = self.scratch()
         rewrap(sample("many_qps_drops.receiver-side"), folder)
         unreadable = ("expected.json", "infiniband-247.pcap", "file-cut-short.pcap")
-        self.check_each([path for path in sorted(folder.iterdir())
-                         if not path.name.endswith(unreadable)], self.check_two_passes)
+        mistimed = ("appended-out-of-order.pcap", "one-zero-timestamp.pcap")
+        paths = [path for path in sorted(folder.iterdir()) if not path.name.endswith(unreadable)]
+        self.check_each([path for path in paths if not path.name.endswith(mistimed)],
+                        self.check_two_passes)
+        self.check_each([path for path in paths if path.name.endswith(mistimed)],
+                        self.check_as_stamped)
 
     def test_bad_mpa_crc(self):
         data = bytearray(plain_bytes(sample("iwarp_write_crc")))

@@ -4,6 +4,7 @@ import random
 import re
 
 import frames
+from clocks import spoiled
 from console import Top, TopTest
 from harness import FAILED, HEALTHY, LOSSY, MANY, STORM, sample
 
@@ -18,8 +19,16 @@ class Header(TopTest):
         totals = report["totals"]
         self.browse(LOSSY).shows(rf"ended: {report['capture']['packets']} packets",
                                  rf"Resent +{totals['retransmitted_packets']} ",
-                                 rf"NAKs +{totals['nak_sequence']} ", r"Drops +0 ", r"Paused +0% ",
-                                 r"Connections \(1\)", "1 warning")
+                                 rf"NAKs +{totals['nak_sequence']} ", r"Drops +0 ",
+                                 r"Paused +unknown ", r"Connections \(1\)", "1 warning")
+
+    def test_a_bad_clock_is_mended_as_in_the_report(self):
+        forms, report = spoiled(LOSSY.read_bytes()), self.json(LOSSY)
+        for cause in "order", "offset", "stray":
+            self.browse(self.file(forms[f"capture-clock:{cause}"], cause)).shows(
+                rf"ended: {report['capture']['packets']} packets", "2 warnings",
+                rf"Resent +{report['totals']['retransmitted_packets']} ")
+        self.browse(self.file(forms["short-snaplen"])).shows("NAKs +unknown ")
 
     def test_a_sparkline_shows_when_it_happened(self):
         early = frames.exchange("10.0.0.1", "10.0.0.2", (5, 6), 1000, messages=50)

@@ -14,6 +14,7 @@ bool lookahead_take(struct lookahead *ahead, struct roce_batch *batch)
 
     if (!ahead->count) {
         ahead->ended = ahead->ended || !ahead->source.take(ahead->source.context, batch);
+        ahead->has_pipe |= batch->count && !batch->progress.total;
         return !ahead->ended;
     }
     roce_batch_slice(batch, oldest, 0, oldest->count);
@@ -25,7 +26,7 @@ bool lookahead_take(struct lookahead *ahead, struct roce_batch *batch)
 
 static bool read_on(struct lookahead *ahead)
 {
-    if (ahead->ended || ahead->never_waits || ahead->count == LOOKAHEAD_BATCHES)
+    if (ahead->ended || (ahead->is_prompt && ahead->has_pipe) || ahead->count == LOOKAHEAD_BATCHES)
         return false;
     struct roce_batch **batch = &ahead->batches[ahead->count];
 

@@ -8,7 +8,8 @@
 
 struct lookahead {
     struct roce_pipeline_source source;
-    bool never_waits;
+    bool is_prompt; /* so it does not look ahead on a pipe */
+    bool has_pipe;
     bool ended;
     size_t count;
     struct roce_batch *batches[LOOKAHEAD_BATCHES]; /* complete, oldest first; made on demand */

@@ -1,7 +1,6 @@
-/* What every batch goes through. For a healthy one that is one look at each timestamp. */
+/* What every batch goes through. A sound one is judged by its first and last few frames. */
 #include <stdlib.h>
 
-#include "offsets.h"
 #include "state.h"
 
 /* The first frames of an interface, and those after a long silence, go to the witness. */
@@ -9,24 +8,25 @@
 
 /* A leap at the start of a batch is judged by the last frames of the one before: one in so many. */
 #define FRAMES_PER_MARK 128
+#define TAIL_MARKS      8
 /* So many of a healthy batch's last frames bring their interfaces' clocks up to date. */
 #define TAIL_FRAMES 16
 
-struct roce_mender *roce_mender_new(const struct roce_mender_options *options)
+struct mender *mender_new(const struct roce_timekeeper_options *options)
 {
-    struct roce_mender *mender = calloc(1, sizeof *mender);
+    struct mender *mender = calloc(1, sizeof *mender);
 
     if (!mender)
         return NULL;
     mender->options = *options;
-    mender->options.decode.skip_crc = true;
-    mender->ahead.source = options->source;
-    mender->ahead.never_waits = options->never_waits;
+    mender->ahead.source = roce_files_source(options->reader);
+    mender->ahead.is_prompt = options->is_prompt;
+    mender->jitter_ns = STAMP_JITTER_NS;
     mender->least_move_ns = ROCE_ENDLESS_TICK;
     return mender;
 }
 
-void roce_mender_free(struct roce_mender *mender)
+void mender_free(struct mender *mender)
 {
     if (!mender)
         return;
@@ -35,23 +35,18 @@ void roce_mender_free(struct roce_mender *mender)
     free(mender);
 }
 
-/* A leap ahead at the very end may be a wild timestamp, which only the next batch would show. */
-static bool is_smooth(const struct roce_mender *mender, const struct roce_batch *batch)
+/* A leap ahead near the end may be a wild timestamp, which only the next batch would show. */
+static bool is_smooth(const struct mender *mender, const struct roce_batch *batch,
+                      struct roce_moves moves)
 {
-    const struct roce_frame *frames = batch->frames;
-    int64_t last_ns = mender->last_ns;
-    int64_t move_ns = 0;
+    const struct roce_frame *last = &batch->frames[batch->count - 1];
+    int64_t before_ns = batch->count > STRAY_RUN ? last[-STRAY_RUN].time_ns : mender->last_ns;
 
-    for (size_t i = 0; i < batch->count; i++) {
-        move_ns = frames[i].time_ns - last_ns;
-        last_ns = frames[i].time_ns;
-        if (ROCE_UNLIKELY((uint64_t)(move_ns + STAMP_JITTER_NS) > LATE_ON_TAP_NS))
-            return false;
-    }
-    return move_ns <= QUEUE_DELAY_NS;
+    return mender->frames && !mender->has_shifts && moves.least_ns >= -mender->jitter_ns &&
+           moves.most_ns <= STANDSTILL_NS && last->time_ns - before_ns <= QUEUE_DELAY_NS;
 }
 
-static void pass_smooth(struct roce_mender *mender, const struct roce_batch *batch)
+static void pass_smooth(struct mender *mender, const struct roce_batch *batch)
 {
     for (size_t i = batch->count - ROCE_MIN(batch->count, TAIL_FRAMES); i < batch->count; i++) {
         struct interface_clock *clock = &mender->clocks[batch->frames[i].interface];
@@ -62,11 +57,11 @@ static void pass_smooth(struct roce_mender *mender, const struct roce_batch *bat
     mender->frames += batch->count;
 }
 
-static void show_witness(struct roce_mender *mender, const struct roce_batch *batch)
+static void show_witness(struct mender *mender, const struct roce_batch *batch)
 {
     int64_t last_ns = mender->last_ns - mender->shift_ns;
 
-    for (size_t i = 0; i < batch->count && !witness_is_full(&mender->witness); i++) {
+    for (size_t i = 0; i < batch->count && mender->shown < WITNESS_MARKS; i++) {
         const struct roce_frame *frame = &batch->frames[i];
         uint16_t *in_a_row = &mender->witnessed[frame->interface];
         struct mark mark;
@@ -77,14 +72,15 @@ static void show_witness(struct roce_mender *mender, const struct roce_batch *ba
         if (*in_a_row == WITNESSED_IN_A_ROW)
             continue;
         ++*in_a_row;
+        mender->shown++;
         if (mark_frame(&mender->options.decode, frame, &mark))
             witness_add(&mender->witness, &mark);
     }
 }
 
-static void remember_tail(struct roce_mender *mender, const struct roce_batch *batch)
+static void remember_tail(struct mender *mender, const struct roce_batch *batch)
 {
-    size_t count = 1 + batch->count / FRAMES_PER_MARK;
+    size_t count = ROCE_MIN(1 + batch->count / FRAMES_PER_MARK, TAIL_MARKS);
 
     for (size_t i = batch->count - ROCE_MIN(count, batch->count); i < batch->count; i++) {
         const struct mark *mark = remember_frame(mender, &batch->frames[i]);
@@ -106,8 +102,7 @@ static int64_t common_divisor(int64_t a, int64_t b)
 }
 
 /* Ends for good at the first small move, which a healthy capture makes within a few frames. */
-static void follow_moves(struct roce_mender *mender, const struct roce_batch *batch,
-                         int64_t last_ns)
+static void follow_moves(struct mender *mender, const struct roce_batch *batch, int64_t last_ns)
 {
     for (size_t i = 0; i < batch->count && mender->least_move_ns >= COARSE_TICK_NS; i++) {
         int64_t move_ns = llabs(batch->frames[i].time_ns - last_ns);
@@ -121,7 +116,7 @@ static void follow_moves(struct roce_mender *mender, const struct roce_batch *ba
     }
 }
 
-static void judge_tick(struct roce_mender *mender)
+static void judge_tick(struct mender *mender)
 {
     struct roce_clock_faults *faults = &mender->faults;
     uint64_t strays = faults->of[ROCE_CLOCK_STRAY].count;
@@ -136,25 +131,45 @@ static void judge_tick(struct roce_mender *mender)
     faults->of[ROCE_CLOCK_STRAY].facts.mended = !is_erratic;
     faults->of[ROCE_CLOCK_COARSE] =
         (struct roce_clock_fault){.count = is_coarse, .facts.size_ns = tick_ns};
-    tick_ns = is_erratic ? ROCE_ENDLESS_TICK : is_coarse ? tick_ns : 0;
-    if (tick_ns == faults->tick_ns)
+    faults->tick_ns = is_erratic ? ROCE_ENDLESS_TICK : is_coarse ? tick_ns : 0;
+}
+
+/* The engine has to stand still for this, so it hears only of the first fault of each kind. */
+static void tell_news(struct mender *mender)
+{
+    const struct roce_clock_faults *faults = &mender->faults;
+    bool is_news = faults->tick_ns != mender->told.tick_ns;
+
+    for (unsigned kind = 0; kind < ROCE_CLOCK_FAULT_KINDS; kind++)
+        is_news |= faults->of[kind].count && !mender->told.of[kind].count;
+    if (!is_news || !mender->options.on_faults)
         return;
-    faults->tick_ns = tick_ns;
-    if (mender->options.on_tick)
-        mender->options.on_tick(mender->options.context, faults);
+    mender->told = *faults;
+    mender->options.on_faults(mender->options.context, faults);
 }
 
 static void complete(void *context, struct roce_batch *batch)
 {
-    const struct roce_pipeline_source *source = &((struct roce_mender *)context)->options.source;
+    roce_reader_complete(((struct mender *)context)->options.reader, batch);
+}
 
-    if (source->complete)
-        source->complete(source->context, batch);
+static void pass_rough(struct mender *mender, struct roce_batch *batch)
+{
+    complete(mender, batch);
+
+    struct roce_frame *frames = roce_batch_frames(batch);
+    size_t kept = mender->options.only_watches ? batch->count : 0;
+
+    for (size_t i = 0; i < kept; i++)
+        mender->stamps_ns[i] = frames[i].time_ns;
+    mend_times(mender, batch);
+    for (size_t i = 0; i < kept; i++)
+        frames[i].time_ns = mender->stamps_ns[i];
 }
 
 static bool take(void *context, struct roce_batch *batch)
 {
-    struct roce_mender *mender = context;
+    struct mender *mender = context;
 
     if (!lookahead_take(&mender->ahead, batch))
         return false;
@@ -163,53 +178,34 @@ static bool take(void *context, struct roce_batch *batch)
 
     const bool is_first = !mender->frames;
     const int64_t before_ns = mender->last_ns;
-    const bool smooth = !is_first && !mender->has_shifts && is_smooth(mender, batch);
+    const struct roce_moves moves = roce_batch_moves(batch, before_ns);
+    const bool smooth = is_smooth(mender, batch, moves);
 
-    if (!smooth ||
+    if (!smooth || moves.most_ns > LATE_ON_TAP_NS ||
         mender->witnessed[batch->frames[batch->count - 1].interface] < WITNESSED_IN_A_ROW)
         show_witness(mender, batch);
-    if (smooth) {
+    if (smooth)
         pass_smooth(mender, batch);
-    } else {
-        complete(mender, batch);
-        mend_times(mender, batch);
-    }
+    else
+        pass_rough(mender, batch);
     remember_tail(mender, batch);
     follow_moves(mender, batch, is_first ? batch->frames[0].time_ns : before_ns);
     judge_tick(mender);
+    tell_news(mender);
     return true;
 }
 
 static void preload(void *context, struct roce_batch *batch, uint64_t serial)
 {
-    const struct roce_pipeline_source *source = &((struct roce_mender *)context)->options.source;
-
-    if (source->preload)
-        source->preload(source->context, batch, serial);
+    roce_reader_preload(((struct mender *)context)->options.reader, batch, serial);
 }
 
 static void abandon(void *context)
 {
-    const struct roce_pipeline_source *source = &((struct roce_mender *)context)->options.source;
-
-    if (source->abandon)
-        source->abandon(source->context);
+    roce_reader_abandon_pipes(((struct mender *)context)->options.reader);
 }
 
-struct roce_pipeline_source roce_mender_source(struct roce_mender *mender)
+struct roce_pipeline_source mender_source(struct mender *mender)
 {
-    return (struct roce_pipeline_source){mender,   preload, take,
-                                         complete, abandon, mender->options.source.is_paced};
-}
-
-struct roce_clock_faults roce_mender_faults(struct roce_mender *mender)
-{
-    struct roce_clock_faults faults = mender->faults;
-    struct offsets offsets;
-
-    offsets_find(&mender->witness, &offsets);
-    if (offsets.largest_ns)
-        blame_offset(&faults, &offsets);
-    offsets_destroy(&offsets);
-    return faults;
+    return (struct roce_pipeline_source){mender, preload, take, complete, abandon, false};
 }

@@ -8,6 +8,9 @@
 /* One in this many delays may be wrong, as when the capture has missed the first request. */
 #define OUTLIER_RATIO 8
 
+/* A standstill can hold back a few answers, and that looks just like a second clock. */
+#define MANY_ANSWERS 32
+
 /* Leaves an answer behind its request, whichever of the two comes first in the file. */
 #define LEAST_DELAY_NS 1
 
@@ -131,7 +134,9 @@ static bool is_behind(const struct evidence *evidence, unsigned way)
         return true;
     /* Where both directions are slow, it is the network. TCP also holds its ACKs back. */
     return (!delays->count || quantile(delays, 0) < 0) && waits->count >= CLOCK_EVIDENCE &&
-           quantile(waits, 1) > (on_tap && !evidence->has_tcp ? LATE_ON_TAP_NS : LATE_IN_STREAM_NS);
+           quantile(waits, 1) >
+               (on_tap && !evidence->has_tcp ? LATE_ON_TAP_NS : LATE_IN_STREAM_NS) &&
+           (on_tap || delays->count || waits->count >= MANY_ANSWERS);
 }
 
 /*
@@ -183,7 +188,7 @@ static const struct mark *judge_pair(struct offsets *offsets, const struct mark 
     for (unsigned way = 0; way < 2; way++) {
         roce_array_sort(&evidence.delays[way], sizeof(int64_t), by_value);
         roce_array_sort(&evidence.waits[way], sizeof(int64_t), by_value);
-        offsets->has_evidence |= evidence.delays[way].count >= CLOCK_EVIDENCE;
+        offsets->answers += evidence.delays[way].count;
     }
     /* Captures from several places, each with both directions, are no tap. */
     bool is_one_place = is_split(&evidence) ||

@@ -11,7 +11,7 @@
 struct offsets {
     struct roce_array pairs; /* those whose clocks differ, by their hash */
     int64_t largest_ns;
-    bool has_evidence; /* some pair of hosts showed whether they do */
+    size_t answers; /* that were seen with their requests, of any hosts */
     /* For the frames of no such pair, where each direction has its own interfaces. */
     int64_t by_interface_ns[ROCE_MAX_INTERFACES];
 };

@@ -34,37 +34,38 @@ struct sorter {
     struct pile piles[MAX_PILES];
 };
 
-bool reading_open(struct reading *reading, const struct roce_repair_files *files,
-                  const struct roce_decode_options *decode, const struct offsets *offsets)
+bool reading_open(struct reading *reading, const struct roce_timekeeper_options *files,
+                  const struct offsets *offsets)
 {
     struct roce_capture_error error;
 
     *reading = (struct reading){
-        .reader = roce_reader_open(files->paths, files->count, files->filter, &error),
+        .reader = roce_reader_open(files->paths, roce_reader_source_count(files->reader),
+                                   files->filter, &error),
         .batch = roce_batch_new(),
         .offsets = offsets,
-        .decode = *decode,
+        .decode = files->decode,
     };
     if (!reading->reader || !reading->batch)
         return false;
     if (!offsets || offsets->largest_ns)
         return true;
-    reading->mender = roce_mender_new(&(struct roce_mender_options){
-        .source = roce_files_source(reading->reader), .decode = *decode});
+    reading->mender = mender_new(
+        &(struct roce_timekeeper_options){.reader = reading->reader, .decode = files->decode});
     return reading->mender != NULL;
 }
 
 void reading_close(struct reading *reading)
 {
     roce_batch_free(reading->batch);
-    roce_mender_free(reading->mender);
+    mender_free(reading->mender);
     roce_reader_close(reading->reader);
 }
 
 bool reading_next_batch(struct reading *reading)
 {
     struct roce_pipeline_source source =
-        reading->mender ? roce_mender_source(reading->mender) : roce_files_source(reading->reader);
+        reading->mender ? mender_source(reading->mender) : roce_files_source(reading->reader);
 
     if (!source.take(source.context, reading->batch))
         return false;
@@ -92,15 +93,18 @@ static size_t deal(struct dealer *dealer, int64_t time_ns)
     return pile;
 }
 
-static size_t count_piles(struct reading *reading)
+size_t count_piles(const struct roce_timekeeper_options *files, const struct offsets *offsets)
 {
     struct dealer dealer = {0};
+    struct reading reading;
+    bool opened = reading_open(&reading, files, offsets);
 
-    while (dealer.piles <= MAX_PILES && reading_next_batch(reading)) {
-        for (size_t i = 0; i < reading->batch->count; i++)
-            deal(&dealer, reading->batch->frames[i].time_ns);
+    while (opened && dealer.piles <= MAX_PILES && reading_next_batch(&reading)) {
+        for (size_t i = 0; i < reading.batch->count; i++)
+            deal(&dealer, reading.batch->frames[i].time_ns);
     }
-    return dealer.piles;
+    reading_close(&reading);
+    return dealer.piles <= MAX_PILES ? dealer.piles : 0;
 }
 
 static void advance(struct pile *pile, size_t own)
@@ -123,21 +127,18 @@ static void advance(struct pile *pile, size_t own)
     }
 }
 
-struct sorter *sorter_new(const struct roce_repair_files *files,
-                          const struct roce_decode_options *decode, const struct offsets *offsets)
+struct sorter *sorter_new(const struct roce_timekeeper_options *files,
+                          const struct offsets *offsets, size_t piles)
 {
-    struct reading survey;
-    size_t piles = reading_open(&survey, files, decode, offsets) ? count_piles(&survey) : 0;
-    struct sorter *sorter = piles && piles <= MAX_PILES ? calloc(1, sizeof *sorter) : NULL;
+    struct sorter *sorter = calloc(1, sizeof *sorter);
 
-    reading_close(&survey);
     if (!sorter)
         return NULL;
     sorter->untold_interfaces = roce_reader_interface_count(files->reader);
     for (size_t i = 0; i < sorter->untold_interfaces; i++)
         sorter->interfaces[i] = *roce_reader_interface(files->reader, i);
     for (size_t i = 0; i < piles; i++) {
-        if (!reading_open(&sorter->piles[sorter->pile_count++].reading, files, decode, offsets)) {
+        if (!reading_open(&sorter->piles[sorter->pile_count++].reading, files, offsets)) {
             sorter_free(sorter);
             return NULL;
         }
@@ -153,8 +154,7 @@ void sorter_free(struct sorter *sorter)
     free(sorter);
 }
 
-/* A part may begin at the very time at which another ends, so on a tie the one under way goes on.
- */
+/* A part may begin just when another ends, so on a tie the one under way goes on. */
 static bool goes_before(const struct sorter *sorter, const struct pile *a, const struct pile *b)
 {
     if (a->frame->time_ns != b->frame->time_ns)

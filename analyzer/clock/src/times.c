@@ -3,9 +3,11 @@
 
 #include "state.h"
 
+#define FARTHEST_VOTER 65536 /* frames */
+
 /* One frame of a batch that is being mended. Those before it have their new times. */
 struct place {
-    struct roce_mender *mender;
+    struct mender *mender;
     struct roce_batch *batch;
     size_t index;
     size_t remembered; /* the frames before this one have had their chance to be in the ring */
@@ -15,9 +17,18 @@ struct place {
 
 /* How the flows before a leap go on after it. */
 struct vote {
+    int64_t since_ns; /* a flow last seen before this would go on, whatever the leap was */
     unsigned onward;
     unsigned rewound;
     bool same_hosts;
+};
+
+/* A look at the frames from a place on. */
+struct scan {
+    int64_t until_ns;
+    int64_t last_ns;
+    size_t distance;
+    bool ended;
 };
 
 /* The next frames of the same interface, by their times. */
@@ -31,7 +42,7 @@ static const struct roce_frame *peek(const struct place *place, size_t distance)
     return lookahead_frame(&place->mender->ahead, place->batch, place->index + distance);
 }
 
-const struct mark *remember_frame(struct roce_mender *mender, const struct roce_frame *frame)
+const struct mark *remember_frame(struct mender *mender, const struct roce_frame *frame)
 {
     struct mark *mark = &mender->recent[mender->marked % NEARBY_FRAMES];
 
@@ -50,31 +61,31 @@ static void remember_up_to(struct place *place)
     place->remembered = place->index;
 }
 
-static size_t recent_count(const struct roce_mender *mender)
+static size_t recent_count(const struct mender *mender)
 {
     return (size_t)ROCE_MIN(mender->marked, NEARBY_FRAMES);
 }
 
-/* The marks from the place on, until time leaps back again or reaches `until_ns`. */
-static size_t mark_ahead(const struct place *place, int64_t until_ns, struct mark *marks)
+/* Marks the next frames, until time leaps back again or reaches the scan's end. */
+static size_t mark_ahead(const struct place *place, struct scan *scan, struct mark *marks)
 {
-    int64_t last_ns = place->frame->time_ns;
     size_t count = 0;
 
-    for (size_t i = 0; i < NEARBY_FRAMES; i++) {
-        const struct roce_frame *frame = peek(place, i);
+    for (size_t i = 0; i < NEARBY_FRAMES && !scan->ended; i++) {
+        const struct roce_frame *frame = peek(place, scan->distance++);
 
-        if (!frame || frame->time_ns < last_ns - STAMP_JITTER_NS || frame->time_ns >= until_ns)
-            break;
-        last_ns = frame->time_ns;
-        count += mark_frame(&place->mender->options.decode, frame, &marks[count]);
+        scan->ended = !frame || frame->time_ns < scan->last_ns - place->mender->jitter_ns ||
+                      frame->time_ns >= scan->until_ns;
+        if (!scan->ended) {
+            scan->last_ns = frame->time_ns;
+            count += mark_frame(&place->mender->options.decode, frame, &marks[count]);
+        }
     }
     return count;
 }
 
-/* A mark that comes early after the leap may be a resend, so each flow is judged by its furthest.
- */
-static void vote_on_flow(const struct roce_mender *mender, const struct mark *furthest,
+/* The first marks after a leap may be resends, so each flow is judged by its furthest. */
+static void vote_on_flow(const struct mender *mender, const struct mark *furthest,
                          struct vote *vote)
 {
     bool known = false;
@@ -83,21 +94,19 @@ static void vote_on_flow(const struct roce_mender *mender, const struct mark *fu
     for (const struct mark *old = mender->recent; old < mender->recent + recent_count(mender);
          old++) {
         vote->same_hosts |= old->hosts == furthest->hosts;
-        known |= old->flow == furthest->flow;
+        known |= old->flow == furthest->flow && old->time_ns >= vote->since_ns;
         past &= old->flow != furthest->flow || mark_is_past(furthest, old);
     }
     vote->onward += known && past;
     vote->rewound += known && !past;
 }
 
-static struct vote take_vote(struct place *place, int64_t until_ns)
+static void vote_on_next_frames(const struct place *place, struct scan *scan, struct vote *vote)
 {
     struct mark marks[NEARBY_FRAMES];
-    size_t count = mark_ahead(place, until_ns, marks);
-    struct vote vote = {0};
+    size_t count = mark_ahead(place, scan, marks);
     size_t flows = 0;
 
-    remember_up_to(place);
     for (size_t i = 0; i < count; i++) {
         size_t at = 0;
 
@@ -108,7 +117,20 @@ static struct vote take_vote(struct place *place, int64_t until_ns)
         flows += at == flows;
     }
     for (size_t i = 0; i < flows; i++)
-        vote_on_flow(place->mender, &marks[i], &vote);
+        vote_on_flow(place->mender, &marks[i], vote);
+}
+
+/* Among thousands of connections, it takes a while before one from before the leap is back. */
+static struct vote take_vote(struct place *place, int64_t since_ns, int64_t until_ns)
+{
+    struct scan scan = {.until_ns = until_ns, .last_ns = place->frame->time_ns};
+    struct vote vote = {.since_ns = since_ns};
+
+    remember_up_to(place);
+    do
+        vote_on_next_frames(place, &scan, &vote);
+    while (!vote.onward && !vote.rewound && vote.same_hosts && !scan.ended &&
+           scan.distance < FARTHEST_VOTER);
     return vote;
 }
 
@@ -124,8 +146,7 @@ static bool has_role(const struct mark *marks, size_t count, const struct mark *
 }
 
 /* Whether a request from just before the leap gets its first answer after it, with no resend. */
-static bool answer_spans_leap(const struct roce_mender *mender, const struct mark *after,
-                              size_t count)
+static bool answer_spans_leap(const struct mender *mender, const struct mark *after, size_t count)
 {
     const struct mark *before = mender->recent;
 
@@ -142,9 +163,11 @@ static bool answer_spans_leap(const struct roce_mender *mender, const struct mar
 
 static bool work_spans_leap(struct place *place)
 {
-    const struct roce_mender *mender = place->mender;
+    const struct mender *mender = place->mender;
     struct mark after[NEARBY_FRAMES];
-    size_t count = mark_ahead(place, place->frame->time_ns + QUEUE_DELAY_NS, after);
+    const int64_t time_ns = place->frame->time_ns;
+    size_t count = mark_ahead(
+        place, &(struct scan){.until_ns = time_ns + QUEUE_DELAY_NS, .last_ns = time_ns}, after);
 
     remember_up_to(place);
     if (!count || !mender->marked)
@@ -222,7 +245,7 @@ static bool is_stray(const struct place *place, int64_t *next_ns)
 /* A silence comes before a packet that opens a message, and after any other. */
 static int64_t time_for_stray(const struct place *place, int64_t next_ns)
 {
-    const struct roce_mender *mender = place->mender;
+    const struct mender *mender = place->mender;
     int64_t earliest_ns = mender->frames ? mender->last_ns : next_ns;
     struct mark mark;
 
@@ -237,7 +260,7 @@ static int64_t time_for_stray(const struct place *place, int64_t next_ns)
 /* Interfaces that share a clock must move by the same amount, or their frames would not mesh. */
 static void close_step(const struct place *place, int64_t size_ns)
 {
-    struct roce_mender *mender = place->mender;
+    struct mender *mender = place->mender;
     struct roce_clock_fault *steps = &mender->faults.of[ROCE_CLOCK_STEP];
 
     if (place->clock->steps == steps->count ||
@@ -256,37 +279,70 @@ static int64_t shifted(const struct place *place, int64_t time_ns)
     return ROCE_MIN(ROCE_MAX(time_ns + place->clock->shift_ns, 0), ROCE_TIME_MAX);
 }
 
+/* A capture that has been harmlessly late once will be so again, and each vote has its cost. */
+static void excuse_jitter(struct mender *mender, int64_t leap_ns)
+{
+    mender->jitter_ns = ROCE_MAX(mender->jitter_ns, ROCE_MIN(-2 * leap_ns, QUEUE_DELAY_NS));
+}
+
 /* Interfaces that have no hosts in common may take turns in a file, and do no harm. */
 static void on_leap_back(struct place *place, int64_t own_leap_ns, int64_t leap_ns)
 {
-    struct roce_mender *mender = place->mender;
-    bool is_own = own_leap_ns < -STAMP_JITTER_NS;
-    struct vote vote = take_vote(place, place->frame->time_ns - ROCE_MIN(leap_ns, own_leap_ns));
-    bool is_large = ROCE_MIN(leap_ns, own_leap_ns) < -QUEUE_DELAY_NS;
+    struct mender *mender = place->mender;
+    const int64_t size_ns = ROCE_MIN(leap_ns, own_leap_ns);
+    const bool is_own = own_leap_ns < -mender->jitter_ns;
+    const bool is_large = size_ns < -QUEUE_DELAY_NS;
+    const bool is_unset = place->frame->time_ns < LONGEST_IDLE_NS && -own_leap_ns > LONGEST_IDLE_NS;
+    const struct vote vote = mender->faults.of[ROCE_CLOCK_ORDER].count > NEARBY_FRAMES
+                                 ? (struct vote){.rewound = 1}
+                                 : take_vote(place, shifted(place, place->frame->time_ns),
+                                             place->frame->time_ns - size_ns);
 
-    if (is_own && !mender->is_appended && vote.onward && vote.onward >= vote.rewound) {
-        if (own_leap_ns < -MIRROR_SKEW_NS)
-            close_step(place, own_leap_ns);
-    } else if (vote.rewound > vote.onward || (is_large && (is_own || vote.same_hosts))) {
+    if (!is_large && vote.rewound <= vote.onward) {
+        excuse_jitter(mender, size_ns);
+    } else if (is_unset || (own_leap_ns < -QUEUE_DELAY_NS && !mender->is_appended && vote.onward &&
+                            vote.onward >= vote.rewound)) {
+        close_step(place, own_leap_ns);
+    } else if (vote.rewound > vote.onward || is_own || vote.same_hosts) {
         note_fault(place, ROCE_CLOCK_ORDER, shifted(place, place->frame->time_ns), leap_ns);
         mender->is_appended |= is_own;
         mender->marked = 0;
     }
 }
 
+/* No silence is this long: the clock had never been set, or a connection outlives the leap. */
+static bool is_surely_step(struct place *place, int64_t leap_ns)
+{
+    return leap_ns > LONGEST_IDLE_NS &&
+           (place->clock->last_ns < LONGEST_IDLE_NS || take_vote(place, 0, ROCE_TIME_MAX).onward);
+}
+
+/*
+ * A leap ahead is a silence, unless the packets show otherwise. One in the midst of work may still
+ * be a link that stood still, so it is named and left open.
+ */
 static void on_leap_ahead(struct place *place, int64_t leap_ns)
 {
-    const struct roce_mender *mender = place->mender;
-    bool follows_others = place->clock->steps < mender->faults.of[ROCE_CLOCK_STEP].count &&
-                          mender->step_ns > 0 && leap_ns > mender->step_ns / 2;
+    struct mender *mender = place->mender;
+    struct roce_clock_fault *steps = &mender->faults.of[ROCE_CLOCK_STEP];
+    const int64_t shift_ns = place->clock->shift_ns;
 
-    if (follows_others || leap_ns > LONGEST_IDLE_NS || work_spans_leap(place))
+    if (leap_ns >= shift_ns && leap_ns - shift_ns < shift_ns / STRAY_RUN) {
+        place->clock->shift_ns = 0; /* it was set back, and is now right again */
+    } else if (is_surely_step(place, leap_ns) ||
+               (place->clock->steps < steps->count && mender->step_ns > 0 &&
+                leap_ns > mender->step_ns / 2)) {
         close_step(place, leap_ns);
+    } else if (leap_ns > STANDSTILL_NS && work_spans_leap(place)) {
+        note_fault(place, ROCE_CLOCK_STEP, mender->last_ns, leap_ns);
+        place->clock->steps = steps->count;
+        steps->facts = (struct roce_clock_facts){leap_ns, .mended = false};
+    }
 }
 
 static int64_t mended_time(struct place *place)
 {
-    const struct roce_mender *mender = place->mender;
+    const struct mender *mender = place->mender;
     struct interface_clock *clock = place->clock;
     const int64_t time_ns = place->frame->time_ns;
     const int64_t own_leap_ns = clock->seen ? time_ns - clock->last_ns : 0;
@@ -295,11 +351,13 @@ static int64_t mended_time(struct place *place)
     if (!clock->seen)
         *clock = (struct interface_clock){.shift_ns = mender->shift_ns,
                                           .steps = mender->faults.of[ROCE_CLOCK_STEP].count};
-    if (clock->seen ? (own_leap_ns < -STAMP_JITTER_NS || own_leap_ns > QUEUE_DELAY_NS) &&
+    if (clock->seen ? (own_leap_ns < -mender->jitter_ns || own_leap_ns > QUEUE_DELAY_NS) &&
                           is_stray(place, &next_ns)
                     : first_is_stray(place, &next_ns)) {
-        if (clock->seen && llabs(own_leap_ns) <= QUEUE_DELAY_NS)
+        if (clock->seen && llabs(own_leap_ns) <= QUEUE_DELAY_NS) {
+            excuse_jitter(place->mender, own_leap_ns);
             return shifted(place, time_ns);
+        }
         int64_t new_ns = time_for_stray(place, shifted(place, next_ns));
 
         note_fault(place, ROCE_CLOCK_STRAY, new_ns, time_ns - next_ns);
@@ -308,16 +366,16 @@ static int64_t mended_time(struct place *place)
 
     const int64_t leap_ns = mender->frames ? shifted(place, time_ns) - mender->last_ns : 0;
 
-    if (own_leap_ns < -STAMP_JITTER_NS || leap_ns < -STAMP_JITTER_NS)
+    if (ROCE_MIN(own_leap_ns, leap_ns) < -mender->jitter_ns)
         on_leap_back(place, own_leap_ns, leap_ns);
-    else if (leap_ns > STANDSTILL_NS && clock->seen)
+    else if (leap_ns > QUEUE_DELAY_NS && clock->seen)
         on_leap_ahead(place, leap_ns);
     clock->last_ns = time_ns;
     clock->seen = true;
     return shifted(place, time_ns);
 }
 
-void mend_times(struct roce_mender *mender, struct roce_batch *batch)
+void mend_times(struct mender *mender, struct roce_batch *batch)
 {
     struct roce_frame *frames = roce_batch_frames(batch);
     struct place place = {.mender = mender, .batch = batch};

@@ -105,6 +105,9 @@ static void learn(struct comparer *comparer, enum roce_side tap, const struct ro
 
     if (!has_memory(comparer, snapshot))
         return;
+    if (comparer->status == ROCE_COMPARE_DONE &&
+        comparer->io->can_do_better(comparer->io->context, tap, snapshot))
+        comparer->status = ROCE_COMPARE_AGAIN;
     summary->packets = snapshot->capture.packets;
     summary->first_ns = snapshot->capture.first_ns;
     summary->last_ns = snapshot->capture.last_ns;

@@ -21,13 +21,10 @@ struct roce_pipeline *roce_compare_open(struct comparer *comparer, enum roce_sid
     if (comparer->status != ROCE_COMPARE_DONE)
         return NULL;
 
-    struct roce_reader *reader = comparer->io->open(comparer->io->context, tap);
-
-    if (!reader) {
+    if (!comparer->io->open(comparer->io->context, tap, &options.source)) {
         comparer->status = ROCE_COMPARE_STOPPED;
         return NULL;
     }
-    options.source = roce_files_source(reader);
     options.threads = comparer->options.threads;
 
     struct roce_pipeline *pipeline = roce_pipeline_new(&options);

@@ -1,5 +1,5 @@
 /* Merging the shards' events into one point's numbers and findings, and passing them on. */
-#include "result/point.h"
+#include "withhold.h"
 
 void point_tell_subscribers(const struct point *point, const struct roce_event *event)
 {
@@ -17,7 +17,8 @@ static void deliver_occurrence(struct point *point, const struct roce_event *eve
     uint32_t number = numbering_of_flow(&point->numbering, event->flow);
 
     finding_table_add(&point->findings, raised, number);
-    if (raised->sums_up || !point->subscriber_count)
+    if (raised->sums_up || !point->subscriber_count ||
+        roce_findings_have(withheld_findings(point), raised->occurrence.kind))
         return;
 
     struct roce_occurrence occurrence = raised->occurrence;

@@ -25,9 +25,11 @@ unsigned withheld_by_clock(const struct point *point)
         if (clock->of[kind].count && !clock->of[kind].facts.mended)
             return ALL_TIMES | ROCE_WITHHELD_SEQUENCE;
     }
+    if (clock->of[ROCE_CLOCK_STEP].count && !clock->of[ROCE_CLOCK_STEP].facts.mended)
+        withheld = ALL_TIMES & ~ROCE_WITHHELD_TIMEOUTS;
     if (!clock->tick_ns)
         return withheld;
-    return ROCE_WITHHELD_LATENCY | ROCE_WITHHELD_SHARES |
+    return withheld | ROCE_WITHHELD_LATENCY | ROCE_WITHHELD_SHARES |
            (clock->tick_ns > CERTAIN_SILENCE_NS / 2 ? ROCE_WITHHELD_TIMEOUTS : 0) |
            (is_too_short(point, point->capture.last_ns - point->capture.first_ns)
                 ? ROCE_WITHHELD_RATES

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "clock/timekeeper.h"
 #include "state.h"
 
 #define SHORTEST_WAIT_MS 10 /* frames that fall due meanwhile go in together */
@@ -13,6 +14,7 @@
 struct replay {
     struct roce_session *session;
     struct roce_reader *reader;
+    struct roce_timekeeper *timekeeper;
     struct roce_batch *batch; /* which goes to the pipeline in parts, as its frames fall due */
     size_t played;            /* of its frames */
     int wake_fd;
@@ -92,6 +94,45 @@ static size_t play(struct replay *replay, const struct roce_frame *frames, size_
     return due;
 }
 
+static void set_faults(void *context, const struct roce_clock_faults *faults)
+{
+    struct roce_session *session = context;
+
+    roce_session_lock(session);
+    session->clock_faults = *faults;
+    roce_engine_set_clock_faults(session->engine, faults);
+    roce_session_unlock(session);
+}
+
+/* At the files' end: whether they are being read again, in a better order. */
+static bool start_over(struct replay *replay)
+{
+    struct roce_session *session = replay->session;
+
+    set_faults(session, roce_timekeeper_conclude(replay->timekeeper));
+    if (!session->options.may_start_over || keeps_time(replay) || session->stopping)
+        return false;
+
+    struct roce_view *view = roce_session_view(session, ROCE_VIEW_SUMMARY);
+    bool again = view && roce_timekeeper_plan(replay->timekeeper, view->snapshot) &&
+                 roce_timekeeper_rewind(replay->timekeeper) && roce_session_reset(session);
+
+    roce_view_free(view);
+    replay->has_origin &= !again;
+    return again;
+}
+
+static bool read_batch(struct replay *replay)
+{
+    struct roce_pipeline_source source = roce_timekeeper_source(replay->timekeeper);
+
+    if (!source.take(source.context, replay->batch))
+        return start_over(replay) && read_batch(replay);
+    if (source.complete)
+        source.complete(source.context, replay->batch);
+    return true;
+}
+
 static bool take(void *context, struct roce_batch *part)
 {
     struct replay *replay = context;
@@ -101,7 +142,7 @@ static bool take(void *context, struct roce_batch *part)
         tick(replay);
     if (replay->played == batch->count && !replay->session->stopping) {
         replay->played = 0;
-        if (!roce_reader_read(replay->reader, replay->batch)) {
+        if (!read_batch(replay)) {
             replay->was_read_through = !replay->session->stopping;
             return false;
         }
@@ -151,7 +192,18 @@ static bool open_files(struct roce_session *session, struct roce_pipeline_source
         return roce_session_refuse(error, errno);
     replay->reader = roce_reader_open(options->paths, options->path_count, options->filter, error);
     *source = (struct roce_pipeline_source){replay, .take = take, .is_paced = options->speed > 0};
-    return replay->reader != NULL;
+    if (!replay->reader)
+        return false;
+    replay->timekeeper = roce_timekeeper_new(&(struct roce_timekeeper_options){
+        .reader = replay->reader,
+        .paths = options->paths,
+        .filter = options->filter,
+        .decode = options->decode,
+        .is_prompt = true,
+        .on_faults = set_faults,
+        .context = session,
+    });
+    return replay->timekeeper || roce_session_refuse(error, ENOMEM);
 }
 
 static void stop_files(struct roce_session *session)
@@ -167,6 +219,7 @@ static void close_files(struct roce_session *session)
     struct replay *replay = session->source;
 
     roce_batch_free(replay->batch);
+    roce_timekeeper_free(replay->timekeeper);
     roce_reader_close(replay->reader);
     if (replay->wake_fd >= 0)
         close(replay->wake_fd);

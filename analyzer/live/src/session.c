@@ -140,8 +140,11 @@ bool roce_session_reset(struct roce_session *session)
     struct roce_engine *unwanted = replaced ? session->engine : fresh;
     if (replaced) {
         session->engine = fresh;
+        roce_engine_set_clock_faults(fresh, &session->clock_faults);
         restart_counts(session);
         roce_recent_clear(&session->recent);
+        if (session->options.on_reset)
+            session->options.on_reset(session->options.subscriber.context);
     }
     roce_session_unlock(session);
 

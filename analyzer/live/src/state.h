@@ -46,6 +46,7 @@ struct roce_session {
 
     /* All below is for the pipeline's hooks, and for whoever has the lock, which holds them off. */
     struct roce_engine *engine;
+    struct roce_clock_faults clock_faults;
     enum roce_session_state state;
     uint32_t resets;
     int64_t now_ns;

@@ -22,6 +22,7 @@ struct roce_monitor {
     int64_t survey_due_ns;
     int stream_error; /* the last that was warned of */
     bool stream_has_failed;
+    bool is_short_of_memory; /* for a look at the findings */
 
     struct watch watch;
     struct stream stream;
@@ -144,16 +145,19 @@ bool roce_monitor_prepare(struct roce_monitor *monitor, struct roce_session *ses
     return false;
 }
 
-static void survey(struct roce_monitor *monitor, bool last)
+/* False if memory was short. */
+static bool survey(struct roce_monitor *monitor, bool last)
 {
     int64_t began_ns = roce_steady_time();
     struct roce_view *view = roce_session_view(monitor->session, ROCE_VIEW_SUMMARY);
     int64_t rest_ns = (roce_steady_time() - began_ns) * REST_FACTOR;
 
     monitor->survey_due_ns = began_ns + ROCE_MAX(rest_ns, SURVEY_NS);
-    if (view)
-        roce_watch_survey(&monitor->watch, view, last);
+    if (!view)
+        return false;
+    roce_watch_survey(&monitor->watch, view, last);
     roce_view_free(view);
+    return true;
 }
 
 static bool has_other_work(const struct roce_monitor *monitor)
@@ -177,7 +181,7 @@ static int64_t work(struct roce_monitor *monitor)
     follow_status(monitor);
     roce_watch_collect(&monitor->watch, monitor->session, false);
     if (roce_steady_time() >= monitor->survey_due_ns)
-        survey(monitor, false);
+        monitor->is_short_of_memory = !survey(monitor, false);
     int64_t save_due_ns = roce_recorder_work(&monitor->recorder, roce_steady_time());
     flush_stream(monitor, 0);
     roce_server_work(&monitor->server);
@@ -191,7 +195,9 @@ void roce_monitor_run(struct roce_monitor *monitor, int stop_fd, int64_t duratio
     int64_t end_ns = duration_ns ? roce_steady_time() + duration_ns : INT64_MAX;
     while (roce_steady_time() < end_ns) {
         int64_t due_ns = work(monitor);
-        if (monitor->status.state == ROCE_SESSION_ENDED ||
+        /* Short of memory it would be blind to new connections; a supervisor can start another. */
+        if (monitor->status.state == ROCE_SESSION_ENDED || monitor->status.out_of_memory ||
+            monitor->is_short_of_memory ||
             (monitor->stream.error == EPIPE && !has_other_work(monitor)))
             return;
 
@@ -211,12 +217,14 @@ void roce_monitor_run(struct roce_monitor *monitor, int stop_fd, int64_t duratio
 bool roce_monitor_finish(struct roce_monitor *monitor)
 {
     roce_watch_collect(&monitor->watch, monitor->session, true);
-    survey(monitor, true);
+    monitor->is_short_of_memory |= !survey(monitor, true);
+    if (monitor->is_short_of_memory)
+        monitor->options.warn("memory ran out, so findings may be missing");
     roce_recorder_work(&monitor->recorder, INT64_MAX);
     flush_stream(monitor, LAST_PATIENCE_MS);
     roce_stream_abandon(&monitor->stream);
     if (monitor->stream.lost_lines && monitor->stream.error != EPIPE)
         monitor->options.warn("standard output did not take %s of the findings' lines",
                               roce_count_text(monitor->stream.lost_lines).text);
-    return !monitor->stream_has_failed;
+    return !monitor->stream_has_failed && !monitor->is_short_of_memory;
 }

@@ -1,7 +1,7 @@
 // The embedded data. Everywhere else, a time is nanoseconds on the graphs' axis.
 
 // Nanoseconds since 1970 have more digits than a double holds.
-const MOMENT_KEY = '(?:start|first|last|origin)_ns';
+const MOMENT_KEY = '(?:start|first|last|origin|from|to)_ns';
 const data = JSON.parse(
   $('#data').textContent.replace(new RegExp(`("${MOMENT_KEY}":)(-?\\d+)`, 'g'), '$1"$2"'),
   ((isMoment) => (key, value) =>
@@ -15,7 +15,8 @@ const {report, whole} = data;
 const DAY = 86400e9;
 const startIsWild =
   data.timeline.steps.length > 0 && Number(data.timeline.origin_ns - report.capture.start_ns) > DAY;
-const axisZero = startIsWild ? data.timeline.origin_ns : (report.capture.start_ns ?? 0n);
+const captureStart = (report.capture.window?.whole ?? report.capture).start_ns ?? 0n;
+const axisZero = startIsWild ? data.timeline.origin_ns : captureStart;
 const onAxis = (ns) => Number(ns - axisZero);
 
 const timeline = (() => {

@@ -21,18 +21,21 @@ function showHeading() {
       .join(', ') + (whole.files > 3 ? ` and ${whole.files - 3} more` : '');
   document.title = `${title} – rocescope report`;
   $('h1').textContent = title;
+  const span = isKnown(capture.duration_ns) ? durationText(capture.duration_ns) : 'An unknown span';
   $('#subtitle').textContent = capture.packets
-    ? `${durationText(capture.duration_ns)} from ${dateText(capture.start_ns)}`
+    ? `${span} from ${dateText(capture.start_ns)}`
     : 'No packets';
   $('#version').textContent = `Made by rocescope ${data.version}.`;
+  const counted = (...keys) =>
+    totals.unknown?.includes(keys[0]) ? 'unknown' : countText(sum(keys.map((key) => totals[key])));
   $('#tiles').append(
     ...[
       ['RDMA packets', countText(capture.rdma_packets)],
       ['Connections', countText(totals.connections)],
       ['Completed', bytesText(workOf(totals, 'bytes'))],
-      ['Resent', countText(totals.retransmitted_packets)],
-      ['NAKs', countText(totals.nak_sequence + totals.nak_rnr + totals.nak_fatal)],
-      ['Timeouts', countText(totals.timeouts)],
+      ['Resent', counted('retransmitted_packets')],
+      ['NAKs', counted('nak_sequence', 'nak_rnr', 'nak_fatal')],
+      ['Timeouts', counted('timeouts')],
       ['CE / CNP', `${countText(totals.ecn_ce)} / ${countText(totals.cnp)}`],
       ['Pause frames', countText(totals.pause_frames)],
     ].map(([name, value]) => element('div', {}, element('dt', {}, name), element('dd', {}, value))),
@@ -133,11 +136,21 @@ function findingCard(finding, index) {
   );
 }
 
+function windowNote({from_ns: from, to_ns: to, whole: capture}) {
+  return note(
+    `This is a window, from ${from ? offsetText(onAxis(from)) : 'the start'} to ` +
+      `${isKnown(to) ? offsetText(onAxis(to)) : 'the end'}, of a capture of ` +
+      `${durationText(capture.duration_ns)}. The figures are the window’s. Findings are those ` +
+      'that touch it, judged on the whole capture.',
+  );
+}
+
 function showFindings() {
   const card = (style, ...content) => element('div', {class: `card ${style}`}, content);
   const problems = report.capture.files.map((file) => file.problem).filter(Boolean);
   const isClean = report.findings.every((finding) => finding.severity === 'info');
   const {nothing_analysed: nothingAnalysed, remarks} = report.capture;
+  const extent = report.capture.window ? 'window' : 'capture';
   const isEmpty = whole.narrowed && whole.selected === 0;
 
   fillIn($('#findings'), {}, [
@@ -151,13 +164,14 @@ function showFindings() {
             ? 'The run was interrupted.'
             : 'Not all of the input was analysed.'),
       ),
+    report.capture.window && windowNote(report.capture.window),
     whole.narrowed &&
       note(
         `A selection leaves ${countText(whole.selected)} of ` +
           `${plural(whole.connections, 'connection')}. The totals, the timeline, the pauses and the ` +
-          'figures in a finding’s summary are still of the whole capture.',
+          `figures in a finding’s summary are still of the whole ${extent}.`,
       ),
-    nothingAnalysed && card('info', `${nothingAnalysed}.`),
+    nothingAnalysed && card('info', `${nothingAnalysed.replace('capture', extent)}.`),
     remarks.map((it) => note(`${it.label}: ${it.text}`)),
     !nothingAnalysed &&
       isClean &&

@@ -8,7 +8,9 @@ const collator = new Intl.Collator('en', {numeric: true});
 
 function counterColumn(heading, ...keys) {
   const value = (it) => sum(keys.map((key) => bothEnds(it, key)));
-  return {heading, value, text: (it) => countText(value(it)), isOptional: true};
+  const isUnknown = (it) => it.ends.some((end) => end.unknown?.includes(keys[0]));
+  const text = (it) => (isUnknown(it) ? 'unknown' : countText(value(it)));
+  return {heading, value, text, isOptional: true};
 }
 
 function worstLatency(connection) {

@@ -187,12 +187,13 @@ function showFindingMarks(marks, graph) {
 function showZoomButtons() {
   const everything = () =>
     padded([timeline.starts[0], timeline.starts.at(-1) + timeline.width], 0.01);
+  const everyTime = report.capture.window ? 'Whole window' : 'Whole capture';
   const buttons = [
     ['←', 'Earlier', () => zoomBy(1, -0.4)],
     ['→', 'Later', () => zoomBy(1, 0.4)],
     ['+', 'Zoom in', () => zoomBy(0.5)],
     ['−', 'Zoom out', () => zoomBy(2)],
-    ['Whole capture', 'Whole capture', () => showRange(homeRange())],
+    [everyTime, everyTime, () => showRange(homeRange())],
     timeline.hasStrays && ['With stray times', 'With stray times', () => showRange(everything())],
   ];
   $('#zoom').append(

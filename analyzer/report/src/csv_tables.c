@@ -37,7 +37,7 @@ static void write_moment(struct csv *csv, const struct roce_report *report, cons
     if (ns < 0)
         roce_csv_text(csv, offset_name, NULL);
     else
-        roce_csv_seconds(csv, offset_name, ns - report->scope.snapshot->capture.first_ns);
+        roce_csv_seconds(csv, offset_name, ns - roce_scope_origin(&report->scope));
 }
 
 static void write_work(struct csv *csv, const struct roce_counters *counters)
@@ -77,10 +77,7 @@ static void write_figures(struct csv *csv, const struct roce_end *end)
     roce_csv_known(csv, "priority", end->priority);
     roce_csv_bool(csv, "ecn_capable", end->ecn_capable);
     for (const struct roce_metric *it = roce_metrics; it < roce_metrics + roce_metric_count; it++)
-        roce_csv_known(csv, it->key,
-                       end->counters.unknown & ROCE_METRIC_BIT_AT(it->offset)
-                           ? ROCE_UNKNOWN
-                           : (int64_t)roce_metric_value(it, &end->counters));
+        roce_csv_uint(csv, it->key, roce_metric_value(it, &end->counters));
     write_work(csv, &end->counters);
     roce_csv_known(csv, "goodput_bps", end->goodput);
     write_latency(csv, "ack_latency_", &end->latency[ROCE_LATENCY_ACK]);
@@ -91,6 +88,18 @@ static void write_figures(struct csv *csv, const struct roce_end *end)
     }
     csv->prefixes[1] = NULL;
     roce_csv_known(csv, "cnp_delay_ns", end->cnp_delay_ns);
+}
+
+static void write_unknown(struct csv *csv, const struct roce_end *end)
+{
+    struct list keys;
+
+    keys.length = 0;
+    keys.text[0] = '\0';
+    for (const struct roce_metric *it = roce_metrics; it < roce_metrics + roce_metric_count; it++)
+        if (end->counters.unknown & ROCE_METRIC_BIT_AT(it->offset))
+            list_add(&keys, it->key);
+    roce_csv_text(csv, "unknown", keys.text);
 }
 
 static void write_ends(struct csv *csv, const struct roce_connection *connection,
@@ -129,6 +138,7 @@ static void write_connection(struct csv *csv, const struct roce_report *report,
     write_moment(csv, report, "start_ns", "start_s", connection->first_ns);
     roce_csv_known(csv, "duration_ns", connection->last_ns - connection->first_ns);
     write_ends(csv, connection, write_figures);
+    write_ends(csv, connection, write_unknown);
     roce_csv_end_row(csv);
 }
 
@@ -150,8 +160,7 @@ static void write_connections(struct roce_printer *printer, const struct roce_re
     write_connection(&csv, report, &connection);
     size_t count = ranked ? request.ranking.count : scope->snapshot->connection_count;
     for (size_t i = 0; i < count && !printer->error; i++) {
-        roce_snapshot_connection(scope->snapshot, ranked ? request.ranking.ranks[i].index : i,
-                                 &connection);
+        roce_scope_connection(scope, ranked ? request.ranking.ranks[i].index : i, &connection);
         if (roce_selection_matches(scope->selection, &connection))
             write_connection(&csv, report, &connection);
     }

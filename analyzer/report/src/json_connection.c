@@ -21,13 +21,18 @@ void roce_json_counters(struct roce_printer *printer, const struct roce_counters
     write_work(printer, "atomic", &counters->completed[ROCE_VERB_ATOMIC]);
     roce_json_end_object(printer);
 
-#define WRITE_METRIC(key)                                                                          \
-    if (counters->unknown & ROCE_METRIC_BIT(key))                                                  \
-        roce_json_null(printer, #key);                                                             \
-    else                                                                                           \
-        roce_json_uint(printer, #key, counters->key);
+#define WRITE_METRIC(key) roce_json_uint(printer, #key, counters->key);
     ROCE_METRICS(WRITE_METRIC)
 #undef WRITE_METRIC
+
+    /* A count is always a number, so those that the capture cannot give are named apart. */
+    if (!counters->unknown)
+        return;
+    roce_json_array(printer, "unknown");
+    for (const struct roce_metric *it = roce_metrics; it < roce_metrics + roce_metric_count; it++)
+        if (counters->unknown & ROCE_METRIC_BIT_AT(it->offset))
+            roce_json_name(printer, NULL, it->key);
+    roce_json_end_array(printer);
 }
 
 ROCE_ALWAYS_INLINE void write_latency(struct roce_printer *printer, const char *key,

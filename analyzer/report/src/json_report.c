@@ -101,6 +101,24 @@ static void write_unanalysed(struct roce_printer *printer, const struct roce_rep
     roce_json_end_array(printer);
 }
 
+static void write_window(struct roce_printer *printer, const struct roce_window_view *window)
+{
+    if (!window) {
+        roce_json_known(printer, "window", ROCE_UNKNOWN);
+        return;
+    }
+    roce_json_object(printer, "window");
+    roce_json_nonzero(printer, "from_ns", (uint64_t)window->from_ns);
+    roce_json_known(printer, "to_ns", window->to_ns < ROCE_TIME_MAX ? window->to_ns : ROCE_UNKNOWN);
+    roce_json_object(printer, "whole");
+    roce_json_uint(printer, "packets", window->whole.packets);
+    roce_json_uint(printer, "rdma_packets", window->whole.rdma_packets);
+    roce_json_known(printer, "start_ns", window->whole.first_ns);
+    roce_json_known(printer, "duration_ns", window->whole.last_ns - window->whole.first_ns);
+    roce_json_end_object(printer);
+    roce_json_end_object(printer);
+}
+
 static void write_capture(struct roce_printer *printer, const struct roce_report *report)
 {
     const struct roce_capture_counts *capture = &report->scope.snapshot->capture;
@@ -127,6 +145,7 @@ static void write_capture(struct roce_printer *printer, const struct roce_report
         if (report->scope.snapshot->withheld >> bit & 1)
             roce_json_name(printer, NULL, roce_withheld_words(bit)->key);
     roce_json_end_array(printer);
+    write_window(printer, report->scope.window);
     write_contents(printer, capture);
     write_unanalysed(printer, report);
     write_inputs(printer, &report->inputs);
@@ -287,7 +306,7 @@ static void write_connection(struct roce_printer *printer, const struct roce_sco
                              size_t index)
 {
     struct roce_connection connection;
-    roce_snapshot_connection(scope->snapshot, index, &connection);
+    roce_scope_connection(scope, index, &connection);
     if (!roce_selection_matches(scope->selection, &connection))
         return;
     new_line(printer);

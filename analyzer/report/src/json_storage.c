@@ -7,7 +7,7 @@ bool roce_scope_has_queue(const struct roce_scope *scope, const struct roce_nvme
     struct roce_connection connection;
     if (!roce_selection_narrows(scope->selection))
         return true;
-    roce_snapshot_connection(scope->snapshot, queue->index, &connection);
+    roce_scope_connection(scope, queue->index, &connection);
     return roce_selection_matches(scope->selection, &connection);
 }
 

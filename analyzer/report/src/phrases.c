@@ -1,6 +1,5 @@
 /* Small pieces of wording that the sections of the text report share. */
 #include <inttypes.h>
-#include <time.h>
 
 #include "text.h"
 
@@ -17,19 +16,9 @@ struct roce_phrase roce_end_text(const struct roce_connection *connection, size_
                        roce_number_text(iwarp ? it->source_port : it->qpn).text);
 }
 
-struct roce_phrase roce_date_text(int64_t ns)
-{
-    time_t seconds = (time_t)(ns / NS_PER_SECOND);
-    struct tm parts;
-    char date[32];
-    if (!gmtime_r(&seconds, &parts) || !strftime(date, sizeof date, "%F %T", &parts))
-        return roce_phrase("-");
-    return roce_phrase("%s.%06d UTC", date, (int)(ns % NS_PER_SECOND / 1000));
-}
-
 struct roce_phrase roce_offset_text(const struct roce_report *report, int64_t ns)
 {
-    int64_t offset = ROCE_MAX(ns - report->scope.snapshot->capture.first_ns, 0);
+    int64_t offset = ROCE_MAX(ns - roce_scope_origin(&report->scope), 0);
     return roce_phrase("+%" PRId64 ".%06d s", offset / NS_PER_SECOND,
                        (int)(offset % NS_PER_SECOND / 1000));
 }

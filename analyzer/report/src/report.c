@@ -28,7 +28,7 @@ bool roce_rank_scope(const struct roce_scope *scope, size_t limit,
     }
     for (size_t index = 0; index < scope->snapshot->connection_count; index++) {
         struct roce_connection connection;
-        roce_snapshot_connection(scope->snapshot, index, &connection);
+        roce_scope_connection(scope, index, &connection);
         if (!roce_selection_matches(scope->selection, &connection))
             continue;
         for (size_t i = 0; i < count; i++) {

@@ -130,10 +130,38 @@ bool roce_selection_matches_packet(const struct roce_selection *selection,
            names_qp(selection, &packet->source, verdict->source_qp);
 }
 
+void roce_scope_connection(const struct roce_scope *scope, size_t index,
+                           struct roce_connection *connection)
+{
+    const struct roce_label *label = scope->window ? &scope->window->labels[index] : NULL;
+    roce_snapshot_connection(scope->snapshot, label ? label->index : index, connection);
+    if (label) {
+        connection->number = label->number;
+        connection->severity = label->severity;
+        connection->findings = label->findings;
+    }
+    if (label && label->paired_by != ROCE_PAIRED_NOT) {
+        connection->paired_by = label->paired_by;
+        connection->ends[0].qpn = label->source_qpn;
+    }
+}
+
+int64_t roce_scope_origin(const struct roce_scope *scope)
+{
+    return scope->window ? scope->window->whole.first_ns : scope->snapshot->capture.first_ns;
+}
+
 struct roce_scope roce_scope_of(const struct roce_snapshot *snapshot,
                                 const struct roce_selection *selection)
 {
-    struct roce_scope scope = {.snapshot = snapshot, .selection = selection};
+    return roce_scope_of_window(snapshot, selection, NULL);
+}
+
+struct roce_scope roce_scope_of_window(const struct roce_snapshot *snapshot,
+                                       const struct roce_selection *selection,
+                                       const struct roce_window_view *window)
+{
+    struct roce_scope scope = {.snapshot = snapshot, .selection = selection, .window = window};
     if (!roce_selection_narrows(selection)) {
         scope.connection_count = snapshot->connection_count;
         scope.findings = roce_findings_all();
@@ -141,7 +169,7 @@ struct roce_scope roce_scope_of(const struct roce_snapshot *snapshot,
     }
     for (size_t i = 0; i < snapshot->connection_count; i++) {
         struct roce_connection connection;
-        roce_snapshot_connection(snapshot, i, &connection);
+        roce_scope_connection(&scope, i, &connection);
         if (roce_selection_matches(selection, &connection)) {
             scope.connection_count++;
             roce_findings_merge(&scope.findings, connection.findings);
@@ -155,14 +183,14 @@ bool roce_scope_has_finding(const struct roce_scope *scope, const struct roce_fi
     return finding->connection_count == 0 || roce_findings_have(scope->findings, finding->kind);
 }
 
-bool roce_find_connection(const struct roce_snapshot *snapshot, uint32_t number, size_t *index,
+bool roce_find_connection(const struct roce_scope *scope, uint32_t number, size_t *index,
                           struct roce_connection *connection)
 {
     size_t low = 0;
-    size_t high = snapshot->connection_count;
+    size_t high = scope->snapshot->connection_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        roce_snapshot_connection(snapshot, middle, connection);
+        roce_scope_connection(scope, middle, connection);
         *index = middle;
         if (connection->number == number)
             return true;
@@ -181,7 +209,7 @@ bool roce_scope_has_occurrence(const struct roce_scope *scope,
         return true;
     struct roce_connection connection;
     size_t index;
-    return roce_find_connection(scope->snapshot, occurrence->connection, &index, &connection) &&
+    return roce_find_connection(scope, occurrence->connection, &index, &connection) &&
            roce_selection_matches(scope->selection, &connection);
 }
 

@@ -46,9 +46,6 @@ struct roce_phrase roce_number_text(int64_t number);
 /* "192.0.2.1/20", as --qp takes it. */
 struct roce_phrase roce_end_text(const struct roce_connection *connection, size_t end);
 
-/* "2024-05-01 12:00:00.123456 UTC". */
-struct roce_phrase roce_date_text(int64_t ns);
-
 /* A moment, as seconds into the capture: "+1.234567 s". */
 struct roce_phrase roce_offset_text(const struct roce_report *report, int64_t ns);
 

@@ -47,6 +47,23 @@ static void write_settings(struct page *page, const struct roce_inputs *inputs)
         roce_page_text(page, "Filter", "%s", inputs->filter);
 }
 
+static void write_window(struct page *page, const struct roce_report *report)
+{
+    const struct roce_window_view *window = report->scope.window;
+    if (!window)
+        return;
+
+    const struct roce_capture_counts *whole = &window->whole;
+    roce_page_text(page, "Window",
+                   "Only %s to %s, of a capture of %s and %s. The figures are the window's. "
+                   "Findings are those that touch it, judged on the whole capture, whose times, "
+                   "frame numbers and connection numbers still hold.",
+                   roce_offset_text(report, window->from_ns).text,
+                   roce_offset_text(report, ROCE_MIN(window->to_ns, whole->last_ns)).text,
+                   roce_duration_text(whole->last_ns - whole->first_ns).text,
+                   roce_plural(whole->packets, "packet").text);
+}
+
 static void write_packets(struct page *page, const struct roce_snapshot *snapshot)
 {
     const struct roce_capture_counts *capture = &snapshot->capture;
@@ -206,7 +223,7 @@ static const struct {
     {ROCE_FINDING_CLOCK_OFFSET, "The two directions were stamped by different clocks"},
     {ROCE_FINDING_CLOCK_ORDER, "The frames are not in order of time"},
     {ROCE_FINDING_CLOCK_COARSE, "The timestamps are too coarse"},
-    {ROCE_FINDING_CLOCK_STEP, "The capture's clock stepped"},
+    {ROCE_FINDING_CLOCK_STEP, "Time leaps in the midst of the traffic"},
     {ROCE_FINDING_CLOCK_STRAY, "Some timestamps are wild"},
     {ROCE_FINDING_SHORT_SNAPLEN, "The snap length cuts into the transport headers"},
     {ROCE_FINDING_CAPTURE_GAP, "The capture missed packets that the network delivered"},
@@ -272,6 +289,7 @@ void roce_text_capture(struct page *page, const struct roce_report *report)
     write_files(page, report);
     write_interfaces(page, report);
     write_settings(page, &report->inputs);
+    write_window(page, report);
     write_packets(page, snapshot);
     if (roce_has_analysed(snapshot)) {
         write_connections(page, &snapshot->totals);
@@ -302,6 +320,12 @@ void roce_text_no_rdma(struct page *page, const struct roce_report *report)
 
     if (roce_has_analysed(snapshot))
         return;
+    if (report->scope.window && report->scope.window->whole.rdma_packets > 0) {
+        roce_page_heading(page, "No RDMA packets in this window");
+        roce_page_text(page, NULL, "The capture has %s at other times.",
+                       roce_count_text(report->scope.window->whole.rdma_packets).text);
+        return;
+    }
     roce_page_heading(page, "%s", roce_nothing_analysed_text(snapshot).text);
     write_other_rows(page, report);
     roce_remark_on_unanalysed(snapshot, write_remark, page);

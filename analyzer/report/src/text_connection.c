@@ -96,13 +96,16 @@ static void counter_rows(struct table *table, const struct roce_connection *conn
     struct roce_counters both = roce_connection_counters(connection);
     for (const struct roce_metric *metric = roce_metrics; metric < roce_metrics + roce_metric_count;
          metric++) {
-        if (roce_metric_value(metric, &both) == 0)
+        uint32_t bit = ROCE_METRIC_BIT_AT(metric->offset);
+        if (roce_metric_value(metric, &both) == 0 && !(both.unknown & bit))
             continue;
         bool in_bytes = strstr(metric->key, "bytes") != NULL;
         roce_cell(table, roce_metric_meaning(metric));
         for (const struct roce_end *end = connection->ends; end < connection->ends + 2; end++) {
             uint64_t value = roce_metric_value(metric, &end->counters);
-            roce_cell(table, (in_bytes ? roce_bytes_text : roce_count_text)(value).text);
+            roce_cell(table, end->counters.unknown & bit
+                                 ? "-"
+                                 : (in_bytes ? roce_bytes_text : roce_count_text)(value).text);
         }
     }
 }
@@ -203,7 +206,7 @@ void roce_text_connection(struct page *page, const struct roce_report *report, s
 {
     static const struct column columns[] = {{"", COLUMN_LEFT}, {"End A", 0}, {"End B", 0}};
     struct roce_connection connection;
-    roce_snapshot_connection(report->scope.snapshot, index, &connection);
+    roce_scope_connection(&report->scope, index, &connection);
 
     roce_page_heading(page, "Connection %" PRIu32, connection.number);
     write_end(page, &connection.ends[0], connection.transport == ROCE_TRANSPORT_IWARP, "End A");

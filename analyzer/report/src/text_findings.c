@@ -41,7 +41,8 @@ void roce_text_selection(struct page *page, const struct roce_report *report)
     roce_page_text(page, NULL,
                    "It narrows the connections and which findings are shown. The figures above, "
                    "those in a finding's summary, the pauses, the ECN totals and the verb mix are "
-                   "still of the whole capture.");
+                   "still of the whole %s.",
+                   scope->window ? "window" : "capture");
 }
 
 static void add_frames(struct page *page, const uint64_t *frames, size_t limit)
@@ -179,7 +180,9 @@ static void write_all_clear(struct page *page, const struct roce_report *report,
         roce_page_end_styled(page, NULL, ROCE_STYLE_WARNING);
     } else if (roce_has_analysed(scope->snapshot)) {
         roce_page_add(page, "Nothing %s was found%s%s.", has_notes ? "serious" : "wrong",
-                      narrows ? " in the selection" : "",
+                      narrows         ? " in the selection"
+                      : scope->window ? " in the window"
+                                      : "",
                       roce_findings_any(report->inputs.ignored) ? ", with some checks ignored"
                                                                 : "");
         roce_page_end_styled(page, NULL, ROCE_STYLE_GOOD);

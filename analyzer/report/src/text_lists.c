@@ -12,8 +12,8 @@ static void each_end(struct table *table, const struct listing *listing,
 {
     for (size_t i = 0; i < listing->ranking->count; i++) {
         struct roce_connection connection;
-        roce_snapshot_connection(listing->report->scope.snapshot, listing->ranking->ranks[i].index,
-                                 &connection);
+        roce_scope_connection(&listing->report->scope, listing->ranking->ranks[i].index,
+                              &connection);
         for (size_t end = 0; end < ROCE_COUNT(connection.ends); end++)
             row(table, listing, &connection, end);
     }
@@ -39,18 +39,27 @@ static const char *worst_finding(const struct roce_snapshot *snapshot,
     return "";
 }
 
+/* Counts that the capture cannot give are 0, and have their bit set in `unknown`. */
+static void known_cell(struct table *table, uint64_t count, uint32_t unknown)
+{
+    roce_cell(table, unknown ? "-" : roce_count_text(count).text);
+}
+
 static void troubled_row(struct table *table, const struct listing *listing,
                          const struct roce_connection *connection, size_t end)
 {
     const struct roce_counters *counters = &connection->ends[end].counters;
     number_cell(table, connection, end == 0);
     roce_cell(table, roce_end_text(connection, end).text);
-    count_cell(table, counters->retransmitted_packets);
-    count_cell(table, counters->timeouts);
-    count_cell(table, counters->nak_sequence + counters->nak_fatal);
-    count_cell(table, counters->nak_rnr);
+    known_cell(table, counters->retransmitted_packets,
+               counters->unknown & ROCE_METRIC_BIT(retransmitted_packets));
+    known_cell(table, counters->timeouts, counters->unknown & ROCE_METRIC_BIT(timeouts));
+    known_cell(table, counters->nak_sequence + counters->nak_fatal,
+               counters->unknown & ROCE_METRIC_BIT(nak_sequence));
+    known_cell(table, counters->nak_rnr, counters->unknown & ROCE_METRIC_BIT(nak_rnr));
     count_cell(table, counters->cnp);
-    count_cell(table, counters->unseen_packets);
+    known_cell(table, counters->unseen_packets,
+               counters->unknown & ROCE_METRIC_BIT(unseen_packets));
     count_cell(table, counters->icrc_bad);
     roce_cell_styled(table, roce_severity_style(connection->severity),
                      end == 0 ? worst_finding(listing->report->scope.snapshot, connection) : "");
@@ -178,8 +187,8 @@ static bool lists_any_time(const struct listing *listing)
 {
     for (size_t i = 0; i < listing->ranking->count; i++) {
         struct roce_connection connection;
-        roce_snapshot_connection(listing->report->scope.snapshot, listing->ranking->ranks[i].index,
-                                 &connection);
+        roce_scope_connection(&listing->report->scope, listing->ranking->ranks[i].index,
+                              &connection);
         if (roce_has_time(&connection, 0) || roce_has_time(&connection, 1))
             return true;
     }

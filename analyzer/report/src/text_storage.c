@@ -2,7 +2,7 @@
 #include "text.h"
 
 struct queues {
-    const struct roce_snapshot *snapshot;
+    const struct roce_scope *scope;
     const struct roce_ranking *ranking;
 };
 
@@ -27,7 +27,7 @@ static uint64_t commands_of(const struct roce_nvme_queue *queue)
 
 static const struct roce_nvme_queue *queue_at(const struct queues *queues, size_t rank)
 {
-    return &queues->snapshot->nvme[queues->ranking->ranks[rank].index];
+    return &queues->scope->snapshot->nvme[queues->ranking->ranks[rank].index];
 }
 
 static void queue_rows(struct table *table, const void *context)
@@ -36,7 +36,7 @@ static void queue_rows(struct table *table, const void *context)
     for (size_t i = 0; i < queues->ranking->count; i++) {
         const struct roce_nvme_queue *queue = queue_at(queues, i);
         struct roce_connection connection;
-        roce_snapshot_connection(queues->snapshot, queue->index, &connection);
+        roce_scope_connection(queues->scope, queue->index, &connection);
 
         roce_cell(table, roce_number_text(queue->connection).text);
         roce_cell(table, roce_end_text(&connection, queue->host_end).text);
@@ -184,7 +184,7 @@ bool roce_text_storage(struct page *page, const struct roce_report *report)
             roce_ranking_offer(&ranking, commands_of(&snapshot->nvme[i]), i);
     roce_ranking_sort(&ranking);
     if (ranking.count > 0)
-        write_queues(page, &(struct queues){snapshot, &ranking});
+        write_queues(page, &(struct queues){&report->scope, &ranking});
     roce_ranking_free(&ranking);
     return true;
 }

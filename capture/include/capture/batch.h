@@ -60,6 +60,18 @@ void roce_batch_slice(struct roce_batch *part, const struct roce_batch *whole, s
  */
 struct roce_frame *roce_batch_frames(struct roce_batch *batch);
 
+/* The least and the most that time moves by from one frame to the next. */
+struct roce_moves {
+    int64_t least_ns;
+    int64_t most_ns;
+};
+
+/*
+ * Of a batch with frames, just taken, that follow one at `before_ns`. Frames that were preloaded
+ * have been measured with that, and cost nothing here.
+ */
+struct roce_moves roce_batch_moves(const struct roce_batch *batch, int64_t before_ns);
+
 /* Keeps the bytes of the other's frames valid while `batch` is. False if it can keep no more. */
 bool roce_batch_keep(struct roce_batch *batch, const struct roce_batch *other);
 

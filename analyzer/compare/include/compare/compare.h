@@ -5,15 +5,19 @@
 #ifndef ROCE_COMPARE_COMPARE_H
 #define ROCE_COMPARE_COMPARE_H
 
-#include "capture/reader.h"
 #include "compare/comparison.h"
 #include "dissector/packet.h"
+#include "engine/snapshot.h"
+#include "pipeline/pipeline.h"
 
 /* The callbacks run one at a time, but `progress` on any thread. */
 struct roce_compare_io {
     void *context;
-    /* A reader at the capture's first frame, in place of the last one. NULL ends the comparison. */
-    struct roce_reader *(*open)(void *context, enum roce_side tap);
+    /* A source at the capture's first frame, in place of the last. False ends the comparison. */
+    bool (*open)(void *context, enum roce_side tap, struct roce_pipeline_source *source);
+    /* After a capture's first reading: whether `open` would now give its frames in a better order.
+     */
+    bool (*can_do_better)(void *context, enum roce_side tap, const struct roce_snapshot *snapshot);
     void (*progress)(void *context, enum roce_side tap, const struct roce_batch *batch);
     /* Each comes in nearly the order of time. A false `missing` ends the comparison. */
     bool (*missing)(void *context, const struct roce_difference *difference);
@@ -30,6 +34,7 @@ struct roce_compare_options {
 
 enum roce_compare_result {
     ROCE_COMPARE_DONE,
+    ROCE_COMPARE_AGAIN,   /* `can_do_better` said so, before any difference was told */
     ROCE_COMPARE_STOPPED, /* by a callback */
     ROCE_COMPARE_OUT_OF_MEMORY,
 };

@@ -47,7 +47,7 @@
 /* Longer than an adapter may pause its link, so no link with work under way is this quiet. */
 #define STANDSTILL_NS (10 * SECONDS)
 /* No capture waits this long for its next packet. */
-#define LONGEST_IDLE_NS (SECONDS * 86400 * 30)
+#define LONGEST_IDLE_NS (SECONDS * 86400 * 180)
 /* More wild timestamps in a row are a clock that stepped, and stepped back. */
 #define STRAY_RUN 8
 /* If more than one timestamp in this many is wild, the others are not to be trusted either. */

@@ -115,7 +115,8 @@ static void note_silence(const struct resend *resend)
         episode->last_wait_ns >= resend->wait_ns / SAME_TIMER_DIVISOR &&
         episode->last_wait_ns >= resend->step->shard->options->min_timeout_ns)
         episode_note_short_timer(episode);
-    resend->step->flags |= ROCE_VERDICT_TIMEOUT;
+    if (!half_return_path(resend->half)->may_hide_naks)
+        resend->step->flags |= ROCE_VERDICT_TIMEOUT;
     episode->silent_rounds++;
     episode->answered_timeouts +=
         tracker_unanswered(tracker_of(resend->half)) > episode->suspect.psn;

@@ -29,6 +29,7 @@ struct roce_session_options {
     const char *const *paths;
     size_t path_count;
     double speed; /* for files: 1 is the pace at which they were recorded, and 0 is at once */
+    bool may_start_over; /* with a reset, where files that were read at once need sorting */
 
     unsigned threads; /* 0 is 1 */
     const char *filter;
@@ -38,6 +39,7 @@ struct roce_session_options {
     struct roce_decode_options decode;
     struct roce_engine_options engine;
     struct roce_subscriber subscriber; /* runs on a session's thread, while nobody has the lock */
+    void (*on_reset)(void *context);   /* may be NULL; runs with the lock and its context */
 };
 
 enum roce_session_state {

@@ -42,14 +42,15 @@ bool roce_monitor_prepare(struct roce_monitor *monitor, struct roce_session *ses
                           struct roce_capture_error *error);
 
 /*
- * Returns when the session ends, `stop_fd` is readable, `duration_ns` has passed (unless that is
- * 0), or the stream's reader has left and nothing else is served or saved.
+ * Returns when the session ends, memory runs out, `stop_fd` is readable, `duration_ns` has passed
+ * (unless that is 0), or the stream's reader has left and nothing else is served or saved.
  */
 void roce_monitor_run(struct roce_monitor *monitor, int stop_fd, int64_t duration_ns);
 
 /*
- * Once the session has stopped: streams and saves what that concluded. False if writing the stream
- * has ever failed for another reason than that its reader left or stalled.
+ * Once the session has stopped: streams and saves what that concluded. False if memory was too
+ * short for that, or if writing the stream has ever failed for another reason than that its reader
+ * left or stalled.
  */
 bool roce_monitor_finish(struct roce_monitor *monitor);
 

@@ -55,14 +55,29 @@ bool roce_selection_matches_packet(const struct roce_selection *selection,
                                    const struct roce_packet *packet,
                                    const struct roce_verdict *verdict);
 
-/* By its number. False if the snapshot does not list it. */
-bool roce_find_connection(const struct roce_snapshot *snapshot, uint32_t number, size_t *index,
-                          struct roce_connection *connection);
+/* What the analysis of a whole capture says of a connection in a window's snapshot. */
+struct roce_label {
+    size_t index;
+    uint32_t number;
+    enum roce_severity severity;
+    roce_finding_set findings;
+    enum roce_pairing paired_by; /* ROCE_PAIRED_NOT, unless the window shows just one half of it */
+    int32_t source_qpn;          /* of that half */
+};
+
+/* How a snapshot of a stretch of time lies in its capture. report/window.h makes these. */
+struct roce_window_view {
+    int64_t from_ns; /* from 1970; 0 and ROCE_TIME_MAX where it is open */
+    int64_t to_ns;
+    struct roce_capture_counts whole;
+    const struct roce_label *labels; /* one for each connection, by number */
+};
 
 /* What a selection leaves of one snapshot. */
 struct roce_scope {
     const struct roce_snapshot *snapshot;
     const struct roce_selection *selection;
+    const struct roce_window_view *window; /* NULL if the snapshot is of the whole capture */
     size_t connection_count;
     roce_finding_set findings; /* those of the selected connections */
 };
@@ -70,6 +85,20 @@ struct roce_scope {
 /* Visits every connection, unless the selection is empty. Keeps both pointers. */
 struct roce_scope roce_scope_of(const struct roce_snapshot *snapshot,
                                 const struct roce_selection *selection);
+struct roce_scope roce_scope_of_window(const struct roce_snapshot *snapshot,
+                                       const struct roce_selection *selection,
+                                       const struct roce_window_view *window);
+
+/* As roce_snapshot_connection(), selected or not, but with a window's labels. */
+void roce_scope_connection(const struct roce_scope *scope, size_t index,
+                           struct roce_connection *connection);
+
+/* By its number. False if the snapshot does not list it. */
+bool roce_find_connection(const struct roce_scope *scope, uint32_t number, size_t *index,
+                          struct roce_connection *connection);
+
+/* When the whole capture began, which offsets count from. */
+int64_t roce_scope_origin(const struct roce_scope *scope);
 
 /* What is tied to no connection is in every scope, since it may concern any. */
 bool roce_scope_has_finding(const struct roce_scope *scope, const struct roce_finding *finding);

@@ -70,7 +70,7 @@ static void visit(struct matrix *matrix, const struct roce_scope *scope,
 {
     for (size_t i = 0; i < scope->snapshot->connection_count; i++) {
         struct roce_connection connection;
-        roce_snapshot_connection(scope->snapshot, i, &connection);
+        roce_scope_connection(scope, i, &connection);
         if (roce_selection_matches(scope->selection, &connection))
             visitor(matrix, &connection);
     }

@@ -163,7 +163,7 @@ static void write_featured(struct element *element, const struct roce_report *re
 
     roce_json_array(printer, "featured");
     for (const struct featured *it = series->featured; it < end; it++) {
-        roce_snapshot_connection(report->scope.snapshot, it->index, &connection);
+        roce_scope_connection(&report->scope, it->index, &connection);
         roce_json_connection(printer, &connection);
     }
     roce_json_end_array(printer);
@@ -172,7 +172,7 @@ static void write_featured(struct element *element, const struct roce_report *re
     for (const struct featured *it = series->featured; it < end; it++) {
         if (!it->trace || length_so_far(element) > budget)
             continue;
-        roce_snapshot_connection(report->scope.snapshot, it->index, &connection);
+        roce_scope_connection(&report->scope, it->index, &connection);
         roce_html_graph(printer, series, &connection, it->trace);
     }
     roce_json_end_array(printer);

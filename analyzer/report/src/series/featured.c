@@ -13,10 +13,9 @@ static size_t list_named(const struct roce_scope *scope, size_t *indexes)
         for (size_t i = 0; i < snapshot->finding_count && count < NAMED_ROWS; i++) {
             const struct roce_finding *finding = &snapshot->findings[i];
             const struct roce_occurrence *occurrence = &finding->occurrences[turn];
-            count +=
-                turn < finding->occurrence_count && occurrence->connection &&
-                roce_scope_has_occurrence(scope, occurrence) &&
-                roce_find_connection(snapshot, occurrence->connection, &indexes[count], &found);
+            count += turn < finding->occurrence_count && occurrence->connection &&
+                     roce_scope_has_occurrence(scope, occurrence) &&
+                     roce_find_connection(scope, occurrence->connection, &indexes[count], &found);
         }
     }
     return count;
@@ -32,13 +31,13 @@ static void feature(struct roce_series *series, size_t index)
 
 /* First those that the tracer covers; then, while it has room, any whose last packets it may have.
  */
-static void gather_traces(struct roce_series *series, const struct roce_snapshot *snapshot)
+static void gather_traces(struct roce_series *series, const struct roce_scope *scope)
 {
     for (int any = 0; any < 2; any++) {
         for (size_t i = 0; i < series->featured_count; i++) {
             struct featured *featured = &series->featured[i];
             struct roce_connection connection;
-            roce_snapshot_connection(snapshot, featured->index, &connection);
+            roce_scope_connection(scope, featured->index, &connection);
             if (!featured->trace && (any || roce_tracer_covers(series->tracer, &connection)))
                 featured->trace = roce_tracer_adopt(series->tracer, &connection);
         }
@@ -71,7 +70,7 @@ static enum coverage coverage_of(const struct trace *trace,
 }
 
 /* Leaves their traces to the most wanted connections, preferring graphs that tell the story. */
-static void give_graphs(struct roce_series *series, const struct roce_snapshot *snapshot)
+static void give_graphs(struct roce_series *series, const struct roce_scope *scope)
 {
     bool given[FEATURED_LIMIT] = {false};
     size_t graphs = 0;
@@ -80,7 +79,7 @@ static void give_graphs(struct roce_series *series, const struct roce_snapshot *
         for (size_t i = 0; i < series->featured_count && graphs < GRAPHS; i++) {
             const struct featured *featured = &series->featured[i];
             struct roce_connection connection;
-            roce_snapshot_connection(snapshot, featured->index, &connection);
+            roce_scope_connection(scope, featured->index, &connection);
             if (featured->trace && coverage_of(featured->trace, &connection) == coverage) {
                 given[i] = true;
                 graphs++;
@@ -113,7 +112,7 @@ bool roce_feature_connections(struct roce_series *series, const struct roce_scop
     }
     for (size_t i = 0; i < ROCE_COUNT(requests); i++)
         roce_ranking_free(&requests[i].ranking);
-    gather_traces(series, scope->snapshot);
-    give_graphs(series, scope->snapshot);
+    gather_traces(series, scope);
+    give_graphs(series, scope);
     return true;
 }

@@ -175,10 +175,26 @@ bool roce_series_subscribe(struct roce_series *series, struct roce_engine *engin
     return roce_engine_subscribe(engine, &(struct roce_subscriber){kinds, on_event, series});
 }
 
+/* What the totals cannot give would be just as false in the buckets. */
+static void withhold_columns(struct timeline *timeline, const struct roce_snapshot *snapshot)
+{
+    for (enum timeline_column column = 0; column < TIMELINE_COLUMNS; column++) {
+        bool withheld = column >= COLUMN_PAUSED && (snapshot->withheld & ROCE_WITHHELD_SHARES);
+
+        for (const struct roce_metric *it = roce_metrics; it < roce_metrics + roce_metric_count;
+             it++)
+            withheld |= (snapshot->totals.counters.unknown & ROCE_METRIC_BIT_AT(it->offset)) &&
+                        strcmp(it->key, roce_column_name(column).text) == 0;
+        for (size_t i = 0; withheld && i < timeline->count; i++)
+            timeline->buckets[i].values[column] = 0;
+    }
+}
+
 void roce_series_finish(struct roce_series *series, const struct roce_scope *scope)
 {
     roce_pause_log_finish(&series->pauses, &series->timeline);
     roce_timeline_sort(&series->timeline);
+    withhold_columns(&series->timeline, scope->snapshot);
     if (series->tracer) {
         series->out_of_memory =
             !roce_feature_connections(series, scope) || series->tracer->candidates.out_of_memory;

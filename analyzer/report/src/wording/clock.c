@@ -22,9 +22,9 @@ static void say_repeats(struct roce_sentence *out, const struct roce_occurrence 
 
 static void say_unmended(struct roce_sentence *out)
 {
-    roce_say(out, "Only `rocescope report` can put that right, and only in files, which it reads "
-                  "again. Here resends, losses and all times are not judged, and connections and "
-                  "completed work may be miscounted.");
+    roce_say(out, "That takes a second reading to put right, which was not possible here. So "
+                  "resends, losses and all times are not judged, and connections and completed "
+                  "work may be miscounted.");
 }
 
 void roce_say_clock_offset(struct roce_sentence *out, const struct roce_occurrence *occurrence)
@@ -70,10 +70,12 @@ void roce_say_clock_step(struct roce_sentence *out, const struct roce_occurrence
     roce_say(out, "Time leaps %s by %s while the traffic carries straight on",
              forward ? "ahead" : "back", size_text(occurrence).text);
     say_repeats(out, occurrence);
-    roce_say(out,
-             ". The capture's clock was set%s. Later times were moved to close the leap, so a "
-             "time that spans it may be too short.",
-             forward ? ", unless the whole link stood still for that long" : "");
+    roce_say(out, occurrence->facts.clock.mended
+                      ? ". The capture's clock was set. Later times were moved to close the leap, "
+                        "so a time that spans it may be too short."
+                      : ". Either the capture's clock was set, or the whole link stood still for "
+                        "that long and nothing was resent. The packets cannot tell which, so the "
+                        "times are left as they are, and latency and rates are not given.");
 }
 
 void roce_say_clock_stray(struct roce_sentence *out, const struct roce_occurrence *occurrence)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/macros.h"
+#include "base/time.h"
 
 struct scale {
     unsigned step;
@@ -130,4 +131,14 @@ struct roce_phrase roce_phrase(const char *format, ...)
 struct roce_phrase roce_plural(uint64_t count, const char *noun)
 {
     return roce_phrase("%s %s%s", roce_count_text(count).text, noun, count == 1 ? "" : "s");
+}
+
+struct roce_phrase roce_date_text(int64_t ns)
+{
+    time_t seconds = (time_t)(ns / ROCE_SECOND);
+    struct tm parts;
+    char date[32];
+    if (!gmtime_r(&seconds, &parts) || !strftime(date, sizeof date, "%F %T", &parts))
+        return roce_phrase("-");
+    return roce_phrase("%s.%06d UTC", date, (int)(ns % ROCE_SECOND / 1000));
 }

@@ -115,6 +115,9 @@ void row_average(struct row *row)
         row->values[COLUMN_GOODPUT] = roce_rate(row->completed_bytes, ns);
 }
 
+#define KNOWN_COUNT(counters, key)                                                                 \
+    ((counters).unknown & ROCE_METRIC_BIT(key) ? ROCE_UNKNOWN : (int64_t)(counters).key)
+
 void row_from_connection(struct row *row, const struct roce_connection *connection, int64_t now_ns)
 {
     const struct roce_end *ends = connection->ends;
@@ -144,10 +147,10 @@ void row_from_connection(struct row *row, const struct roce_connection *connecti
                 [COLUMN_PACKETS] = (int64_t)both.packets,
                 [COLUMN_BYTES] = (int64_t)both.wire_bytes,
                 [COLUMN_MESSAGES] = (int64_t)roce_counters_work(&both).messages,
-                [COLUMN_RESENT] = (int64_t)both.retransmitted_packets,
-                [COLUMN_TIMEOUTS] = (int64_t)both.timeouts,
-                [COLUMN_NAKS] = (int64_t)both.nak_sequence,
-                [COLUMN_RNR] = (int64_t)both.nak_rnr,
+                [COLUMN_RESENT] = KNOWN_COUNT(both, retransmitted_packets),
+                [COLUMN_TIMEOUTS] = KNOWN_COUNT(both, timeouts),
+                [COLUMN_NAKS] = KNOWN_COUNT(both, nak_sequence),
+                [COLUMN_RNR] = KNOWN_COUNT(both, nak_rnr),
                 [COLUMN_MARKS] = (int64_t)both.ecn_ce,
                 [COLUMN_CNPS] = (int64_t)both.cnp,
                 [COLUMN_P99] = roce_connection_p99(connection),

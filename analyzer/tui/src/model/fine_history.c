@@ -100,6 +100,15 @@ static void on_event(void *fine, const struct roce_event *event)
         add_pause(fine, event->time_ns, &event->pause);
 }
 
+static void clear(void *context)
+{
+    struct fine_history *fine = context;
+    const struct roce_decode_options *decode = fine->decode;
+
+    memset(fine, 0, sizeof *fine);
+    fine->decode = decode;
+}
+
 bool roce_top_prepare(struct roce_top_options *options, struct roce_session_options *session)
 {
     struct fine_history *fine = calloc(1, sizeof *fine);
@@ -110,15 +119,8 @@ bool roce_top_prepare(struct roce_top_options *options, struct roce_session_opti
     options->fine_history = fine;
     session->subscriber = (struct roce_subscriber){
         ROCE_EVENT_BIT(ROCE_EVENT_PACKET) | ROCE_EVENT_BIT(ROCE_EVENT_PAUSE), on_event, fine};
+    session->on_reset = clear;
     return true;
-}
-
-void fine_history_clear(struct fine_history *fine)
-{
-    const struct roce_decode_options *decode = fine->decode;
-
-    memset(fine, 0, sizeof *fine);
-    fine->decode = decode;
 }
 
 /* The history has numbered the pausers in its own order. */

@@ -25,8 +25,6 @@ struct fine_history {
     uint64_t amounts[HISTORY_SPANS][SERIES_COUNT]; /* paused times in nanoseconds */
 };
 
-void fine_history_clear(struct fine_history *fine);
-
 /* Once, after the last event and the last sample: replaces the spans that samples have made. */
 void fine_history_apply(struct fine_history *fine, struct history *history);
 

@@ -103,11 +103,6 @@ static void forget_everything(struct sampler *sampler)
     sampler->tick_ns = 0;
     memset(&sampler->history, 0, sizeof sampler->history);
     journal_clear(&sampler->journal);
-    if (sampler->options->fine_history) {
-        roce_session_lock(sampler->session);
-        fine_history_clear(sampler->options->fine_history);
-        roce_session_unlock(sampler->session);
-    }
 }
 
 static bool take_sample(struct sampler *sampler)
@@ -142,8 +137,12 @@ static void tick(struct sampler *sampler, struct delivery *news)
 {
     struct roce_session_status *status = &sampler->status;
     int64_t now_ns = roce_steady_time();
+    uint32_t resets = status->resets;
 
+    /* A session resets itself when it has to sort a file. */
     roce_session_status(sampler->session, status);
+    if (status->resets != resets)
+        forget_everything(sampler);
     journal_catch_up(&sampler->journal, sampler->session);
 
     bool idle = sampler->at_rest && status->packets == sampler->sampled_packets;

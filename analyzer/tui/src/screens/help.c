@@ -56,7 +56,8 @@ static void add_reference(struct sheet *sheet)
         {"Rates", "Over the last interval; for a file that has been read, over all of it"},
         {"NAKs", "Sequence, receiver-not-ready and fatal NAKs together"},
         {"Drops", "Packets that the capture lost, in the kernel or at the interface"},
-        {"Paused", "Share of time, of the sender and priority that was paused most"},
+        {"Paused",
+         "Share of time, of the sender and priority paused most; unknown if no pause shows"},
     };
 
     add_heading(sheet, "Filter: every word must match");

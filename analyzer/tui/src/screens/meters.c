@@ -22,16 +22,17 @@ static const struct meter {
     enum series series;
     enum unit unit;
     enum ink ink;
+    unsigned withheld_as; /* bits of enum roce_withheld */
 } meters[] = {
-    {"Traffic", SERIES_BYTES, UNIT_BYTES, INK_CHART},
-    {"Goodput", SERIES_GOODPUT, UNIT_BYTES, INK_CHART},
-    {"Packets", SERIES_PACKETS, UNIT_PACKETS, INK_CHART},
-    {"Resent", SERIES_RESENT, UNIT_EVENTS, INK_WARNING},
-    {"NAKs", SERIES_NAKS, UNIT_EVENTS, INK_WARNING},
-    {"Drops", SERIES_DROPS, UNIT_COUNT, INK_ERROR},
-    {"Paused", SERIES_PAUSED, UNIT_SHARE, INK_WARNING},
-    {"CE", SERIES_MARKS, UNIT_EVENTS, INK_INFO},
-    {"CNPs", SERIES_CNPS, UNIT_EVENTS, INK_INFO},
+    {"Traffic", SERIES_BYTES, UNIT_BYTES, INK_CHART, ROCE_WITHHELD_RATES},
+    {"Goodput", SERIES_GOODPUT, UNIT_BYTES, INK_CHART, ROCE_WITHHELD_RATES},
+    {"Packets", SERIES_PACKETS, UNIT_PACKETS, INK_CHART, ROCE_WITHHELD_RATES},
+    {"Resent", SERIES_RESENT, UNIT_EVENTS, INK_WARNING, ROCE_WITHHELD_SEQUENCE},
+    {"NAKs", SERIES_NAKS, UNIT_EVENTS, INK_WARNING, ROCE_WITHHELD_NAKS},
+    {"Drops", SERIES_DROPS, UNIT_COUNT, INK_ERROR, 0},
+    {"Paused", SERIES_PAUSED, UNIT_SHARE, INK_WARNING, ROCE_WITHHELD_SHARES},
+    {"CE", SERIES_MARKS, UNIT_EVENTS, INK_INFO, 0},
+    {"CNPs", SERIES_CNPS, UNIT_EVENTS, INK_INFO, 0},
 };
 
 /* All of a file; otherwise one interval for each column, back from the present. */
@@ -84,11 +85,11 @@ void draw_history_axis(const struct app *app, struct area area)
         draw_text(area, end, 0, INK_FAINT, app->whole ? span.text : "now");
 }
 
-/* Negative if there are pauses, but no link speed to turn them into time. */
+/* Negative if no pause can be timed. Most captures cannot show pauses, so that is not zero. */
 static double paused_share(const struct app *app)
 {
     const struct roce_snapshot *snapshot = shown_snapshot(app);
-    double most = snapshot->pause_count ? -1 : 0;
+    double most = -1;
 
     for (size_t i = 0; i < snapshot->pause_count; i++) {
         const struct roce_pause_row *row = &snapshot->pauses[i];
@@ -111,7 +112,14 @@ static double rate_of(const struct app *app, const struct meter *meter)
 
     if (!app->whole)
         return history_latest(app->history, meter->series);
-    return ns > 0 ? total_of(app, meter) * ROCE_SECOND / (double)ns : -1;
+    return ns > 0 && !(shown_snapshot(app)->withheld & ROCE_WITHHELD_RATES)
+               ? total_of(app, meter) * ROCE_SECOND / (double)ns
+               : -1;
+}
+
+static bool is_withheld(const struct app *app, const struct meter *meter)
+{
+    return shown_snapshot(app)->withheld & meter->withheld_as;
 }
 
 static struct roce_text value_text(const struct app *app, const struct meter *meter, bool *is_zero)
@@ -120,8 +128,13 @@ static struct roce_text value_text(const struct app *app, const struct meter *me
     double value = meter->unit == UNIT_SHARE ? paused_share(app)
                    : as_count                ? total_of(app, meter)
                                              : rate_of(app, meter);
+    const struct roce_snapshot *snapshot = shown_snapshot(app);
+    bool is_unknown =
+        is_withheld(app, meter) || (meter->unit == UNIT_SHARE && !snapshot->pause_count);
 
-    *is_zero = value == 0;
+    *is_zero = value == 0 || is_unknown;
+    if (is_unknown)
+        return (struct roce_text){"unknown"};
     if (meter->unit == UNIT_SHARE)
         return value < 0 ? (struct roce_text){"no speed"} : percentage(value);
     if (meter->unit == UNIT_BYTES)
@@ -141,7 +154,7 @@ static struct roce_phrase total_words(const struct app *app, const struct meter 
                            short_count((int64_t)shown_snapshot(app)->totals.pause_frames).text);
     if (meter->unit == UNIT_BYTES)
         return roce_phrase("%s in all", roce_bytes_text((uint64_t)total).text);
-    if (meter->unit == UNIT_COUNT)
+    if (meter->unit == UNIT_COUNT || (meter->unit == UNIT_EVENTS && is_withheld(app, meter)))
         return roce_phrase("%s", "");
     if (meter->unit == UNIT_EVENTS && app->whole)
         return roce_phrase("%s", per_second(rate_of(app, meter)).text);
