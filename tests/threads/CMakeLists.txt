@@ -6,3 +6,7 @@ set(environment ROCESCOPE=$<TARGET_FILE:rocescope> GENERATE=$<TARGET_FILE:bench_
 # .ci/run repeats the tests with this label under ThreadSanitizer.
 set_tests_properties(threads.output PROPERTIES ENVIRONMENT "${environment}" LABELS threads
                      TIMEOUT 600)
+
+add_test(NAME threads.unrelated COMMAND /usr/bin/python3 -B -m unittest test_unrelated
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(threads.unrelated PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)

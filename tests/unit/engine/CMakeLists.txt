@@ -1,5 +1,5 @@
 roce_unit_test(engine
-  SOURCES conformance.c duplicates.c fabric.c failures.c hardware.c pairing.c quantities.c
+  SOURCES conformance.c duplicates.c events.c fabric.c failures.c hardware.c pairing.c quantities.c
           reference.c reuse.c scene.c table.c tracker.c
   LIBRARIES roce_wording roce_test_support)
 target_compile_definitions(test_engine PRIVATE
