@@ -10,7 +10,7 @@ from harness import ROOT, ProgramTest
 SEED = 1
 OTHERS = "10."  # the generator's hosts; the lab's are elsewhere
 NANOSECONDS = {0xA1B2C3D4: 1000, 0xA1B23C4D: 1}
-TRAFFIC_CLASS = 15  # the offset in an untagged frame. No ICRC covers it
+COMPARES_HOSTS = "qos-mismatch:peers"  # on purpose
 
 
 def read(content):
@@ -30,18 +30,14 @@ def write(path, frames):
     return path
 
 
-def in_default_class(frame):
-    """As the lab's traffic is, since qos-mismatch:peers compares hosts on purpose."""
-    return frame[:TRAFFIC_CLASS] + b"\0" + frame[TRAFFIC_CLASS + 1:]
-
-
 def interleave(frames, others, chance):
-    """Bursts of the others, each at the time of the frame before it."""
-    places = sorted(chance.choices(chance.choices(range(len(frames) - 1), k=40), k=len(others)))
-    merged = [(place, 1, frames[place][0], data, length)
-              for place, (_, data, length) in zip(places, others)]
-    merged += [(place, 0, *frame) for place, frame in enumerate(frames)]
-    return [entry[2:] for entry in sorted(merged, key=lambda entry: entry[:2])]
+    """Bursts of the others, each spread over the time between two frames."""
+    bursts = chance.choices(range(len(frames) - 1), k=40)
+    moments = sorted((place, chance.randint(*sorted((frames[place][0], frames[place + 1][0]))))
+                     for place in chance.choices(bursts, k=len(others)))
+    merged = [*enumerate(frames),
+              *((place, (time, *other[1:])) for (place, time), other in zip(moments, others))]
+    return [frame for _, frame in sorted(merged, key=lambda entry: entry[0])]
 
 
 def without(value, keys):
@@ -65,11 +61,11 @@ class UnrelatedTest(ProgramTest):
         subprocess.run([os.environ["GENERATE"], "--packets=20000", "--connections=64",
                         "--snaplen=96", "--losses=0", "--marks=0", "--pauses=0", f"--seed={SEED}",
                         path], check=True, stdout=subprocess.DEVNULL)
-        self.others = [(time, in_default_class(data), length)
-                       for time, data, length in read(path.read_bytes())]
+        self.others = read(path.read_bytes())
 
     def report_on(self, frames):
-        return essence(self.json(write(self.folder / "mixed.pcap", frames)))
+        path = write(self.folder / "mixed.pcap", frames)
+        return essence(self.json("--ignore", COMPARES_HOSTS, path))
 
     def test_every_capture_of_the_lab(self):
         chance = random.Random(SEED)
@@ -85,7 +81,7 @@ class UnrelatedTest(ProgramTest):
     def test_a_copy_stays_a_copy_behind_thousands_of_other_packets(self):
         frames = read((ROOT / "pcaps" / "lab" / "cm_rping.pcap").read_bytes())
         time, data, length = [frame for frame in frames if frame[1][42:43] == b"\x04"][-1]
-        between = [(time + 1, *other[1:]) for other in self.others]
+        between = [(time + 1 + n, *other[1:]) for n, other in enumerate(self.others)]
         later = sorted([*frames, *between, (time + 1_000_000, data, length)],
                        key=lambda frame: frame[0])
         self.assertEqual([finding["id"] for finding in self.report_on(later)[1]], ["duplicates"])

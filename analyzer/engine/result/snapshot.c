@@ -143,6 +143,9 @@ static void review_pairs(struct taking *taking, const struct flows *flows)
 
         if (pair)
             rules_review_pair(&taking->step, pair);
+        if (pair && pair->copies &&
+            pair->copies * 100 >= (pair->recent.count + pair->copies) * USUAL_COPY_PERCENT)
+            taking->state.copies_are_usual = true;
         if (pair && pair_is_split(pair))
             note_opposites(&taking->state, pair);
     }

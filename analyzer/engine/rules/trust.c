@@ -69,7 +69,7 @@ static void check_copies(const struct step *step, const struct capture_state *st
 
     occurrence_of_sighting(&occurrence, ROCE_FINDING_DUPLICATES, NULL, state->copies);
     occurrence_add_frame(&occurrence, state->first_original);
-    if (state->copies.count * 100 < packets * USUAL_COPY_PERCENT)
+    if (!state->copies_are_usual)
         occurrence.severity = ROCE_SEVERITY_INFO;
     occurrence.facts.share.out_of = packets;
     step_raise_summary(step, NULL, &occurrence);

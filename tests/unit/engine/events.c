@@ -44,9 +44,11 @@ static void play_a_loss(void)
 Test(events, a_loss_is_told_step_by_step)
 {
     static const unsigned expected[ROCE_EVENT_KINDS] = {
-        [ROCE_EVENT_PACKET] = 15,  [ROCE_EVENT_OPENED] = 2,         [ROCE_EVENT_PAIRED] = 1,
-        [ROCE_EVENT_MESSAGE] = 7,  [ROCE_EVENT_GAP] = 1,            [ROCE_EVENT_NAK] = 1,
-        [ROCE_EVENT_RECOVERY] = 1, [ROCE_EVENT_RETRANSMISSION] = 2, [ROCE_EVENT_OCCURRENCE] = 1};
+        [ROCE_EVENT_PACKET] = 15,   [ROCE_EVENT_OPENED] = 2,
+        [ROCE_EVENT_PAIRED] = 1,    [ROCE_EVENT_MESSAGE] = 7,
+        [ROCE_EVENT_GAP] = 1,       [ROCE_EVENT_NAK] = 1,
+        [ROCE_EVENT_RECOVERY] = 1,  [ROCE_EVENT_RETRANSMISSION] = 2,
+        [ROCE_EVENT_OCCURRENCE] = 1};
 
     scene.subscriber = (struct roce_subscriber){~ROCE_EVENT_BIT(ROCE_EVENT_RELATION), hear, NULL};
     play_a_loss();

@@ -27,6 +27,7 @@ struct capture_state {
     struct census census;
     struct sighting copies;
     uint64_t first_original; /* of those */
+    bool copies_are_usual;   /* between some two hosts */
     /* For each interface of a tap, the set of those that carry the other direction. */
     uint64_t opposite[SET_BITS];
     /* The hosts that send CNPs, a bit for each hash. A collision can only withhold a warning. */
