@@ -200,9 +200,22 @@ bool time_adds_up(struct trial *trial)
     return true;
 }
 
+/* The two structs have padding, which these leave out. */
+static bool same_counters(const struct roce_counters *a, const struct roce_counters *b)
+{
+    return !memcmp(a, b, offsetof(struct roce_counters, unknown)) && a->unknown == b->unknown;
+}
+
+static bool same_totals(const struct roce_totals *a, const struct roce_totals *b)
+{
+    const size_t rest = offsetof(struct roce_totals, connections);
+    return same_counters(&a->counters, &b->counters) &&
+           !memcmp((const char *)a + rest, (const char *)b + rest, sizeof *a - rest);
+}
+
 static bool same_end(const struct roce_end *a, const struct roce_end *b)
 {
-    return !memcmp(&a->counters, &b->counters, sizeof a->counters) &&
+    return same_counters(&a->counters, &b->counters) &&
            !memcmp(a->latency, b->latency, sizeof a->latency) &&
            !memcmp(a->time_ns, b->time_ns, sizeof a->time_ns);
 }
@@ -211,7 +224,7 @@ static bool same_result(const struct trial *a, const struct trial *b)
 {
     bool same = a->snapshot->connection_count == b->snapshot->connection_count &&
                 a->snapshot->finding_count == b->snapshot->finding_count &&
-                !memcmp(&a->snapshot->totals, &b->snapshot->totals, sizeof a->snapshot->totals);
+                same_totals(&a->snapshot->totals, &b->snapshot->totals);
     for (size_t i = 0; same && i < a->snapshot->connection_count; i++)
         same = same_end(&a->connections[i].ends[0], &b->connections[i].ends[0]) &&
                same_end(&a->connections[i].ends[1], &b->connections[i].ends[1]);

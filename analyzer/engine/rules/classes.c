@@ -29,18 +29,17 @@ static void check_unpaused(const struct step *step, struct half *half, const str
                    !timeline_trusts(&links->timeline, half->traffic_class, half->carrier) &&
                    step->shard->options->dscp_priority[half->traffic_class >> 2] < 0;
     unsigned paused = 0;
-    struct roce_occurrence occurrence;
 
     for (unsigned other = 0; other <= ROCE_PRIORITY_ALL; other++)
         paused |= (unsigned)((links->paused_links[other] & half->pair->links) != 0) << other;
     if (!paused || (paused & (1U << priority | 1U << ROCE_PRIORITY_ALL)))
         return;
-    occurrence_of_sender(&occurrence, ROCE_FINDING_QOS_UNPAUSED, half);
-    if (guessed || dscp_would_give(&links->timeline, half, paused))
-        occurrence.severity = ROCE_SEVERITY_INFO;
-    occurrence.facts.dcbx =
-        (struct roce_dcbx_facts){.priorities = (uint8_t)paused, .qp_priority = (uint8_t)priority};
-    step_raise_summary(step, half, &occurrence);
+    raise_summary(
+        step, half,
+        (struct summary){
+            ROCE_FINDING_QOS_UNPAUSED, first_packet_of(half),
+            .mild = guessed || dscp_would_give(&links->timeline, half, paused),
+            .facts.dcbx = {.priorities = (uint8_t)paused, .qp_priority = (uint8_t)priority}});
 }
 
 void tally_class(const struct step *step, struct half *half, struct capture_state *state)
@@ -87,7 +86,6 @@ static bool check_field(const struct step *step, const struct class_tally *talli
     const struct class_tally *lossy = NULL;
     const struct class_tally *busiest = NULL;
     struct class_tally others = {0};
-    struct roce_occurrence occurrence;
 
     for (const struct class_tally *tally = tallies; tally < tallies + ROCE_DSCP_COUNT; tally++) {
         if (tally->lossy && lossy)
@@ -105,15 +103,19 @@ static bool check_field(const struct step *step, const struct class_tally *talli
     if (!lossy || !busiest || !(lossy->destinations & others.destinations) ||
         !is_beyond_chance(lossy, lossy->packets + others.packets))
         return false;
-    occurrence_of_sender(&occurrence, ROCE_FINDING_QOS_LOSSY_CLASS, lossy->first_lossy);
-    occurrence.facts.lossy_class = (struct roce_lossy_class_facts){
+    const struct half *first = lossy->first_lossy;
+    struct roce_lossy_class_facts facts = {
         field,
         (uint8_t)(lossy - tallies),
         (uint8_t)(busiest - tallies),
         lossy->lossy,
         others.senders,
-        timeline_paused_since(step->shard->timeline, lossy->first_lossy->priority, 0)};
-    step_raise_summary(step, NULL, &occurrence);
+        timeline_paused_since(step->shard->timeline, first->priority, 0)};
+
+    raise_summary(step, NULL,
+                  (struct summary){ROCE_FINDING_QOS_LOSSY_CLASS, first_packet_of(first),
+                                   .pair = first->pair, .direction = first->direction,
+                                   .facts.lossy_class = facts});
     return true;
 }
 

@@ -103,15 +103,17 @@ static enum roce_retry_ending ending_of(const struct step *step, const struct ha
                : ROCE_RETRY_STILL_TRYING;
 }
 
-bool check_retries(const struct step *step, struct half *half, const struct episode_event *event)
+static bool check_retries(const struct step *step, struct half *half,
+                          const struct episode_event *event)
 {
     const struct episode *episode = event->episode;
     const struct path *path = half_path(half);
-    struct roce_occurrence occurrence;
 
     if (event->awaits_rnr || !is_stuck(half, event))
         return false;
-    occurrence_of_episode(&occurrence, cause_of_death(half, event), half, episode);
+    struct roce_occurrence occurrence =
+        resend_occurrence(step, half, episode, cause_of_death(half, event));
+
     occurrence.facts.retry = (struct roce_retry_facts){
         .psn = psn_on_wire(episode->suspect.psn),
         .timeouts = episode_timeouts(episode),
@@ -136,8 +138,8 @@ bool check_retries(const struct step *step, struct half *half, const struct epis
     return true;
 }
 
-bool check_resend_complete(const struct step *step, struct half *half,
-                           const struct episode_event *event)
+static bool check_resend_complete(const struct step *step, struct half *half,
+                                  const struct episode_event *event)
 {
     const struct episode *episode = event->episode;
     int64_t timer_ns = half_setup(half) ? half_setup(half)->view.ack_timeout_ns : 0;
@@ -145,31 +147,29 @@ bool check_resend_complete(const struct step *step, struct half *half,
         timer_ns > 0 ? ROCE_MAX(timer_ns + timer_ns / 2, QUIET_MINIMUM_NS) : ABANDONED_NS;
     /* A program that is stopped during one of many go-backs leaves packets behind too. */
     bool lived_on = half->last_ns > episode->last_ns || !half_colds(half)->resent_packets;
-    struct roce_occurrence occurrence;
 
     if (!event->left_behind || !lived_on || half_colds(half)->unseen.count ||
         step->shard->timeline->capture_drops ||
         elapsed(episode->last_ns, step->now_ns) < patience_ns)
         return false;
-    occurrence_of_episode(&occurrence, ROCE_FINDING_INCOMPLETE_RESEND, half, episode);
+    struct roce_occurrence occurrence =
+        resend_occurrence(step, half, episode, ROCE_FINDING_INCOMPLETE_RESEND);
+
     occurrence.cost.packets = event->left_behind;
     occurrence.cost.time_ns = elapsed(episode->last_ns, step->now_ns);
-    occurrence.facts.resend = resend_facts(step, half, episode);
     occurrence.facts.resend.missing = (uint64_t)(event->left_behind_psn - episode->suspect.psn);
     step_raise(step, half, &occurrence);
     return true;
 }
 
-static bool rnr_retries_ran_out(const struct step *step, struct half *half,
-                                const struct episode_event *event)
+static bool rnr_retries_ran_out(const struct step *step, const struct episode_event *event,
+                                int allowed)
 {
-    const struct episode *episode = event->episode;
-    const struct rnr_waits *rnr = &episode->rnr;
-    int allowed = (int)rnr_facts(half, episode).allowed;
+    const struct rnr_waits *rnr = &event->episode->rnr;
     int64_t usual_wait = rnr->naks > 1 ? rnr->taken_ns / (rnr->naks - 1) : rnr->timer_ns + TICK_NS;
 
-    if (!event->awaits_rnr || episode->recovered_ns || allowed == UNLIMITED_RNR_RETRIES ||
-        rnr->naks > UNLIMITED_RNR_RETRIES || rnr->naks <= event->most_rnr_naks)
+    if (allowed == UNLIMITED_RNR_RETRIES || rnr->naks > UNLIMITED_RNR_RETRIES ||
+        rnr->naks <= event->most_rnr_naks)
         return false;
     if (allowed != ROCE_UNKNOWN)
         return rnr->naks > (unsigned)allowed;
@@ -177,18 +177,29 @@ static bool rnr_retries_ran_out(const struct step *step, struct half *half,
            STOPPED_FACTOR * ROCE_MAX(usual_wait, rnr->timer_ns);
 }
 
-bool check_rnr_retries(const struct step *step, struct half *half,
-                       const struct episode_event *event)
+static bool check_rnr_retries(const struct step *step, struct half *half,
+                              const struct episode_event *event)
 {
-    const struct episode *episode = event->episode;
-    const struct rnr_waits *rnr = &episode->rnr;
-    struct roce_occurrence occurrence;
+    struct roce_occurrence occurrence =
+        rnr_occurrence(step, half, event->episode, ROCE_FINDING_RNR_EXHAUSTED);
 
-    if (!rnr_retries_ran_out(step, half, event))
+    if (event->episode->recovered_ns ||
+        !rnr_retries_ran_out(step, event, occurrence.facts.rnr.allowed))
         return false;
-    occurrence_of_episode(&occurrence, ROCE_FINDING_RNR_EXHAUSTED, half, episode);
-    occurrence.cost.packets = rnr->naks;
-    occurrence.facts.rnr = rnr_facts(half, episode);
     step_raise(step, half, &occurrence);
     return true;
+}
+
+bool check_failure(const struct step *step, struct half *half, const struct episode_event *event)
+{
+    const struct episode *episode = event->episode;
+
+    /* Any answer may have been a NAK, so only resends that drew none at all are surely timeouts. */
+    if (half_return_path(half)->may_hide_naks)
+        return half->peer && !episode->recovered_ns &&
+               half->peer->last_ns < episode->round_ns - episode->last_wait_ns &&
+               check_retries(step, half, event);
+    if (event->awaits_rnr)
+        return check_rnr_retries(step, half, event);
+    return check_resend_complete(step, half, event) || check_retries(step, half, event);
 }

@@ -1,16 +1,12 @@
 /* Pauses, and the ECN loop that is meant to make them unnecessary. */
 #include "parts.h"
 
-static struct roce_pause_facts *pause_facts(struct roce_occurrence *occurrence,
-                                            const struct pause_timer *timer)
+static struct roce_pause_facts pause_facts(const struct pause_timer *timer)
 {
-    struct roce_pause_facts *facts = &occurrence->facts.pause;
-
-    facts->mac = timer->row.source;
-    facts->priority = timer->row.priority;
-    facts->quanta = timer->row.quanta;
-    facts->interface = timer->stretch.interface;
-    return facts;
+    return (struct roce_pause_facts){.mac = timer->row.source,
+                                     .priority = timer->row.priority,
+                                     .quanta = timer->row.quanta,
+                                     .interface = timer->stretch.interface};
 }
 
 void rules_on_stretch(const struct step *step, const struct pause_timer *timer)
@@ -24,27 +20,25 @@ void rules_on_stretch(const struct step *step, const struct pause_timer *timer)
     occurrence_init(&occurrence, ROCE_FINDING_PFC_STORM, NULL, timer->stretch.start_ns);
     occurrence_add_frame(&occurrence, timer->stretch.frame);
     occurrence.cost.time_ns = length;
-    pause_facts(&occurrence, timer)->run_xoffs = timer->stretch_xoffs;
+    occurrence.facts.pause = pause_facts(timer);
+    occurrence.facts.pause.run_xoffs = timer->stretch_xoffs;
     step_raise(step, NULL, &occurrence);
 }
 
-static void check_quanta(const struct step *step, struct roce_occurrence *occurrence,
-                         const struct pause_timer *timer)
+/* Without a link speed, only a long run of XOFFs is cause for a warning. */
+static void judge_quanta(const struct step *step, struct roce_occurrence *occurrence,
+                         const struct xoff_run *run)
 {
-    const struct xoff_run *run = &timer->longest_run;
-    int64_t length = elapsed(run->start_ns, run->end_ns);
-    struct roce_pause_facts *facts = pause_facts(occurrence, timer);
+    struct roce_pause_facts *facts = &occurrence->facts.pause;
 
-    if (length < step->shard->options->storm_ns) {
+    if (elapsed(run->start_ns, run->end_ns) < step->shard->options->storm_ns) {
         occurrence->severity = ROCE_SEVERITY_INFO;
-        step_raise_summary(step, NULL, occurrence);
         return;
     }
     occurrence_add_frame(occurrence, run->frame);
     facts->run_xoffs = run->frames;
-    facts->longest_ns = length;
+    facts->longest_ns = elapsed(run->start_ns, run->end_ns);
     facts->top_speed = (int64_t)ROCE_MIN(run->top_speed, INT64_MAX);
-    step_raise_summary(step, NULL, occurrence);
 }
 
 static void check_pause_time(const struct step *step, const struct pause_timer *timer,
@@ -53,36 +47,35 @@ static void check_pause_time(const struct step *step, const struct pause_timer *
     struct sighting xoffs = {row.xoff, timer->first_frame, timer->first_ns};
     bool global = row.priority == ROCE_PRIORITY_ALL;
     struct roce_occurrence occurrence;
+    struct roce_pause_facts *facts = &occurrence.facts.pause;
 
     occurrence_of_sighting(&occurrence, global ? ROCE_FINDING_GLOBAL_PAUSE : ROCE_FINDING_PFC_PAUSE,
                            NULL, xoffs);
-    if (row.paused_ns == ROCE_UNKNOWN) {
-        check_quanta(step, &occurrence, timer);
-        return;
-    }
+    *facts = pause_facts(timer);
     occurrence.cost.time_ns = row.paused_ns;
-    if (row.paused_ns < row.observed_ns / 100 * HARMFUL_PAUSE_PERCENT)
-        occurrence.severity = ROCE_SEVERITY_INFO;
-
-    struct roce_pause_facts *facts = pause_facts(&occurrence, timer);
-
-    facts->observed_ns = row.observed_ns;
-    facts->longest_ns = row.longest_ns;
-    facts->direction_known = row.direction_known;
-    facts->obeyed = obeyed;
+    if (row.paused_ns == ROCE_UNKNOWN) {
+        judge_quanta(step, &occurrence, &timer->longest_run);
+    } else {
+        if (row.paused_ns < row.observed_ns / 100 * HARMFUL_PAUSE_PERCENT)
+            occurrence.severity = ROCE_SEVERITY_INFO;
+        facts->observed_ns = row.observed_ns;
+        facts->longest_ns = row.longest_ns;
+        facts->direction_known = row.direction_known;
+        facts->obeyed = obeyed;
+    }
     step_raise_summary(step, NULL, &occurrence);
 }
 
 static void check_ignored(const struct step *step, const struct pause_timer *timer,
                           const struct defiance *defiance)
 {
-    struct roce_occurrence occurrence;
+    struct roce_pause_facts facts = pause_facts(timer);
 
-    occurrence_of_sighting(&occurrence, ROCE_FINDING_PFC_IGNORED, NULL, defiance->packets);
-    occurrence_add_frame(&occurrence, defiance->xoff_frame);
-    pause_facts(&occurrence, timer)->longest_ns = defiance->longest_ns;
-    occurrence.facts.pause.both_ways = !defiance->addressed;
-    step_raise_summary(step, NULL, &occurrence);
+    facts.longest_ns = defiance->longest_ns;
+    facts.both_ways = !defiance->addressed;
+    raise_summary(step, NULL,
+                  (struct summary){ROCE_FINDING_PFC_IGNORED, defiance->packets,
+                                   .other_frame = defiance->xoff_frame, .facts.pause = facts});
 }
 
 void rules_review_timer(const struct step *step, const struct pause_timer *timer,
@@ -96,36 +89,10 @@ void rules_review_timer(const struct step *step, const struct pause_timer *timer
         check_ignored(step, timer, defiance);
 }
 
-static struct roce_congestion_facts congestion_facts(const struct half *half)
-{
-    struct cnp_reaction reaction = half_cnp_reaction(half);
-
-    return (struct roce_congestion_facts){
-        .packets = half->packets,
-        .marks = half_colds(half)->ecn.marks.count,
-        .cnps = half_colds(half->peer)->ecn.cnps_sent.count,
-        .cnp_delay_ns = reaction.delay_ns,
-        .rate_before_cnp = reaction.rate_before,
-        .rate_after_cnp = reaction.rate_after,
-    };
-}
-
 /* Some adapters send a CNP with every sequence NAK, which is no sign of congestion. */
 static bool cnps_exceed_naks(const struct cold *receiver)
 {
     return receiver->ecn.cnps_sent.count > receiver->nak_sequence_sent;
-}
-
-static void check_lone_cnps(const struct step *step, struct half *half)
-{
-    struct roce_occurrence occurrence;
-
-    occurrence_of_sighting(&occurrence, ROCE_FINDING_CONGESTION, half, half->cold->ecn.cnps_sent);
-    occurrence_set_hosts(&occurrence, half_destination(half), half_source(half));
-    occurrence.severity = ROCE_SEVERITY_INFO;
-    occurrence.facts.congestion =
-        (struct roce_congestion_facts){.cnps = occurrence.count, .only_cnps = true};
-    step_raise_summary(step, half, &occurrence);
 }
 
 static unsigned notifier_bit(const struct roce_address *host)
@@ -155,24 +122,38 @@ static void check_marks(const struct step *step, struct half *half,
     bool notifies = back->cnps || (state && (state->notifiers[bit / SET_BITS] & set_bit(bit)));
     bool unanswered = half_path(half)->data_marks >= UNANSWERED_MARKS && back->seen && !notifies &&
                       elapsed(step->shard->timeline->start_ns, half->last_ns) >= CNP_PACE_NS;
-    struct roce_occurrence occurrence;
+    struct sighting signals = marks->count ? *marks : *cnps;
+    bool few = signals.count * 100 < half->packets * HARMFUL_MARK_PERCENT ||
+               signals.count < UNANSWERED_MARKS;
+    struct cnp_reaction reaction = half_cnp_reaction(half);
+    struct roce_congestion_facts facts = {
+        .packets = half->packets,
+        .marks = marks->count,
+        .cnps = cnps->count,
+        .cnp_delay_ns = reaction.delay_ns,
+        .rate_before_cnp = reaction.rate_before,
+        .rate_after_cnp = reaction.rate_after,
+        .notifies_others = notifies && !back->cnps,
+    };
 
-    occurrence_of_sighting(&occurrence,
-                           unanswered ? ROCE_FINDING_ECN_WITHOUT_CNP : ROCE_FINDING_CONGESTION,
-                           half, marks->count ? *marks : *cnps);
-    occurrence_add_frame(&occurrence, cnps->frame);
-    occurrence.facts.congestion = congestion_facts(half);
-    occurrence.facts.congestion.notifies_others = notifies && !back->cnps;
-    if (!unanswered && (occurrence.count * 100 < half->packets * HARMFUL_MARK_PERCENT ||
-                        occurrence.count < UNANSWERED_MARKS))
-        occurrence.severity = ROCE_SEVERITY_INFO;
-    step_raise_summary(step, half, &occurrence);
+    raise_summary(
+        step, half,
+        (struct summary){unanswered ? ROCE_FINDING_ECN_WITHOUT_CNP : ROCE_FINDING_CONGESTION,
+                         signals, .mild = few && !unanswered, .other_frame = cnps->frame,
+                         .facts.congestion = facts});
 }
 
 void check_congestion(const struct step *step, struct half *half, const struct capture_state *state)
 {
+    struct sighting sent = half_colds(half)->ecn.cnps_sent;
+
     if (half_colds(half)->ecn.marks.count || cnps_exceed_naks(half_colds(half->peer)))
         check_marks(step, half, state);
+    /* The traffic that these CNPs answer is not in the capture. */
     if (!half->peer && cnps_exceed_naks(half_colds(half)) && !half_return_path(half)->data_marks)
-        check_lone_cnps(step, half);
+        raise_summary(
+            step, half,
+            (struct summary){ROCE_FINDING_CONGESTION, sent, .mild = true, .pair = half->pair,
+                             .direction = !half->direction,
+                             .facts.congestion = {.cnps = sent.count, .only_cnps = true}});
 }

@@ -21,18 +21,12 @@ static enum roce_finding_kind cause_of(const struct pair *pair, unsigned directi
 void check_icrc(const struct step *step, const struct pair *pair, unsigned direction)
 {
     const struct icrc_failures *icrc = &pair->paths[direction].icrc;
+    struct roce_crc_facts facts = {icrc->packets.frame, __builtin_bswap32(icrc->seen),
+                                   __builtin_bswap32(icrc->expected), icrc->mistake};
 
-    enum roce_finding_kind kind = cause_of(pair, direction);
-    struct roce_occurrence occurrence;
-
-    if (!icrc->packets.count)
-        return;
-    occurrence_of_sighting(&occurrence, kind, NULL, icrc->packets);
-    occurrence_set_hosts(&occurrence, &pair->addresses[direction], &pair->addresses[!direction]);
-    occurrence.facts.crc =
-        (struct roce_crc_facts){icrc->packets.frame, __builtin_bswap32(icrc->seen),
-                                __builtin_bswap32(icrc->expected), icrc->mistake};
-    step_raise_summary(step, NULL, &occurrence);
+    raise_summary(step, NULL,
+                  (struct summary){cause_of(pair, direction), icrc->packets, .pair = pair,
+                                   .direction = direction, .facts.crc = facts});
 }
 
 void mark_icrc(const struct step *step, struct half *half)

@@ -15,22 +15,35 @@ static inline uint64_t hash_of_host(const struct roce_address *address)
     return hash_two(0, words[0], words[1]);
 }
 
-/* episodes.c: an episode's frames and cost, which all its occurrences share. */
-void occurrence_of_episode(struct roce_occurrence *occurrence, enum roce_finding_kind kind,
-                           const struct half *half, const struct episode *episode);
+/* What a review has found. */
+struct summary {
+    enum roce_finding_kind kind;
+    struct sighting seen; /* with a count of 0, nothing is raised */
+    bool mild;            /* so it is only info */
+    uint64_t other_frame;
+    uint64_t packets;        /* that it cost */
+    const struct pair *pair; /* with `direction`, the hosts, unless they are the half's */
+    unsigned direction;
+    union roce_facts facts;
+};
 
-struct roce_resend_facts resend_facts(const struct step *step, const struct half *half,
-                                      const struct episode *episode);
-struct roce_rnr_facts rnr_facts(const struct half *half, const struct episode *episode);
-/* Raises a sequence gap: once for each gap that was located, and once for the rest. */
-void raise_gaps(const struct step *step, struct half *half, struct roce_occurrence *all);
+/* review.c. `half` may be NULL. */
+void raise_summary(const struct step *step, struct half *half, struct summary summary);
 
-/* failures.c. Each returns whether the episode ended the connection. */
-bool check_resend_complete(const struct step *step, struct half *half,
-                           const struct episode_event *event);
-bool check_retries(const struct step *step, struct half *half, const struct episode_event *event);
-bool check_rnr_retries(const struct step *step, struct half *half,
-                       const struct episode_event *event);
+static inline struct sighting first_packet_of(const struct half *half)
+{
+    return (struct sighting){1, half->first_frame, half->first_ns};
+}
+
+/* episodes.c: an occurrence with an episode's frames and cost, and its resends or its RNR waits. */
+struct roce_occurrence resend_occurrence(const struct step *step, const struct half *half,
+                                         const struct episode *episode,
+                                         enum roce_finding_kind kind);
+struct roce_occurrence rnr_occurrence(const struct step *step, const struct half *half,
+                                      const struct episode *episode, enum roce_finding_kind kind);
+
+/* failures.c. Returns whether the episode ended the connection. */
+bool check_failure(const struct step *step, struct half *half, const struct episode_event *event);
 
 /* flow_control.c */
 void check_congestion(const struct step *step, struct half *half,
@@ -50,8 +63,6 @@ void tally_class(const struct step *step, struct half *half, struct capture_stat
 void check_lossy_class(const struct step *step, const struct capture_state *state);
 
 /* qos.c */
-void occurrence_of_sender(struct roce_occurrence *occurrence, enum roce_finding_kind kind,
-                          const struct half *half);
 uint8_t priority_of(const struct timeline *timeline, const struct half *half);
 /* Whether its tag says 0, but a port that trusts DSCP would give it one of these priorities. */
 bool dscp_would_give(const struct timeline *timeline, const struct half *half, unsigned priorities);

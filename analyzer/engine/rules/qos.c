@@ -3,13 +3,6 @@
 
 #define ROCEV1_ETHERTYPE 0x8915
 
-void occurrence_of_sender(struct roce_occurrence *occurrence, enum roce_finding_kind kind,
-                          const struct half *half)
-{
-    occurrence_of_sighting(occurrence, kind, half,
-                           (struct sighting){1, half->first_frame, half->first_ns});
-}
-
 /* DCBX may have been announced after the half's last packet. */
 uint8_t priority_of(const struct timeline *timeline, const struct half *half)
 {
@@ -23,8 +16,7 @@ bool dscp_would_give(const struct timeline *timeline, const struct half *half, u
            (priorities >> timeline->priority_of_dscp[half->traffic_class >> 2] & 1);
 }
 
-/* Fabrics run several classes on purpose. It is the default class, 0, that is a forgotten setting.
- */
+/* Fabrics run several classes on purpose. Only the default, 0, suggests a forgotten setting. */
 static void compare_with_peers(const struct step *step, const struct census *census,
                                struct half *half)
 {
@@ -35,22 +27,18 @@ static void compare_with_peers(const struct step *step, const struct census *cen
         int far_end = half_has_class(half->peer) ? half_class(half->peer, field) : ROCE_UNKNOWN;
         bool outnumbered =
             value != ROCE_UNKNOWN && senders[value] * MAJORITY_FACTOR <= senders[usual];
-        struct roce_occurrence occurrence;
 
         if ((!outnumbered && (value != 0 || far_end <= 0)) ||
             (field == ROCE_QOS_PCP &&
              timeline_trusts(step->shard->timeline, half->traffic_class, half->carrier)))
             continue;
-        occurrence_of_sender(&occurrence, ROCE_FINDING_QOS_PEERS, half);
-        if (value || !outnumbered)
-            occurrence.severity = ROCE_SEVERITY_INFO;
-        occurrence.facts.qos_class = (struct roce_class_facts){
-            .field = field,
-            .value = (uint8_t)value,
-            .others_value = (uint8_t)(outnumbered ? usual : (unsigned)far_end),
-            .others = outnumbered ? senders[usual] : 0,
-        };
-        step_raise_summary(step, half, &occurrence);
+        struct roce_class_facts facts = {field, (uint8_t)value,
+                                         (uint8_t)(outnumbered ? usual : (unsigned)far_end),
+                                         outnumbered ? senders[usual] : 0};
+
+        raise_summary(step, half,
+                      (struct summary){ROCE_FINDING_QOS_PEERS, first_packet_of(half),
+                                       .mild = value || !outnumbered, .facts.qos_class = facts});
         return;
     }
 }
@@ -87,21 +75,19 @@ static void compare_with_dcbx(const struct step *step, const struct links *links
         unsigned for_roce = announced_priorities(&row->dcbx, half->carrier == ROCE_CARRIER_ROCEV1);
         unsigned announced =
             for_roce && !(for_roce >> priority & 1) ? for_roce : row->dcbx.pfc_enabled;
-        struct roce_occurrence occurrence;
+        struct roce_dcbx_facts facts = {.mac = row->source,
+                                        .topic = announced == for_roce ? ROCE_TOPIC_ROCE
+                                                                       : ROCE_TOPIC_PFC,
+                                        .priorities = (uint8_t)announced,
+                                        .qp_priority = (uint8_t)priority};
 
         if (!announced || (announced >> priority & 1) || !is_on_link(row, half))
             continue;
-        occurrence_of_sender(&occurrence, ROCE_FINDING_QOS_DCBX, half);
-        occurrence_add_frame(&occurrence, row->frame);
-        if (!for_roce && dscp_would_give(&links->timeline, half, announced))
-            occurrence.severity = ROCE_SEVERITY_INFO;
-        occurrence.facts.dcbx = (struct roce_dcbx_facts){
-            .mac = row->source,
-            .topic = announced == for_roce ? ROCE_TOPIC_ROCE : ROCE_TOPIC_PFC,
-            .priorities = (uint8_t)announced,
-            .qp_priority = (uint8_t)priority,
-        };
-        step_raise_summary(step, half, &occurrence);
+        raise_summary(step, half,
+                      (struct summary){ROCE_FINDING_QOS_DCBX, first_packet_of(half),
+                                       .mild = !for_roce &&
+                                               dscp_would_give(&links->timeline, half, announced),
+                                       .other_frame = row->frame, .facts.dcbx = facts});
         return;
     }
 }
@@ -116,29 +102,27 @@ static bool same_ets(const struct roce_dcbx_ets *a, const struct roce_dcbx_ets *
 static void compare_partners(const struct step *step, const struct roce_dcbx_row *a,
                              const struct roce_dcbx_row *b)
 {
-    bool pfc_differs =
-        a->dcbx.has_pfc && b->dcbx.has_pfc && a->dcbx.pfc_enabled != b->dcbx.pfc_enabled;
-    unsigned roce_a = announced_priorities(&a->dcbx, false);
-    unsigned roce_b = announced_priorities(&b->dcbx, false);
-    struct roce_occurrence occurrence;
-    struct roce_dcbx_facts *facts = &occurrence.facts.dcbx;
+    uint8_t roce_a = (uint8_t)announced_priorities(&a->dcbx, false);
+    uint8_t roce_b = (uint8_t)announced_priorities(&b->dcbx, false);
+    struct sighting seen = {1, a->frame, ROCE_MAX(a->time_ns, b->time_ns)};
+    struct roce_dcbx_facts facts = {a->source, b->source, .topic = ROCE_TOPIC_ETS};
 
-    occurrence_of_sighting(&occurrence, ROCE_FINDING_QOS_LINK_PARTNERS, NULL,
-                           (struct sighting){1, a->frame, ROCE_MAX(a->time_ns, b->time_ns)});
-    occurrence_add_frame(&occurrence, b->frame);
-    facts->mac = a->source;
-    facts->partner_mac = b->source;
-    if (pfc_differs || (roce_a && roce_b && roce_a != roce_b)) {
-        facts->topic = pfc_differs ? ROCE_TOPIC_PFC : ROCE_TOPIC_ROCE;
-        facts->priorities = (uint8_t)(pfc_differs ? a->dcbx.pfc_enabled : roce_a);
-        facts->partner_priorities = (uint8_t)(pfc_differs ? b->dcbx.pfc_enabled : roce_b);
-        step_raise_summary(step, NULL, &occurrence);
-    } else if (!same_ets(&a->dcbx.ets, &b->dcbx.ets)) {
-        /* Each side's ETS governs only what it sends, so the two need not agree. */
-        occurrence.severity = ROCE_SEVERITY_INFO;
-        facts->topic = ROCE_TOPIC_ETS;
-        step_raise_summary(step, NULL, &occurrence);
+    if (a->dcbx.has_pfc && b->dcbx.has_pfc && a->dcbx.pfc_enabled != b->dcbx.pfc_enabled) {
+        facts.topic = ROCE_TOPIC_PFC;
+        facts.priorities = a->dcbx.pfc_enabled;
+        facts.partner_priorities = b->dcbx.pfc_enabled;
+    } else if (roce_a && roce_b && roce_a != roce_b) {
+        facts.topic = ROCE_TOPIC_ROCE;
+        facts.priorities = roce_a;
+        facts.partner_priorities = roce_b;
+    } else if (same_ets(&a->dcbx.ets, &b->dcbx.ets)) {
+        return;
     }
+    /* Each side's ETS governs only what it sends, so the two need not agree. */
+    raise_summary(step, NULL,
+                  (struct summary){ROCE_FINDING_QOS_LINK_PARTNERS, seen,
+                                   .mild = facts.topic == ROCE_TOPIC_ETS, .other_frame = b->frame,
+                                   .facts.dcbx = facts});
 }
 
 static bool share_a_link(const struct capture_state *state, const struct roce_dcbx_row *a,
@@ -185,14 +169,12 @@ void check_entropy(const struct step *step, const struct pair *pair, unsigned di
 {
     const struct path *path = &pair->paths[direction];
     struct sighting qps = {path->halves_with_port, path->first_frame, path->first_ns};
-    struct roce_occurrence occurrence;
 
-    if (!has_low_entropy(path))
-        return;
-    occurrence_of_sighting(&occurrence, ROCE_FINDING_LOW_ENTROPY, NULL, qps);
-    occurrence_set_hosts(&occurrence, &pair->addresses[direction], &pair->addresses[!direction]);
-    occurrence.facts.entropy = (struct roce_entropy_facts){path->port_count, path->ports[0]};
-    step_raise_summary(step, NULL, &occurrence);
+    if (has_low_entropy(path))
+        raise_summary(step, NULL,
+                      (struct summary){ROCE_FINDING_LOW_ENTROPY, qps, .pair = pair,
+                                       .direction = direction,
+                                       .facts.entropy = {path->port_count, path->ports[0]}});
 }
 
 void mark_entropy(const struct step *step, struct half *half)

@@ -3,27 +3,38 @@
 #include "core/transport.h"
 #include "parts.h"
 
+void raise_summary(const struct step *step, struct half *half, struct summary summary)
+{
+    struct roce_occurrence occurrence;
+
+    if (!summary.seen.count)
+        return;
+    occurrence_of_sighting(&occurrence, summary.kind, half, summary.seen);
+    occurrence_add_frame(&occurrence, summary.other_frame);
+    if (summary.pair)
+        occurrence_set_hosts(&occurrence, &summary.pair->addresses[summary.direction],
+                             &summary.pair->addresses[!summary.direction]);
+    if (summary.mild)
+        occurrence.severity = ROCE_SEVERITY_INFO;
+    occurrence.cost.packets = summary.packets;
+    occurrence.facts = summary.facts;
+    step_raise_summary(step, half, &occurrence);
+}
+
 /* Late packets that drew no NAK, as under adaptive routing, cost nothing, but for their order. */
 static void check_late_packets(const struct step *step, struct half *half)
 {
     struct sighting late = cold_late(half->cold);
-    struct roce_occurrence occurrence;
+    struct roce_lateness_facts facts = half->cold->lateness;
 
-    if (late.count <= half->cold->late_in_episodes)
-        return;
-    late.count -= half->cold->late_in_episodes;
-    occurrence_of_sighting(&occurrence, ROCE_FINDING_REORDERING, half, late);
-
-    struct roce_lateness_facts *facts = &occurrence.facts.resend.lateness;
-
-    *facts = half->cold->lateness;
-    facts->unreliable = !half_is_reliable(half);
+    late.count -= ROCE_MIN(late.count, half->cold->late_in_episodes);
+    facts.unreliable = !half_is_reliable(half);
     /* A responder that sends NAKs, or has no ACKs to send, takes packets only in their order. */
     if (!half->peer || half_colds(half->peer)->nak_sequence_sent)
-        facts->by_message = facts->by_flag = false;
-    if (!facts->by_flag)
-        occurrence.severity = ROCE_SEVERITY_INFO;
-    step_raise_summary(step, half, &occurrence);
+        facts.by_message = facts.by_flag = false;
+    raise_summary(step, half,
+                  (struct summary){ROCE_FINDING_REORDERING, late, .mild = !facts.by_flag,
+                                   .facts.resend.lateness = facts});
 }
 
 void rules_review_half(struct step *step, struct half *half, struct capture_state *state)

@@ -34,9 +34,9 @@ void backlog_add(struct backlog *backlog, const struct response *response)
     backlog->count++;
 }
 
-static bool is_plain_ack(const struct response *response)
+static const struct sent *named_by(const struct response *response, const struct tracker *requester)
 {
-    return !(traits_of(response->opcode) & ROCE_OP_REPLY) && !response_is_nak(response);
+    return window_find(&requester->window, psn_unwrap(requester->next, response->psn));
 }
 
 static uint32_t messages_through(const struct sent *sent)
@@ -104,7 +104,7 @@ enum fit backlog_fit(const struct backlog *backlog, const struct half *half)
 
         if (psn >= requester->next + NEAR_PSNS || (sent && contradicts(response, sent)))
             return FIT_NO;
-        if (!sent || !is_plain_ack(response) || response->msn_cut || requester->had_gap)
+        if (!sent || !response_is_ack(response) || response->msn_cut || requester->had_gap)
             continue;
 
         int32_t this_offset = psn_distance(messages_through(sent), response->msn);
@@ -125,8 +125,7 @@ unsigned backlog_hits(const struct backlog *backlog, const struct half *half)
 
     for (uint32_t i = 0; i < backlog->count; i++) {
         const struct response *response = &backlog->items[i];
-        const struct sent *sent =
-            window_find(&requester->window, psn_unwrap(requester->next, response->psn));
+        const struct sent *sent = named_by(response, requester);
 
         hits += sent && sent->frame < response->frame;
     }
@@ -137,8 +136,7 @@ bool backlog_starts_with(const struct backlog *backlog, const struct half *half)
 {
     const struct tracker *requester = tracker_or_none(half);
     const struct response *first = &backlog->items[0];
-    const struct sent *sent =
-        window_find(&requester->window, psn_unwrap(requester->next, first->psn));
+    const struct sent *sent = named_by(first, requester);
 
     return sent && !requester->had_gap && (traits_of(first->opcode) & ROCE_OP_AETH) &&
            !response_is_nak(first) && !first->msn_cut && first->msn == messages_through(sent);

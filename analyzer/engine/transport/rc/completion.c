@@ -6,6 +6,11 @@
 
 #define MAX_READS_IN_FLIGHT 255 /* CM has one byte for it */
 
+static const struct sent *oldest_or_null(const struct tracker *tracker)
+{
+    return tracker->window.count ? window_oldest(&tracker->window) : NULL;
+}
+
 static void end_message(struct step *step, struct half *half, struct roce_work *work)
 {
     struct tracker *tracker = tracker_of(half);
@@ -104,7 +109,7 @@ static bool at_request_hole(const struct tracker *tracker)
 /* The packet that showed the first hole. */
 static struct moment hole_shown(const struct tracker *tracker)
 {
-    const struct sent *after = tracker->window.count ? window_oldest(&tracker->window) : NULL;
+    const struct sent *after = oldest_or_null(tracker);
 
     if (after)
         return (struct moment){after->time_ns, after->frame};
@@ -165,7 +170,7 @@ static void skip_requests(struct step *step, struct half *half, int64_t end, str
 
 static struct hole *missing_reply(const struct tracker *tracker, const struct sent *sent)
 {
-    return holes_of(tracker) ? holes_within(holes_of(tracker), sent->psn, sent_end(sent)) : NULL;
+    return sent ? holes_within(holes_of(tracker), sent->psn, sent_end(sent)) : NULL;
 }
 
 /* Gives up on the replies before `psn`, which were never seen. */
@@ -201,10 +206,9 @@ static bool finish_up_to_hole(struct step *step, struct half *half)
     struct tracker *tracker = tracker_of(half);
 
     while (tracker->finished < tracker->acknowledged) {
-        if (!tracker->window.count)
-            return true;
-        const struct sent *sent = window_oldest(&tracker->window);
-        if (sent->psn != tracker->finished || missing_reply(tracker, sent))
+        const struct sent *sent = oldest_or_null(tracker);
+
+        if (!sent || sent->psn != tracker->finished || missing_reply(tracker, sent))
             return true;
         if (sent_end(sent) > tracker->acknowledged)
             break;
@@ -221,8 +225,8 @@ static void hold_up(struct step *step, struct half *half)
 {
     struct tracker *tracker = tracker_of(half);
     struct tracker_cold *cold = tracker_make_cold(step, half);
-    const struct sent *oldest = tracker->window.count ? window_oldest(&tracker->window) : NULL;
-    struct hole *hole = oldest ? missing_reply(tracker, oldest) : NULL;
+    const struct sent *oldest = oldest_or_null(tracker);
+    struct hole *hole = missing_reply(tracker, oldest);
 
     if (!cold)
         return;
@@ -404,8 +408,8 @@ static void count_unresolved(struct step *step, struct half *half)
     const struct tracker *tracker = tracker_of(half);
     int64_t expected = ROCE_MAX(tracker->finished, tracker->first);
 
-    for (const struct sent *sent = tracker->window.count ? window_oldest(&tracker->window) : NULL;
-         sent; sent = window_after(&tracker->window, sent->psn)) {
+    for (const struct sent *sent = oldest_or_null(tracker); sent;
+         sent = window_after(&tracker->window, sent->psn)) {
         int64_t missing = less_foreign(tracker, expected, sent->psn);
 
         if (missing > 0)
@@ -434,7 +438,7 @@ void tracker_close(struct step *step, struct half *half)
     }
     if (tracker->window.count && !waits_for_resend(half))
         count_unresolved(step, half);
-    recovery_conclude(step, half);
+    rc_close_episode(step, half);
     window_release(&tracker->window, pages_for(step->shard, half));
     tracker->acknowledged = tracker->finished = tracker->next;
     tracker->held_up = tracker->spilled = false;

@@ -53,9 +53,10 @@ static inline bool request_is_legal(const struct half *half, const struct prepar
     unsigned traits = packet->role.traits;
     bool last = traits & ROCE_OP_LAST;
     bool length_fits = (packet->payload <= due.bytes) & (last == (packet->payload == due.bytes));
+    bool order_fits = order_is_legal(&tracker_of(half)->grammar, packet->role);
+    bool size_fits = size_is_legal(traits, packet->payload, half->mtu);
 
-    return order_is_legal(&tracker_of(half)->grammar, packet->role) &
-           size_is_legal(traits, packet->payload, half->mtu) & (!due.known | length_fits);
+    return order_fits & size_fits & (!due.known | length_fits);
 }
 
 /* Works out which rule the step's request broke, and raises that. */

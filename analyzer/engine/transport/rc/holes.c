@@ -63,12 +63,12 @@ static void drop_if_empty(struct holes *holes, struct hole *hole)
     holes->count--;
 }
 
-bool holes_fill(struct holes *holes, int64_t psn)
+void holes_fill(struct holes *holes, int64_t psn)
 {
     struct hole *hole = holes_within(holes, psn, psn + 1);
 
     if (!hole)
-        return false;
+        return;
     if (psn > hole->start) {
         memmove(hole + 1, hole, bytes_from(holes, hole));
         holes->count++;
@@ -77,7 +77,6 @@ bool holes_fill(struct holes *holes, int64_t psn)
     }
     hole->start = psn + 1;
     drop_if_empty(holes, hole);
-    return true;
 }
 
 uint64_t holes_drop_before(struct holes *holes, int64_t psn)

@@ -35,7 +35,7 @@ static inline bool holes_full(const struct holes *holes)
 
 /* Both need room for one more range. A new hole lies beyond all others. */
 void holes_add(struct holes *holes, const struct hole *hole);
-bool holes_fill(struct holes *holes, int64_t psn);
+void holes_fill(struct holes *holes, int64_t psn);
 
 /* The first hole that overlaps start..end-1, or NULL. `holes` may be NULL. */
 struct hole *holes_within(struct holes *holes, int64_t start, int64_t end);

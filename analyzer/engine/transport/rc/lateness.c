@@ -68,7 +68,7 @@ enum filler recovery_classify_filler(struct step *step, struct half *half, int64
         return FILLER_RESEND;
 
     struct recovery *recovery = &tracker->cold->recovery;
-    if (nak_is_pending(recovery) && recovery->nak.suspect.psn == psn)
+    if (nak_asks_for(recovery, psn))
         recovery->nak.suspect.reordered = true;
     recovery->overtakers_end = tracker->next;
     if (psn < tracker->acknowledged)
@@ -121,8 +121,7 @@ bool is_surplus_copy(const struct recovery *recovery, int64_t psn)
     return episode->loss && episode->suspect.copy == ROCE_COPY_MISSING &&
            episode->suspect.psn == psn && episode->suspect.fresh &&
            recovery->rounds.suspect_passes == 1 && episode->rounds == 1 &&
-           !episode_timeouts(episode) && !episode->rnr.naks &&
-           !(nak_is_pending(recovery) && recovery->nak.suspect.psn == psn);
+           !episode_timeouts(episode) && !episode->rnr.naks && !nak_asks_for(recovery, psn);
 }
 
 void count_suspect_as_late(const struct step *step, struct cold *sender, struct episode *episode)

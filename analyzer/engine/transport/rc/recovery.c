@@ -33,16 +33,11 @@ void recovery_move(struct recovery *recovery, enum recovery_input input)
     }
 }
 
-static struct recovery *recovery_of(const struct half *half)
-{
-    return &tracker_of(half)->cold->recovery;
-}
-
 void recovery_account(struct recovery *recovery)
 {
     const struct episode *episode = &recovery->episode;
     int64_t start = ROCE_MAX(episode->suspect.time_ns, recovery->accounted_until_ns);
-    int64_t end = ROCE_MAX(episode->last_ns, episode->recovered_ns);
+    int64_t end = episode_end_ns(episode);
 
     if (!recovery->has_episode)
         return;
@@ -88,19 +83,6 @@ void recovery_report(struct step *step, struct half *half, bool last)
         });
 }
 
-static void publish_episode(const struct step *step, const struct half *half,
-                            const struct episode *episode)
-{
-    step_publish(step, half,
-                 (struct roce_event){
-                     .kind = ROCE_EVENT_RECOVERY,
-                     .recovery = {.psn = psn_on_wire(episode->suspect.psn),
-                                  .start_ns = episode->suspect.time_ns,
-                                  .end_ns = ROCE_MAX(episode->last_ns, episode->recovered_ns),
-                                  .resent_packets = episode->resent_packets,
-                                  .recovered = episode->recovered_ns}});
-}
-
 static void close_episode(struct step *step, struct half *half, bool last)
 {
     struct recovery *recovery = recovery_of(half);
@@ -109,7 +91,13 @@ static void close_episode(struct step *step, struct half *half, bool last)
     if (!recovery->has_episode)
         return;
     recovery_report(step, half, last);
-    publish_episode(step, half, episode);
+    step_publish(step, half,
+                 (struct roce_event){.kind = ROCE_EVENT_RECOVERY,
+                                     .recovery = {.psn = psn_on_wire(episode->suspect.psn),
+                                                  .start_ns = episode->suspect.time_ns,
+                                                  .end_ns = episode_end_ns(episode),
+                                                  .resent_packets = episode->resent_packets,
+                                                  .recovered = episode->recovered_ns}});
     recovery_account(recovery);
     half->cold->resent_packets += episode->resent_packets;
     half->cold->resent_bytes += episode->resent_bytes;
@@ -140,6 +128,8 @@ struct episode *episode_for(struct step *step, struct half *half, const struct s
 /* An episode may have begun with a timeout, before anything showed what was lost. */
 void episode_note_loss(struct episode *episode, const struct suspect *lost, enum loss_sign sign)
 {
+    if (episode->loss)
+        return;
     episode->loss = sign;
     episode->suspect.copy = lost->copy;
     episode->suspect.missing = lost->missing;
@@ -167,6 +157,9 @@ void episode_take_nak(struct step *step, struct half *half)
 {
     struct recovery *recovery = recovery_of(half);
     const struct pending_nak *nak = &recovery->nak;
+
+    if (!nak_is_pending(recovery))
+        return;
     struct episode *episode = nak->for_overtaker && recovery->has_episode
                                   ? &recovery->episode
                                   : episode_for(step, half, &nak->suspect);
@@ -226,8 +219,7 @@ static void on_rnr_nak(struct step *step, struct half *half, int64_t psn, unsign
     struct recovery *recovery = recovery_of(half);
     struct suspect suspect = examine_psn(step, half, psn);
 
-    if (nak_is_pending(recovery))
-        episode_take_nak(step, half);
+    episode_take_nak(step, half);
 
     struct episode *episode = episode_for(step, half, &suspect);
     episode->rnr.naks += !rnr_is_pending(recovery); /* one for each attempt */
@@ -241,11 +233,8 @@ static void on_rnr_nak(struct step *step, struct half *half, int64_t psn, unsign
 
 static void on_fatal_nak(struct step *step, struct half *half, const struct response *nak)
 {
-    struct recovery *recovery = recovery_of(half);
-
-    if (nak_is_pending(recovery))
-        episode_take_nak(step, half);
-    recovery_move(recovery, INPUT_FATAL_NAK);
+    episode_take_nak(step, half);
+    recovery_move(recovery_of(half), INPUT_FATAL_NAK);
     rc_raise_fatal_nak(step, half, half->peer, nak);
 }
 
@@ -294,12 +283,11 @@ void recovery_on_progress(struct step *step, struct half *half)
     }
 }
 
-void recovery_conclude(struct step *step, struct half *half)
+void rc_close_episode(struct step *step, struct half *half)
 {
     if (!tracker_or_none(half)->cold)
         return;
-    if (nak_is_pending(recovery_of(half)))
-        episode_take_nak(step, half);
+    episode_take_nak(step, half);
     close_episode(step, half, true);
 }
 
@@ -318,5 +306,5 @@ void recovery_conclude_if_quiet(struct step *step, struct half *half)
         left_behind(half))
         interval = LONGEST_USUAL_TIMEOUT_NS;
     if (elapsed(last_ns, step->now_ns) >= ROCE_MAX(QUIET_INTERVALS * interval, QUIET_MINIMUM_NS))
-        recovery_conclude(step, half);
+        rc_close_episode(step, half);
 }

@@ -83,6 +83,11 @@ static inline bool nak_is_pending(const struct recovery *recovery)
     return recovery->state == RECOVERY_NAK_PENDING || recovery->state == RECOVERY_RNR_WAIT_NAK;
 }
 
+static inline bool nak_asks_for(const struct recovery *recovery, int64_t psn)
+{
+    return nak_is_pending(recovery) && recovery->nak.suspect.psn == psn;
+}
+
 static inline bool rnr_is_pending(const struct recovery *recovery)
 {
     return recovery->state == RECOVERY_RNR_WAIT || recovery->state == RECOVERY_RNR_WAIT_NAK;
@@ -97,8 +102,7 @@ static inline bool recovery_awaits_progress(const struct recovery *recovery)
 void recovery_move(struct recovery *recovery, enum recovery_input input);
 void recovery_on_nak(struct step *step, struct half *half, int64_t psn, const struct response *nak);
 void recovery_on_progress(struct step *step, struct half *half);
-/* Closes the episode and takes any pending NAK: always, or only if no more is to be expected. */
-void recovery_conclude(struct step *step, struct half *half);
+/* rc_close_episode(), but only if no more is to be expected. */
 void recovery_conclude_if_quiet(struct step *step, struct half *half);
 /* Tells the rules of the open episode. `last` says that no other is known to follow. */
 void recovery_report(struct step *step, struct half *half, bool last);
@@ -106,6 +110,7 @@ void recovery_report(struct step *step, struct half *half, bool last);
 void recovery_account(struct recovery *recovery);
 /* The episode about `suspect`: the open one, unless the requester has got past that. */
 struct episode *episode_for(struct step *step, struct half *half, const struct suspect *suspect);
+/* Gives the pending NAK, if there is one, to its episode. */
 void episode_take_nak(struct step *step, struct half *half);
 void episode_note_loss(struct episode *episode, const struct suspect *lost, enum loss_sign sign);
 /* The requester has waited this long for its timer. */

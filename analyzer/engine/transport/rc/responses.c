@@ -1,11 +1,6 @@
 /* Applying ACKs, NAKs and replies to the PSN space of the requester that they answer. */
 #include "conformance.h"
 
-static bool is_cut_before(const struct roce_packet *packet, enum roce_header_value value)
-{
-    return (packet->flags & ROCE_PACKET_HEADERS_CUT) && !roce_has_value(packet, value);
-}
-
 struct response response_of(const struct roce_packet *packet)
 {
     return (struct response){
@@ -17,7 +12,8 @@ struct response response_of(const struct roce_packet *packet)
         .payload = (uint16_t)packet->payload_length,
         .opcode = packet->opcode,
         .syndrome = packet->syndrome,
-        .msn_cut = is_cut_before(packet, ROCE_VALUE_MSN),
+        .msn_cut =
+            (packet->flags & ROCE_PACKET_HEADERS_CUT) && !roce_has_value(packet, ROCE_VALUE_MSN),
         .may_be_nak = packet_may_be_nak(packet),
     };
 }
@@ -207,7 +203,7 @@ void rc_apply_response(struct step *step, struct half *requester, const struct r
         return;
     int64_t psn = psn_unwrap(tracker->acknowledged, response->psn);
     int64_t acknowledged = tracker->acknowledged;
-    bool is_ack = !(traits_of(response->opcode) & ROCE_OP_REPLY) && !response_is_nak(response);
+    bool is_ack = response_is_ack(response);
 
     if (step->now_ns >= tracker->clock_ns)
         tracker_tick(step, requester, requester->peer);

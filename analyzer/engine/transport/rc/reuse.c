@@ -120,11 +120,6 @@ enum belonging rc_response_belongs(const struct step *step, const struct half *h
     return is_new ? BELONGS_TO_NEW : BELONGS_HERE;
 }
 
-void rc_close_episode(struct step *step, struct half *half)
-{
-    recovery_conclude(step, half);
-}
-
 void rc_presume_resend(struct step *step, const struct half *half, int64_t idle_ns)
 {
     const struct tracker *tracker = tracker_of(half);

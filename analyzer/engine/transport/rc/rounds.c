@@ -1,13 +1,6 @@
 /* Sorting resends into rounds, and finding the cause of each. */
 #include "tracker.h"
 
-enum round_cause {
-    ROUND_RNR,
-    ROUND_NAK,
-    ROUND_IMPLIED_NAK,
-    ROUND_NO_NAK,
-};
-
 /* One packet that is sent again. */
 struct resend {
     struct step *step;
@@ -45,46 +38,25 @@ static bool rnr_wait_is_over(const struct resend *resend)
                (resend->psn > episode->suspect.psn ? timer_ns : timer_ns / 2);
 }
 
-static enum round_cause cause_of_round(const struct resend *resend, const struct suspect *suspect)
+static bool follows_implied_nak(const struct resend *resend, const struct suspect *suspect)
 {
     bool answered = resend->psn < tracker_of(resend->half)->acknowledged;
 
-    if (rnr_wait_is_over(resend))
-        return ROUND_RNR;
-    if (nak_is_pending(resend->recovery))
-        return ROUND_NAK;
-    if (suspect->copy == ROCE_COPY_REPLY_MISSING ||
-        (!resend->silent && answered && (resend->step->traits & ROCE_OP_NEEDS_REPLY) &&
-         !belongs_to_episode(resend->recovery, resend->psn)))
-        return ROUND_IMPLIED_NAK;
-    return ROUND_NO_NAK;
+    return suspect->copy == ROCE_COPY_REPLY_MISSING ||
+           (!resend->silent && answered && (resend->step->traits & ROCE_OP_NEEDS_REPLY) &&
+            !belongs_to_episode(resend->recovery, resend->psn));
 }
 
-static void begin_after_rnr(struct resend *resend, const struct suspect *suspect)
+static void begin_after_rnr(struct resend *resend)
 {
     struct recovery *recovery = resend->recovery;
     struct rnr_waits *rnr = &recovery->episode.rnr;
 
-    (void)suspect;
     resend->silent = false;
     add_time(&rnr->taken_ns, elapsed(rnr->time_ns, resend->step->now_ns));
     recovery_move(recovery, INPUT_RNR_RESEND);
     if (nak_is_pending(recovery) && recovery->nak.shows_no_loss)
         recovery_move(recovery, INPUT_NAK_TAKEN);
-}
-
-static void begin_after_nak(struct resend *resend, const struct suspect *suspect)
-{
-    (void)suspect;
-    episode_take_nak(resend->step, resend->half);
-}
-
-static void begin_after_implied_nak(struct resend *resend, const struct suspect *suspect)
-{
-    struct episode *episode = episode_for(resend->step, resend->half, suspect);
-
-    if (!episode->loss)
-        episode_note_loss(episode, suspect, LOSS_IMPLIED_NAK);
 }
 
 static void begin_without_nak(struct resend *resend, const struct suspect *suspect)
@@ -125,17 +97,20 @@ static void note_silence(const struct resend *resend)
 
 static void begin_round(struct resend *resend)
 {
-    static void (*const beginnings[])(struct resend *, const struct suspect *) = {
-        [ROUND_RNR] = begin_after_rnr,
-        [ROUND_NAK] = begin_after_nak,
-        [ROUND_IMPLIED_NAK] = begin_after_implied_nak,
-        [ROUND_NO_NAK] = begin_without_nak,
-    };
     struct recovery *recovery = resend->recovery;
     struct episode *episode = &recovery->episode;
     struct suspect suspect = examine_psn(resend->step, resend->half, resend->psn);
 
-    beginnings[cause_of_round(resend, &suspect)](resend, &suspect);
+    if (rnr_wait_is_over(resend))
+        begin_after_rnr(resend);
+    else if (nak_is_pending(recovery))
+        episode_take_nak(resend->step, resend->half);
+    else if (follows_implied_nak(resend, &suspect))
+        episode_note_loss(episode_for(resend->step, resend->half, &suspect), &suspect,
+                          LOSS_IMPLIED_NAK);
+    else
+        begin_without_nak(resend, &suspect);
+
     if (resend->silent)
         note_silence(resend);
     else
@@ -156,8 +131,7 @@ static bool continues_round(const struct resend *resend)
     const struct half *half = resend->half;
     int64_t psn = resend->psn;
 
-    if (!is_in_round(half, psn) || (nak_is_pending(recovery) && recovery->nak.suspect.psn == psn) ||
-        rnr_wait_is_over(resend))
+    if (!is_in_round(half, psn) || nak_asks_for(recovery, psn) || rnr_wait_is_over(resend))
         return false;
     return !resend->silent || (psn == recovery->rounds.resend_next && half->peer &&
                                tracker_unanswered(tracker_of(half)) < psn);

@@ -132,6 +132,12 @@ const struct recovery *recovery_or_none(const struct half *half);
 struct tracker *tracker_make(const struct step *step, struct half *half);
 struct tracker_cold *tracker_make_cold(const struct step *step, struct half *half);
 
+/* Only with cold state. */
+static inline struct recovery *recovery_of(const struct half *half)
+{
+    return &tracker_of(half)->cold->recovery;
+}
+
 static inline struct holes *holes_of(const struct tracker *tracker)
 {
     return tracker->cold ? tracker->cold->holes : NULL;

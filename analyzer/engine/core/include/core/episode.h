@@ -75,6 +75,11 @@ static inline uint32_t episode_unexplained(const struct episode *episode)
     return episode->prompt_rounds - episode->short_timers;
 }
 
+static inline int64_t episode_end_ns(const struct episode *episode)
+{
+    return episode->last_ns > episode->recovered_ns ? episode->last_ns : episode->recovered_ns;
+}
+
 static inline bool episode_backs_off(const struct episode *episode)
 {
     return episode->longest_timeout_ns > BACKOFF_FACTOR * episode->shortest_timeout_ns;

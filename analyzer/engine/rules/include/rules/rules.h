@@ -32,8 +32,8 @@ struct capture_state {
     uint64_t opposite[SET_BITS];
     /* The hosts that send CNPs, a bit for each hash. A collision can only withhold a warning. */
     uint64_t notifiers[NOTIFIER_WORDS];
-    struct class_tally classes[ROCE_QOS_ECT]
-                              [ROCE_DSCP_COUNT]; /* filled in by the halves' reviews */
+    /* Filled in by the halves' reviews. */
+    struct class_tally classes[ROCE_QOS_ECT][ROCE_DSCP_COUNT];
 };
 
 void rules_on_episode(struct step *step, struct half *half, const struct episode_event *event);

@@ -26,6 +26,11 @@ static inline bool response_is_nak(const struct response *response)
     return roce_syndrome_kind(response->syndrome) != ROCE_SYNDROME_ACK;
 }
 
+static inline bool response_is_ack(const struct response *response)
+{
+    return !(traits_of(response->opcode) & ROCE_OP_REPLY) && !response_is_nak(response);
+}
+
 static inline bool response_is_fatal(const struct response *response)
 {
     return roce_syndrome_kind(response->syndrome) == ROCE_SYNDROME_NAK &&
@@ -75,7 +80,7 @@ enum belonging rc_request_belongs(const struct step *step, const struct half *ha
 /* `undecided` requests of the peer have been waiting for this response. */
 enum belonging rc_response_belongs(const struct step *step, const struct half *half,
                                    int64_t idle_ns, uint32_t undecided);
-/* Undecided requests follow, which are no part of an earlier episode. */
+/* Closes the episode, with any pending NAK: undecided requests are no part of it. */
 void rc_close_episode(struct step *step, struct half *half);
 /* Gives an undecided request the verdict that it would have as a resend. */
 void rc_presume_resend(struct step *step, const struct half *half, int64_t idle_ns);
