@@ -66,7 +66,8 @@ append_request(struct step *step, struct half *half, int64_t psn, uint32_t write
     else
         sent = tracker_make_room(step, half, psn);
     if (ROCE_UNLIKELY(!sent)) {
-        tracker->next = ROCE_MAX(tracker->next, psn + 1);
+        /* The fast path counts on a regular message having all its packets in the window. */
+        tracker->next = tracker->regular_from = ROCE_MAX(tracker->next, psn + 1);
         return;
     }
     tracker->next = psn + record_request(step, half, sent, psn, tracker->messages_begun);
