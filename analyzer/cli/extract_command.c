@@ -62,10 +62,17 @@ static const char *set_unwrap(void *target, const char *value)
     return NULL;
 }
 
-static void observe(void *plan, const struct roce_packet *packet,
+static uint16_t link_of(const struct extract *extract, const struct roce_packet *packet)
+{
+    return roce_pipeline_interfaces(extract->pipeline.stages)[packet->frame.interface].local_index;
+}
+
+static void observe(void *context, const struct roce_packet *packet,
                     const struct roce_verdict *verdict)
 {
-    roce_plan_observe(plan, packet, verdict);
+    const struct extract *extract = context;
+
+    roce_plan_observe(extract->plan, packet, verdict, link_of(extract, packet));
 }
 
 /* Ctrl-C is the usual end of a pipe, whereas files can be read again for a whole extract. */
@@ -163,8 +170,7 @@ static bool observe_all(struct extract *extract)
     struct roce_subscriber subscriber = roce_plan_subscriber(extract->plan);
 
     roce_engine_subscribe(extract->pipeline.engine, &subscriber);
-    return run_through(&extract->pipeline,
-                       &(struct pipeline_hooks){extract->plan, .packet = observe});
+    return run_through(&extract->pipeline, &(struct pipeline_hooks){extract, .packet = observe});
 }
 
 /* So the findings and the connections' numbers are those of the report. False after a message. */
@@ -236,7 +242,7 @@ static bool is_wanted(const struct extract *extract, const struct roce_packet *p
     if (time_ns < extract->span.from_ns || time_ns > extract->span.to_ns)
         return false;
     if (extract->plan)
-        return roce_plan_includes(extract->plan, packet, verdict);
+        return roce_plan_includes(extract->plan, packet, verdict, link_of(extract, packet));
     return is_about_link(packet) ||
            roce_selection_matches_packet(extract->request.selection, packet, verdict);
 }

@@ -2,6 +2,7 @@ pkg_check_modules(XXHASH REQUIRED libxxhash)
 
 add_library(roce_extract STATIC
   src/exchanges.c
+  src/links.c
   src/moments.c
   src/plan.c
   src/rewrite.c

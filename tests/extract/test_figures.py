@@ -9,7 +9,11 @@ SPEED = "--link-speed", "100G"
 
 # These compare a connection with others, or with the checksums that --headers-only removes.
 AMONG_PEERS = ("qos-mismatch", "low-entropy")
-BY_CHECKSUM = ("corrupt_payload.receiver",)
+BY_CHECKSUM = ("corrupt_payload.receiver", "icrc_no_prefix", "icrc_not_reflected")
+
+# In these, a connection's findings rest on its siblings, or on pauses long after its last packet.
+JUDGED_BY_THE_REST = ("cnp_paced_per_port", "incomplete_resend", "mtu_on_second_qp",
+                      "pause_other_priority", "zero_mac_storm")
 
 # That its sender gave up shows only in how long the other traffic goes on after it.
 BY_SILENCE = "rnr-stall:exhausted"
@@ -32,8 +36,15 @@ class Figures(ExtractTest):
         for connection in connections[::len(connections) // 3 + 1]:
             with self.subTest(path.name, connection=connection["id"]):
                 self.extract(path, *SPEED, "--connection", connection["id"], *options)
-                (alone,) = self.json(self.out)["connections"]
+                extract = self.json(self.out)
+                (alone,) = extract["connections"]
                 expected = own_figures(connection)
+                for time in (end["time"] for end in expected["ends"] if end["time"]):
+                    if time["paused_ns"] == 0 and not extract["totals"]["pause_frames"]:
+                        time["paused_ns"] = None  # only the pauses of others showed that it was 0
+                if path.name.startswith(JUDGED_BY_THE_REST):
+                    expected.pop("findings", None)
+                    expected.pop("severity", None)
                 if "--headers-only" in options and alone["protocol"] is None:
                     del expected["protocol"]  # it may have been read from the data
                 self.assertEqual({key: figures(alone)[key] for key in expected}, expected)

@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "exchanges.h"
+#include "links.h"
 #include "moments.h"
 
 /* Subjects beside flows and pairs of ends. */
@@ -39,6 +40,7 @@ struct roce_plan {
     struct roce_array flows;    /* moments without limits, for all that were chosen at any time */
     struct roce_array setups;   /* the same, with frame numbers as subjects */
     struct roce_array evidence; /* by frame */
+    struct flow_links links;    /* for whole connections */
 };
 
 struct roce_plan *roce_plan_new(const struct roce_extract_request *request)
@@ -59,6 +61,7 @@ void roce_plan_free(struct roce_plan *plan)
     free(plan->flows.items);
     free(plan->setups.items);
     free(plan->evidence.items);
+    free(plan->links.sightings.items);
     free(plan);
 }
 
@@ -98,6 +101,13 @@ static void add_connection(struct roce_plan *plan, const struct roce_connection 
     if (connection->transport == ROCE_TRANSPORT_IWARP) {
         moment.subject = pair_subject(&ends[0].address, (uint32_t)ends[0].source_port,
                                       &ends[1].address, (uint32_t)ends[1].source_port);
+        roce_moments_add(&plan->moments, moment);
+    }
+    /* A packet with a vendor's opcode has no flow, but uses a PSN of the connection's. */
+    moment.first_ns = ROCE_MAX(moment.first_ns, connection->first_ns);
+    moment.last_ns = ROCE_MIN(moment.last_ns, connection->last_ns);
+    for (size_t i = 0; i < ROCE_COUNT(connection->ends) && moment.first_ns <= moment.last_ns; i++) {
+        moment.subject = roce_end_subject(&ends[i].address, (uint64_t)ends[i].qpn);
         roce_moments_add(&plan->moments, moment);
     }
 }
@@ -162,9 +172,11 @@ struct roce_subscriber roce_plan_subscriber(struct roce_plan *plan)
 }
 
 void roce_plan_observe(struct roce_plan *plan, const struct roce_packet *packet,
-                       const struct roce_verdict *verdict)
+                       const struct roce_verdict *verdict, uint16_t link)
 {
     roce_exchanges_observe(&plan->mentions, packet, verdict);
+    if (!roce_findings_any(plan->request.findings))
+        roce_links_observe(&plan->links, verdict->flow, link);
 }
 
 /* Findings that judge the capture as a whole are no events, and show only here. */
@@ -243,12 +255,14 @@ bool roce_plan_settle(struct roce_plan *plan, const struct roce_engine *engine,
         add_episode(plan, engine, (const struct episode *)plan->episodes.items + i);
     roce_moments_settle(&plan->moments);
     roce_moments_settle(&plan->flows);
+    roce_links_settle(&plan->links, &plan->flows);
     add_setups(plan);
     roce_array_sort(&plan->evidence, sizeof(struct evidence), by_frame);
     *summary = plan->summary;
     return !(plan->episodes.out_of_memory || plan->mentions.out_of_memory ||
              plan->moments.out_of_memory || plan->flows.out_of_memory ||
-             plan->setups.out_of_memory || plan->evidence.out_of_memory);
+             plan->setups.out_of_memory || plan->evidence.out_of_memory ||
+             plan->links.sightings.out_of_memory);
 }
 
 const struct roce_finding_type *roce_plan_evidence(const struct roce_plan *plan, uint64_t frame)
@@ -266,6 +280,10 @@ static bool is_of_connection(const struct roce_plan *plan, const struct roce_pac
 {
     if (roce_has_header(packet, ROCE_HEADER_MAD))
         return roce_moments_cover(&plan->setups, packet->frame.number, 0);
+    if (!verdict->flow && packet->kind == ROCE_KIND_TRANSPORT)
+        return roce_moments_cover(&plan->moments,
+                                  roce_end_subject(&packet->destination, packet->dest_qp),
+                                  packet->frame.time_ns);
     if (!verdict->flow && packet->kind != ROCE_KIND_TCP)
         return false;
 
@@ -293,12 +311,13 @@ static bool is_near_finding(const struct roce_plan *plan, const struct roce_pack
 }
 
 bool roce_plan_includes(const struct roce_plan *plan, const struct roce_packet *packet,
-                        const struct roce_verdict *verdict)
+                        const struct roce_verdict *verdict, uint16_t link)
 {
     if (packet->kind == ROCE_KIND_LLDP || roce_plan_evidence(plan, packet->frame.number))
         return true;
     if (packet->kind == ROCE_KIND_PAUSE)
-        return roce_moments_cover(&plan->moments, PAUSE_FRAME, packet->frame.time_ns);
+        return !roce_link_is_foreign(&plan->links, link) &&
+               roce_moments_cover(&plan->moments, PAUSE_FRAME, packet->frame.time_ns);
     return is_of_connection(plan, packet, verdict) ||
            (roce_findings_any(plan->request.findings) && is_near_finding(plan, packet, verdict));
 }

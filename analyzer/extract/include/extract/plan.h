@@ -27,10 +27,11 @@ struct roce_plan;
 struct roce_plan *roce_plan_new(const struct roce_extract_request *request);
 void roce_plan_free(struct roce_plan *plan);
 
-/* The first run: give the engine this subscriber, and show the plan every packet. */
+/* The first run: give the engine this subscriber, and show the plan every packet with its link: its
+ * interface's local index. */
 struct roce_subscriber roce_plan_subscriber(struct roce_plan *plan);
 void roce_plan_observe(struct roce_plan *plan, const struct roce_packet *packet,
-                       const struct roce_verdict *verdict);
+                       const struct roce_verdict *verdict, uint16_t link);
 
 /* After roce_engine_finish(). False if memory ran out at any point. */
 bool roce_plan_settle(struct roce_plan *plan, const struct roce_engine *engine,
@@ -38,7 +39,7 @@ bool roce_plan_settle(struct roce_plan *plan, const struct roce_engine *engine,
 
 /* The second run. */
 bool roce_plan_includes(const struct roce_plan *plan, const struct roce_packet *packet,
-                        const struct roce_verdict *verdict);
+                        const struct roce_verdict *verdict, uint16_t link);
 
 /* The finding that names this frame as evidence, or NULL. */
 const struct roce_finding_type *roce_plan_evidence(const struct roce_plan *plan, uint64_t frame);
