@@ -117,7 +117,9 @@ class NvmeTest(unittest.TestCase):
     def test_other_samples_carry_nothing_else(self):
         named = {path.name: protocols for path in ROOT.glob("pcaps/*/*.pcap*")
                  if (protocols := {c["protocol"] for c in report(path)["connections"]} - {None})}
-        self.assertEqual(named, {LAB.name: {"NVMe-oF"}, "nfs_rdma.pcap.zst": {"NFS"}})
+        self.assertEqual(named, {LAB.name: {"NVMe-oF"}, "nfs_rdma.pcap.zst": {"NFS"},
+                                 "incomplete_resend.pcap.zst": {"NVMe-oF"},
+                                 "no_rnr_retries.pcap.zst": {"NVMe-oF"}})
 
 
 if __name__ == "__main__":

@@ -128,8 +128,14 @@ static void add_packet(struct roce_series *series, const struct roce_packet_even
 {
     const struct roce_verdict *verdict = packet->verdict;
 
-    if (verdict->flags & ROCE_VERDICT_DUPLICATE)
+    if (verdict->flags & ROCE_VERDICT_DUPLICATE) {
+        /* A copy has these flags only where its original lacked them. */
+        uint32_t news = verdict->flags & (ROCE_VERDICT_CE | ROCE_VERDICT_BAD_ICRC);
+
+        if (news)
+            roce_timeline_count_flags(timeline_at(&series->timeline, packet->frame->time_ns), news);
         return;
+    }
 
     bool has_bth = packet->kind == ROCE_KIND_TRANSPORT;
     bool in_connection = verdict->flow && !is_management(packet, series->decode);
