@@ -1,12 +1,22 @@
 /* Whether the capture can be trusted: what it dropped, doubled, cut or mistimed. */
 #include "parts.h"
 
+/* Where packets overtake one another, a capture begins and ends with some on the other side. */
+static bool lies_across_edge(const struct cold *cold, struct sighting missing, int64_t edge_ns)
+{
+    return missing.count <= cold->lateness.depth &&
+           elapsed(ROCE_MIN(missing.time_ns, edge_ns), ROCE_MAX(missing.time_ns, edge_ns)) <
+               MIRROR_SKEW_NS;
+}
+
 /* Once for each gap that was located, and once for the rest. */
 static void check_unresolved(const struct step *step, struct half *half)
 {
     const struct cold *cold = half_colds(half);
     bool own_fault = cold->unseen.count || step->shard->timeline->capture_drops;
-    struct summary rest = {ROCE_FINDING_SEQUENCE_GAP, cold->unresolved, .mild = own_fault,
+    struct summary rest = {ROCE_FINDING_SEQUENCE_GAP, cold->unresolved,
+                           .mild =
+                               own_fault || lies_across_edge(cold, cold->unresolved, step->now_ns),
                            .facts.gap = {half_is_reliable(half), .capture_drops = own_fault}};
 
     for (uint32_t i = 0; cold->gaps && i < cold->gaps->count; i++) {
@@ -48,8 +58,10 @@ void check_visibility(const struct step *step, struct half *half, const struct c
     uint64_t naks = cold->nak_sequence_sent + cold->nak_rnr_sent;
 
     raise_summary(step, half,
-                  (struct summary){ROCE_FINDING_CAPTURE_GAP, cold->unseen,
-                                   .facts.share.cut = state && state->counts->truncated_packets});
+                  (struct summary){
+                      ROCE_FINDING_CAPTURE_GAP, cold->unseen,
+                      .mild = lies_across_edge(cold, cold->unseen, step->shard->timeline->start_ns),
+                      .facts.share.cut = state && state->counts->truncated_packets});
     check_unresolved(step, half);
     if (lacks_other_direction(step, half))
         raise_summary(step, half,

@@ -75,6 +75,15 @@ Test(hardware, a_capture_that_begins_at_the_ceiling_shows_no_endless_retries)
     only_finding(ROCE_FINDING_NEVER_ANSWERED, "still trying");
 }
 
+Test(hardware, nor_a_new_connection_at_each_resend)
+{
+    struct qps pair = numbered(0);
+
+    resend_after(&pair, 0, (int64_t[]){34360, 34360, 34360, 34360, 0});
+    only_finding(ROCE_FINDING_NEVER_ANSWERED, "4 timeouts of about 34.4 s");
+    cr_assert_eq(result()->totals.connections, 1);
+}
+
 Test(hardware, more_steady_resends_than_any_adapter_makes_do)
 {
     struct qps pair = numbered(0);
@@ -255,6 +264,30 @@ Test(hardware, each_uc_gap_is_located_and_is_no_time_spent_sending)
     cr_assert(gaps->occurrences[0].facts.gap.psn == 7 && gaps->occurrences[0].count == 1);
     cr_assert(gaps->occurrences[1].facts.gap.psn == 20 && gaps->occurrences[1].count == 2);
     cr_assert_eq(connection(0).ends[0].time_ns[ROCE_TIME_SENDING], 0);
+}
+
+static void end_amid_reordering(void)
+{
+    static const uint32_t order[] = {2, 5, 3, 4, 6, 9};
+    struct qps pair = numbered(0);
+
+    scene.constant_ip_id = true;
+    exchange(&pair, 0, 2);
+    for (size_t i = 0; i < sizeof order / sizeof *order; i++)
+        write_only(&pair.out, order[i], 100);
+}
+
+Test(hardware, a_capture_may_end_before_the_late_packets_come)
+{
+    end_amid_reordering();
+    assert_quiet();
+}
+
+Test(hardware, but_those_that_never_come_are_a_gap)
+{
+    end_amid_reordering();
+    linger(50 * MS);
+    only_finding(ROCE_FINDING_SEQUENCE_GAP, "2 PSNs");
 }
 
 Test(hardware, infiniband_has_no_pfc_to_check)

@@ -146,6 +146,8 @@
 #define LONGEST_FIRST_WAIT_NS (100 * MILLISECONDS)
 /* Its waits grow to twice the QP's timeout, and it takes any under 2^16 units for that. */
 #define LEAST_CEILING_NS (500 * MILLISECONDS)
+/* Twice a timeout of 2^22 units, which large clusters set for NCCL. */
+#define LONGEST_CEILING_NS (INT64_C(8192) << 22)
 /* Without CM's word on its timer, a requester that leaves packets unsent this long never will. */
 #define ABANDONED_NS SECONDS
 /* Software stacks wait in whole clock ticks, whatever the RNR timer asks for. */

@@ -51,9 +51,14 @@ static bool may_be_new_run(const struct step *step, const struct half *half, int
 /* The longest silence after which the requester's own timer may still send it back to `psn`. */
 static int64_t patience_ns(const struct half *half, int64_t psn)
 {
+    const struct tracker *tracker = tracker_of(half);
     const struct episode *episode = &recovery_or_none(half)->episode;
     int64_t timer_ns = half_setup(half) ? half_setup(half)->view.ack_timeout_ns : 0;
 
+    /* A capture of one unanswered burst may have begun when the waits had grown already. */
+    if (!tracker->answered && !episode->rounds && !half_colds(half)->resent_packets &&
+        tracker->next - tracker->first <= NEAR_PSNS)
+        timer_ns = ROCE_MAX(timer_ns, LONGEST_CEILING_NS);
     if (episode->suspect.psn == psn)
         timer_ns = ROCE_MAX(timer_ns, episode->longest_timeout_ns);
     return ROCE_MAX(RESTART_NS, QUIET_INTERVALS * timer_ns);
