@@ -305,6 +305,9 @@ static bool list_findings(struct taking *taking)
     for (size_t i = 0; i < snapshot->finding_count; i++) {
         struct roce_finding *finding = &snapshot->findings[i];
 
+        if (finding->kind == ROCE_FINDING_LOSS_BEFORE_TAP)
+            finding->worst.facts.resend.amid_trimming =
+                snapshot->capture.others[ROCE_OTHER_TRIMMED];
         renumber(taking, &finding->worst);
         for (size_t j = 0; j < finding->occurrence_count; j++)
             renumber(taking, &finding->occurrences[j]);

@@ -105,6 +105,7 @@ Test(tracker, a_trimmed_packet_is_a_loss_before_the_tap_and_no_more)
     ack(&pair.back, 7, 1);
 
     only_finding(ROCE_FINDING_LOSS_BEFORE_TAP, "PSN 2");
+    assert_advice(ROCE_FINDING_LOSS_BEFORE_TAP, "trimmed packets", "Between");
     assert_work(ROCE_VERB_WRITE, 1, 8 * (uint64_t)MTU);
     cr_assert(result()->capture.others[ROCE_OTHER_TRIMMED] == 1 &&
               result()->capture.malformed_packets == 0);

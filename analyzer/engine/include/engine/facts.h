@@ -43,6 +43,7 @@ struct roce_resend_facts {
     bool flow_controlled; /* its priority has been paused */
     bool adaptive;        /* its timer backed off, or was shorter than any that is set by hand */
     bool after_rnr;
+    bool amid_trimming; /* the capture holds trimmed packets, of whichever hosts */
     bool infiniband;
     struct roce_lateness_facts lateness;
     bool naks_cut;  /* the capture does not tell a NAK from an ACK */

@@ -258,7 +258,11 @@ void roce_advise_loss(struct roce_sentence *out, const struct roce_occurrence *o
 
     if (advise_on_damage(out, facts))
         return;
-    if (occurrence->kind == ROCE_FINDING_LOSS_BEFORE_TAP)
+    if (facts->amid_trimming)
+        roce_say(out, "A switch that was short of buffer trimmed packets in this capture, and on "
+                      "RC each leaves such a gap: look for incast, or turn trimming off for this "
+                      "class. For other losses, ");
+    else if (occurrence->kind == ROCE_FINDING_LOSS_BEFORE_TAP)
         roce_say(out, "Between the packets' sender and the capture point, ");
     else if (occurrence->kind == ROCE_FINDING_LOSS_AFTER_TAP)
         roce_say(out, "Between the capture point and the packets' receiver, ");
