@@ -41,10 +41,10 @@ roce_stage(rules SHOWS roce_core
   SOURCES classes.c episodes.c failures.c flow_control.c integrity.c qos.c review.c trust.c)
 roce_stage(flow SHOWS roce_core USES roce_rc roce_ud roce_iwarp roce_upper roce_rules
   SOURCES candidates.c cm.c copies.c ecn.c flows.c halves.c packet.c pairing.c pairs.c prepare.c
-          reuse.c run.c tcp.c)
+          reuse.c run.c tcp.c trail.c)
 roce_stage(result SHOWS roce_flow USES roce_upper roce_rules
-  SOURCES deliver.c eviction.c finding_table.c listing.c metrics.c names.c numbering.c snapshot.c
-          sums.c view.c withhold.c)
+  SOURCES deliver.c digests.c eviction.c finding_table.c findings.c listing.c metrics.c names.c
+          numbering.c snapshot.c sums.c view.c withhold.c)
 
 add_library(roce_engine STATIC api/batch.c api/engine.c)
 target_link_libraries(roce_engine PUBLIC roce_engine_types PRIVATE roce_result roce_rules)

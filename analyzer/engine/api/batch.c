@@ -36,6 +36,9 @@ struct roce_engine_batch *batch_new(struct roce_engine *engine, size_t capacity)
     batch->sorted.counts = &batch->counts;
     batch->sorted.shards = malloc(capacity);
     batch->has_events = calloc(capacity, 1);
+    batch->passages = calloc(PASSAGES_KEPT + capacity, sizeof *batch->passages);
+    if (batch->passages)
+        batch->source.passages = batch->sorted.passages = batch->passages + PASSAGES_KEPT;
     if (detailed) {
         batch->sorted.events = calloc(capacity, sizeof *batch->sorted.events);
         batch->source.verdicts = calloc(capacity, sizeof *batch->source.verdicts);
@@ -45,7 +48,7 @@ struct roce_engine_batch *batch_new(struct roce_engine *engine, size_t capacity)
         batch->outboxes[i].shard =
             i == LINK_OUTBOX ? &engine->point.link_shard : &engine->point.shards[i]->shard;
     }
-    if (batch->sorted.shards && batch->has_events &&
+    if (batch->sorted.shards && batch->has_events && batch->passages &&
         (!detailed || (batch->sorted.events && batch->source.verdicts)))
         return batch;
     roce_engine_batch_free(batch);
@@ -70,6 +73,7 @@ void roce_engine_batch_free(struct roce_engine_batch *batch)
     free(batch->sorted.events);
     free(batch->source.verdicts);
     free(batch->has_events);
+    free(batch->passages);
     free(batch->changes.items);
     free(batch);
 }
@@ -116,6 +120,8 @@ static uint64_t enter_links(struct roce_engine_batch *batch)
         point->links.timeline.start_ns = batch->source.frames[0].time_ns;
     point->links.out_of_memory |= batch->sorted.out_of_memory;
     roce_capture_counts_add(&point->capture, &batch->counts);
+    memcpy(batch->passages, batch->engine->passages, sizeof batch->engine->passages);
+    memcpy(batch->engine->passages, batch->passages + batch->count, sizeof batch->engine->passages);
     return before;
 }
 

@@ -91,6 +91,7 @@ void roce_engine_destroy(struct roce_engine *engine)
     links_destroy(&point->links);
     numbering_destroy(&point->numbering);
     finding_table_destroy(&point->findings);
+    digests_destroy(&point->digests);
     free(engine);
 }
 
@@ -177,7 +178,8 @@ bool roce_engine_out_of_memory(const struct roce_engine *engine)
 {
     const struct point *point = &engine->point;
     bool failed = point->links.out_of_memory || point->link_shard.out_of_memory ||
-                  point->numbering.out_of_memory || point->findings.out_of_memory;
+                  point->numbering.out_of_memory || point->findings.out_of_memory ||
+                  point->digests.out_of_memory;
 
     for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)
         failed |= point->shards[shard]->shard.out_of_memory;

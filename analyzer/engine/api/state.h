@@ -14,7 +14,8 @@ struct roce_engine {
     /* No more connections than this can exist once the batches under way are analysed. */
     _Atomic int64_t connections_at_most;
 
-    struct roce_engine_batch *single; /* for roce_engine_feed() */
+    struct passage passages[PASSAGES_KEPT]; /* the last that the link stage saw */
+    struct roce_engine_batch *single;       /* for roce_engine_feed() */
 };
 
 /* The events of one stage and one batch, which wait for their turn to be delivered. */
@@ -35,7 +36,8 @@ struct roce_engine_batch {
     struct packet_source source;
     size_t count;
     struct roce_capture_counts counts;
-    uint8_t *has_events; /* by frame */
+    uint8_t *has_events;      /* by frame */
+    struct passage *passages; /* PASSAGES_KEPT from before the batch, and then by frame */
     struct outbox outboxes[ROCE_SHARDS + 1];
     struct timeline timeline; /* as it was before the first frame */
     struct roce_array changes;

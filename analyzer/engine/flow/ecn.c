@@ -29,6 +29,8 @@ void ecn_on_notification(struct step *step, struct half *half)
         return;
 
     struct ecn_loop *loop = &step_cold(step, half->peer)->ecn;
+    if (step->now_ns - loop->last_cnp.time_ns > CNP_RUN_GAP_NS)
+        loop->run_start_ns = step->now_ns;
     loop->last_cnp = (struct progress_mark){step->now_ns, half->peer->wire_bytes};
     if (!loop->first_cnp.time_ns)
         loop->first_cnp = loop->last_cnp;

@@ -13,8 +13,17 @@ static const struct transport_ops *const transports[ROCE_TRANSPORT_COUNT] = {
     [ROCE_TRANSPORT_IWARP] = &iwarp_ops,
 };
 
+static void on_episode(struct step *step, struct half *half, const struct episode_event *event)
+{
+    const struct episode *episode = event->episode;
+
+    if (!step->review && episode->rounds && !episode->rnr.naks && !episode->suspect.reordered)
+        step_cold(step, half)->episodes[episode->suspect.copy]++;
+    rules_on_episode(step, half, event);
+}
+
 static const struct listeners listeners = {
-    .on_episode = rules_on_episode,
+    .on_episode = on_episode,
     .on_message = upper_on_message,
     .on_service = upper_on_service,
 };
@@ -49,6 +58,7 @@ void flows_destroy(struct flows *flows)
     slab_destroy(&flows->unpaired);
     table_destroy(&flows->half_index);
     table_destroy(&flows->pair_index);
+    free(flows->trails.items);
     free(flows->pairing);
     free(flows->attempts);
     free(flows->inklings);

@@ -1,5 +1,6 @@
 /* The connection table. */
 #include "pairing.h"
+#include "trail.h"
 #include "upper/upper.h"
 
 _Static_assert(ROCE_SHARDS <= 1 << (32 - HALF_SLOT_BITS), "a half's id has room for its shard");
@@ -51,6 +52,7 @@ struct half *half_create(const struct step *step, const struct half_key *key)
     half->first_frame = step->frame;
     half->first_ns = half->last_ns = step->now_ns;
     half->leads = true;
+    half->sample_level = trail_first_level(half_path(half));
     half->watch = ROCE_OP_FIRST;
     pair->references++;
     flows->connections++;
@@ -127,6 +129,7 @@ static void free_half(struct flows *flows, struct half *half)
     if (half->work)
         half->ops->release(&flows->shard, half);
     upper_release(&flows->shard, half);
+    trail_release(flows, half);
     if (half->cold)
         free(half->cold->held);
     free(half->cold);

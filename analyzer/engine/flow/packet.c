@@ -2,6 +2,7 @@
 #include "copies.h"
 #include "core/upper_layer.h"
 #include "pairing.h"
+#include "trail.h"
 
 #define MANAGEMENT_QPS 2
 
@@ -268,9 +269,15 @@ struct half *on_transport_packet(struct step *step)
         make_room_for_connection(flows);
         half = half_create(step, &key);
     }
-    if (half)
-        track_packet(step, half);
-    else
+    if (!half) {
         count_stray(step);
+        return NULL;
+    }
+    int64_t previous_ns = half->last_ns;
+    track_packet(step, half);
+    /* A packet that passes twice could be taken for the other at another point. */
+    if (!(step->flags &
+          (ROCE_VERDICT_RETRANSMISSION | ROCE_VERDICT_REPEATED_RESPONSE | ROCE_VERDICT_CNP)))
+        trail_follow(step, half, previous_ns);
     return half;
 }

@@ -69,6 +69,7 @@ struct path *pair_observe(const struct step *step, struct pair *pair, unsigned d
         path->interface = packet->frame.interface;
         path->source_mac = roce_source_mac(packet);
         path->dest_mac = roce_dest_mac(packet);
+        path->hop_limit = packet->hop_limit;
         path->first_frame = step->frame;
         path->first_ns = step->now_ns;
     }

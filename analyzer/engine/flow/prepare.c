@@ -54,13 +54,24 @@ __attribute__((noinline)) static void note_station(struct sorted_frames *sorted,
     add_note(sorted, (struct link_note){NOTE_STATION, (uint32_t)index, .mac = station >> 16});
 }
 
-ALWAYS_INLINE void see_station(struct sorted_frames *sorted, size_t index, uint16_t interface,
-                               uint64_t mac)
+/* Returns a hash of it. */
+ALWAYS_INLINE uint16_t see_station(struct sorted_frames *sorted, size_t index, uint16_t interface,
+                                   uint64_t mac)
 {
     uint64_t station = mac << 16 | (interface + 1u);
 
     if (ROCE_UNLIKELY(sorted->stations[station_place(station)] != station))
         note_station(sorted, index, station);
+    return (uint16_t)(station * HASH_GOLDEN >> 48);
+}
+
+ALWAYS_INLINE void see_passage(struct sorted_frames *sorted, const struct prepared *packet,
+                               uint64_t source_mac, uint64_t dest_mac)
+{
+    uint16_t from = see_station(sorted, packet->index, packet->interface, source_mac);
+    uint16_t to = see_station(sorted, packet->index, packet->interface, dest_mac);
+
+    sorted->passages[packet->index] = (struct passage){packet->time_ns, {from, to}, packet->length};
 }
 
 static void see_mirror(struct sorted_frames *sorted, const struct roce_frame *frame, size_t index,
@@ -181,8 +192,7 @@ static void sort_into_shard(struct sorted_frames *sorted, const struct roce_pack
     sorted->shards[index] = (uint8_t)shard;
     if (packet->kind == ROCE_KIND_TCP && !roce_tcp_may_open_iwarp(packet))
         return;
-    see_station(sorted, index, prepared->interface, roce_source_mac(packet));
-    see_station(sorted, index, prepared->interface, roce_dest_mac(packet));
+    see_passage(sorted, prepared, roce_source_mac(packet), roce_dest_mac(packet));
 }
 
 static void count_cut(struct roce_cut_facts *cut, const struct roce_packet *packet)
@@ -221,6 +231,7 @@ static void sort_decoded(struct sorted_frames *sorted, const struct roce_frame *
     struct roce_packet_event *event = sorted->events ? &sorted->events[index] : NULL;
 
     count_decoded(sorted->counts, packet);
+    sorted->passages[index] = (struct passage){0};
     if (event)
         *event = (struct roce_packet_event){.psn = packet->psn,
                                             .opcode = packet->opcode,
@@ -355,8 +366,7 @@ ALWAYS_INLINE bool sort_fast(struct sorted_frames *sorted, const struct roce_fra
     if (shape & ROCE_FAST_MIRRORED)
         see_mirror(sorted, frame, index, roce_fast_mirror_session(frame),
                    roce_fast_mirror_sequence(frame));
-    see_station(sorted, index, prepared->interface, roce_fast_mac(&fast, false));
-    see_station(sorted, index, prepared->interface, roce_fast_mac(&fast, true));
+    see_passage(sorted, prepared, roce_fast_mac(&fast, false), roce_fast_mac(&fast, true));
     return true;
 }
 

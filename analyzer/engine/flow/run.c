@@ -2,6 +2,7 @@
 #include "copies.h"
 #include "lookahead.h"
 #include "pairing.h"
+#include "trail.h"
 
 /*
  * The fast path knows a half by the 64 bits of its key's seeded hash. The slow path compares the
@@ -13,8 +14,12 @@ static inline bool take_fast(struct flows *flows, struct step *step, struct half
     bool good_icrc = packet->flags & PREPARED_GOOD_ICRC;
 
     if (!packet->signature || !half || half->identity != packet->identity || !half->signature ||
-        half->has_good_icrc < good_icrc || !half->ops->take_fast(step, half))
+        half->has_good_icrc < good_icrc)
         return false;
+    int64_t previous_ns = half->last_ns;
+    if (!half->ops->take_fast(step, half))
+        return false;
+    trail_follow(step, half, previous_ns);
     flows->shard.totals.opcodes[packet->opcode]++;
     flows->shard.totals.icrc_ok += good_icrc;
     flows->shard.totals.icrc_unchecked += !good_icrc;
@@ -92,6 +97,8 @@ void flows_run(struct flows *flows, const struct packet_source *source,
     const struct prepared *resting = flows->shard.current;
     struct step step = {.shard = &flows->shard};
     struct half *guesses[LOOKAHEAD];
+
+    flows->passages = source->passages;
 
     for (size_t first = 0; first < count; first += LOOKAHEAD) {
         size_t group = ROCE_MIN(count - first, LOOKAHEAD);

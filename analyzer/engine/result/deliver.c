@@ -14,18 +14,16 @@ void point_tell_subscribers(const struct point *point, const struct roce_event *
 static void deliver_occurrence(struct point *point, const struct roce_event *event)
 {
     const struct raised *raised = (const struct raised *)event->occurrence;
-    uint32_t number = numbering_of_flow(&point->numbering, event->flow);
-
-    finding_table_add(&point->findings, raised, number);
-    if (raised->sums_up || !point->subscriber_count ||
-        roce_findings_have(withheld_findings(point), raised->occurrence.kind))
-        return;
-
-    struct roce_occurrence occurrence = raised->occurrence;
+    struct roce_digest digest =
+        digest_of(&raised->occurrence, numbering_of_flow(&point->numbering, event->flow));
     struct roce_event numbered = *event;
-    occurrence.connection = number;
-    numbered.occurrence = &occurrence;
-    point_tell_subscribers(point, &numbered);
+
+    finding_table_add(&point->findings, &digest, raised->first_on_connection);
+    digests_add(&point->digests, &digest);
+    numbered.occurrence = &digest.worst;
+    if (!raised->sums_up && point->subscriber_count &&
+        !roce_findings_have(withheld_findings(point), digest.worst.kind))
+        point_tell_subscribers(point, &numbered);
 }
 
 void point_deliver(void *context, const struct roce_event *event)

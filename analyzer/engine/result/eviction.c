@@ -55,6 +55,8 @@ static void evict(struct point *point, struct half *half)
         publish_last_sight(point, &step, half);
     add_connection_to_totals(half, &flows->shard.totals);
     flows->shard.totals.evicted += half->numbered;
+    digests_retire(&point->digests, half_flow(half), review.findings);
+    digests_retire(&point->digests, half_flow(half->peer), review.findings);
     numbering_forget(&point->numbering, half_flow(half));
     numbering_forget(&point->numbering, half_flow(half->peer));
     flows_remove(flows, half);

@@ -1,35 +1,13 @@
 #include "result/finding_table.h"
 
-static void count_hosts(struct tally *tally, const struct roce_occurrence *occurrence)
+static void count_hosts(struct tally *tally, const struct roce_occurrence *hosts, uint64_t count)
 {
-    tally->with_hosts += occurrence->count;
-    top_k_add(&tally->sources, &occurrence->source, occurrence->count);
-    top_k_add(&tally->destinations, &occurrence->destination, occurrence->count);
-    top_k_add(&tally->either, &occurrence->source, occurrence->count);
-    if (!roce_address_equal(&occurrence->source, &occurrence->destination))
-        top_k_add(&tally->either, &occurrence->destination, occurrence->count);
-}
-
-static void add_to_sums(struct roce_finding *finding, const struct roce_occurrence *occurrence)
-{
-    struct roce_cost *cost = &finding->cost;
-
-    if (!finding->occurrence_total++) {
-        finding->kind = occurrence->kind;
-        finding->first_ns = occurrence->time_ns;
-        cost->time_ns = ROCE_UNKNOWN;
-    }
-    finding->severity = ROCE_MAX(finding->severity, occurrence->severity);
-    finding->count += occurrence->count;
-    finding->first_ns = ROCE_MIN(finding->first_ns, occurrence->time_ns);
-    finding->last_ns = ROCE_MAX(finding->last_ns, occurrence->time_ns);
-    cost->packets += occurrence->cost.packets;
-    cost->resent_packets += occurrence->cost.resent_packets;
-    cost->resent_bytes += occurrence->cost.resent_bytes;
-    if (occurrence->cost.time_ns >= 0) {
-        cost->time_ns = ROCE_MAX(cost->time_ns, 0);
-        add_time(&cost->time_ns, occurrence->cost.time_ns);
-    }
+    tally->with_hosts += count;
+    top_k_add(&tally->sources, &hosts->source, count);
+    top_k_add(&tally->destinations, &hosts->destination, count);
+    top_k_add(&tally->either, &hosts->source, count);
+    if (!roce_address_equal(&hosts->source, &hosts->destination))
+        top_k_add(&tally->either, &hosts->destination, count);
 }
 
 static bool is_worse(const struct roce_occurrence *a, const struct roce_occurrence *b)
@@ -41,26 +19,61 @@ static bool is_worse(const struct roce_occurrence *a, const struct roce_occurren
     return a->count != b->count ? a->count > b->count : a->frames[0] < b->frames[0];
 }
 
-/* Episodes end in another order than they began in, and the earliest are the ones to keep. */
-static void keep_if_early(struct roce_finding *finding, const struct roce_occurrence *occurrence,
-                          uint32_t number)
+struct roce_digest digest_of(const struct roce_occurrence *occurrence, uint32_t number)
 {
-    size_t at = ROCE_MIN(finding->occurrence_count, ROCE_FINDING_OCCURRENCES - 1);
+    struct roce_digest digest = {*occurrence,         1,
+                                 occurrence->count,   occurrence->time_ns,
+                                 occurrence->time_ns, occurrence->cost};
 
-    if (finding->occurrence_count == ROCE_FINDING_OCCURRENCES &&
-        occurrence->frames[0] >= finding->occurrences[at].frames[0])
-        return;
-    finding->occurrence_count = at + 1;
-    for (; at > 0 && finding->occurrences[at - 1].frames[0] > occurrence->frames[0]; at--)
-        finding->occurrences[at] = finding->occurrences[at - 1];
-    finding->occurrences[at] = *occurrence;
-    finding->occurrences[at].connection = number;
+    digest.worst.connection = number;
+    return digest;
 }
 
-void finding_table_add(struct finding_table *table, const struct raised *raised, uint32_t number)
+void digest_add(struct roce_digest *sum, const struct roce_digest *more)
 {
-    const struct roce_occurrence *occurrence = &raised->occurrence;
-    struct tally **tally = &table->tallies[occurrence->kind];
+    if (!sum->occurrences) {
+        *sum = *more;
+        return;
+    }
+    sum->occurrences += more->occurrences;
+    sum->count += more->count;
+    sum->first_ns = ROCE_MIN(sum->first_ns, more->first_ns);
+    sum->last_ns = ROCE_MAX(sum->last_ns, more->last_ns);
+    sum->cost.packets += more->cost.packets;
+    sum->cost.resent_packets += more->cost.resent_packets;
+    sum->cost.resent_bytes += more->cost.resent_bytes;
+    if (more->cost.time_ns >= 0) {
+        sum->cost.time_ns = ROCE_MAX(sum->cost.time_ns, 0);
+        add_time(&sum->cost.time_ns, more->cost.time_ns);
+    }
+    if (is_worse(&more->worst, &sum->worst))
+        sum->worst = more->worst;
+}
+
+/* Frame numbers are a point's own, so between two points it is the time that tells. */
+static bool is_earlier(const struct roce_occurrence *a, const struct roce_occurrence *b)
+{
+    return a->point == b->point ? a->frames[0] < b->frames[0] : a->time_ns < b->time_ns;
+}
+
+/* Episodes end in another order than they began in, and the earliest are the ones to keep. */
+static void keep_if_early(struct tally *tally, const struct roce_occurrence *occurrence)
+{
+    size_t at = ROCE_MIN(tally->early_count, ROCE_FINDING_OCCURRENCES - 1);
+
+    if (tally->early_count == ROCE_FINDING_OCCURRENCES &&
+        !is_earlier(occurrence, &tally->early[at]))
+        return;
+    tally->early_count = at + 1;
+    for (; at > 0 && is_earlier(occurrence, &tally->early[at - 1]); at--)
+        tally->early[at] = tally->early[at - 1];
+    tally->early[at] = *occurrence;
+}
+
+void finding_table_add(struct finding_table *table, const struct roce_digest *digest,
+                       bool first_on_connection)
+{
+    struct tally **tally = &table->tallies[digest->worst.kind];
 
     if (!*tally)
         *tally = calloc(1, sizeof **tally);
@@ -68,16 +81,11 @@ void finding_table_add(struct finding_table *table, const struct raised *raised,
         table->out_of_memory = true;
         return;
     }
-    struct roce_finding *finding = &(*tally)->finding;
-    add_to_sums(finding, occurrence);
-    if (occurrence->has_hosts)
-        count_hosts(*tally, occurrence);
-    finding->connection_total += raised->first_on_connection;
-    keep_if_early(finding, occurrence, number);
-    if (is_worse(occurrence, &finding->worst)) {
-        finding->worst = *occurrence;
-        finding->worst.connection = number;
-    }
+    digest_add(&(*tally)->all, digest);
+    if (digest->worst.has_hosts)
+        count_hosts(*tally, &digest->worst, digest->count);
+    (*tally)->connections += first_on_connection;
+    keep_if_early(*tally, &digest->worst);
 }
 
 void finding_table_copy(struct finding_table *copy, const struct finding_table *table)
@@ -140,12 +148,27 @@ static void add_frame(struct roce_finding *finding, uint64_t frame)
 
 void tally_conclude(const struct tally *tally, struct roce_finding *finding)
 {
-    *finding = tally->finding;
-    finding->spread = spread_of(tally);
-    for (size_t i = 0; i < finding->occurrence_count; i++) {
-        const uint64_t *frames = finding->occurrences[i].frames;
+    const struct roce_digest *all = &tally->all;
 
-        for (unsigned j = 0; j < ROCE_OCCURRENCE_FRAMES && frames[j]; j++)
-            add_frame(finding, frames[j]);
+    *finding = (struct roce_finding){.kind = all->worst.kind,
+                                     .severity = all->worst.severity,
+                                     .count = all->count,
+                                     .first_ns = all->first_ns,
+                                     .last_ns = all->last_ns,
+                                     .cost = all->cost,
+                                     .worst = all->worst,
+                                     .spread = spread_of(tally),
+                                     .connection_total = tally->connections,
+                                     .occurrence_total = all->occurrences,
+                                     .occurrence_count = tally->early_count};
+    finding->cost.time_ns = all->cost.time_ns < 0 ? ROCE_UNKNOWN : all->cost.time_ns;
+    memcpy(finding->occurrences, tally->early, sizeof tally->early);
+    for (size_t i = 0; i < tally->early_count; i++) {
+        const uint64_t *frames = tally->early[i].frames;
+
+        for (unsigned j = 0; j < ROCE_OCCURRENCE_FRAMES && frames[j]; j++) {
+            if (tally->early[i].point == tally->early[0].point)
+                add_frame(finding, frames[j]);
+        }
     }
 }

@@ -65,8 +65,8 @@ void roce_snapshot_connection(const struct roce_snapshot *snapshot, size_t index
 {
     const struct roce_connection_list *list = snapshot->connections;
 
-    if (list->copies) {
-        *connection = list->copies[index];
+    if (snapshot->copies) {
+        *connection = snapshot->copies[index];
         return;
     }
     const struct listed *listed = &list->listed[index];
@@ -77,12 +77,51 @@ void roce_snapshot_connection(const struct roce_snapshot *snapshot, size_t index
     connection->severity = listed->severity;
 }
 
-bool copy_connections(struct roce_snapshot *snapshot)
+struct roce_trail roce_snapshot_trail(const struct roce_snapshot *snapshot, size_t index,
+                                      unsigned end)
 {
+    const struct roce_connection_list *list = snapshot->connections;
+
+    if (snapshot->copies)
+        return snapshot->trails ? snapshot->trails[2 * index + end] : (struct roce_trail){0};
+    const struct half *half = end ? list->listed[index].leader->peer : list->listed[index].leader;
+    return half ? flows_trail(list->point->shards[flow_shard(half_flow(half))], half)
+                : (struct roce_trail){0};
+}
+
+static bool copy_trails(struct roce_snapshot *snapshot)
+{
+    snapshot->trails = allocate(2 * snapshot->connection_count, sizeof *snapshot->trails);
+    for (size_t i = 0; snapshot->trails && i < 2 * snapshot->connection_count; i++) {
+        struct roce_trail trail = roce_snapshot_trail(snapshot, i / 2, i % 2);
+        size_t size = trail.sample_count * sizeof *trail.samples;
+        struct roce_sample *samples = size ? malloc(size) : NULL;
+
+        if (size && !samples)
+            return false;
+        trail.samples = size ? memcpy(samples, trail.samples, size) : NULL;
+        snapshot->trails[i] = trail;
+    }
+    return snapshot->trails != NULL;
+}
+
+bool copy_connections(struct roce_snapshot *snapshot, bool with_trails)
+{
+    if (with_trails && !copy_trails(snapshot))
+        return false;
     struct roce_connection *copies = allocate(snapshot->connection_count, sizeof *copies);
 
     for (size_t i = 0; copies && i < snapshot->connection_count; i++)
         roce_snapshot_connection(snapshot, i, &copies[i]);
-    snapshot->connections->copies = copies;
+    snapshot->copies = copies;
+    release_listing(snapshot);
     return copies != NULL;
+}
+
+void release_listing(struct roce_snapshot *snapshot)
+{
+    if (snapshot->connections)
+        free(snapshot->connections->listed);
+    free(snapshot->connections);
+    snapshot->connections = NULL;
 }

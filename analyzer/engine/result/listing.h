@@ -14,7 +14,6 @@ struct listed {
 struct roce_connection_list {
     const struct point *point;
     struct listed *listed;
-    struct roce_connection *copies; /* once the snapshot is independent of the engine */
 };
 
 /* Never NULL for no items, so that NULL always means failure. */
@@ -25,7 +24,13 @@ static inline void *allocate(size_t count, size_t size)
 
 /* Both return false if memory is short. The first leaves the findings to be filled in. */
 bool list_connections(struct roce_snapshot *snapshot, const struct point *point);
-bool copy_connections(struct roce_snapshot *snapshot);
+bool copy_connections(struct roce_snapshot *snapshot, bool with_trails);
+void release_listing(struct roce_snapshot *snapshot);
+
+/* findings.c. These too return false if memory is short. The second comes after the first. */
+bool list_findings(struct roce_snapshot *snapshot, const struct finding_table *table,
+                   roce_finding_set withheld);
+bool attach_connections(struct roce_snapshot *snapshot);
 
 /* For a walk through the list: starts fetching what comes after `index`. */
 void prefetch_listed(const struct roce_snapshot *snapshot, size_t index);

@@ -8,6 +8,7 @@ struct taking {
     const struct point *point;
     struct roce_snapshot *snapshot;
     struct finding_table findings; /* the point's, with the reviews added */
+    struct digests digests;        /* likewise */
     struct capture_state state;
     struct shard shard; /* stands for all of them, at rest */
     struct review review;
@@ -18,8 +19,12 @@ static void on_reviewed(void *context, const struct roce_event *event)
 {
     struct taking *taking = context;
 
-    finding_table_add(&taking->findings, (const struct raised *)event->occurrence,
-                      numbering_of_flow(&taking->point->numbering, event->flow));
+    const struct raised *raised = (const struct raised *)event->occurrence;
+    struct roce_digest digest =
+        digest_of(event->occurrence, numbering_of_flow(&taking->point->numbering, event->flow));
+
+    finding_table_add(&taking->findings, &digest, raised->first_on_connection);
+    digests_add(&taking->digests, &digest);
 }
 
 static void add_census(struct census *sum, const struct census *more)
@@ -227,51 +232,6 @@ static bool review_links(struct taking *taking)
     return true;
 }
 
-/* A half can be marked for a finding that then has too little evidence to be raised. */
-static void drop_idle_marks(const struct taking *taking, struct listed *listed,
-                            roce_finding_set raised)
-{
-    enum roce_severity highest = ROCE_SEVERITY_NONE;
-
-    if (!roce_findings_any(roce_findings_without(listed->findings, raised)))
-        return;
-    listed->findings = roce_findings_common(listed->findings, raised);
-    ROCE_FOR_EACH_KIND(kind, listed->findings)
-        highest = ROCE_MAX(highest, taking->findings.tallies[kind]->finding.severity);
-    listed->severity = ROCE_MIN(listed->severity, highest);
-}
-
-/* Two passes over the connections, however many findings there are: to count, and to fill. */
-static bool attach_connections(const struct taking *taking, roce_finding_set raised)
-{
-    struct roce_snapshot *snapshot = taking->snapshot;
-    struct listed *listed = snapshot->connections->listed;
-    struct roce_finding *by_kind[ROCE_FINDING_KIND_COUNT] = {0};
-    size_t counts[ROCE_FINDING_KIND_COUNT] = {0};
-
-    for (size_t i = 0; i < snapshot->connection_count; i++) {
-        drop_idle_marks(taking, &listed[i], raised);
-        ROCE_FOR_EACH_KIND(kind, listed[i].findings)
-            counts[kind]++;
-    }
-    for (size_t i = 0; i < snapshot->finding_count; i++) {
-        struct roce_finding *finding = &snapshot->findings[i];
-
-        finding->connections = allocate(counts[finding->kind], sizeof *finding->connections);
-        if (!finding->connections)
-            return false;
-        finding->connection_total = ROCE_MAX(finding->connection_total, counts[finding->kind]);
-        by_kind[finding->kind] = finding;
-    }
-    for (size_t i = 0; i < snapshot->connection_count; i++) {
-        ROCE_FOR_EACH_KIND(kind, listed[i].findings) {
-            if (by_kind[kind])
-                by_kind[kind]->connections[by_kind[kind]->connection_count++] = listed[i].number;
-        }
-    }
-    return true;
-}
-
 /* A number can fall after its occurrence was raised. An evicted connection keeps its last one. */
 static void renumber(const struct taking *taking, struct roce_occurrence *occurrence)
 {
@@ -280,28 +240,14 @@ static void renumber(const struct taking *taking, struct roce_occurrence *occurr
     occurrence->connection = number ? number : occurrence->connection;
 }
 
-static bool list_findings(struct taking *taking)
+static bool conclude_findings(struct taking *taking)
 {
     struct roce_snapshot *snapshot = taking->snapshot;
-    struct tally *const *tallies = taking->findings.tallies;
-    roce_finding_set raised = {0};
-    size_t count = 0;
+    roce_finding_set withheld = withheld_findings(taking->point);
 
-    for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++) {
-        if (tallies[kind])
-            roce_findings_add(&raised, kind);
-        count += tallies[kind] != NULL;
-    }
-    raised = roce_findings_without(raised, withheld_findings(taking->point));
-    snapshot->findings = allocate(count, sizeof *snapshot->findings);
-    if (!snapshot->findings || taking->findings.out_of_memory)
+    if (!list_findings(snapshot, &taking->findings, withheld) ||
+        !digests_list(&taking->digests, &taking->point->numbering, withheld, snapshot))
         return false;
-    for (unsigned severity = ROCE_SEVERITY_ERROR; severity > ROCE_SEVERITY_NONE; severity--) {
-        ROCE_FOR_EACH_KIND(kind, raised) {
-            if (tallies[kind]->finding.severity == severity)
-                tally_conclude(tallies[kind], &snapshot->findings[snapshot->finding_count++]);
-        }
-    }
     for (size_t i = 0; i < snapshot->finding_count; i++) {
         struct roce_finding *finding = &snapshot->findings[i];
 
@@ -313,7 +259,7 @@ static bool list_findings(struct taking *taking)
             renumber(taking, &finding->occurrences[j]);
     }
     withhold_of_snapshot(taking->point, snapshot);
-    return attach_connections(taking, raised);
+    return attach_connections(snapshot);
 }
 
 static bool take(struct taking *taking)
@@ -330,7 +276,7 @@ static bool take(struct taking *taking)
     if (!review_links(taking))
         return false;
     rules_review_capture(&taking->step, &taking->state);
-    return list_findings(taking);
+    return conclude_findings(taking);
 }
 
 struct roce_snapshot *point_snapshot(const struct point *point, enum roce_snapshot_mode mode)
@@ -352,13 +298,16 @@ struct roce_snapshot *point_snapshot(const struct point *point, enum roce_snapsh
     taking.step = step_now(&taking.shard);
     taking.step.review = &taking.review;
     finding_table_copy(&taking.findings, &point->findings);
+    digests_copy(&taking.digests, &point->digests);
     snapshot->connections = calloc(1, sizeof *snapshot->connections);
     if (snapshot->connections)
         snapshot->connections->point = point;
 
     bool taken = snapshot->connections && take(&taking) &&
-                 (mode == ROCE_SNAPSHOT_BORROW || copy_connections(snapshot));
+                 (mode == ROCE_SNAPSHOT_BORROW ||
+                  copy_connections(snapshot, mode == ROCE_SNAPSHOT_COPY_TRAILS));
     finding_table_destroy(&taking.findings);
+    digests_destroy(&taking.digests);
     if (!taken)
         roce_snapshot_free(snapshot);
     return taken ? snapshot : NULL;
@@ -370,11 +319,12 @@ void roce_snapshot_free(struct roce_snapshot *snapshot)
         return;
     for (size_t i = 0; i < snapshot->finding_count; i++)
         free(snapshot->findings[i].connections);
-    if (snapshot->connections) {
-        free(snapshot->connections->listed);
-        free(snapshot->connections->copies);
-    }
-    free(snapshot->connections);
+    for (size_t i = 0; snapshot->trails && i < 2 * snapshot->connection_count; i++)
+        free(snapshot->trails[i].samples);
+    release_listing(snapshot);
+    free(snapshot->copies);
+    free(snapshot->trails);
+    free(snapshot->digests);
     free(snapshot->findings);
     free(snapshot->pauses);
     free(snapshot->dcbx);

@@ -135,6 +135,10 @@ void withhold_of_snapshot(const struct point *point, struct roce_snapshot *snaps
     withhold_counters(snapshot->withheld, &snapshot->totals.counters);
     for (size_t i = 0; withheld && i < snapshot->nvme_count; i++)
         withhold_of_queue(point, withheld, &snapshot->nvme[i]);
+    for (size_t i = 0; withheld && i < snapshot->digest_count; i++) {
+        withhold_of_occurrence(point, withheld, &snapshot->digests[i].worst);
+        withhold_time(point, withheld, &snapshot->digests[i].cost.time_ns);
+    }
     for (size_t i = 0; withheld && i < snapshot->finding_count; i++) {
         struct roce_finding *finding = &snapshot->findings[i];
 

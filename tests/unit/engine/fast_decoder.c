@@ -11,6 +11,7 @@ struct outcome {
     struct sorted_frames sorted;
     struct roce_capture_counts counts;
     struct roce_packet_event event;
+    struct passage passage;
     uint8_t shard;
 };
 
@@ -32,6 +33,7 @@ static struct sorted_frames *begin(struct outcome *outcome)
     outcome->sorted.counts = &outcome->counts;
     outcome->sorted.events = &outcome->event;
     outcome->sorted.shards = &outcome->shard;
+    outcome->sorted.passages = &outcome->passage;
     return &outcome->sorted;
 }
 
@@ -73,6 +75,7 @@ static bool decoders_agree(const struct roce_frame *frame, bool skip_crc, unsign
            same_packet(*(struct prepared *)fast.sorted.packets[fast.shard].items,
                        full.sorted.packets[full.shard].items) &&
            same_notes(&fast.sorted.notes, &full.sorted.notes) &&
+           !memcmp(&fast.passage, &full.passage, sizeof fast.passage) &&
            fast.event.syndrome == full.event.syndrome && !full.event.malformed &&
            fast.counts.wrappers == full.counts.wrappers &&
            fast.counts.truncated_packets == full.counts.truncated_packets &&

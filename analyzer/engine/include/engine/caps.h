@@ -27,6 +27,9 @@
 #define STREAM_READS            1024 /* awaiting their responses */
 #define QUEUE_MAX_OPEN          1024
 #define JOURNAL_MAX             256
+#define TRAIL_SAMPLES           64
+#define TRAIL_ACK_SAMPLES       16 /* which only serve to set the clocks */
+#define TRAIL_FIRST_LEVEL_MAX   6
 
 /* For each pair of hosts */
 
@@ -59,5 +62,6 @@
 #define STATIONS_MAX        262144
 #define DCBX_PARTNERS       64
 #define MIRROR_SESSIONS     256
+#define PASSAGES_KEPT       16 /* frames, over which a sample measures its link's rate */
 
 #endif

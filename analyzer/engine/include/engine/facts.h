@@ -21,6 +21,7 @@ enum roce_first_copy {
     ROCE_COPY_ANSWERED,      /* it passed, and so did its ACK or reply */
     ROCE_COPY_REPLY_MISSING, /* it passed, and its reply did not */
 };
+#define ROCE_COPY_KINDS (ROCE_COPY_REPLY_MISSING + 1)
 
 /* How late packets came. */
 struct roce_lateness_facts {

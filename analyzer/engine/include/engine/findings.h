@@ -200,12 +200,23 @@ struct roce_occurrence {
     uint64_t frames[ROCE_OCCURRENCE_FRAMES]; /* the evidence in order, then zeros */
     roce_flow flow;
     uint32_t connection; /* its number, or 0 */
+    uint32_t point;      /* whose frames these are, where several points are merged */
     bool has_hosts;
     struct roce_address source; /* of the traffic that suffered */
     struct roce_address destination;
     struct roce_traffic traffic;
     struct roce_cost cost;
     union roce_facts facts;
+};
+
+/* All occurrences of one kind on one half, or on none. Points are merged by these. */
+struct roce_digest {
+    struct roce_occurrence worst;
+    uint64_t occurrences;
+    uint64_t count;
+    int64_t first_ns;
+    int64_t last_ns;
+    struct roce_cost cost; /* summed */
 };
 
 #define ROCE_FINDING_FRAMES      12

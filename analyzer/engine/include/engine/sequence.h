@@ -7,6 +7,7 @@
 #include "base/frame.h"
 #include "base/macros.h"
 
+#define PSN_BITS 24
 #define PSN_MASK 0xFFFFFF
 #define PSN_SIGN 0x800000
 

@@ -1,9 +1,13 @@
-/* The engine's results at one moment. Taking a snapshot changes nothing in the engine. */
+/*
+ * A point's result at one moment. Taking a snapshot changes nothing in the engine. One can also be
+ * put together from malloc()'s memory, with `copies` and without `connections`.
+ */
 #ifndef ROCE_ENGINE_SNAPSHOT_H
 #define ROCE_ENGINE_SNAPSHOT_H
 
 #include "dissector/dcbx.h"
 #include "engine/engine.h"
+#include "engine/trail.h"
 
 /* The caps whose overflow shows in no other figure. */
 enum roce_limit {
@@ -112,7 +116,13 @@ struct roce_snapshot {
     struct roce_nvme_queue *nvme; /* in the order of their connections */
     size_t finding_count;
     struct roce_finding *findings; /* worst first */
-    struct roce_connection_list *connections;
+    size_t digest_count;
+    struct roce_digest *digests; /* by connection number; 0 is for none, or an evicted one */
+
+    /* Read these through the functions below. */
+    struct roce_connection_list *connections; /* while they are the engine's */
+    struct roce_connection *copies;
+    struct roce_trail *trails; /* two for each of the copies, which own their samples; or NULL */
 };
 
 enum roce_snapshot_mode {
@@ -120,6 +130,8 @@ enum roce_snapshot_mode {
     ROCE_SNAPSHOT_BORROW,
     /* Connections are copied, and the snapshot is independent of the engine. */
     ROCE_SNAPSHOT_COPY,
+    /* The same, with their trails, which take up to 3 KiB for each connection. */
+    ROCE_SNAPSHOT_COPY_TRAILS,
 };
 
 /* NULL if memory is short. */
@@ -130,5 +142,16 @@ void roce_snapshot_free(struct roce_snapshot *snapshot);
 /* Connections are in the order of their numbers. */
 void roce_snapshot_connection(const struct roce_snapshot *snapshot, size_t index,
                               struct roce_connection *connection);
+
+/* Of what one end sent; all zeros if the snapshot has no trails. The samples stay the snapshot's.
+ */
+struct roce_trail roce_snapshot_trail(const struct roce_snapshot *snapshot, size_t index,
+                                      unsigned end);
+
+/* For one that was put together: makes its findings from its digests. False if memory is short. */
+bool roce_snapshot_gather_findings(struct roce_snapshot *snapshot);
+
+/* Makes a finding a mere note, also in the severities of its connections. */
+void roce_snapshot_demote(struct roce_snapshot *snapshot, enum roce_finding_kind kind);
 
 #endif

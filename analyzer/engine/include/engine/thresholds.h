@@ -222,4 +222,13 @@
 /* A Flush or a Format may take its time. */
 #define OTHER_PATIENCE_NS (10 * SECONDS)
 
+/* Trails */
+
+/* A smaller packet's time on the wire is lost in the jitter of its timestamp. */
+#define TIMED_PAYLOAD 256
+/* DCQCN begins to recover its rate after 55 us to 300 us without a CNP. */
+#define CNP_RUN_GAP_NS (150 * MICROSECONDS)
+/* Several cuts of the rate, and longer than the queues on a path take to drain. */
+#define CNP_RUN_NS (500 * MICROSECONDS)
+
 #endif

@@ -41,6 +41,7 @@ struct ecn_loop {
     int64_t delay_ns; /* summed over the answers */
     struct progress_mark first_cnp;
     struct progress_mark last_cnp;
+    int64_t run_start_ns; /* of the CNPs that have come without a break */
 };
 
 /* Requests that wait to learn whose they are. flow/reuse.c keeps them behind this. */
@@ -70,9 +71,10 @@ struct cold {
     struct sighting undecided; /* packets that are late, unless a go-back follows them at once */
     uint64_t late_in_episodes;
     struct roce_lateness_facts lateness;
-    struct sighting unseen;     /* acknowledged, so the capture missed them */
-    struct sighting unresolved; /* with nothing to say who lost them */
-    uint64_t copies;            /* duplicates of its packets */
+    struct sighting unseen;             /* acknowledged, so the capture missed them */
+    struct sighting unresolved;         /* with nothing to say who lost them */
+    uint64_t copies;                    /* duplicates of its packets */
+    uint32_t episodes[ROCE_COPY_KINDS]; /* of losses, by what passed of the first copy */
     struct held_packets *held;
     struct gaps *gaps;
     struct ecn_loop ecn;
@@ -122,8 +124,9 @@ struct half {
     uint8_t pcp;
     uint8_t paired_by;
     uint8_t protocol;
-    uint8_t misfits;  /* messages that fit no protocol */
-    uint8_t severity; /* the worst among `findings` */
+    uint8_t misfits;      /* messages that fit no protocol */
+    uint8_t severity;     /* the worst among `findings` */
+    uint8_t sample_level; /* see flow/trail.h */
     bool port_varies : 1;
     bool leads : 1;        /* it sent its connection's first packet */
     bool numbered : 1;     /* it is a connection, or part of one */

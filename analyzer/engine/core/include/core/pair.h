@@ -27,6 +27,7 @@ struct path {
     uint64_t dest_mac;
     uint64_t interfaces; /* a set of those that it was seen on */
     uint16_t interface;  /* the first */
+    uint8_t hop_limit;
     bool seen;
     bool several_scopes;
     bool good_icrc;

@@ -6,6 +6,18 @@
 #include "store/others.h"
 #include "store/table.h"
 
+enum passage_side {
+    PASSAGE_FROM,
+    PASSAGE_TO,
+};
+
+/* A frame as its link saw it. */
+struct passage {
+    int64_t time_ns;
+    uint16_t stations[2]; /* hashes of the MAC addresses and the interface */
+    uint32_t length;      /* 0 unless it is RDMA */
+};
+
 struct flows {
     struct shard shard;
     unsigned number; /* of the shard */
@@ -18,6 +30,9 @@ struct flows {
     uint32_t last_serial;
     uint32_t connections; /* pairs of halves, and halves without a peer */
     uint32_t streams;     /* halves of iWARP */
+
+    struct roce_array trails;       /* a pointer for each half's slot */
+    const struct passage *passages; /* of the frames in hand, after PASSAGES_KEPT earlier ones */
 
     struct slab pairs;
     struct table pair_index;
@@ -43,6 +58,7 @@ struct flows {
 struct packet_source {
     const struct roce_frame *frames;
     const struct roce_packet *decoded;
+    const struct passage *passages;
     struct roce_verdict *verdicts; /* by frame, or NULL */
 };
 
@@ -65,6 +81,9 @@ void flows_sweep_pairs(struct flows *flows);
 void flows_conclude(struct flows *flows, struct half *half);
 /* Frees the half and its peer. */
 void flows_remove(struct flows *flows, struct half *half);
+
+/* Its samples stay the half's. */
+struct roce_trail flows_trail(const struct flows *flows, const struct half *half);
 
 /* These three return NULL for a free slot, or a flow that is gone. */
 static inline struct half *flows_half_at(const struct flows *flows, uint32_t slot)

@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "core/prepared.h"
 #include "dissector/fast.h"
-#include "engine/snapshot.h"
+#include "flow/flows.h"
 #include "link/links.h"
 
 #define NO_SHARD        UINT8_MAX
@@ -40,6 +40,7 @@ struct sorted_frames {
     struct roce_array decoded;              /* struct roce_packet, where the fast decoder gave up */
     struct roce_array notes;                /* struct link_note */
     uint8_t *shards;                        /* by frame; the caller's */
+    struct passage *passages;               /* likewise */
     struct roce_packet_event *events;       /* by frame; the caller's, or NULL */
     struct roce_capture_counts *counts;     /* the caller's; added to */
     bool out_of_memory;

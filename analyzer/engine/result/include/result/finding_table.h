@@ -6,8 +6,11 @@
 #include "store/top_k.h"
 
 struct tally {
-    struct roce_finding finding; /* less its spread, frames and connections */
-    uint64_t with_hosts;         /* the part of the count that is in the next three */
+    struct roce_digest all;
+    uint64_t connections;
+    size_t early_count;
+    struct roce_occurrence early[ROCE_FINDING_OCCURRENCES];
+    uint64_t with_hosts; /* the part of the count that is in the next three */
     struct top_k sources;
     struct top_k destinations;
     struct top_k either;
@@ -20,7 +23,12 @@ struct finding_table {
 };
 
 /* `number` is that of the occurrence's connection, or 0. */
-void finding_table_add(struct finding_table *table, const struct raised *raised, uint32_t number);
+struct roce_digest digest_of(const struct roce_occurrence *occurrence, uint32_t number);
+/* All zeros is an empty sum. */
+void digest_add(struct roce_digest *sum, const struct roce_digest *more);
+
+void finding_table_add(struct finding_table *table, const struct roce_digest *digest,
+                       bool first_on_connection);
 void finding_table_copy(struct finding_table *copy, const struct finding_table *table);
 void finding_table_destroy(struct finding_table *table);
 

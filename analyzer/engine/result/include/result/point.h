@@ -4,6 +4,7 @@
 
 #include "flow/flows.h"
 #include "link/links.h"
+#include "result/digests.h"
 #include "result/finding_table.h"
 #include "result/numbering.h"
 
@@ -20,6 +21,7 @@ struct point {
     /* Delivering events keeps these. */
     struct numbering numbering;
     struct finding_table findings;
+    struct digests digests;
     size_t subscriber_count;
     struct roce_subscriber subscribers[MAX_SUBSCRIBERS];
 

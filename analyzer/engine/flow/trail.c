@@ -1,0 +1,136 @@
+#include "trail.h"
+
+#define FRAMING_BYTES 24 /* FCS, preamble and gap */
+#define FIRST_ROOM    2
+
+struct kept_samples {
+    uint32_t count;
+    uint32_t room;
+    struct roce_sample samples[];
+};
+
+static struct kept_samples *kept_of(const struct flows *flows, const struct half *half)
+{
+    uint32_t slot = half->id & HALF_SLOT_MASK;
+
+    return slot < flows->trails.count ? ((struct kept_samples **)flows->trails.items)[slot] : NULL;
+}
+
+static void thin_out(struct kept_samples *kept, struct half *half)
+{
+    uint32_t count = 0;
+
+    half->sample_level++;
+    for (uint32_t i = 0; i < kept->count; i++) {
+        if (is_sampled(kept->samples[i].psn, half->sample_level))
+            kept->samples[count++] = kept->samples[i];
+    }
+    kept->count = count;
+}
+
+/* With room for one more; NULL if memory is short. */
+static struct kept_samples *with_room(struct flows *flows, const struct half *half)
+{
+    uint32_t slot = half->id & HALF_SLOT_MASK;
+    struct kept_samples *kept = kept_of(flows, half);
+
+    if (kept && kept->count < kept->room)
+        return kept;
+    while (flows->trails.count <= slot) {
+        if (!roce_array_add(&flows->trails, &(void *){NULL}, sizeof(void *)))
+            return NULL;
+    }
+    struct kept_samples head = {kept ? kept->count : 0, kept ? 2 * kept->room : FIRST_ROOM};
+    kept = realloc(kept, sizeof head + head.room * sizeof(struct roce_sample));
+    if (kept)
+        ((struct kept_samples **)flows->trails.items)[slot] = memcpy(kept, &head, sizeof head);
+    return kept;
+}
+
+static uint16_t rate_of(uint64_t bytes, int64_t ns)
+{
+    int64_t rate = ns > 0 ? roce_rate(bytes, ns) : 0;
+
+    return (uint16_t)ROCE_MIN((rate + ROCE_SAMPLE_RATE_UNIT / 2) / ROCE_SAMPLE_RATE_UNIT,
+                              UINT16_MAX);
+}
+
+/* Measured back to a frame of the same length, so it matters not which end of one is stamped. */
+static uint16_t recent_rate(const struct passage *last, enum passage_side side)
+{
+    const struct passage *first = last;
+    uint64_t bytes = 0;
+    uint64_t between = 0;
+
+    for (const struct passage *it = last; it >= last - PASSAGES_KEPT; it--) {
+        if (it->stations[side] != last->stations[side] || !it->length)
+            continue;
+        if (it->length == last->length) {
+            first = it;
+            bytes = between;
+        }
+        between += it->length + FRAMING_BYTES;
+    }
+    return rate_of(bytes, last->time_ns - first->time_ns);
+}
+
+static bool is_notified(const struct step *step, const struct half *half)
+{
+    const struct ecn_loop *loop = &half_colds(half)->ecn;
+
+    return step->now_ns - loop->last_cnp.time_ns <= CNP_RUN_GAP_NS &&
+           loop->last_cnp.time_ns - loop->run_start_ns >= CNP_RUN_NS;
+}
+
+static struct roce_sample sample_of(const struct step *step, const struct half *half,
+                                    int64_t previous_ns)
+{
+    const struct prepared *packet = step->prepared;
+    const struct passage *passage = &flows_of(step)->passages[packet->index];
+    struct roce_sample sample = {
+        step->now_ns, packet->psn, packet->ip_id, packet->opcode, false, 0, 0, 0};
+
+    if (packet->payload < TIMED_PAYLOAD || half->carrier == ROCE_CARRIER_INFINIBAND)
+        return sample;
+    sample.notified = is_notified(step, half);
+    sample.own_rate = rate_of(packet->length + FRAMING_BYTES, step->now_ns - previous_ns);
+    sample.from_rate = recent_rate(passage, PASSAGE_FROM);
+    sample.to_rate = recent_rate(passage, PASSAGE_TO);
+    return sample;
+}
+
+void trail_add(struct step *step, struct half *half, int64_t previous_ns)
+{
+    struct flows *flows = flows_of(step);
+    struct kept_samples *kept = kept_of(flows, half);
+    uint32_t most = half->has_data ? TRAIL_SAMPLES : TRAIL_ACK_SAMPLES;
+
+    while (kept && kept->count >= most && half->sample_level < PSN_BITS)
+        thin_out(kept, half);
+    if ((kept && kept->count >= most) || !is_sampled(step->prepared->psn, half->sample_level))
+        return;
+    kept = with_room(flows, half);
+    if (shard_check(step->shard, kept))
+        kept->samples[kept->count++] = sample_of(step, half, previous_ns);
+}
+
+void trail_release(struct flows *flows, const struct half *half)
+{
+    if (!kept_of(flows, half))
+        return;
+    free(kept_of(flows, half));
+    ((struct kept_samples **)flows->trails.items)[half->id & HALF_SLOT_MASK] = NULL;
+}
+
+struct roce_trail flows_trail(const struct flows *flows, const struct half *half)
+{
+    const struct path *path = half_path(half);
+    struct kept_samples *kept = kept_of(flows, half);
+    struct roce_trail trail = {path->source_mac,       path->dest_mac,
+                               path->hop_limit,        half->first_ns,
+                               half->last_ns,          {0},
+                               kept ? kept->count : 0, kept ? kept->samples : NULL};
+
+    memcpy(trail.episodes, half_colds(half)->episodes, sizeof trail.episodes);
+    return trail;
+}

@@ -1,0 +1,3 @@
+add_library(roce_fabric INTERFACE)
+target_include_directories(roce_fabric INTERFACE include)
+target_link_libraries(roce_fabric INTERFACE roce_engine)
