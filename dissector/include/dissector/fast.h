@@ -105,7 +105,8 @@ static inline enum roce_fast_shape roce_fast_shape_of(const struct roce_frame *f
         return 0;
     bool mirrored = roce_fast_is_ipv4(frame->data + ROCE_FAST_ETHERNET, IPPROTO_GRE) &&
                     frame->captured_length >= 2 * ROCE_FAST_ERSPAN;
-    const uint8_t *type = frame->data + mirrored * ROCE_FAST_ERSPAN + ROCE_FAST_ETHERNET - 2;
+    const uint8_t *type =
+        frame->data + (size_t)mirrored * ROCE_FAST_ERSPAN + ROCE_FAST_ETHERNET - 2;
 
     type += roce_be16(type) == 0x8100 ? ROCE_FAST_TAG : 0;
     return (mirrored ? ROCE_FAST_MIRRORED : 0) |
