@@ -10,6 +10,9 @@
     }
 #define EDITCAP    "editcap -F pcapng %s converted.pcapng"
 #define DECOMPRESS "; decompress it first"
+#define SUMMARY                                                                                    \
+    "a rocescope summary, which holds no packets; only report reads one, from the file as it was " \
+    "written"
 
 /* Enough for most paths, and short enough that the message stays whole. */
 #define QUOTED_SIZE    200
@@ -36,6 +39,8 @@ static const struct signature other_files[] = {
     SIGNATURE(0, "%PDF", "a PDF document"),
     SIGNATURE(0, "\x89PNG", "a PNG image"),
     SIGNATURE(0, "version https://git-lfs", "a Git LFS pointer; run git lfs pull"),
+    SIGNATURE(8, "rocescope summary\n", SUMMARY),
+    SIGNATURE(0, "{\"rocescope_summary\":", SUMMARY),
 };
 
 /* editcap reads all of these. */

@@ -107,6 +107,13 @@ bool roce_snapshot_gather_findings(struct roce_snapshot *snapshot)
     return gathered;
 }
 
+bool roce_snapshot_link_findings(struct roce_snapshot *snapshot)
+{
+    if (snapshot->finding_count)
+        qsort(snapshot->findings, snapshot->finding_count, sizeof *snapshot->findings, worst_first);
+    return attach_connections(snapshot);
+}
+
 void roce_snapshot_demote(struct roce_snapshot *snapshot, enum roce_finding_kind kind)
 {
     for (size_t i = 0; i < snapshot->finding_count; i++) {

@@ -151,6 +151,9 @@ struct roce_trail roce_snapshot_trail(const struct roce_snapshot *snapshot, size
 /* For one that was put together: makes its findings from its digests. False if memory is short. */
 bool roce_snapshot_gather_findings(struct roce_snapshot *snapshot);
 
+/* For one that has its findings, without their connections: ranks them, and lists those. */
+bool roce_snapshot_link_findings(struct roce_snapshot *snapshot);
+
 /* Makes a finding a mere note, also in the severities of its connections. */
 void roce_snapshot_demote(struct roce_snapshot *snapshot, enum roce_finding_kind kind);
 

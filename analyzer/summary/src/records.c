@@ -1,0 +1,17 @@
+#include "records.h"
+
+const struct record_type roce_record_types[RECORD_KIND_COUNT] = {
+    [RECORD_HEADING] = {"rocescope_summary", &as_heading, sizeof(struct heading)},
+    [RECORD_POINT] = {"point", &as_point, sizeof(struct roce_point)},
+    [RECORD_INPUTS] = {"inputs", &as_inputs, sizeof(struct roce_inputs)},
+    [RECORD_SNAPSHOT] = {"counts", &as_snapshot, sizeof(struct roce_snapshot)},
+    [RECORD_FILE] = {"file", &as_file, sizeof(struct roce_input_file)},
+    [RECORD_INTERFACE] = {"interface", &as_interface, sizeof(struct roce_input_interface)},
+    [RECORD_PAUSE] = {"pause", &as_pause_row, sizeof(struct roce_pause_row)},
+    [RECORD_DCBX] = {"dcbx", &as_dcbx_row, sizeof(struct roce_dcbx_row)},
+    [RECORD_CONNECTION] = {"connection", &as_connection, sizeof(struct roce_connection)},
+    [RECORD_TRAIL] = {"trail", &as_trail, sizeof(struct roce_trail)},
+    [RECORD_NVME] = {"nvme", &as_nvme_queue, sizeof(struct roce_nvme_queue)},
+    [RECORD_DIGEST] = {"digest", &as_digest, sizeof(struct roce_digest)},
+    [RECORD_FINDING] = {"finding", &as_finding, sizeof(struct roce_finding)},
+};

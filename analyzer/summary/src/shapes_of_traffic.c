@@ -1,0 +1,192 @@
+/* Connections, their trails and their NVMe queues. */
+#include "shapes.h"
+
+/* clang-format off */
+static const struct shape as_known_dscp = RANGE(ROCE_UNKNOWN, ROCE_DSCP_COUNT - 1, ROCE_UNKNOWN);
+static const struct shape as_known_flag = RANGE(ROCE_UNKNOWN, 1, ROCE_UNKNOWN);
+static const struct shape as_end_index = RANGE(0, 1, 0);
+
+static const char *const transport_names[] = {
+    [ROCE_TRANSPORT_NONE] = "none",
+    [ROCE_TRANSPORT_RC] = "rc",
+    [ROCE_TRANSPORT_UC] = "uc",
+    [ROCE_TRANSPORT_RD] = "rd",
+    [ROCE_TRANSPORT_UD] = "ud",
+    [ROCE_TRANSPORT_XRC] = "xrc",
+    [ROCE_TRANSPORT_IWARP] = "iwarp",
+};
+static const struct shape as_transport = NAMES(transport_names);
+
+static const char *const carrier_names[] = {
+    [ROCE_CARRIER_NONE] = "none",
+    [ROCE_CARRIER_ROCEV2_IPV4] = "rocev2-ipv4",
+    [ROCE_CARRIER_ROCEV2_IPV6] = "rocev2-ipv6",
+    [ROCE_CARRIER_ROCEV1] = "rocev1",
+    [ROCE_CARRIER_INFINIBAND] = "infiniband",
+    [ROCE_CARRIER_IWARP] = "iwarp",
+};
+const struct shape as_carrier = NAMES(carrier_names);
+
+static const char *const pairing_names[] = {
+    [ROCE_PAIRED_NOT] = "not",
+    [ROCE_PAIRED_CM] = "cm",
+    [ROCE_PAIRED_PSN] = "psn",
+    [ROCE_PAIRED_PORT] = "port",
+    [ROCE_PAIRED_ELIMINATION] = "elimination",
+    [ROCE_PAIRED_TCP] = "tcp",
+};
+static const struct shape as_pairing = NAMES(pairing_names);
+
+static const char *const protocol_names[] = {
+    [ROCE_PROTOCOL_UNKNOWN] = "unknown",
+    [ROCE_PROTOCOL_NVME] = "nvme",
+    [ROCE_PROTOCOL_NFS] = "nfs",
+    [ROCE_PROTOCOL_SMB_DIRECT] = "smb-direct",
+    [ROCE_PROTOCOL_ISER] = "iser",
+    [ROCE_PROTOCOL_LUSTRE] = "lustre",
+    [ROCE_PROTOCOL_IPOIB] = "ipoib",
+};
+static const struct shape as_protocol = NAMES(protocol_names);
+
+static const char *const verb_names[] = {
+    [ROCE_VERB_SEND] = "send",
+    [ROCE_VERB_WRITE] = "write",
+    [ROCE_VERB_READ] = "read",
+    [ROCE_VERB_ATOMIC] = "atomic",
+};
+static const struct shape as_verb = NAMES(verb_names);
+
+static const char *const latency_kind_names[] = {
+    [ROCE_LATENCY_ACK] = "ack",
+    [ROCE_LATENCY_READ] = "read",
+};
+static const struct shape as_latency_kind = NAMES(latency_kind_names);
+
+static const char *const activity_names[] = {
+    [ROCE_TIME_SENDING] = "sending",
+    [ROCE_TIME_RECOVERING] = "recovering",
+    [ROCE_TIME_RNR] = "rnr",
+    [ROCE_TIME_PAUSED] = "paused",
+    [ROCE_TIME_IDLE] = "idle",
+};
+static const struct shape as_activity = NAMES(activity_names);
+
+static const char *const nvme_class_names[] = {
+    [ROCE_NVME_READ] = "read",
+    [ROCE_NVME_WRITE] = "write",
+    [ROCE_NVME_ADMIN] = "admin",
+    [ROCE_NVME_OTHER] = "other",
+};
+static const struct shape as_nvme_class = NAMES(nvme_class_names);
+
+static const char *const nvme_span_names[] = {
+    [ROCE_NVME_LATENCY] = "latency",
+    [ROCE_NVME_WAIT] = "wait",
+    [ROCE_NVME_TRANSFER] = "transfer",
+};
+static const struct shape as_nvme_span = NAMES(nvme_span_names);
+
+static const struct shape as_work = RECORD(
+    FIELD(roce_work, messages, as_number),
+    FIELD(roce_work, bytes, as_number));
+
+const struct shape as_counters = FIELDS(FORM_METRICS,
+    KEYED(roce_counters, completed, as_work, as_verb));
+
+static const struct shape as_latency = RECORD(
+    FIELD(roce_latency, samples, as_number),
+    FIELD(roce_latency, min_ns, as_known_time),
+    FIELD(roce_latency, mean_ns, as_known_time),
+    FIELD(roce_latency, p50_ns, as_known_time),
+    FIELD(roce_latency, p90_ns, as_known_time),
+    FIELD(roce_latency, p99_ns, as_known_time),
+    FIELD(roce_latency, max_ns, as_known_time));
+
+static const struct shape as_end = RECORD(
+    FIELD(roce_end, address, as_address),
+    FIELD(roce_end, qpn, as_known_psn),
+    FIELD(roce_end, source_port, as_known_port),
+    FIELD(roce_end, first_psn, as_known_psn),
+    FIELD(roce_end, dscp, as_known_dscp),
+    FIELD(roce_end, priority, as_known_priority),
+    FIELD(roce_end, ecn_capable, as_known_flag),
+    FIELD(roce_end, counters, as_counters),
+    FIELD(roce_end, goodput, as_rate),
+    KEYED(roce_end, latency, as_latency, as_latency_kind),
+    KEYED(roce_end, time_ns, as_known_time, as_activity),
+    FIELD(roce_end, cnp_delay_ns, as_known_time),
+    FIELD(roce_end, rate_before_cnp, as_rate),
+    FIELD(roce_end, rate_after_cnp, as_rate));
+
+static const struct shape as_setup = RECORD(
+    FIELD(roce_setup, seen, as_flag),
+    FIELD(roce_setup, disconnected, as_flag),
+    FIELD(roce_setup, retry_count, as_known),
+    FIELD(roce_setup, mpa_revision, as_number),
+    FIELD(roce_setup, mpa_crc, as_flag),
+    FIELD(roce_setup, mpa_markers, as_flag),
+    FIELD(roce_setup, port, as_known_port),
+    FIELD(roce_setup, ack_timeout_ns, as_known_time),
+    FIELD(roce_setup, request_frame, as_number));
+
+const struct shape as_connection = RECORD(
+    FIELD(roce_connection, number, as_number),
+    ARRAY(roce_connection, flows, as_bits),
+    FIELD(roce_connection, transport, as_transport),
+    FIELD(roce_connection, carrier, as_carrier),
+    FIELD(roce_connection, paired_by, as_pairing),
+    FIELD(roce_connection, protocol, as_protocol),
+    FIELD(roce_connection, vlan, as_known),
+    FIELD(roce_connection, outer_vlan, as_known),
+    FIELD(roce_connection, vni, as_known),
+    FIELD(roce_connection, path_mtu, as_known),
+    FIELD(roce_connection, first_frame, as_number),
+    FIELD(roce_connection, first_ns, as_time),
+    FIELD(roce_connection, last_ns, as_time),
+    FIELD(roce_connection, setup, as_setup),
+    FIELD(roce_connection, findings, as_finding_set),
+    FIELD(roce_connection, severity, as_severity),
+    ARRAY(roce_connection, ends, as_end));
+
+/* Only numbers and flags can be stored as steps. */
+static const struct shape as_sample = RECORD(
+    FIELD(roce_sample, time_ns, as_time),
+    FIELD(roce_sample, psn, as_psn),
+    FIELD(roce_sample, ip_id, as_number),
+    FIELD(roce_sample, opcode, as_number),
+    FIELD(roce_sample, notified, as_flag),
+    FIELD(roce_sample, own_rate, as_number),
+    FIELD(roce_sample, from_rate, as_number),
+    FIELD(roce_sample, to_rate, as_number));
+
+const struct shape as_trail = RECORD(
+    FIELD(roce_trail, source_mac, as_mac),
+    FIELD(roce_trail, dest_mac, as_mac),
+    FIELD(roce_trail, hop_limit, as_number),
+    FIELD(roce_trail, first_ns, as_time),
+    FIELD(roce_trail, last_ns, as_time),
+    KEYED(roce_trail, episodes, as_number, as_first_copy),
+    {.key = "samples", .shape = &as_sample, .layout = LAYOUT_SAMPLES});
+
+static const struct shape as_nvme_work = RECORD(
+    FIELD(roce_nvme_work, commands, as_number),
+    FIELD(roce_nvme_work, completed, as_number),
+    FIELD(roce_nvme_work, failed, as_number),
+    FIELD(roce_nvme_work, bytes, as_number),
+    FIELD(roce_nvme_work, min_size, as_known),
+    FIELD(roce_nvme_work, mean_size, as_known),
+    FIELD(roce_nvme_work, max_size, as_known),
+    FIELD(roce_nvme_work, milli_iops, as_known),
+    KEYED(roce_nvme_work, times, as_latency, as_nvme_span));
+
+const struct shape as_nvme_queue = RECORD(
+    FIELD(roce_nvme_queue, connection, as_number),
+    FIELD(roce_nvme_queue, host_end, as_end_index),
+    FIELD(roce_nvme_queue, id, as_known),
+    FIELD(roce_nvme_queue, open, as_number),
+    FIELD(roce_nvme_queue, max_depth, as_number),
+    FIELD(roce_nvme_queue, milli_depth, as_known),
+    FIELD(roce_nvme_queue, duration_ns, as_known_time),
+    FIELD(roce_nvme_queue, unmatched_completions, as_number),
+    KEYED(roce_nvme_queue, work, as_nvme_work, as_nvme_class));
+/* clang-format on */
