@@ -71,7 +71,8 @@ class Commands(ProgramTest):
 
     def test_compare_is_not_misled(self):
         def totals(capture):
-            return json.loads(self.run_program("compare", "--format=json", LOSSY, capture)[0])["totals"]
+            output, _ = self.run_program("compare", "--format=json", LOSSY, capture)
+            return json.loads(output)["totals"]
 
         for name in "capture-clock:order", "capture-clock:stray":
             with self.subTest(name):
@@ -131,8 +132,8 @@ class Evidence(ProgramTest):
 
     def test_a_step_among_thousands_of_connections_is_no_disorder(self):
         packets = interleaved(5000, 4)
-        report = self.json(self.file(stamped(
-            (START_US + 3 * n - 37 * 10**6 * (n >= 21000), frame) for n, frame in enumerate(packets))))
+        times = (START_US + 3 * n - 37 * 10**6 * (n >= 21000) for n in range(len(packets)))
+        report = self.json(self.file(stamped(zip(times, packets))))
         self.assertEqual(names(report) - {"low-entropy"}, {"capture-clock:step"})
         self.assertEqual(report["totals"]["retransmitted_packets"], 0)
 

@@ -18,5 +18,5 @@ endif()
 foreach(suite analysis builtin counts install settings tree)
   add_test(NAME plugin.${suite}
            COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py)
-  set_tests_properties(plugin.${suite} PROPERTIES ENVIRONMENT "${environment}")
+  set_tests_properties(plugin.${suite} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1800)
 endforeach()

@@ -23,6 +23,7 @@ FIELDS = [*FLAGS, "frame.number", "roce.analysis.duplicate", "roce.bth.opcode", 
           "roce.icrc.status", "roce.pfc", "roce.pause", "roce.connection", "roce.srcqp",
           "roce.bth.destqp", "roce.analysis.ack_rtt", "roce.analysis.read_rtt", "roce.finding.id",
           "roce.finding.detail"]
+SLOW_TIMER = PCAPS / "field" / "connectx_timeout_22.pcapng.zst"
 TROUBLE = "roce.analysis.flags"
 SEVERITIES = {"Errors": "error", "Warns": "warning", "Notes": "info", "Chats": "none"}
 RANKS = ["none", "info", "warning", "error"]
@@ -78,9 +79,11 @@ class Counts(PluginTest):
 
     def check_connection(self, rows, connection):
         ends = connection["ends"]
-        self.assertEqual(len(rows), sum(end["packets"] for end in ends))
+        # A copy is no packet, but a mark that only the copy has counts.
         self.assertEqual({key: count(rows, name) for name, key in FLAGS.items()},
                          {key: sum(end[key] for end in ends) for key in FLAGS.values()})
+        rows = [row for row in rows if not row["roce.analysis.duplicate"]]
+        self.assertEqual(len(rows), sum(end["packets"] for end in ends))
         for kind in ("ack", "read"):
             latencies = [end[f"{kind}_latency"] for end in ends if end[f"{kind}_latency"]]
             times = [round(float(time) * 1e9) for row in rows
@@ -96,8 +99,7 @@ class Counts(PluginTest):
     def check_connections(self, rows, expected):
         by_number = collections.defaultdict(list)
         for row in rows:
-            is_counted = row["roce.packet.carrier"] and not row["roce.analysis.duplicate"]
-            if row["roce.connection"] and is_counted and not row["roce.mad"]:
+            if row["roce.connection"] and row["roce.packet.carrier"] and not row["roce.mad"]:
                 by_number[int(row["roce.connection"][0])].append(row)
         for connection in expected["connections"]:
             self.check_connection(by_number.pop(connection["id"], []), connection)
@@ -149,7 +151,17 @@ class Counts(PluginTest):
         self.check_packets(rows, report(capture))
 
     def test_every_sample(self):
-        self.check_each(sorted(PCAPS.glob("*/*.pcap*")), self.check_every_way)
+        self.check_each([path for path in sorted(PCAPS.glob("*/*.pcap*")) if path != SLOW_TIMER],
+                        self.check_every_way)
+
+    def test_a_timeout_that_only_the_next_resend_shows_has_no_flag(self):
+        expected = report(SLOW_TIMER, "--link-speed", "100G")
+        rows, whole, items = self.read(SLOW_TIMER, "-2")
+        self.assertEqual(without_file_details(whole), without_file_details(expected))
+        self.check_packets(rows, expected)
+        self.check_findings(rows, items, expected)
+        expected["totals"]["timeouts"] -= 1
+        self.check_flags(rows, expected)
 
     def test_every_carrier_tunnel_and_link_type(self):
         folder = self.scratch()

@@ -54,7 +54,8 @@ static struct pair *pair_of(struct counters *counters, const struct roce_connect
                             unsigned side)
 {
     static const struct roce_counters nothing;
-    if (memcmp(&connection->ends[side].counters, &nothing, sizeof nothing) == 0)
+    if (memcmp(&connection->ends[side].counters, &nothing,
+               offsetof(struct roce_counters, unknown)) == 0)
         return NULL;
     struct pair_key key = {connection->ends[side].address, connection->ends[!side].address};
     return find_pair(counters, &key);

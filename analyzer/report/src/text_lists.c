@@ -40,7 +40,7 @@ static const char *worst_finding(const struct roce_snapshot *snapshot,
 }
 
 /* Counts that the capture cannot give are 0, and have their bit set in `unknown`. */
-static void known_cell(struct table *table, uint64_t count, uint32_t unknown)
+static void known_cell(struct table *table, uint64_t count, uint64_t unknown)
 {
     roce_cell(table, unknown ? "-" : roce_count_text(count).text);
 }

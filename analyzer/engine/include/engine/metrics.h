@@ -36,7 +36,7 @@ struct roce_counters {
     ROCE_METRICS(ROCE_METRIC_MEMBER)
 #undef ROCE_METRIC_MEMBER
     struct roce_work completed[ROCE_VERB_COUNT];
-    uint32_t unknown; /* a ROCE_METRIC_BIT() for each that the capture cannot give; those are 0 */
+    uint64_t unknown; /* a ROCE_METRIC_BIT() for each that the capture cannot give; those are 0 */
 };
 
 #define ROCE_METRIC_BIT_AT(offset) (1u << (offset) / sizeof(uint64_t))
