@@ -98,6 +98,8 @@ struct job {
     struct pipeline pipeline;
     struct report_window window;    /* all zeros without --from or --to */
     struct roce_snapshot *snapshot; /* of the whole capture */
+    struct roce_point point;
+    struct roce_fabric *fabric;
 };
 
 /* Returns whether a finding reaches --fail-on. */
@@ -110,6 +112,7 @@ static bool write_report(struct output *output, const struct job *job,
     const struct roce_selection *selection = &pipeline->settings->selection;
     struct roce_report report = {
         .scope = *scope,
+        .fabric = job->fabric,
         .inputs = pipeline->inputs,
         .order = options->order.name ? &options->order : NULL,
         .top = options->top,
@@ -129,6 +132,8 @@ static bool write_report(struct output *output, const struct job *job,
 
 static void discard_results(struct job *job)
 {
+    roce_fabric_free(job->fabric);
+    job->fabric = NULL;
     roce_snapshot_free(job->snapshot);
     roce_series_destroy(job->series);
     report_window_close(&job->window);
@@ -182,6 +187,15 @@ static bool find_scope(struct job *job, struct roce_scope *scope)
     }
     if (job->window.engine)
         return report_window_conclude(&job->window, job->snapshot, scope);
+    const struct roce_inputs *inputs = &pipeline->inputs;
+    job->point = (struct roce_point){inputs->files->name, job->snapshot, inputs->link_speed, 0};
+    if (!job->point.speed && inputs->interface_count)
+        job->point.speed = inputs->interfaces->speed;
+    job->fabric = roce_fabric_new(&job->point, 1);
+    if (!job->fabric) {
+        fail("out of memory");
+        return false;
+    }
     *scope = roce_scope_of(job->snapshot, &pipeline->settings->selection);
     return true;
 }

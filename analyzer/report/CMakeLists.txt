@@ -3,6 +3,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 add_library(roce_wording STATIC
   src/wording/advice.c
   src/wording/capture.c
+  src/wording/causes.c
   src/wording/clock.c
   src/wording/conformance.c
   src/wording/fabric.c
@@ -16,7 +17,7 @@ add_library(roce_wording STATIC
   src/wording/units.c
 )
 target_include_directories(roce_wording PUBLIC include PRIVATE src)
-target_link_libraries(roce_wording PUBLIC roce_engine)
+target_link_libraries(roce_wording PUBLIC roce_fabric)
 
 add_library(roce_report STATIC
   src/contents.c
@@ -29,6 +30,7 @@ add_library(roce_report STATIC
   src/json.c
   src/json_comparison.c
   src/json_connection.c
+  src/json_fabric.c
   src/json_findings.c
   src/json_report.c
   src/json_storage.c

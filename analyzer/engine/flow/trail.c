@@ -1,7 +1,6 @@
 #include "trail.h"
 
-#define FRAMING_BYTES 24 /* FCS, preamble and gap */
-#define FIRST_ROOM    2
+#define FIRST_ROOM 2
 
 struct kept_samples {
     uint32_t count;

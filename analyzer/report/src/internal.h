@@ -77,6 +77,10 @@ ROCE_ALWAYS_INLINE void print_hex(struct roce_printer *printer, const char *labe
 void roce_print_iwarp(struct roce_printer *printer, const struct roce_packet *packet);
 
 bool roce_scope_has_queue(const struct roce_scope *scope, const struct roce_nvme_queue *queue);
+void roce_json_causes(struct roce_printer *printer, const struct roce_report *report);
+void roce_json_points(struct roce_printer *printer, const struct roce_report *report);
+void roce_json_hosts(struct roce_printer *printer, const struct roce_report *report);
+void roce_json_cost(struct roce_printer *printer, const struct roce_cost *cost);
 void roce_json_storage(struct roce_printer *printer, const struct roce_report *report);
 void roce_json_connection(struct roce_printer *printer, const struct roce_connection *connection);
 void roce_json_latency(struct roce_printer *printer, const char *key,

@@ -19,7 +19,7 @@ static void write_frames(struct roce_printer *printer, const uint64_t *frames, s
     roce_json_end_array(printer);
 }
 
-static void write_cost(struct roce_printer *printer, const struct roce_cost *cost)
+void roce_json_cost(struct roce_printer *printer, const struct roce_cost *cost)
 {
     roce_json_object(printer, "cost");
     roce_json_uint(printer, "packets", cost->packets);
@@ -40,7 +40,7 @@ void roce_json_occurrence_members(struct roce_printer *printer,
     roce_json_address(printer, "source", has_hosts ? &occurrence->source : NULL);
     roce_json_address(printer, "destination", has_hosts ? &occurrence->destination : NULL);
     write_frames(printer, occurrence->frames, ROCE_OCCURRENCE_FRAMES);
-    write_cost(printer, &occurrence->cost);
+    roce_json_cost(printer, &occurrence->cost);
     roce_json_string(printer, "detail", detail);
 }
 
@@ -79,7 +79,7 @@ void roce_json_finding(struct roce_printer *printer, const struct roce_scope *sc
     roce_json_address(printer, "host", roce_finding_host(finding));
     roce_json_known(printer, "first_ns", finding->first_ns);
     roce_json_known(printer, "last_ns", finding->last_ns);
-    write_cost(printer, &finding->cost);
+    roce_json_cost(printer, &finding->cost);
     write_frames(printer, finding->frames, finding->frame_count);
 
     roce_json_array(printer, "connections");

@@ -345,8 +345,8 @@ void roce_report_json(struct roce_printer *printer, const struct roce_report *re
 {
     /* The longest list comes last, so that the head of the output holds the answer. */
     static void (*const sections[])(struct roce_printer *, const struct roce_report *) = {
-        write_capture, write_totals,      write_findings,    write_pauses,
-        write_dcbx,    roce_json_storage, write_connections,
+        roce_json_causes, write_capture, roce_json_points,  write_totals,    write_findings,
+        write_pauses,     write_dcbx,    roce_json_storage, roce_json_hosts, write_connections,
     };
 
     roce_json_object(printer, NULL);

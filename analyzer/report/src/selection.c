@@ -183,6 +183,30 @@ bool roce_scope_has_finding(const struct roce_scope *scope, const struct roce_fi
     return finding->connection_count == 0 || roce_findings_have(scope->findings, finding->kind);
 }
 
+/* A cause lists only its worst connections, so the findings that it explains speak for the rest. */
+bool roce_scope_has_cause(const struct roce_scope *scope, const struct roce_cause *cause)
+{
+    const struct roce_selection *selection = scope->selection;
+    struct roce_connection connection;
+    size_t index;
+
+    if (!roce_selection_narrows(selection) || !cause->connection_total ||
+        (cause->has_host && selection->host_count &&
+         roce_selection_has_host(selection, &cause->host)))
+        return true;
+    for (uint32_t i = 0; selection->host_count && i < cause->bystanders.count; i++) {
+        if (roce_selection_has_host(selection, &cause->bystanders.addresses[i]))
+            return true;
+    }
+    for (uint32_t i = 0; i < cause->connection_count; i++) {
+        if (roce_find_connection(scope, cause->connections[i], &index, &connection) &&
+            roce_selection_matches(selection, &connection))
+            return true;
+    }
+    return cause->connection_total > cause->connection_count &&
+           roce_findings_any(roce_findings_common(scope->findings, cause->explains));
+}
+
 bool roce_find_connection(const struct roce_scope *scope, uint32_t number, size_t *index,
                           struct roce_connection *connection)
 {

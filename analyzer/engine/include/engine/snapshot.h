@@ -73,6 +73,7 @@ struct roce_pause_row {
     uint64_t source;  /* MAC */
     uint8_t priority; /* or ROCE_PRIORITY_ALL */
     uint16_t link;
+    uint32_t point; /* where several are merged */
     uint64_t xoff;
     uint64_t xon;
     uint64_t quanta;   /* asked for, summed */

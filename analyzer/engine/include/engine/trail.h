@@ -7,6 +7,7 @@
 
 #include "engine/facts.h"
 
+#define FRAMING_BYTES         24 /* FCS, preamble and gap, which count in a rate on the wire */
 #define ROCE_SAMPLE_RATE_UNIT INT64_C(25000000) /* bits a second */
 
 struct roce_sample {

@@ -28,6 +28,7 @@ struct roce_host_list {
     uint32_t total;
     uint32_t count;
     struct roce_address addresses[ROCE_CAUSE_HOSTS];
+    struct roce_address last; /* that was added */
 };
 
 /* The traffic that suffered most. With the port, an operator can trace its path. */
@@ -38,7 +39,7 @@ struct roce_cause_example {
 };
 
 /* The numbers behind a cause. Each kind uses a few, and leaves the rest 0. */
-struct roce_evidence {
+struct roce_cause_facts {
     uint64_t events;   /* losses, XOFFs or CNPs */
     uint64_t out_of;   /* the packets that could have been lost */
     uint32_t flows;    /* directions of connections that suffered */
@@ -77,7 +78,7 @@ struct roce_cause {
     struct roce_host_list senders;    /* of the traffic that suffered */
     struct roce_host_list bystanders; /* whose traffic to other hosts its pauses held up */
     struct roce_host_list capture_at; /* where a capture would tell more */
-    struct roce_evidence evidence;
+    struct roce_cause_facts evidence;
 };
 
 /* Such as "lossy-link"; for ROCE_CAUSE_FINDING, the finding's id. */

@@ -10,6 +10,7 @@
 #define ROCE_REPORT_JSON_H
 
 #include "engine/findings.h"
+#include "fabric/fabric.h"
 #include "report/printer.h"
 
 /* Writes the key, and returns where its value goes, with `room` bytes free. */
@@ -151,6 +152,8 @@ void roce_json_occurrence(struct roce_printer *printer, const char *key,
 /* Into an open object: all of an occurrence's members, or those that name and count a finding. */
 void roce_json_occurrence_members(struct roce_printer *printer,
                                   const struct roce_occurrence *occurrence, const char *detail);
+void roce_json_cause_members(struct roce_printer *printer, const struct roce_fabric *fabric,
+                             const struct roce_cause *cause);
 void roce_json_identity(struct roce_printer *printer, enum roce_finding_kind kind,
                         enum roce_severity severity, uint64_t count);
 

@@ -19,6 +19,7 @@ bool roce_has_untimed_pauses(const struct roce_snapshot *snapshot);
 /* Only `scope` is required. */
 struct roce_report {
     struct roce_scope scope;
+    const struct roce_fabric *fabric; /* whose snapshot the scope is of; NULL for no causes */
     struct roce_inputs inputs;
     /* With neither of these, JSON has all connections, in the order of their numbers. */
     const struct roce_order *order; /* of connections; NULL is by bytes */

@@ -2,7 +2,7 @@
 #ifndef ROCE_REPORT_SELECTION_H
 #define ROCE_REPORT_SELECTION_H
 
-#include "engine/snapshot.h"
+#include "fabric/fabric.h"
 
 #define ROCE_SELECTION_LIMIT 64 /* of each kind */
 
@@ -102,6 +102,7 @@ int64_t roce_scope_origin(const struct roce_scope *scope);
 
 /* What is tied to no connection is in every scope, since it may concern any. */
 bool roce_scope_has_finding(const struct roce_scope *scope, const struct roce_finding *finding);
+bool roce_scope_has_cause(const struct roce_scope *scope, const struct roce_cause *cause);
 bool roce_scope_has_occurrence(const struct roce_scope *scope,
                                const struct roce_occurrence *occurrence);
 

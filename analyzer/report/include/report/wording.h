@@ -4,6 +4,7 @@
 
 #include "engine/findings.h"
 #include "engine/metrics.h"
+#include "fabric/fabric.h"
 #include "report/units.h"
 
 /* Returned by value, like struct roce_phrase. */
@@ -27,6 +28,19 @@ struct roce_sentence roce_finding_summary(const struct roce_finding *finding);
 /* What to check. A finding's advice is that for its worst occurrence. */
 struct roce_sentence roce_occurrence_advice(const struct roce_occurrence *occurrence);
 struct roce_sentence roce_finding_advice(const struct roce_finding *finding);
+
+/* These may hold the names of points, which are any bytes. */
+struct roce_phrase roce_cause_title(const struct roce_fabric *fabric,
+                                    const struct roce_cause *cause);
+/* Such as "at 192.0.2.1" or "between points a and b"; empty where the summary says it all. */
+struct roce_sentence roce_cause_place(const struct roce_fabric *fabric,
+                                      const struct roce_cause *cause);
+struct roce_sentence roce_cause_summary(const struct roce_fabric *fabric,
+                                        const struct roce_cause *cause);
+struct roce_sentence roce_cause_advice(const struct roce_fabric *fabric,
+                                       const struct roce_cause *cause);
+/* Without a full stop; empty if nothing was measured. */
+struct roce_sentence roce_cause_cost(const struct roce_cause *cause);
 
 const char *roce_metric_heading(const struct roce_metric *metric);
 const char *roce_metric_meaning(const struct roce_metric *metric);

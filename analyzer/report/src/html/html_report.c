@@ -200,7 +200,8 @@ static void write_data(struct element *element, const struct roce_report *report
 static void write_text(struct element *element, const struct roce_report *report,
                        const struct roce_series *series)
 {
-    struct roce_report plain = {report->scope, report->inputs, .order = report->order};
+    struct roce_report plain = {report->scope, report->fabric, report->inputs,
+                                .order = report->order};
     (void)series;
     roce_report_text(&element->printer, &plain);
 }

@@ -1,0 +1,109 @@
+/*
+ * Between which stops a flow's packets were lost. Only a loss that made a requester go back counts,
+ * so what a tap drops by itself does not. Such a packet passes every point up to where it is lost.
+ */
+#include "blame.h"
+
+static uint64_t missing_at(const struct visit *visit)
+{
+    return (uint64_t)visit->trail.episodes[ROCE_COPY_MISSING] +
+           visit->trail.episodes[ROCE_COPY_DAMAGED];
+}
+
+/* The request got through, and its answer was lost on the way back. */
+static uint64_t answers_lost_at(const struct visit *visit)
+{
+    return (uint64_t)visit->trail.episodes[ROCE_COPY_ANSWERED] +
+           visit->trail.episodes[ROCE_COPY_REPLY_MISSING];
+}
+
+static uint64_t passed_at(const struct visit *visit)
+{
+    return visit->trail.episodes[ROCE_COPY_PASSED] + answers_lost_at(visit);
+}
+
+static void add_loss(struct model *model, struct flow *flow, uint32_t from, uint32_t to,
+                     uint64_t count)
+{
+    if (count)
+        model_add(model, &model->losses, &(struct loss){flow, from, to, count, false},
+                  sizeof(struct loss));
+}
+
+static bool covers(const struct flow *flow, const struct visit *visit)
+{
+    return visit == flow->owner ||
+           reaches((double)visit->packets, (double)flow->owner->packets, COVERING_PERCENT);
+}
+
+/* The flow's stop at a point, or `otherwise`. */
+static uint32_t stop_at(const struct flow *flow, const struct visit *visit, uint32_t otherwise)
+{
+    for (uint32_t i = 0; visit && i < flow->path_length; i++) {
+        if (flow->visits[i].point == visit->point)
+            return i + 1;
+    }
+    return otherwise;
+}
+
+/* An answer passes the points nearer the responder, and not the others. Returns how many. */
+static uint64_t place_answers(struct model *model, const struct flow *flow)
+{
+    struct flow *back = flow->peer;
+    const struct visit *nearer = NULL;
+    uint64_t placed = 0;
+    uint64_t unseen = 0;
+
+    for (const struct visit *it = flow->visits; back && it < flow->visits + flow->path_length;
+         it++) {
+        uint64_t answered = ROCE_MAX(it->trail.episodes[ROCE_COPY_ANSWERED], placed);
+
+        if (!it->is_paired || !covers(flow, it))
+            continue;
+        add_loss(model, back, stop_at(back, it, 0), stop_at(back, nearer, back->path_length + 1),
+                 answered - placed);
+        placed = answered;
+        unseen = it->trail.episodes[ROCE_COPY_REPLY_MISSING];
+        nearer = it;
+    }
+    if (nearer)
+        add_loss(model, back, 0, stop_at(back, nearer, back->path_length + 1), unseen);
+    return placed + unseen;
+}
+
+static void place_requests(struct model *model, struct flow *flow)
+{
+    uint64_t answers = place_answers(model, flow);
+    /* A connection's last episode is its death, which is no mere loss. */
+    uint64_t spared = answers + (flow->failure != NULL);
+    uint64_t ahead = missing_at(flow->owner) + passed_at(flow->owner);
+    uint32_t from = 0;
+
+    ahead -= ROCE_MIN(spared, ahead);
+    for (uint32_t stop = 1; stop <= flow->path_length; stop++) {
+        const struct visit *visit = &flow->visits[stop - 1];
+        uint64_t passed = ROCE_MIN(passed_at(visit) - ROCE_MIN(spared, passed_at(visit)), ahead);
+
+        if (!covers(flow, visit))
+            continue;
+        add_loss(model, flow, from, stop, ahead - passed);
+        ahead = passed;
+        from = stop;
+    }
+    /* What reached its receiver and drew no NAK was only answered late. */
+    if (flow->naks || !from || model->sites[flow->visits[from - 1].point].host != flow->destination)
+        add_loss(model, flow, from, flow->path_length + 1, ahead);
+}
+
+void place_losses(struct model *model)
+{
+    FOR_EACH(struct flow, flow, model->flows)
+    {
+        bool is_ours = !roce_findings_have(flow->findings, ROCE_FINDING_PFC_STORM) &&
+                       !roce_findings_have(flow->findings, ROCE_FINDING_MTU_BLACK_HOLE) &&
+                       !roce_findings_have(flow->findings, ROCE_FINDING_DROPPED_FOR_ICRC);
+
+        if (is_ours && (flow->trouble_ns || (flow->peer && flow->peer->trouble_ns)))
+            place_requests(model, flow);
+    }
+}

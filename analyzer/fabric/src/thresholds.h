@@ -1,0 +1,103 @@
+/* Every constant that bears on a path or a cause, with its reason. */
+#ifndef FABRIC_THRESHOLDS_H
+#define FABRIC_THRESHOLDS_H
+
+#include "engine/caps.h"
+#include "engine/thresholds.h"
+
+/* Paths */
+
+/* A lone point's smaller flows show nothing of a link, unless they have a finding. */
+#define TELLING_PACKETS 32
+/* Hosts start with a hop limit of 64, 128 or 255, and no fabric is deeper than this. */
+#define MOST_ROUTERS 15
+/* A tap drops a few packets in a hundred. One that lacks more is on one of several paths. */
+#define PARTIAL_PERCENT 10
+/* A point that has less of a flow than this began late or stopped early. */
+#define COVERING_PERCENT 90
+/* A responder answers this much sooner at its own link than from across a fabric. */
+#define NEAR_FACTOR 3
+/* Visits further apart than this are of two connections that had the same QP number. */
+#define SAME_FLOW_NS (1000 * MILLISECONDS)
+
+/* Clocks */
+
+/* No packet is queued for so long, so one that seems to be is another with the same PSN. */
+#define LONGEST_PASSAGE_NS (200 * MILLISECONDS)
+#define MOST_PASSINGS      4096 /* between two points */
+#define DRIFT_BINS         8
+/* Quartz is within 100 ppm, and NTP slews by at most 500. */
+#define MOST_DRIFT 1e-3
+/* A drift must move the offset by this many times its scatter. */
+#define DRIFT_SIGNIFICANCE 4
+
+/* Losses */
+
+/* One loss may be chance. */
+#define LEAST_LOSSES 2
+/* A place is named if it is this many times as likely as all others together. */
+#define NAMING_ODDS 9
+/* Loss in the default class, beside a class that was chosen, is what switches are set up for. */
+#define DEFAULT_CLASS_ODDS 100
+#define OTHER_CLASS_ODDS   0.1
+/* Of each kind. Whoever has mended so many will capture again. */
+#define MOST_PLACES 16
+
+/* Rates */
+
+/* Fewer samples than this say nothing of a link's rate. */
+#define LEAST_SAMPLES 8
+/* Hardware timestamps give a saturated link's rate this exactly, and other rates do not keep to it.
+ */
+#define AT_SPEED_PERCENT 3
+/* A link that sets the pace of its traffic is at its speed for at least this share of the packets.
+ */
+#define PINNED_PERCENT 25
+/* Flows of fewer bytes are over before congestion control or a queue can tell on them. */
+#define BULK_BYTES (256 << 10)
+
+/* Shares of a link's speed */
+
+#define SATURATED_PERCENT 90
+/* One cut by DCQCN takes more than a fifth of the rate, once CNPs have been coming for a while. */
+#define UNSLOWED_PERCENT 80
+/* A sender with more than this is not held back by others. */
+#define HELD_BACK_PERCENT 75
+/* Beyond this, a host's own flows get in one another's way. */
+#define BUSY_HOST_PERCENT 70
+/* DCQCN's sawtooth leaves this much of a bottleneck in use, at least. */
+#define FULL_PERCENT 60
+#define ROOM_PERCENT 50
+
+/* Crowding */
+
+/* A share of a flow's working time that is worth a warning. */
+#define COSTLY_PERCENT 10
+/* Without a link speed pauses have no length, and only their number can tell. */
+#define LEAST_XOFFS 10
+/* A burst draws a mark or two in any fabric. */
+#define LEAST_CNPS       3
+#define MARKED_PER_MILLE 5
+#define INCAST_SENDERS   2
+/* So many senders are unlikely to share one slow link on the way. */
+#define SLOW_HOST_SENDERS 3
+/* More than a ring's or a binary tree's rank hears from. */
+#define EXCHANGE_PEERS 3
+/* A host that receives this many times what it sends is no party to an even exchange. */
+#define ONE_WAY_FACTOR 2
+
+/* Slow paths, against the flows that are like them */
+
+/* Waiting this many unloaded round trips is more than packets meeting by chance. */
+#define QUEUED_FACTOR 2
+/* Paths between two hosts are equally long, so they differ this much only by a queue or a slow
+ * link. */
+#define SLOW_ROUND_TRIP_FACTOR 4
+/* Where few of them queue, any loss of rate beyond their own scatter. */
+#define SLOWED_PERCENT 95
+/* Where most do: more than uneven hashing of many flows gives. */
+#define SLOW_PERCENT 60
+/* So slow that it matters even while other flows fill the hosts' links. */
+#define CRAWLING_PERCENT 40
+
+#endif
