@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/macros.h"
 #include "traffic.h"
@@ -43,6 +45,8 @@ static const struct setting {
     {"pcapng", MEMBER(pcapng), 0, 0, 1, "write pcapng, not pcap", NULL},
     {"erspan", MEMBER(erspan), 0, 0, 1, "wrap every frame in ERSPAN II", NULL},
     {"ipv6", MEMBER(ipv6), 0, 0, 1, "RoCEv2 over IPv6, not IPv4", NULL},
+    {"each-host", MEMBER(each_host), 0, 0, 1,
+     "FILE is a folder, and gets a capture from each host's link, without pauses", NULL},
 };
 
 static bool is_flag(const struct setting *setting)
@@ -106,6 +110,8 @@ static const char *parse_arguments(int argc, char **argv, struct workload *workl
         usage(stderr, 2);
     if (workload->reorder)
         workload->losses = 0;
+    if (workload->each_host)
+        workload->pauses = 0;
     return argv[optind];
 }
 
@@ -142,22 +148,49 @@ static void print_truth(const struct truth *truth)
     puts("\n}");
 }
 
+static FILE *create(const char *path)
+{
+    FILE *file = fopen(path, "wb");
+    if (!file)
+        err(2, "%s", path);
+    setvbuf(file, NULL, _IONBF, 0); /* the wire writes large pieces */
+    return file;
+}
+
+static void create_for_hosts(const char *folder, FILE **files, size_t count)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    for (size_t host = 0; host < count; host++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/host%zu.pcap", folder, host);
+        files[host] = create(path);
+    }
+}
+
 int main(int argc, char **argv)
 {
     struct workload workload;
     struct truth truth = {0};
     const char *path = parse_arguments(argc, argv, &workload);
+    size_t count = workload.each_host ? workload.hosts : 1;
 
-    FILE *file = fopen(path, "wb");
-    if (!file)
-        err(2, "%s", path);
-    setvbuf(file, NULL, _IONBF, 0); /* the wire writes large pieces */
-    struct wire *wire = wire_open(file, &workload, &truth);
+    FILE **files = calloc(count, sizeof(FILE *));
+    if (!files)
+        errx(2, "out of memory");
+    if (workload.each_host)
+        create_for_hosts(path, files, count);
+    else
+        files[0] = create(path);
+    struct wire *wire = wire_open(files, &workload, &truth);
     if (!wire || !traffic_generate(&workload, wire, &truth))
         errx(2, "out of memory");
     wire_close(wire);
-    if (ferror(file) || fclose(file) != 0)
-        err(2, "%s", path);
+    for (size_t i = 0; i < count; i++)
+        if (ferror(files[i]) || fclose(files[i]) != 0)
+            err(2, "%s", path);
+    free(files);
     print_truth(&truth);
     return 0;
 }

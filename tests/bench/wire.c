@@ -28,6 +28,12 @@ enum {
 };
 
 enum {
+    FIRST_HOP_LIMIT = 64,
+    ROUTERS = 3, /* between two hosts: leaf, spine and leaf */
+    CLOCK_SPREAD_NS = 3000000,
+};
+
+enum {
     DATA_DSCP = 26,
     DATA_PRIORITY = 3,
     CNP_DSCP = 48,
@@ -38,6 +44,7 @@ enum {
 #define START_NS      UINT64_C(1700000000000000000)
 #define NS_PER_SECOND 1000000000
 #define SWITCH_MAC    UINT64_C(0x020000000001) /* the even hosts'; the other has the next */
+#define HOST_MAC      UINT64_C(0x020000010000)
 #define MIRROR_MAC    UINT64_C(0x0200000000F0)
 #define PAUSE_MAC     UINT64_C(0x0180C2000001)
 #define FIRST_HOST    UINT32_C(0x0A000001)
@@ -47,6 +54,9 @@ enum {
 struct wire {
     FILE *file;
     struct truth *truth;
+    size_t host_count; /* if not 0, this is the first of one wire for each host */
+    uint16_t host;
+    uint64_t clock_ahead_ns;
     bool pcapng;
     bool ipv6;
     uint32_t bth_offset;
@@ -103,12 +113,14 @@ struct ip_header {
     uint32_t id;
     uint32_t tos;
     uint32_t protocol;
+    uint32_t routers; /* that it has passed */
 };
 
 static void put_ip(uint8_t *to, struct ip_header ip)
 {
     uint32_t words[] = {0x45000000 | ip.tos << 16 | ip.length, ip.id << 16 | 0x4000,
-                        64 << 24 | ip.protocol << 16, ip.source, ip.destination};
+                        (FIRST_HOP_LIMIT - ip.routers) << 24 | ip.protocol << 16, ip.source,
+                        ip.destination};
     uint64_t sum = 0;
     for (size_t i = 0; i < ROCE_COUNT(words); i++) {
         roce_put_be32(to + 4 * i, words[i]);
@@ -122,7 +134,8 @@ static void put_ip(uint8_t *to, struct ip_header ip)
 static void put_ipv6(uint8_t *to, struct ip_header ip)
 {
     roce_put_be32(to, 0x60000000 | ip.tos << 20);
-    roce_put_be32(to + 4, (ip.length - IPV6_SIZE) << 16 | ip.protocol << 8 | 64);
+    roce_put_be32(to + 4, (ip.length - IPV6_SIZE) << 16 | ip.protocol << 8 |
+                              (FIRST_HOP_LIMIT - ip.routers));
     roce_put_be64(to + 8, IPV6_PREFIX);
     roce_put_be64(to + 16, ip.source);
     roce_put_be64(to + 24, IPV6_PREFIX);
@@ -170,7 +183,7 @@ static uint8_t *next_frame(struct wire *wire)
 /* Puts the record around the frame that was built there. */
 static void commit_frame(struct wire *wire, uint64_t time_ps, uint32_t inner_length)
 {
-    uint64_t ns = START_NS + time_ps / 1000;
+    uint64_t ns = START_NS + wire->clock_ahead_ns + time_ps / 1000;
     uint32_t length = wire->mirror_size + inner_length;
     uint32_t kept = wire->mirror_size + ROCE_MIN(inner_length, wire->snaplen);
     uint32_t block = PCAPNG_RECORD_SIZE + kept + padding(kept) + 4;
@@ -191,12 +204,20 @@ static void commit_frame(struct wire *wire, uint64_t time_ps, uint32_t inner_len
     wire->truth->truncated_packets += kept < length;
 }
 
+static uint64_t mac_towards(const struct wire *wire, uint16_t host)
+{
+    if (!wire->host_count)
+        return SWITCH_MAC + host % 2;
+    return host == wire->host ? HOST_MAC + host : SWITCH_MAC;
+}
+
 static void put_network(const struct wire *wire, uint8_t *frame, const struct packet *packet,
                         uint32_t length)
 {
+    bool arrives = wire->host_count && packet->dest_host == wire->host;
     uint32_t dscp = packet->opcode == OP_CNP ? CNP_DSCP : DATA_DSCP;
-    put_ethernet(frame, SWITCH_MAC + packet->source_host % 2, SWITCH_MAC + packet->dest_host % 2,
-                 wire->ipv6 ? 0x86DD : 0x0800);
+    put_ethernet(frame, mac_towards(wire, packet->source_host),
+                 mac_towards(wire, packet->dest_host), wire->ipv6 ? 0x86DD : 0x0800);
     (wire->ipv6 ? put_ipv6 : put_ip)(
         frame + ETHERNET_SIZE,
         (struct ip_header){.source = FIRST_HOST + packet->source_host,
@@ -204,7 +225,8 @@ static void put_network(const struct wire *wire, uint8_t *frame, const struct pa
                            .length = length - ETHERNET_SIZE,
                            .id = packet->ip_id,
                            .tos = dscp << 2 | (packet->marked ? ECN_MARKED : ECN_CAPABLE),
-                           .protocol = 17});
+                           .protocol = 17,
+                           .routers = arrives ? ROUTERS : 0});
     uint8_t *udp = frame + wire->bth_offset - UDP_SIZE;
     roce_put_be32(udp, (uint32_t)packet->source_port << 16 | 4791);
     roce_put_be32(udp + 4, (length - wire->bth_offset + UDP_SIZE) << 16);
@@ -252,7 +274,7 @@ static void put_icrc(const struct wire *wire, uint8_t *frame, uint32_t length)
     roce_put_le32(frame + length - ICRC_SIZE, crc);
 }
 
-void wire_packet(struct wire *wire, const struct packet *packet)
+static void record_packet(struct wire *wire, const struct packet *packet)
 {
     uint8_t *frame = next_frame(wire);
     uint32_t length = frame_length(wire, packet);
@@ -267,6 +289,19 @@ void wire_packet(struct wire *wire, const struct packet *packet)
     if (length - ICRC_SIZE < wire->snaplen)
         put_icrc(wire, frame, length);
     commit_frame(wire, packet->time_ps, length);
+}
+
+void wire_packet(struct wire *wire, const struct packet *packet)
+{
+    if (!wire->host_count) {
+        record_packet(wire, packet);
+        return;
+    }
+    record_packet(&wire[packet->source_host], packet);
+
+    struct truth once = *wire->truth;
+    record_packet(&wire[packet->dest_host], packet);
+    *wire->truth = once;
 }
 
 void wire_pause(struct wire *wire, uint64_t time_ps, uint16_t quanta)
@@ -291,11 +326,9 @@ static void put_file_header(struct wire *wire)
     }
 }
 
-struct wire *wire_open(FILE *file, const struct workload *workload, struct truth *truth)
+static void start(struct wire *wire, FILE *file, const struct workload *workload,
+                  struct truth *truth)
 {
-    struct wire *wire = calloc(1, sizeof *wire);
-    if (!wire)
-        return NULL;
     wire->file = file;
     wire->truth = truth;
     wire->pcapng = workload->pcapng;
@@ -308,11 +341,26 @@ struct wire *wire_open(FILE *file, const struct workload *workload, struct truth
     for (size_t i = 0; i < sizeof wire->noise; i++)
         wire->noise[i] = (uint8_t)random_next(&random);
     put_file_header(wire);
-    return wire;
+}
+
+struct wire *wire_open(FILE *const *files, const struct workload *workload, struct truth *truth)
+{
+    size_t host_count = workload->each_host ? workload->hosts : 0;
+    struct wire *wires = calloc(ROCE_MAX(host_count, 1), sizeof *wires);
+    uint64_t random = workload->seed;
+
+    for (size_t i = 0; wires && i < ROCE_MAX(host_count, 1); i++) {
+        wires[i].host_count = host_count;
+        wires[i].host = (uint16_t)i;
+        wires[i].clock_ahead_ns = host_count ? random_below(&random, CLOCK_SPREAD_NS) : 0;
+        start(&wires[i], files[i], workload, truth);
+    }
+    return wires;
 }
 
 void wire_close(struct wire *wire)
 {
-    flush(wire);
+    for (size_t i = 0; i < ROCE_MAX(wire->host_count, 1); i++)
+        flush(&wire[i]);
     free(wire);
 }

@@ -46,8 +46,11 @@ struct packet {
 
 struct wire;
 
-/* Writes the file's header, and counts frames in `truth`. NULL if memory is short. */
-struct wire *wire_open(FILE *file, const struct workload *workload, struct truth *truth);
+/*
+ * Takes one file, or with `each_host` one for each host. Writes their headers, and counts each
+ * frame once in `truth`. NULL if memory is short.
+ */
+struct wire *wire_open(FILE *const *files, const struct workload *workload, struct truth *truth);
 
 /* Writes what is left and frees the wire. The caller checks the file for errors. */
 void wire_close(struct wire *wire);

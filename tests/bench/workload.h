@@ -31,6 +31,7 @@ struct workload {
     uint64_t pcapng;
     uint64_t erspan;
     uint64_t ipv6;
+    uint64_t each_host;
 };
 
 enum verb {
