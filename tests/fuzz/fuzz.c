@@ -12,6 +12,24 @@ void fuzz_fail(const char *file, int line, const char *condition)
     abort();
 }
 
+void require_same_text(const char *first_label, const char *first, const char *second_label,
+                       const char *second)
+{
+    enum {
+        CONTEXT = 300
+    };
+    size_t at = 0;
+
+    while (first[at] && first[at] == second[at])
+        at++;
+    if (first[at] == second[at])
+        return;
+    at -= ROCE_MIN(at, CONTEXT);
+    fprintf(stderr, "%s:\n%.*s\n%s:\n%.*s\n", first_label, 2 * CONTEXT, first + at, second_label,
+            2 * CONTEXT, second + at);
+    fuzz_fail(__FILE__, __LINE__, "the texts are the same");
+}
+
 uint8_t take_byte(struct input *input)
 {
     if (!input->size)

@@ -16,6 +16,10 @@ _Noreturn void fuzz_fail(const char *file, int line, const char *condition);
 
 #define REQUIRE(condition) ((condition) ? (void)0 : fuzz_fail(__FILE__, __LINE__, #condition))
 
+/* Shows where they part, if they do. */
+void require_same_text(const char *first_label, const char *first, const char *second_label,
+                       const char *second);
+
 /* What is left of an input. Past its end, every byte reads as 0. */
 struct input {
     const uint8_t *data;

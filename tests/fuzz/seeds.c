@@ -145,6 +145,10 @@ static void seed_from_capture(const char *folder, const char *path, unsigned num
     REQUIRE(reader && batch && roce_reader_read(reader, batch));
     seed_from_batch(folder, number, batch, strstr(path, "iwarp_"));
     seed_reader(folder, path, number, batch);
+
+    FILE *summary = create(folder, "summary", "lines", number);
+    write_summary_lines(summary, batch->frames, batch->count, 1 + number % 2);
+    fclose(summary);
     roce_batch_free(batch);
     roce_reader_close(reader);
 }

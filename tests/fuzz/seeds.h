@@ -30,4 +30,7 @@ void write_frame(FILE *file, const struct roce_frame *frame, uint32_t snap_lengt
 #define WRITE_BYTES(file, ...)                                                                     \
     fwrite((uint8_t[]){__VA_ARGS__}, 1, sizeof((uint8_t[]){__VA_ARGS__}), file)
 
+/* The lines of a summary of the frames, as one point or as two that share them. */
+void write_summary_lines(FILE *file, const struct roce_frame *frames, size_t count, size_t points);
+
 #endif

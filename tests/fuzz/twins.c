@@ -6,6 +6,7 @@
 #include "dissector/iwarp.h"
 #include "engine/batch.h"
 #include "script.h"
+#include "summaries.h"
 
 #define GIGABIT UINT64_C(1000000000)
 
@@ -198,22 +199,10 @@ static void conclude(struct twins *twins, struct roce_engine *engine, char *json
         check_snapshot(engine, ROCE_SNAPSHOT_BORROW, twins->frames);
         roce_printer_to_string(&printer, discarded, sizeof discarded);
         write_others(twins, &printer, &report);
+    } else {
+        check_summary(snapshot, json, size);
     }
     roce_snapshot_free(snapshot);
-}
-
-static void print_difference(const char *single, const char *batched)
-{
-    enum {
-        CONTEXT = 300
-    };
-    size_t at = 0;
-
-    while (single[at] == batched[at])
-        at++;
-    at -= ROCE_MIN(at, CONTEXT);
-    fprintf(stderr, "singly:\n%.*s\nin batches:\n%.*s\n", 2 * CONTEXT, single + at, 2 * CONTEXT,
-            batched + at);
 }
 
 void twins_finish(struct twins *twins)
@@ -223,9 +212,7 @@ void twins_finish(struct twins *twins)
     flush(twins);
     conclude(twins, twins->single, single, sizeof single);
     conclude(twins, twins->batched, batched, sizeof batched);
-    if (strcmp(single, batched) != 0)
-        print_difference(single, batched);
-    REQUIRE(strcmp(single, batched) == 0);
+    require_same_text("singly", single, "in batches", batched);
     roce_series_destroy(twins->series);
     roce_engine_destroy(twins->single);
     roce_engine_batch_free(twins->stages);

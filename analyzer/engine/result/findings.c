@@ -109,8 +109,7 @@ bool roce_snapshot_gather_findings(struct roce_snapshot *snapshot)
 
 bool roce_snapshot_link_findings(struct roce_snapshot *snapshot)
 {
-    if (snapshot->finding_count)
-        qsort(snapshot->findings, snapshot->finding_count, sizeof *snapshot->findings, worst_first);
+    qsort(snapshot->findings, snapshot->finding_count, sizeof *snapshot->findings, worst_first);
     return attach_connections(snapshot);
 }
 

@@ -12,8 +12,6 @@ static int by_number(const void *number, const void *connection)
 static const struct roce_connection *connection_of(const struct roce_snapshot *snapshot,
                                                    uint32_t number)
 {
-    if (!snapshot->connection_count)
-        return NULL;
     return bsearch(&number, snapshot->copies, snapshot->connection_count, sizeof *snapshot->copies,
                    by_number);
 }
@@ -36,6 +34,17 @@ static const char *check_capture(struct roce_summary_point *point)
         return "the capture ends before it begins";
     if (capture->first_ns == ROCE_UNKNOWN && (snapshot->connection_count || snapshot->pause_count))
         return "the capture has traffic and no beginning";
+    return NULL;
+}
+
+static const char *check_pauses(struct roce_summary_point *point)
+{
+    const struct roce_snapshot *snapshot = point->point.snapshot;
+
+    for (size_t i = 1; i < snapshot->pause_count; i++) {
+        if (snapshot->pauses[i].source < snapshot->pauses[i - 1].source)
+            return "the pauses are not in the order of their senders";
+    }
     return NULL;
 }
 
@@ -115,8 +124,9 @@ static const char *place_queues(struct roce_summary_point *point)
 
 static bool check_point(struct roce_summary_point *point, struct problem *problem)
 {
-    static point_check *const checks[] = {check_names,       check_capture, check_findings,
-                                          check_connections, check_digests, place_queues};
+    static point_check *const checks[] = {check_names,    check_capture,     check_pauses,
+                                          check_findings, check_connections, check_digests,
+                                          place_queues};
 
     for (size_t i = 0; i < ROCE_COUNT(checks); i++) {
         const char *complaint = checks[i](point);
@@ -138,17 +148,29 @@ static bool check_pile(const struct pile *pile, struct problem *problem)
     return true;
 }
 
-/* Trimmed, since a thousand points would otherwise hold as much spare room as records. */
+/* A thousand points would otherwise hold much spare room. As in the engine, no array is NULL. */
+static bool trim(struct pile *pile, struct problem *problem)
+{
+    for (unsigned kind = RECORD_POINT; kind < RECORD_KIND_COUNT; kind++) {
+        struct roce_array *array = &pile->of[kind];
+        void *items =
+            realloc(array->items, ROCE_MAX(array->count * roce_record_types[kind].size, 1));
+
+        if (!items)
+            return roce_problem_memory(problem);
+        array->items = items;
+    }
+    return true;
+}
+
 static void *take(struct pile *pile, enum record_kind kind, size_t *count)
 {
     struct roce_array array = pile->of[kind];
-    void *trimmed =
-        array.count ? reallocarray(array.items, array.count, roce_record_types[kind].size) : NULL;
 
     pile->of[kind] = (struct roce_array){0};
     if (count)
         *count = array.count;
-    return trimmed ? trimmed : array.items;
+    return array.items;
 }
 
 static void take_all(struct pile *pile, struct roce_summary_point *point)
@@ -173,7 +195,7 @@ static void take_all(struct pile *pile, struct roce_summary_point *point)
 bool roce_pile_assemble(struct pile *pile, struct roce_summary_point *point,
                         struct problem *problem)
 {
-    bool complete = check_pile(pile, problem);
+    bool complete = check_pile(pile, problem) && trim(pile, problem);
 
     if (complete)
         take_all(pile, point);
