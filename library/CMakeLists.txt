@@ -3,6 +3,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 add_library(librocescope SHARED
   src/analysis.c
   src/arguments.c
+  src/causes.c
   src/errors.c
   src/files.c
   src/pkt.c

@@ -72,6 +72,7 @@ void roce_analysis_free(struct roce_analysis *analysis)
         return;
     json_decref(analysis->connection);
     json_decref(analysis->summary);
+    roce_fabric_free(analysis->fabric);
     if (analysis->snapshot)
         roce_snapshot_free(analysis->snapshot);
     files_close(analysis->files);

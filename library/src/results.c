@@ -10,6 +10,9 @@
 #include "report/json.h"
 #include "state.h"
 
+/* The name of the point where no file gives it one. */
+#define FED_POINT "capture"
+
 static const struct roce_selection everything;
 
 static void write_summary(struct roce_analysis *analysis, size_t index)
@@ -54,8 +57,24 @@ static json_t *read_back(struct roce_analysis *analysis,
     return value;
 }
 
+static bool find_causes(struct roce_analysis *analysis)
+{
+    const struct roce_inputs *inputs = &analysis->report.inputs;
+    struct roce_point *point = &analysis->point;
+
+    *point = (struct roce_point){.name = inputs->file_count ? inputs->files->name : FED_POINT,
+                                 .snapshot = analysis->snapshot,
+                                 .speed = inputs->link_speed};
+    if (!point->speed && inputs->interface_count)
+        point->speed = inputs->interfaces->speed;
+    analysis->report.fabric = analysis->fabric = roce_fabric_new(point, 1);
+    return analysis->fabric != NULL;
+}
+
 bool gather_results(struct roce_analysis *analysis, struct roce_error *error)
 {
+    if (!find_causes(analysis))
+        return set_out_of_memory(error);
     analysis->report.scope = roce_scope_of(analysis->snapshot, &everything);
     analysis->summary = read_back(analysis, write_summary, 0, error);
     if (!analysis->summary)

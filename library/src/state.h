@@ -28,13 +28,15 @@ struct roce_analysis {
     bool finished;
 
     struct roce_snapshot *snapshot;
+    struct roce_point point;
+    struct roce_fabric *fabric;
     struct roce_report report;
     json_t *summary; /* NULL without results */
     json_t *connection;
     struct roce_printer printer;
 };
 
-/* Makes the summary from the snapshot, once the report's inputs are described. */
+/* Makes the causes and the summary from the snapshot, once the report's inputs are described. */
 bool gather_results(struct roce_analysis *analysis, struct roce_error *error);
 
 #endif

@@ -154,3 +154,35 @@ Test(results, reports_that_cannot_be_written)
     fclose(full);
     roce_analysis_free(analysis);
 }
+
+Test(results, causes_and_what_they_explain)
+{
+    struct roce_analysis *analysis =
+        analyse(LAB "../congestion/pfc_storm.pcap",
+                (struct roce_analysis_options){.link_speed_bps = 100000000000});
+    const struct roce_record *cause = roce_analysis_cause(analysis, 0);
+    size_t count = roce_record_count(cause, "explains");
+
+    cr_assert_eq(roce_analysis_cause_count(analysis), 1);
+    cr_expect_str_eq(roce_record_text(cause, "id"), "pfc-storm");
+    cr_expect_str_eq(roce_record_text(cause, "host"), "192.0.2.2");
+    cr_expect_str_eq(roce_record_text(roce_analysis_explained(analysis, 0, 0), "id"), "pfc-storm");
+    cr_expect_not_null(roce_analysis_explained(analysis, 0, count - 1));
+    cr_expect_null(roce_analysis_explained(analysis, 0, count));
+    cr_expect_null(roce_analysis_cause(analysis, 1));
+    cr_expect_null(roce_analysis_explained(analysis, 1, 0));
+    roce_analysis_free(analysis);
+}
+
+Test(results, no_causes_before_the_end_or_without_frames)
+{
+    struct roce_analysis *analysis = roce_analysis_new(NULL, NULL);
+
+    cr_expect_eq(roce_analysis_cause_count(analysis), 0);
+    cr_expect_null(roce_analysis_cause(analysis, 0));
+    cr_expect_null(roce_analysis_explained(analysis, 0, 0));
+    cr_assert(roce_analysis_finish(analysis, NULL));
+    cr_expect_eq(roce_analysis_cause_count(analysis), 0);
+    cr_expect_str_eq(roce_record_text(roce_analysis_summary(analysis), "points.0.name"), "capture");
+    roce_analysis_free(analysis);
+}

@@ -184,6 +184,17 @@ const char *roce_pkt_relation(const struct roce_pkt *pkt);
 /* The JSON report without its connections, valid as long as the analysis. NULL without results. */
 const struct roce_record *roce_analysis_summary(const struct roce_analysis *analysis);
 
+/*
+ * What to fix, worst first: the items of the summary's "causes", and valid as long as it. All that
+ * was analysed is taken for one capture point. NULL beyond the last, and without results.
+ */
+size_t roce_analysis_cause_count(const struct roce_analysis *analysis);
+const struct roce_record *roce_analysis_cause(const struct roce_analysis *analysis, size_t index);
+
+/* The summary's findings that the cause with this index explains, worst first; then NULL. */
+const struct roce_record *roce_analysis_explained(const struct roce_analysis *analysis,
+                                                  size_t cause, size_t index);
+
 size_t roce_analysis_connection_count(const struct roce_analysis *analysis);
 
 /* From 0, in the order of their ids. Valid until the next call of this. NULL on failure. */
