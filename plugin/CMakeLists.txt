@@ -7,6 +7,8 @@ endif()
 
 add_library(roce_plugin MODULE
   src/analysis_tree.c
+  src/cause_tree.c
+  src/causes.c
   src/dissect.c
   src/finding_tree.c
   src/findings.c
@@ -19,8 +21,10 @@ add_library(roce_plugin MODULE
   src/registry.c
   src/report.c
   src/response_times.c
+  src/result.c
   src/session.c
   src/statistics.c
+  src/text_items.c
   # A link speed is written here as it is on the command line.
   ${PROJECT_SOURCE_DIR}/analyzer/cli/values.c
 )

@@ -1,5 +1,6 @@
 #include "dissect.h"
 
+#include "causes.h"
 #include "dissector/iwarp.h"
 #include "findings.h"
 #include "flags.h"
@@ -19,6 +20,9 @@ static void tag_info_column(const struct visit *visit)
     uint32_t flags = visit->record->verdict.flags;
     wmem_strbuf_t *tags = wmem_strbuf_new(visit->pinfo->pool, "");
 
+    if (visit->record->causes)
+        wmem_strbuf_append_printf(tags, "[cause: %s] ",
+                                  roce_cause_id(&visit->record->causes->facts));
     if (finding)
         wmem_strbuf_append_printf(tags, "[%s] ", roce_finding_types[finding->kind].id);
     FOR_EACH_FLAG(bit, flags)
@@ -69,7 +73,7 @@ static proto_tree *add_root(proto_tree *tree, const struct visit *visit)
 static void show(proto_tree *tree, const struct visit *visit)
 {
     const struct record *record = visit->record;
-    bool has_expert_items = record && (record->verdict.flags || record->findings);
+    bool has_expert_items = record && (record->verdict.flags || record->findings || record->causes);
     bool is_wanted = proto_field_is_referenced(tree, proto_roce);
 
     if (visit->pinfo->cinfo && only_we_decoded(visit))
@@ -85,6 +89,7 @@ static void show(proto_tree *tree, const struct visit *visit)
         header_tree_add(root, visit);
     if (record) {
         analysis_tree_add(root, visit);
+        cause_tree_add(root, visit);
         finding_tree_add(root, visit);
     }
 }

@@ -12,7 +12,7 @@ static struct record *anchor_of(const struct finding *finding, uint32_t current_
         if (session_frame_number(serial) && (!anchor || serial == current_serial))
             anchor = session_record(serial);
     }
-    return anchor ? anchor : session_first_record();
+    return anchor ? anchor : session_next_record(NULL);
 }
 
 static void cite(struct record *record, struct finding *finding)

@@ -4,6 +4,7 @@
 #include "registry.h"
 #include "session.h"
 #include "taps.h"
+#include "text_items.h"
 #include "trees.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -20,7 +21,9 @@ static void register_protocol(void)
         return;
     header_tree_register();
     analysis_tree_register();
+    text_items_register();
     finding_tree_register();
+    cause_tree_register();
     preferences_register();
     session_register();
     dissect_register();

@@ -17,6 +17,8 @@ struct record {
     struct link *backward;       /* both lists are oldest first */
     struct link *forward;
     wmem_list_t *findings; /* each struct finding that cites the frame, or NULL */
+    struct cause *causes;  /* that begin here, worst first; or NULL */
+    int64_t time_ns;
     uint32_t serial;
     uint32_t number; /* Wireshark's; 0 if a read filter dropped the frame */
     uint8_t verb;    /* enum roce_verb */

@@ -55,6 +55,30 @@ int registry_field(const char *name, const char *label, enum ftenum type, int di
         .abbrev = name, .name = label, .type = type, .display = display, .blurb = description});
 }
 
+int registry_text(const char *name, const char *label)
+{
+    return registry_field(name, label, FT_STRING, BASE_NONE, NULL);
+}
+
+static const value_string *severity_names(void)
+{
+    static value_string names[ROCE_SEVERITY_ERROR + 1];
+
+    for (unsigned severity = ROCE_SEVERITY_INFO; severity <= ROCE_SEVERITY_ERROR; severity++)
+        names[severity - ROCE_SEVERITY_INFO] =
+            (value_string){severity, roce_severity_name(severity)};
+    return names;
+}
+
+int registry_severity(const char *name)
+{
+    return registry_field_like(&(header_field_info){.abbrev = name,
+                                                    .name = "Severity",
+                                                    .type = FT_UINT8,
+                                                    .display = BASE_DEC,
+                                                    .strings = severity_names()});
+}
+
 int registry_frame_link(const char *name, const char *label, ft_framenum_type_t mark)
 {
     return registry_field_like(&(header_field_info){

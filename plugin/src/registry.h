@@ -19,6 +19,8 @@ const char *registry_name(const char *name);
 int registry_field_like(const header_field_info *field);
 int registry_field(const char *name, const char *label, enum ftenum type, int display,
                    const char *description);
+int registry_text(const char *name, const char *label);
+int registry_severity(const char *name);
 int registry_frame_link(const char *name, const char *label, ft_framenum_type_t mark);
 int registry_subtree(void);
 expert_field *registry_expert(const char *name, int group, enum roce_severity severity,

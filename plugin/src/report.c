@@ -4,6 +4,7 @@
 #include "dissect.h"
 #include "registry.h"
 #include "report/report.h"
+#include "result.h"
 #include "taps.h"
 
 #include <epan/funnel.h>
@@ -36,18 +37,19 @@ static const char *write_report(FILE *file, report_writer *write)
         return "no capture is open, or the preference \"analyze\" is off";
     session_conclude();
 
-    struct roce_snapshot *snapshot = roce_snapshot_take(engine, ROCE_SNAPSHOT_BORROW);
+    struct result result;
 
-    if (!snapshot)
+    if (!result_take(&result, engine, preferences->link_speed))
         return "memory ran out";
     roce_printer_to_file(&printer, file);
     write(&printer, &(struct roce_report){
-                        .scope = roce_scope_of(snapshot, &everything),
+                        .scope = roce_scope_of(result.fabric->snapshot, &everything),
+                        .fabric = result.fabric,
                         .inputs = {.link_speed = preferences->link_speed,
                                    .icrc_skipped = preferences->decode.skip_crc,
                                    .out_of_memory = roce_engine_out_of_memory(engine)},
                     });
-    roce_snapshot_free(snapshot);
+    result_free(&result);
     return roce_printer_flush(&printer) ? NULL : g_strerror(printer.error);
 }
 

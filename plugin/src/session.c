@@ -4,10 +4,12 @@
 #include <epan/proto_data.h>
 #include <wsutil/report_message.h>
 
+#include "causes.h"
 #include "dissector/iwarp.h"
 #include "findings.h"
 #include "links.h"
 #include "registry.h"
+#include "result.h"
 
 /* What is allocated here is in Wireshark's file scope, but for the engine. */
 static struct {
@@ -39,9 +41,11 @@ struct record *session_record(uint64_t serial)
     return slot ? *slot : NULL;
 }
 
-struct record *session_first_record(void)
+struct record *session_next_record(const struct record *record)
 {
-    for (uint64_t serial = session.first_serial; slot_of(serial); serial++) {
+    uint64_t serial = record ? (uint64_t)record->serial + 1 : session.first_serial;
+
+    for (; slot_of(serial); serial++) {
         if (session_frame_number(serial))
             return session_record(serial);
     }
@@ -112,13 +116,16 @@ void session_conclude(void)
     session.concluded = true;
     roce_engine_finish(session.engine);
 
-    struct roce_snapshot *snapshot = roce_snapshot_take(session.engine, ROCE_SNAPSHOT_BORROW);
+    struct result result;
+    bool has_result = result_take(&result, session.engine, session.preferences.link_speed);
 
-    if (snapshot)
-        findings_attach_rest(snapshot);
-    if (!snapshot || roce_engine_out_of_memory(session.engine))
+    if (has_result) {
+        findings_attach_rest(result.fabric->snapshot);
+        causes_attach(result.fabric);
+        result_free(&result);
+    }
+    if (!has_result || roce_engine_out_of_memory(session.engine))
         report_failure(PROTOCOL_NAME ": memory ran out, so the analysis is incomplete.");
-    roce_snapshot_free(snapshot);
 }
 
 void session_register(void)
@@ -170,6 +177,7 @@ static const struct record *feed(packet_info *pinfo, struct roce_packet *packet)
         session.spare = record;
         return NULL;
     }
+    record->time_ns = packet->frame.time_ns;
     record->verb =
         packet->kind == ROCE_KIND_TRANSPORT ? roce_opcodes[packet->opcode].verb : ROCE_VERB_NONE;
     record->after_good_icrc = session.saw_good_icrc;

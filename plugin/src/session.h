@@ -26,10 +26,16 @@ const struct record *session_visit(packet_info *pinfo, struct roce_packet *packe
 /* Whether a frame without a record has anything to show. */
 bool packet_is_of_interest(const struct roce_packet *packet);
 
-/* All three may return NULL. */
+/* Both may return NULL. */
 const struct record *session_record_of(packet_info *pinfo);
 struct record *session_record(uint64_t serial);
-struct record *session_first_record(void);
+
+/* Of the frames that Wireshark shows. NULL comes before the first and after the last. */
+struct record *session_next_record(const struct record *record);
+
+#define FOR_EACH_RECORD(record)                                                                    \
+    for (struct record * (record) = session_next_record(NULL); (record);                           \
+         (record) = session_next_record(record))
 
 /* Wireshark's number for the frame, or 0 if it has none. */
 uint32_t session_frame_number(uint64_t serial);
@@ -40,7 +46,7 @@ uint32_t session_connection(const struct record *record);
 /* Or ROCE_UNKNOWN. */
 int32_t session_source_qp(const struct record *record);
 
-/* Ends the analysis and attaches the remaining findings, unless more packets may come. */
+/* Ends the analysis and attaches the remaining findings and the causes, unless more may come. */
 void session_conclude(void);
 bool session_is_concluded(void);
 

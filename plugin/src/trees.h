@@ -1,4 +1,4 @@
-/* The three parts of a frame's tree. */
+/* The parts of a frame's tree. */
 #ifndef ROCE_PLUGIN_TREES_H
 #define ROCE_PLUGIN_TREES_H
 
@@ -13,5 +13,8 @@ void analysis_tree_add(proto_tree *tree, const struct visit *visit);
 
 void finding_tree_register(void);
 void finding_tree_add(proto_tree *tree, const struct visit *visit);
+
+void cause_tree_register(void);
+void cause_tree_add(proto_tree *tree, const struct visit *visit);
 
 #endif

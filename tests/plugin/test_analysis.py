@@ -2,7 +2,7 @@
 import re
 import unittest
 
-from wireshark import PluginTest, report, rocescope, sample
+from wireshark import PluginTest, report, report_text, sample
 
 PSN = "roce.bth.psn"
 # A link, the link that leads back, and a capture that has them.
@@ -90,7 +90,7 @@ class Analysis(PluginTest):
     def test_text_report(self):
         capture = sample("many_qps_drops.receiver-side")
         self.assertEqual(self.home.read(capture, "-q", "-z", "roce,report"),
-                         re.sub(r"  File .*\n( {16}.*\n)*", "", rocescope("report", capture)))
+                         re.sub(r"  File .*\n( {16}.*\n)*", "", report_text(capture)))
 
     def test_statistics_tree(self):
         capture = sample("write_drops.receiver-side")

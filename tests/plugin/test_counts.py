@@ -22,7 +22,8 @@ FIELDS = [*FLAGS, "frame.number", "roce.analysis.duplicate", "roce.bth.opcode", 
           "roce.packet.carrier", "roce.analysis.bad_mpa_crc",
           "roce.icrc.status", "roce.pfc", "roce.pause", "roce.connection", "roce.srcqp",
           "roce.bth.destqp", "roce.analysis.ack_rtt", "roce.analysis.read_rtt", "roce.finding.id",
-          "roce.finding.detail"]
+          "roce.finding.detail", "roce.cause", "roce.cause.id", "roce.cause.summary",
+          "roce.cause.advice", "roce.cause.host"]
 SLOW_TIMER = PCAPS / "field" / "connectx_timeout_22.pcapng.zst"
 TROUBLE = "roce.analysis.flags"
 SEVERITIES = {"Errors": "error", "Warns": "warning", "Notes": "info", "Chats": "none"}
@@ -115,9 +116,19 @@ class Counts(PluginTest):
                     occurrence["detail"]), 1)
         self.assertEqual({name for row in rows for name in row["roce.finding.id"]},
                          {finding["id"] for finding in expected["findings"]})
-        self.assertEqual({item for item in items if item[0] != "info"},
+        titles = [title for row in rows for title in row["roce.cause"]]
+        of_causes = {item for item in items if item[1].removeprefix("Cause: ") in titles
+                     and item[1].startswith("Cause: ")}
+        self.assertEqual({item for item in items - of_causes if item[0] != "info"},
                          {(finding["severity"], finding["title"])
                           for finding in expected["findings"] if finding["severity"] != "info"})
+        self.check_causes(rows, of_causes, expected["causes"])
+
+    def check_causes(self, rows, items, causes):
+        for key in "id", "summary", "advice", "host":
+            self.assertCountEqual([text for row in rows for text in row[f"roce.cause.{key}"]],
+                                  [cause[key] for cause in causes if cause[key]])
+        self.assertEqual({item[0] for item in items}, {cause["severity"] for cause in causes})
 
     def check_no_false_alarm(self, items, expected):
         worst = max((RANKS.index(finding["severity"]) for finding in expected["findings"]),

@@ -110,13 +110,20 @@ def frames_of(path):
         at += 16 + size
 
 
-def rocescope(*arguments):
+def rocescope(*arguments, **options):
     return subprocess.run([BUILD / "rocescope", *arguments], check=True, text=True,
-                          stdout=subprocess.PIPE).stdout
+                          stdout=subprocess.PIPE, **options).stdout
+
+
+def report_text(capture, *arguments):
+    """A point is named after its file, and the plugin calls its own "capture"."""
+    with tempfile.TemporaryDirectory() as folder:
+        pathlib.Path(folder, "capture").symlink_to(capture)
+        return rocescope("report", *arguments, "capture", cwd=folder)
 
 
 def report(capture, *arguments):
-    return json.loads(rocescope("report", "--format", "json", *arguments, capture))
+    return json.loads(report_text(capture, "--format", "json", *arguments))
 
 
 def rewrap(capture, folder):
