@@ -97,10 +97,24 @@ void blame(const struct model *model, struct draft *draft, struct flow *flow, in
     list_host(&cause->senders, source);
 }
 
-static bool is_held_up(const struct flow *flow)
+static bool meets_pauses(const struct model *model, const struct flow *flow)
 {
-    return !flow->cause &&
-           (is_paused(flow) || roce_findings_have(flow->findings, ROCE_FINDING_PFC_STORM));
+    for (uint32_t i = 0; i < flow->visit_count; i++) {
+        if (model->sites[flow->visits[i].point].view->xoff)
+            return true;
+    }
+    return false;
+}
+
+/* It is stopped at its own link, or waits in a queue behind the flows that are. */
+static bool is_held_up(const struct model *model, const struct draft *draft,
+                       const struct flow *flow)
+{
+    if (draft->cause.has_host &&
+        roce_address_equal(&draft->cause.host, &host_at(model, flow->source)->view.address))
+        return false;
+    return is_paused(flow) || roce_findings_have(flow->findings, ROCE_FINDING_PFC_STORM) ||
+           (flow->is_queued && (draft->cause.evidence.paused || meets_pauses(model, flow)));
 }
 
 /* A pause stops all that a host sends in its class, and spreads to the hosts that share its switch.
@@ -124,7 +138,7 @@ void blame_bystanders(const struct model *model, struct draft *draft)
                              host_at(model, host_at(model, flow->destination)->leaf)->is_reached))
             continue;
         flow->is_near_cause = true;
-        if (!is_bulk(flow) || !is_held_up(flow))
+        if (!is_bulk(flow) || !is_held_up(model, draft, flow))
             continue;
         flow->cause = draft->serial;
         draft->cause.evidence.paused = true;

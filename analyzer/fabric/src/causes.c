@@ -203,6 +203,21 @@ static void publish(struct model *model)
     }
 }
 
+/* A round trip also grows when only the answers wait, so two points tell more than one. */
+static bool is_queued(const struct model *model, const struct flow *flow)
+{
+    if (is_marked(flow) || flow->path_length < 2)
+        return is_marked(flow);
+    int64_t waited_ns = queueing_between(model, flow->visits, &flow->visits[flow->path_length - 1]);
+    return flow->least_round_trip_ns && waited_ns >= QUEUED_FACTOR * flow->least_round_trip_ns;
+}
+
+static void describe_flows(struct model *model)
+{
+    FOR_EACH(struct flow, flow, model->flows)
+    flow->is_queued = is_bulk(flow) && is_queued(model, flow);
+}
+
 static void describe_hosts(struct model *model)
 {
     FOR_EACH(struct host, host, model->hosts)
@@ -223,8 +238,9 @@ static void describe_hosts(struct model *model)
 void find_causes(struct model *model)
 {
     static void (*const rules[])(struct model *) = {
-        describe_hosts,  find_pause_origins, place_losses,      find_lossy_places, find_dead_hosts,
-        find_dead_links, find_slow_hosts,    find_deaf_senders, find_incasts,      find_slow_paths,
+        describe_flows,    describe_hosts,  find_pause_origins, place_losses,
+        find_lossy_places, find_dead_hosts, find_dead_links,    find_slow_hosts,
+        find_deaf_senders, find_incasts,    find_slow_paths,
     };
 
     for (size_t i = 0; i < ROCE_COUNT(rules) && !model->out_of_memory; i++)

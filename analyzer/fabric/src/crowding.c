@@ -19,7 +19,8 @@ static uint32_t count_senders(const struct host *host, int64_t most_rate)
         if (!is_bulk(flow))
             continue;
         count += last != NONE && flow->source != last && rate <= most_rate;
-        rate = (flow->source == last ? rate : 0) + rate_of(flow);
+        /* One that waits for its timer is held back, however fast it is otherwise. */
+        rate = (flow->source == last ? rate : 0) + (flow->timeouts ? 0 : rate_of(flow));
         last = flow->source;
     }
     return count + (last != NONE && rate <= most_rate);

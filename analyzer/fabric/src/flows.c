@@ -107,7 +107,6 @@ static void add_flow(struct model *model, struct visit *visits, uint32_t count)
     }
     qsort(visits, count, sizeof *visits, along_path);
     flow.path_length = ROCE_MAX(flow.path_length, 1);
-    flow.owner = owner_of(&flow);
     model_add(model, &model->flows, &flow, sizeof flow);
 }
 
@@ -134,21 +133,54 @@ static void index_visits(struct model *model)
     }
 }
 
-/* Points may disagree, where one has paired by a guess. The first to speak decides. */
+/* The one host that the point may be next to, or NONE. */
+static uint32_t only_candidate(const struct site *site)
+{
+    uint32_t a = site->stations[0].is_common ? site->stations[0].host : NONE;
+    uint32_t b = site->stations[1].is_common ? site->stations[1].host : NONE;
+
+    /* A station that has sent nothing may be a host just as well. */
+    if (site->stations[0].is_common && site->stations[1].is_common &&
+        !site->view->directions[1].packets)
+        return NONE;
+    return a == NONE ? b : b == NONE ? a : NONE;
+}
+
+static void pair_by(const struct model *model, struct flow *flow, const struct visit *visit)
+{
+    const struct visit *back = visit_back(model, visit);
+    struct flow *peer = back ? flow_of(model, back) : NULL;
+
+    if (peer && peer != flow && !flow->peer && !peer->peer) {
+        flow->peer = peer;
+        peer->peer = flow;
+    }
+}
+
+/*
+ * A link in the fabric may carry one connection's requests and another's answers, and pair those if
+ * their PSNs are alike. All of a host's traffic passes its own link, so that speaks first.
+ */
 static void pair_flows(struct model *model)
 {
-    FOR_EACH(struct flow, flow, model->flows)
-    {
-        for (uint32_t i = 0; i <= flow->visit_count && !flow->peer; i++) {
-            const struct visit *back = visit_back(model, i ? &flow->visits[i - 1] : flow->owner);
-            struct flow *peer = back ? flow_of(model, back) : NULL;
-
-            if (peer && peer != flow && !peer->peer) {
-                flow->peer = peer;
-                peer->peer = flow;
+    for (int at_hosts = 1; at_hosts >= 0; at_hosts--) {
+        FOR_EACH(struct flow, flow, model->flows)
+        {
+            for (const struct visit *it = flow->visits; it < flow->visits + flow->visit_count;
+                 it++) {
+                if (!at_hosts || only_candidate(&model->sites[it->point]) != NONE)
+                    pair_by(model, flow, it);
             }
         }
     }
+    FOR_EACH(struct visit, visit, model->visits)
+    {
+        const struct visit *back = visit_back(model, visit);
+
+        visit->is_paired &= back && flow_of(model, back) == flow_of(model, visit)->peer;
+    }
+    FOR_EACH(struct flow, flow, model->flows)
+    flow->owner = owner_of(flow);
 }
 
 static int16_t routers_on_path(const struct model *model, const struct flow *flow)
@@ -194,18 +226,6 @@ static void place_by_round_trips(struct model *model, const struct flow *flow)
                first->round_trip_ns >= NEAR_FACTOR * back->round_trip_ns) {
         place_point(model, first->point, flow->source);
     }
-}
-
-static uint32_t only_candidate(const struct site *site)
-{
-    uint32_t a = site->stations[0].is_common ? site->stations[0].host : NONE;
-    uint32_t b = site->stations[1].is_common ? site->stations[1].host : NONE;
-
-    /* A station that has sent nothing may be a host just as well. */
-    if (site->stations[0].is_common && site->stations[1].is_common &&
-        !site->view->directions[1].packets)
-        return NONE;
-    return a == NONE ? b : b == NONE ? a : NONE;
 }
 
 static void place_points(struct model *model)

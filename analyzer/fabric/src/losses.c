@@ -71,28 +71,77 @@ static uint64_t place_answers(struct model *model, const struct flow *flow)
     return placed + unseen;
 }
 
-static void place_requests(struct model *model, struct flow *flow)
+/* How many of a flow's lost requests a visit shows to have passed it, and not to have reached it.
+ */
+struct sight {
+    uint64_t passed;
+    uint64_t missing;
+};
+
+/* Only with the answers in sight does every go-back show, so that what did not pass was missing. */
+static struct sight sight_at(const struct flow *flow, uint32_t stop, uint64_t lost, uint64_t spared)
 {
-    uint64_t answers = place_answers(model, flow);
-    /* A connection's last episode is its death, which is no mere loss. */
-    uint64_t spared = answers + (flow->failure != NULL);
-    uint64_t ahead = missing_at(flow->owner) + passed_at(flow->owner);
+    const struct visit *visit = &flow->visits[stop - 1];
+    uint64_t passed = ROCE_MIN(passed_at(visit) - ROCE_MIN(spared, passed_at(visit)), lost);
+
+    if (!covers(flow, visit))
+        return (struct sight){0};
+    return (struct sight){passed, visit->is_paired ? lost - passed
+                                                   : ROCE_MIN(missing_at(visit), lost - passed)};
+}
+
+/*
+ * A timer sends all again that is not acknowledged, so its first packet may well have passed. Those
+ * behind it that were lost are new to the later points, which so count fewer resends.
+ */
+static uint64_t place_tails(struct model *model, struct flow *flow, uint64_t count)
+{
     uint32_t from = 0;
 
-    ahead -= ROCE_MIN(spared, ahead);
-    for (uint32_t stop = 1; stop <= flow->path_length; stop++) {
+    for (uint32_t stop = 1; count && stop <= flow->path_length; stop++) {
         const struct visit *visit = &flow->visits[stop - 1];
-        uint64_t passed = ROCE_MIN(passed_at(visit) - ROCE_MIN(spared, passed_at(visit)), ahead);
 
         if (!covers(flow, visit))
             continue;
-        add_loss(model, flow, from, stop, ahead - passed);
-        ahead = passed;
+        if (from && visit->resent < flow->visits[from - 1].resent) {
+            add_loss(model, flow, from, stop, count);
+            return count;
+        }
         from = stop;
     }
-    /* What reached its receiver and drew no NAK was only answered late. */
-    if (flow->naks || !from || model->sites[flow->visits[from - 1].point].host != flow->destination)
-        add_loss(model, flow, from, flow->path_length + 1, ahead);
+    /* What reached its receiver whole was only answered late. */
+    return from && model->sites[flow->visits[from - 1].point].host == flow->destination ? count : 0;
+}
+
+/* The losses are taken from the one that got furthest to the one that got least far. */
+static void place_requests(struct model *model, struct flow *flow)
+{
+    /* A connection's last episode is its death, which is no mere loss. */
+    uint64_t spared = place_answers(model, flow) + (flow->failure != NULL);
+    uint64_t all = missing_at(flow->owner) + passed_at(flow->owner);
+    uint64_t lost = all - ROCE_MIN(spared, all);
+    uint64_t through = sight_at(flow, flow->path_length, lost, spared).passed;
+
+    for (uint64_t done = place_tails(model, flow, ROCE_MIN(through, flow->timeouts)), next;
+         done < lost; done = next) {
+        uint32_t from = 0;
+        uint32_t to = flow->path_length + 1;
+
+        next = lost;
+        for (uint32_t stop = flow->path_length; stop > 0 && !from; stop--) {
+            struct sight sight = sight_at(flow, stop, lost, spared);
+
+            if (sight.passed > done) {
+                from = stop;
+                next = ROCE_MIN(next, sight.passed);
+            } else if (lost - sight.missing <= done) {
+                to = stop;
+            } else {
+                next = ROCE_MIN(next, lost - sight.missing);
+            }
+        }
+        add_loss(model, flow, from, to, next - done);
+    }
 }
 
 void place_losses(struct model *model)

@@ -303,9 +303,11 @@ static void name_place(const struct inquiry *inquiry, size_t best, struct draft 
     const struct loss *worst = worst_loss(inquiry, best);
     size_t link = best / 2;
 
-    if (best >= inquiry->first_class && stands_out(inquiry, best, worst)) {
+    if (best >= inquiry->first_class && stands_out(inquiry, best, worst) &&
+        inquiry->suspects[best].losses >= LEAST_LOSSES) {
         name_class(inquiry, best, draft);
-    } else if (best >= inquiry->first_hidden || !stands_out(inquiry, best, worst)) {
+    } else if (best >= inquiry->first_hidden || !stands_out(inquiry, best, worst) ||
+               inquiry->suspects[best].losses < LEAST_LOSSES) {
         name_stretch(inquiry, best, worst, draft);
     } else if (link < model->hosts.count) {
         name_host(model, draft, (uint32_t)link);
@@ -371,6 +373,13 @@ static void convict(struct inquiry *inquiry, size_t best)
         blame_loss(model, draft, loss);
         loss->is_explained = true;
     }
+    FOR_EACH(struct loss, loss, model->losses)
+    {
+        if (loss->flow->cause == draft->serial &&
+            loss->count <= ROCE_MAX(1, loss->flow->losses / MISPLACED_SHARE) &&
+            suspect->losses >= MISPLACED_SHARE)
+            loss->is_explained = true;
+    }
     evidence->inbound |= own.cause.evidence.inbound && !evidence->between;
     evidence->outbound |= own.cause.evidence.outbound && !evidence->between;
     evidence->events += (uint64_t)suspect->losses;
@@ -383,27 +392,41 @@ static void convict(struct inquiry *inquiry, size_t best)
         add_cause(model, draft);
 }
 
-/* A queue that overflows for want of PFC loses the packets of all who fill it. */
+/*
+ * A queue that overflows for want of PFC loses runs of packets, from most of those who fill it. A
+ * bad cable loses them one by one.
+ */
+static bool overflows(const struct model *model, const struct host *host)
+{
+    uint32_t lossy = 0;
+    uint32_t bulk = 0;
+    bool is_controlled = false;
+    uint64_t episodes = 0;
+    uint64_t packets = 0;
+
+    FOR_EACH_FLOW(flow, host->received)
+    {
+        const struct visit *last = &flow->visits[flow->path_length - 1];
+
+        if (flow->paused_ns)
+            return false;
+        bulk += is_bulk(flow);
+        lossy += is_bulk(flow) && flow->trouble_ns;
+        is_controlled |= is_marked(flow);
+        episodes += last->trail.episodes[ROCE_COPY_MISSING];
+        packets += last->missing;
+    }
+    return lossy > 1 && 2 * lossy >= bulk &&
+           (!is_controlled || packets >= OVERFLOW_RUN * ROCE_MAX(episodes, 1)) &&
+           is_incast(model, host);
+}
+
 static void leave_to_incasts(struct model *model)
 {
     FOR_EACH(struct host, host, model->hosts)
-    {
-        uint32_t lossy = 0;
-        uint32_t bulk = 0;
-
-        FOR_EACH_FLOW(flow, host->received)
-        {
-            bulk += is_bulk(flow);
-            lossy += is_bulk(flow) && flow->trouble_ns;
-            /* Where pauses reach the senders, nothing overflows. */
-            bulk += flow->paused_ns > 0;
-        }
-        host->overflows = lossy > 1 && lossy == bulk && is_incast(model, host);
-    }
+    host->overflows = overflows(model, host);
     FOR_EACH(struct loss, loss, model->losses)
-    {
-        loss->is_explained = host_at(model, loss->flow->destination)->overflows;
-    }
+    loss->is_explained = host_at(model, loss->flow->destination)->overflows;
 }
 
 void find_lossy_places(struct model *model)

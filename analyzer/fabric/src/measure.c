@@ -79,7 +79,7 @@ static void measure_flow(const struct model *model, struct flow *flow)
                               ROCE_MAX(segments, roce_counters_work(&end->counters).messages));
     flow->wire_bytes = end->counters.wire_bytes + FRAMING_BYTES * end->counters.packets;
     flow->cnps = end->counters.cnp;
-    flow->naks = end->counters.nak_sequence;
+    flow->timeouts = end->counters.timeouts;
     flow->first_ns = common_time(model, owner->point, owner->trail.first_ns);
     flow->last_ns = common_time(model, owner->point, owner->trail.last_ns);
     flow->paused_ns = ROCE_MAX(worker->time_ns[ROCE_TIME_PAUSED], 0);
@@ -125,6 +125,9 @@ static void add_digests(const struct model *model, uint32_t point)
         const struct visit *visit =
             it->worst.connection ? visit_of_digest(model, point, it, &cursor) : NULL;
 
+        if (visit && it->worst.kind == ROCE_FINDING_LOSS_BEFORE_TAP)
+            model->sites[point].visits[2 * visit->connection + visit->end]->missing +=
+                it->cost.packets;
         if (visit && flow_of(model, visit)->owner == visit)
             add_digest(model, flow_of(model, visit), it);
     }

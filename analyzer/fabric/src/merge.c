@@ -1,7 +1,7 @@
 /* One snapshot for several points. Each direction of a connection is taken from its owner. */
 #include "model.h"
 
-/* These show best far from the sender, so the point that saw the most of them speaks. */
+/* These show best far from the sender, so the last point may speak for them too. */
 static const enum roce_finding_kind seen_downstream[] = {
     ROCE_FINDING_CONGESTION,  ROCE_FINDING_ECN_WITHOUT_CNP, ROCE_FINDING_REORDERING,
     ROCE_FINDING_QOS_PEERS,   ROCE_FINDING_QOS_DCBX,        ROCE_FINDING_DROPPED_FOR_ICRC,
@@ -33,7 +33,7 @@ static void add_downstream(const struct model *model, const struct flow *flow, s
     for (const struct visit *it = flow->visits; it < flow->visits + flow->visit_count; it++) {
         end->counters.ecn_ce = ROCE_MAX(end->counters.ecn_ce, it->marks);
         end->counters.icrc_bad = ROCE_MAX(end->counters.icrc_bad, it->damaged);
-        if (!it->partial && it->is_paired)
+        if (!it->partial)
             end->counters.out_of_order_packets =
                 ROCE_MAX(end->counters.out_of_order_packets, it->late);
     }
@@ -194,7 +194,8 @@ static void offer_digests(struct model *model, uint32_t point, struct roce_array
         struct offer offer = {visit ? visit->flow : NONE, *it};
 
         if (visit && visit != flow->owner &&
-            !(is_seen_downstream(it->worst.kind) && visit->is_paired && !visit->partial))
+            !(is_seen_downstream(it->worst.kind) && visit->is_paired &&
+              visit == &flow->visits[flow->path_length - 1]))
             continue;
         /* What a point lacks of a connection, another has. */
         if (it->worst.kind == ROCE_FINDING_ONE_DIRECTION && (!flow || flow->peer))

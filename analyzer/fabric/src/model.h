@@ -30,6 +30,8 @@ struct visit {
     int64_t order;     /* lower is nearer to its source */
     uint64_t packets;  /* resends aside */
     uint64_t marks;
+    uint64_t resent;
+    uint64_t missing; /* packets, of the losses before it */
     uint64_t damaged;
     uint64_t late;
     int64_t round_trip_ns; /* of its requests; else that of the other direction's, negated; or 0 */
@@ -59,7 +61,7 @@ struct flow {
     uint64_t wire_bytes;
     uint64_t marks;
     uint64_t cnps;
-    uint64_t naks;
+    uint64_t timeouts;
     int64_t first_ns;
     int64_t last_ns;
     int64_t busy_ns; /* with work under way; these four are 0 where they are not known */

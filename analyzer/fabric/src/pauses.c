@@ -65,8 +65,8 @@ static void add_storm(struct model *model, uint32_t point, const struct roce_pau
         if (host == NONE && silenced)
             want_capture(model, &draft, flow->destination);
     }
-    blame_bystanders(model, &draft);
     describe_row(&draft, row);
+    blame_bystanders(model, &draft);
     draft.cause.since_ns = common_time(model, point, storm->worst.time_ns);
     explain_pauses(&draft);
     add_cause(model, &draft);
@@ -118,8 +118,8 @@ static void check_receiver(struct model *model, uint32_t point, const struct roc
             blame(model, &draft, flow,
                   ROCE_MAX(flow->paused_ns, ROCE_MIN(row->paused_ns, flow->busy_ns)), 0);
     }
-    blame_bystanders(model, &draft);
     describe_row(&draft, row);
+    blame_bystanders(model, &draft);
     draft.cause.evidence.usual_ns = ROCE_MAX(working_ns, row->paused_ns);
     draft.cause.evidence.rate = rate < speed ? rate : 0;
     draft.cause.evidence.reference = speed;

@@ -31,15 +31,6 @@ static bool crosses_fabric(const struct flow *flow)
     return is_bulk(flow) && flow->routers != 1;
 }
 
-/* A round trip also grows when only the answers wait, so two points tell more than one. */
-static bool is_queued(const struct model *model, const struct flow *flow)
-{
-    if (is_marked(flow) || flow->path_length < 2)
-        return is_marked(flow);
-    int64_t waited_ns = queueing_between(model, flow->visits, &flow->visits[flow->path_length - 1]);
-    return flow->least_round_trip_ns && waited_ns >= QUEUED_FACTOR * flow->least_round_trip_ns;
-}
-
 static int by_kind(const void *left, const void *right)
 {
     return ROCE_ORDER(kind_of(*(struct flow *const *)left), kind_of(*(struct flow *const *)right));
@@ -50,7 +41,7 @@ static void describe_kind(struct model *model, struct flow_list flows, struct ki
     FOR_EACH_FLOW(flow, flows)
     {
         model_add(model, &model->scratch, &(double){(double)rate_of(flow)}, sizeof(double));
-        kind->queued += flow->is_queued = is_queued(model, flow);
+        kind->queued += flow->is_queued;
     }
     kind->flows = flows.count;
     kind->good_rate = (int64_t)take_quantile(&model->scratch, flows.count > 2 ? 75 : 100);

@@ -40,6 +40,10 @@
 /* Loss in the default class, beside a class that was chosen, is what switches are set up for. */
 #define DEFAULT_CLASS_ODDS 100
 #define OTHER_CLASS_ODDS   0.1
+/* A full queue drops at least so many packets of a flow in a row, on average. */
+#define OVERFLOW_RUN 2
+/* Points miscount a loss now and then, as when a resend is lost too: up to one in this many. */
+#define MISPLACED_SHARE 4
 /* Of each kind. Whoever has mended so many will capture again. */
 #define MOST_PLACES 16
 

@@ -94,6 +94,7 @@ static struct visit visit_of(const struct roce_connection *connection, unsigned 
         .partial = elsewhere * 100 > (counters->packets + elsewhere) * PARTIAL_PERCENT,
         .packets = counters->packets - ROCE_MIN(counters->retransmitted_packets, counters->packets),
         .marks = counters->ecn_ce,
+        .resent = counters->retransmitted_packets,
         .damaged = counters->icrc_bad,
         .late = counters->out_of_order_packets,
         .round_trip_ns = usual_round_trip(own) ? usual_round_trip(own)

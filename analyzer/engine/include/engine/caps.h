@@ -21,6 +21,7 @@
 #define HOLES_ASSURED           64
 #define HOLES_MAX               4096 /* while they are young enough to be filled by late packets */
 #define GAPS_LOCATED            12
+#define RECENT_GAPS             4
 #define BACKLOG_SIZE            16 /* ACKs are cumulative, so the first few and the newest */
 #define BACKLOG_FIRST           4  /* stand for all */
 #define STREAM_HELD_BYTES       (4u << 20)

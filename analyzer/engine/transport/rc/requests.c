@@ -72,6 +72,9 @@ static void on_ahead(struct step *step, struct half *half, int64_t psn)
     tracker->had_gap = true;
     if (is_foreign(tracker, tracker->next, psn))
         return;
+    struct tracker_cold *cold = tracker_make_cold(step, half);
+    if (cold)
+        cold->gap_starts[cold->gap_count++ % RECENT_GAPS] = psn_on_wire(tracker->next);
     step->flags |= ROCE_VERDICT_GAP;
     if (step->verdict)
         step->verdict->gap = missing;

@@ -62,6 +62,8 @@ struct suspect examine_psn(const struct step *step, const struct half *half, int
         .psn = psn, .fresh = psn >= tracker->resent_until, .time_ns = tracker->clock_ns};
 
     examine_request(step, half, &suspect);
+    for (uint32_t i = 0; tracker->cold && i < ROCE_MIN(tracker->cold->gap_count, RECENT_GAPS); i++)
+        suspect.was_skipped |= tracker->cold->gap_starts[i] == psn_on_wire(psn);
     if (hole) {
         suspect.copy = ROCE_COPY_REPLY_MISSING;
         suspect.missing = (uint64_t)(hole->end - psn);

@@ -72,8 +72,10 @@ struct tracker_cold {
     int64_t held_until; /* what was acknowledged when the tracker began to be held up */
     int64_t held_ns;
     uint64_t held_frame;
-    int64_t foreign_end;   /* after the last PSN of a packet with an unknown opcode */
-    uint32_t foreign;      /* such packets, whose holes are yet to be passed */
+    int64_t foreign_end; /* after the last PSN of a packet with an unknown opcode */
+    uint32_t foreign;    /* such packets, whose holes are yet to be passed */
+    uint32_t gap_count;
+    uint32_t gap_starts[RECENT_GAPS];
     struct spill spill[2]; /* the first is closed, so that an ACK can catch up with it */
 };
 

@@ -123,6 +123,14 @@ static void say_trace(struct roce_sentence *out, const struct subject *it)
                  roce_address_text(&example->destination).text);
 }
 
+static bool is_between_links(const struct subject *it)
+{
+    const struct roce_cause *cause = it->cause;
+
+    return cause->point_count == 2 && !(it->fabric->points[cause->points[0]].has_host &&
+                                        it->fabric->points[cause->points[1]].has_host);
+}
+
 /* The one link, the two that it may be, or the way to find it. Ends in the middle of a sentence. */
 static void say_where_to_look(struct roce_sentence *out, const struct subject *it)
 {
@@ -132,8 +140,7 @@ static void say_where_to_look(struct roce_sentence *out, const struct subject *i
         roce_say(out, "At both ends of %s's link, ", it->host.text);
     } else if (cause->point_count && !it->evidence->between) {
         roce_say(out, "At both ends of the link at %s, ", point_name(it, 0));
-    } else if (cause->point_count == 2 && !it->fabric->points[cause->points[0]].has_host &&
-               !it->fabric->points[cause->points[1]].has_host) {
+    } else if (is_between_links(it)) {
         roce_say(out, "On the links at %s and %s, and any between them, ", point_name(it, 0),
                  point_name(it, 1));
     } else {
@@ -148,7 +155,7 @@ static void say_what_would_settle(struct roce_sentence *out, const struct subjec
         roce_say(out, " A capture on ");
         say_hosts(out, &it->cause->capture_at);
         roce_say(out, " at the same time would narrow it down.");
-    } else if (!it->cause->has_host && it->evidence->between) {
+    } else if (it->evidence->between && !is_between_links(it)) {
         roce_say(out, " A mirror of a switch port in between would settle which link it is.");
     }
 }

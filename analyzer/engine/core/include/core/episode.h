@@ -17,9 +17,10 @@ struct suspect {
     int64_t time_ns;  /* of the copy, or of the packet that showed it missing */
     uint64_t frame;
     uint16_t payload;
-    uint8_t opcode; /* a SEND's, which is 0, unless the packet was seen */
-    bool fresh;     /* it had not been sent again before */
-    bool reordered; /* it got there without being sent again */
+    uint8_t opcode;   /* a SEND's, which is 0, unless the packet was seen */
+    bool fresh;       /* it had not been sent again before */
+    bool reordered;   /* it got there without being sent again */
+    bool was_skipped; /* a gap began at it, whatever the ACKs have said since */
 };
 
 /* What showed that the responder, or the requester, lacked a packet. */
