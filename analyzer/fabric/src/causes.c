@@ -31,6 +31,19 @@ bool roce_cause_same(const struct roce_cause *a, const struct roce_cause *b)
            !memcmp(a->points, b->points, a->point_count * sizeof *a->points);
 }
 
+roce_finding_set roce_fabric_harmless(const struct roce_fabric *fabric)
+{
+    roce_finding_set kinds = {0};
+
+    roce_findings_add(&kinds, ROCE_FINDING_CONGESTION);
+    roce_findings_add(&kinds, ROCE_FINDING_PFC_PAUSE);
+    for (size_t i = 0; fabric && i < fabric->snapshot->finding_count; i++) {
+        if (fabric->snapshot->findings[i].severity > ROCE_SEVERITY_INFO)
+            roce_findings_remove(&kinds, fabric->snapshot->findings[i].kind);
+    }
+    return kinds;
+}
+
 roce_finding_set signs_of_loss(void)
 {
     roce_finding_set kinds = {0};
@@ -247,8 +260,8 @@ void find_causes(struct model *model)
         rules[i](model);
     if (!roce_findings_have(explained(model), ROCE_FINDING_CONGESTION) &&
         congestion_is_free(model)) {
-        roce_snapshot_demote(model->snapshot, ROCE_FINDING_CONGESTION);
-        roce_snapshot_demote(model->snapshot, ROCE_FINDING_PFC_PAUSE);
+        ROCE_FOR_EACH_KIND(kind, roce_fabric_harmless(NULL))
+            roce_snapshot_demote(model->snapshot, kind);
     }
     add_own_causes(model);
     publish(model);

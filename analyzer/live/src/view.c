@@ -7,6 +7,7 @@
 /* A view with what its inputs point to. */
 struct view {
     struct roce_view public;
+    struct roce_point point;
     char *filter;
     struct roce_input_interface interfaces[ROCE_LIVE_MAX_INTERFACES];
     struct roce_input_file files[];
@@ -78,6 +79,19 @@ static bool describe_inputs(const struct roce_session *session, struct view *vie
     return !failed;
 }
 
+static bool find_causes(struct view *view)
+{
+    const struct roce_inputs *inputs = &view->public.inputs;
+
+    view->point = (struct roce_point){
+        .name = inputs->file_count ? inputs->files->name : view->interfaces->name,
+        .snapshot = view->public.snapshot,
+        .speed = inputs->link_speed ? inputs->link_speed : view->interfaces->speed,
+    };
+    view->public.fabric = roce_fabric_new(&view->point, 1);
+    return view->public.fabric != NULL;
+}
+
 struct roce_view *roce_session_view(struct roce_session *session, enum roce_view_depth depth)
 {
     struct view *view = calloc(1, sizeof *view + session->options.path_count * sizeof *view->files);
@@ -91,10 +105,10 @@ struct roce_view *roce_session_view(struct roce_session *session, enum roce_view
     bool described = describe_inputs(session, view);
     memcpy(result->ended, session->ended, sizeof result->ended);
     result->snapshot =
-        roce_snapshot_take(engine, is_summary ? ROCE_SNAPSHOT_BORROW : ROCE_SNAPSHOT_COPY);
+        roce_snapshot_take(engine, is_summary ? ROCE_SNAPSHOT_BORROW : ROCE_SNAPSHOT_COPY_TRAILS);
     roce_session_unlock(session);
 
-    if (!described || !result->snapshot) {
+    if (!described || !result->snapshot || (!is_summary && !find_causes(view))) {
         roce_view_free(result);
         return NULL;
     }
@@ -113,6 +127,7 @@ void roce_view_free(struct roce_view *view)
         free((char *)view->inputs.files[i].problem);
     }
     free(((struct view *)view)->filter);
+    roce_fabric_free(view->fabric);
     roce_snapshot_free(view->snapshot);
     free(view);
 }

@@ -99,6 +99,12 @@ struct roce_fabric {
 struct roce_fabric *roce_fabric_new(const struct roce_point *points, size_t count);
 void roce_fabric_free(struct roce_fabric *fabric);
 
+/*
+ * The findings that may cost nothing, less those that this fabric, which may be NULL, has found to
+ * cost something. Demote them in the snapshots that are taken between two fabrics.
+ */
+roce_finding_set roce_fabric_harmless(const struct roce_fabric *fabric);
+
 /* Whether the two are the same thing to fix, in results from different moments. */
 bool roce_cause_same(const struct roce_cause *a, const struct roce_cause *b);
 

@@ -19,6 +19,7 @@ static void write_report(const struct roce_view *view, const char *path, struct 
 {
     static const struct roce_selection everything;
     struct roce_report report = {.scope = roce_scope_of(view->snapshot, &everything),
+                                 .fabric = view->fabric,
                                  .inputs = view->inputs};
     const char *suffix = strrchr(path, '.');
     struct roce_capture_error error;
