@@ -16,8 +16,8 @@ static const struct transport_ops *const transports[ROCE_TRANSPORT_COUNT] = {
 static void on_episode(struct step *step, struct half *half, const struct episode_event *event)
 {
     const struct episode *episode = event->episode;
-    /* A link in the fabric may pair a half with another connection's ACKs, so a gap counts more. */
-    bool is_missing = episode->suspect.was_skipped && episode->suspect.copy == ROCE_COPY_ANSWERED;
+    /* A link in the fabric may carry no ACKs, or another connection's. There only the gap tells. */
+    bool is_missing = episode->suspect.was_skipped && !episode->nak_frame;
 
     if (!step->review && episode->rounds && !episode->rnr.naks && !episode->suspect.reordered)
         step_cold(step, half)->episodes[is_missing ? ROCE_COPY_MISSING : episode->suspect.copy]++;

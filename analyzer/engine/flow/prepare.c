@@ -160,7 +160,8 @@ static struct prepared prepared_of(uint64_t seed, const struct roce_packet *pack
                          ? signature_from(packet->source_port, packet->traffic_class, packet->pcp,
                                           packet->flags & ROCE_PACKET_TAGGED, packet->carrier)
                          : 0,
-        .psn = packet->psn,
+        .psn =
+            packet->kind == ROCE_KIND_TCP ? roce_tcp_of(packet).sequence & PSN_MASK : packet->psn,
         .icrc = packet->icrc,
         .payload = (uint16_t)packet->payload_length,
         .length = (uint16_t)packet->length,

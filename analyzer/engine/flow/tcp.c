@@ -2,6 +2,7 @@
 #include "dissector/tcp.h"
 #include "copies.h"
 #include "iwarp/iwarp.h"
+#include "trail.h"
 #include "upper/upper.h"
 
 static struct half *create_half(const struct step *step, const struct half_key *key)
@@ -68,9 +69,11 @@ static void count_segment(struct step *step, struct half *half)
     copies_remember(flows_of(step), half->pair, step->prepared);
     if (!half->packets)
         pair_observe(step, half->pair, half->direction);
+    int64_t previous_ns = half->last_ns;
     half_follow_ip_id(half, packet->ip_id);
     half_count_packet(half, packet->length, packet->payload_length, step->now_ns);
     half_follow_class(step, half, false);
+    trail_follow(step, half, previous_ns);
 }
 
 struct half *on_tcp_segment(struct step *step)

@@ -52,6 +52,7 @@ roce_finding_set signs_of_loss(void)
     roce_findings_add(&kinds, ROCE_FINDING_LOSS_AFTER_TAP);
     roce_findings_add(&kinds, ROCE_FINDING_LOSS_UNPLACED);
     roce_findings_add(&kinds, ROCE_FINDING_TIMEOUT);
+    roce_findings_add(&kinds, ROCE_FINDING_TCP_RETRANSMISSION);
     roce_findings_add(&kinds, ROCE_FINDING_ICRC_CORRUPTED);
     return kinds;
 }
@@ -68,7 +69,6 @@ static const struct {
     enum culprit culprit;
     bool is_symptom;
 } own_causes[] = {
-    {"retry-exceeded:bad-icrc", CULPRIT_UNKNOWN, false},
     {"retry-exceeded", CULPRIT_UNKNOWN, false},
     {"fatal-nak", CULPRIT_UNKNOWN, false},
     {"terminate", CULPRIT_UNKNOWN, false},
@@ -78,9 +78,9 @@ static const struct {
     {"bad-icrc:miscomputed", CULPRIT_SENDER, false},
     {"bad-mpa-crc", CULPRIT_UNKNOWN, false},
     {"cm-rejected", CULPRIT_UNKNOWN, false},
-    {"nvme-unanswered", CULPRIT_UNKNOWN, false},
     {"nvme-error", CULPRIT_UNKNOWN, false},
-    {"pfc-ignored", CULPRIT_UNKNOWN, false},
+    {"nvme-unanswered", CULPRIT_UNKNOWN, true},
+    {"pfc-ignored", CULPRIT_UNKNOWN, true},
     {"ecn-without-cnp", CULPRIT_UNKNOWN, true},
     {"pfc-pause", CULPRIT_UNKNOWN, true},
     {"global-pause", CULPRIT_UNKNOWN, true},

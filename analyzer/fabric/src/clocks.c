@@ -25,16 +25,17 @@ static size_t place_of(const struct roce_sample *const *places, const struct roc
     return at;
 }
 
-size_t match_samples(const struct visit *from, const struct visit *to, struct passing *passings)
+size_t match_samples(const struct roce_trail *from, const struct roce_trail *to,
+                     struct passing *passings)
 {
     const struct roce_sample *places[PLACES] = {0};
     size_t count = 0;
 
     _Static_assert(TRAIL_SAMPLES < PLACES, "a search must end at a free place");
-    for (size_t i = ROCE_MIN(from->trail.sample_count, TRAIL_SAMPLES); i-- > 0;)
-        places[place_of(places, &from->trail.samples[i])] = &from->trail.samples[i];
-    for (size_t i = 0; i < ROCE_MIN(to->trail.sample_count, TRAIL_SAMPLES); i++) {
-        const struct roce_sample *later = &to->trail.samples[i];
+    for (size_t i = ROCE_MIN(from->sample_count, TRAIL_SAMPLES); i-- > 0;)
+        places[place_of(places, &from->samples[i])] = &from->samples[i];
+    for (size_t i = 0; i < ROCE_MIN(to->sample_count, TRAIL_SAMPLES); i++) {
+        const struct roce_sample *later = &to->samples[i];
         const struct roce_sample *earlier = places[place_of(places, later)];
 
         if (earlier)
@@ -236,7 +237,8 @@ static struct roce_array list_ties(struct model *model, struct traffic *traffic)
         struct tie tie = {.low = it->low->point, .high = it->high->point};
 
         if (*count < MOST_PASSINGS)
-            *count += match_samples(it->low, it->high, traffic->passings[it->is_backward] + *count);
+            *count += match_samples(&it->low->trail, &it->high->trail,
+                                    traffic->passings[it->is_backward] + *count);
         if ((it + 1 < it_end && it[1].low->point == tie.low && it[1].high->point == tie.high) ||
             traffic->counts[0] + traffic->counts[1] == 0)
             continue;

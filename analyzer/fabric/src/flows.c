@@ -1,5 +1,6 @@
 /* Which visits are one flow, in what order it makes them, and which host each point is next to. */
 #include "model.h"
+#include "statistics.h"
 
 int compare_keys(const struct visit *a, const struct visit *b)
 {
@@ -18,7 +19,7 @@ static int by_origin(const struct visit *a, const struct visit *b)
                                           : a->end - b->end;
 }
 
-/* Routers count the hop limit down. Between bridges, the answers take longer nearer the source. */
+/* Routers count the hop limit down. Between bridges, order_visits() tells. */
 static int along_path(const void *left, const void *right)
 {
     const struct visit *a = left;
@@ -45,11 +46,66 @@ static int by_start(const void *left, const void *right)
     return a->order != b->order ? ROCE_ORDER(a->order, b->order) : by_origin(a, b);
 }
 
+static bool usual_delay(const struct roce_trail *from, const struct roce_trail *to,
+                        int64_t *delay_ns)
+{
+    struct passing passings[TRAIL_SAMPLES];
+    double delays[TRAIL_SAMPLES];
+    size_t count = match_samples(from, to, passings);
+
+    for (size_t i = 0; i < count; i++)
+        delays[i] = (double)(passings[i].delay_ns - passings[0].delay_ns);
+    *delay_ns = count ? passings[0].delay_ns + (int64_t)quantile(delays, count, 50) : 0;
+    return count > 0;
+}
+
+static struct roce_trail trail_back(const struct visit *visit)
+{
+    return (struct roce_trail){.sample_count = visit->back_sample_count,
+                               .samples = (struct roce_sample *)visit->back_samples};
+}
+
+/* The round trip from one visit to the other, in which the clocks cancel. Negative if it is behind.
+ */
+static bool distance(const struct visit *from, const struct visit *to, int64_t *distance_ns)
+{
+    struct roce_trail backs[2] = {trail_back(from), trail_back(to)};
+    int64_t forth_ns;
+    int64_t back_ns;
+
+    if (!usual_delay(&from->trail, &to->trail, &forth_ns) ||
+        !usual_delay(&backs[0], &backs[1], &back_ns))
+        return false;
+    *distance_ns = forth_ns / 2 - back_ns / 2;
+    return true;
+}
+
+/* Without the other direction, all that tells is that packets get lost on the way and never appear.
+ */
+static void order_visits(struct visit *visits, size_t count)
+{
+    bool is_bridged = false;
+    bool is_measured = true;
+
+    for (size_t i = 1; i < count; i++)
+        is_bridged |= visits[i].trail.hop_limit == visits[i - 1].trail.hop_limit;
+    for (size_t i = 0; is_bridged && is_measured && i < count; i++)
+        is_measured = distance(visits, &visits[i], &visits[i].order);
+    for (size_t i = 0; i < count && !(is_bridged && is_measured); i++)
+        visits[i].order = -(int64_t)((visits[i].packets + visits[i].resent) & INT64_MAX);
+    qsort(visits, count, sizeof *visits, along_path);
+}
+
 void sort_visits(struct model *model)
 {
-    FOR_EACH(struct visit, visit, model->visits)
-    visit->order = -visit->round_trip_ns;
-    roce_array_sort(&model->visits, sizeof(struct visit), along_path);
+    struct visit *visits = model->visits.items;
+
+    roce_array_sort(&model->visits, sizeof *visits, along_path);
+    for (size_t first = 0, end = 0; first < model->visits.count; first = end) {
+        while (end < model->visits.count && !compare_keys(&visits[first], &visits[end]))
+            end++;
+        order_visits(visits + first, end - first);
+    }
 }
 
 /* A QP number may be used again, so visits with one key are one flow only if they meet in time. */
@@ -96,16 +152,13 @@ static void add_flow(struct model *model, struct visit *visits, uint32_t count)
                         .visit_count = count,
                         .source = visits->source,
                         .destination = visits->destination};
-    bool all_timed = true;
 
-    for (uint32_t i = 0; i < count; i++)
-        all_timed &= visits[i].round_trip_ns != 0;
     for (uint32_t i = 0; i < count; i++) {
-        visits[i].order = all_timed ? -visits[i].round_trip_ns : visits[i].order;
         visits[i].flow = (uint32_t)model->flows.count;
         flow.path_length += !visits[i].partial;
     }
     qsort(visits, count, sizeof *visits, along_path);
+    order_visits(visits, count);
     flow.path_length = ROCE_MAX(flow.path_length, 1);
     model_add(model, &model->flows, &flow, sizeof flow);
 }
@@ -223,6 +276,7 @@ static void place_by_round_trips(struct model *model, const struct flow *flow)
         place_point(model, first->point, flow->source);
         place_point(model, last->point, flow->destination);
     } else if (first == last && back && back->round_trip_ns > 0 &&
+               back->round_trip_ns <= ADAPTER_ANSWER_NS &&
                first->round_trip_ns >= NEAR_FACTOR * back->round_trip_ns) {
         place_point(model, first->point, flow->source);
     }

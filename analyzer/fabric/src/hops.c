@@ -7,7 +7,7 @@ int64_t queueing_between(const struct model *model, const struct visit *from,
 {
     struct passing passings[TRAIL_SAMPLES];
     double delays[TRAIL_SAMPLES];
-    size_t count = match_samples(from, to, passings);
+    size_t count = match_samples(&from->trail, &to->trail, passings);
 
     if (count < LEAST_SAMPLES)
         return ROCE_UNKNOWN;

@@ -22,18 +22,31 @@ static uint64_t passed_at(const struct visit *visit)
     return visit->trail.episodes[ROCE_COPY_PASSED] + answers_lost_at(visit);
 }
 
+/* Then it was late, and not lost. */
+static bool all_got_through(const struct flow *flow, uint32_t from, uint32_t to)
+{
+    if (!from || to > flow->path_length || from >= to)
+        return false;
+    const struct visit *a = &flow->visits[from - 1];
+    const struct visit *b = &flow->visits[to - 1];
+    return a->packets + a->resent == b->packets + b->resent && !a->unseen && !b->unseen;
+}
+
 static void add_loss(struct model *model, struct flow *flow, uint32_t from, uint32_t to,
                      uint64_t count)
 {
-    if (count)
+    if (count && from < to && !all_got_through(flow, from, to))
         model_add(model, &model->losses, &(struct loss){flow, from, to, count, false},
                   sizeof(struct loss));
 }
 
 static bool covers(const struct flow *flow, const struct visit *visit)
 {
-    return visit == flow->owner ||
-           reaches((double)visit->packets, (double)flow->owner->packets, COVERING_PERCENT);
+    const struct visit *owner = flow->owner;
+
+    return reaches((double)visit->packets, (double)owner->packets, COVERING_PERCENT) ||
+           reaches((double)(visit->trail.last_ns - visit->trail.first_ns),
+                   (double)(owner->trail.last_ns - owner->trail.first_ns), COVERING_PERCENT);
 }
 
 /* The flow's stop at a point, or `otherwise`. */
@@ -91,8 +104,8 @@ static struct sight sight_at(const struct flow *flow, uint32_t stop, uint64_t lo
 }
 
 /*
- * A timer sends all again that is not acknowledged, so its first packet may well have passed. Those
- * behind it that were lost are new to the later points, which so count fewer resends.
+ * A requester sends all again that is not acknowledged, so its first packet may well have passed.
+ * Those behind it that were lost are new to the later points, which so count fewer resends.
  */
 static uint64_t place_tails(struct model *model, struct flow *flow, uint64_t count)
 {
@@ -104,13 +117,16 @@ static uint64_t place_tails(struct model *model, struct flow *flow, uint64_t cou
         if (!covers(flow, visit))
             continue;
         if (from && visit->resent < flow->visits[from - 1].resent) {
+            count = ROCE_MIN(count, flow->visits[from - 1].resent - visit->resent);
             add_loss(model, flow, from, stop, count);
             return count;
         }
         from = stop;
     }
     /* What reached its receiver whole was only answered late. */
-    return from && model->sites[flow->visits[from - 1].point].host == flow->destination ? count : 0;
+    return from && model->sites[flow->visits[from - 1].point].host == flow->destination
+               ? ROCE_MIN(count, flow->timeouts)
+               : 0;
 }
 
 /* The losses are taken from the one that got furthest to the one that got least far. */
@@ -122,8 +138,7 @@ static void place_requests(struct model *model, struct flow *flow)
     uint64_t lost = all - ROCE_MIN(spared, all);
     uint64_t through = sight_at(flow, flow->path_length, lost, spared).passed;
 
-    for (uint64_t done = place_tails(model, flow, ROCE_MIN(through, flow->timeouts)), next;
-         done < lost; done = next) {
+    for (uint64_t done = place_tails(model, flow, through), next; done < lost; done = next) {
         uint32_t from = 0;
         uint32_t to = flow->path_length + 1;
 
@@ -144,6 +159,23 @@ static void place_requests(struct model *model, struct flow *flow)
     }
 }
 
+/* UC and TCP have no episodes. A packet is lost if a later point lacks it, and shows a sign of
+ * that. */
+static void place_by_counts(struct model *model, struct flow *flow)
+{
+    for (uint32_t stop = 1; stop < flow->path_length; stop++) {
+        const struct visit *from = &flow->visits[stop - 1];
+        const struct visit *to = from + 1;
+        uint64_t before = from->packets + from->resent;
+        uint64_t signs =
+            from->is_stream ? from->resent : to->unseen - ROCE_MIN(from->unseen, to->unseen);
+
+        if (!model->sites[to->point].snapshot->capture.dropped_packets)
+            add_loss(model, flow, stop, stop + 1,
+                     ROCE_MIN(before - ROCE_MIN(to->packets + to->resent, before), signs));
+    }
+}
+
 void place_losses(struct model *model)
 {
     FOR_EACH(struct flow, flow, model->flows)
@@ -152,7 +184,9 @@ void place_losses(struct model *model)
                        !roce_findings_have(flow->findings, ROCE_FINDING_MTU_BLACK_HOLE) &&
                        !roce_findings_have(flow->findings, ROCE_FINDING_DROPPED_FOR_ICRC);
 
-        if (is_ours && (flow->trouble_ns || (flow->peer && flow->peer->trouble_ns)))
+        if (flow->owner->is_unreliable || flow->owner->is_stream)
+            place_by_counts(model, flow);
+        else if (is_ours && (flow->trouble_ns || (flow->peer && flow->peer->trouble_ns)))
             place_requests(model, flow);
     }
 }

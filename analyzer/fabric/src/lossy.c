@@ -261,7 +261,7 @@ static void name_class(const struct inquiry *inquiry, size_t best, struct draft 
         is_lone &= !busiest || busiest->source == flow->source;
         busiest = flow;
         if (flow->failure) {
-            blame(model, draft, flow, flow->recovery.time_ns, flow->trouble_ns);
+            blame(model, draft, flow, ROCE_MAX(flow->failure->cost.time_ns, 0), flow->trouble_ns);
             draft->cause.severity = ROCE_SEVERITY_ERROR;
             explain(draft, "retry-exceeded");
         }
@@ -271,25 +271,28 @@ static void name_class(const struct inquiry *inquiry, size_t best, struct draft 
     explain(draft, "qos-mismatch");
 }
 
-/* The two points that all of its losses lie between, as far as there are such. */
+/* The two points that nearly all of its losses lie between, as far as there are such. */
 static void name_stretch(const struct inquiry *inquiry, size_t best, const struct loss *worst,
                          struct draft *draft)
 {
     const struct model *model = inquiry->model;
     uint32_t from = point_at(model, worst->flow, worst->from);
     uint32_t to = point_at(model, worst->flow, worst->to);
+    double strays[2] = {0, 0};
 
     FOR_EACH(const struct loss, loss, model->losses)
     {
         if (!accounts_for(inquiry, best, loss))
             continue;
-        from = point_at(model, loss->flow, loss->from) == from ? from : ROCE_NO_POINT;
-        to = point_at(model, loss->flow, loss->to) == to ? to : ROCE_NO_POINT;
-        if (loss->from == 0)
-            want_capture(model, draft, loss->flow->source);
-        if (loss->to > loss->flow->path_length)
-            want_capture(model, draft, loss->flow->destination);
+        strays[0] += point_at(model, loss->flow, loss->from) == from ? 0 : (double)loss->count;
+        strays[1] += point_at(model, loss->flow, loss->to) == to ? 0 : (double)loss->count;
     }
+    from = strays[0] * MISPLACED_SHARE > inquiry->suspects[best].losses ? ROCE_NO_POINT : from;
+    to = strays[1] * MISPLACED_SHARE > inquiry->suspects[best].losses ? ROCE_NO_POINT : to;
+    if (worst->from == 0)
+        want_capture(model, draft, worst->flow->source);
+    if (worst->to > worst->flow->path_length)
+        want_capture(model, draft, worst->flow->destination);
     name_point(draft, from);
     name_point(draft, to);
     draft->cause.evidence.between = true;
@@ -322,11 +325,12 @@ static void blame_loss(const struct model *model, struct draft *draft, const str
 {
     struct flow *flow = loss->flow;
     struct flow *payer = flow->trouble_ns || !flow->peer ? flow : flow->peer;
-    struct roce_cost cost = payer->failure ? (struct roce_cost){0} : payer->recovery;
+    struct roce_cost cost = payer->recovery;
 
-    blame(model, draft, flow, 0, payer->trouble_ns);
+    blame(model, draft, flow, cost.time_ns, payer->trouble_ns);
+    cost.time_ns = 0;
     add_cost(&draft->cause.cost, &cost);
-    payer->recovery = payer->failure ? payer->recovery : (struct roce_cost){0};
+    payer->recovery = (struct roce_cost){0};
 }
 
 static bool is_same_place(const struct roce_cause *a, const struct roce_cause *b)
@@ -385,7 +389,8 @@ static void convict(struct inquiry *inquiry, size_t best)
     evidence->events += (uint64_t)suspect->losses;
     evidence->out_of += (uint64_t)(is_hidden ? suspect->lossy_packets : suspect->packets);
     evidence->spared = inquiry->all.flows - ROCE_MIN(evidence->flows, inquiry->all.flows);
-    if (evidence->events >= LEAST_LOSSES)
+    /* Nothing confirms a gap in UC's packets, which the tap may have dropped just as well. */
+    if (evidence->events >= LEAST_LOSSES && draft->cause.cost.resent_packets)
         draft->cause.severity = ROCE_MAX(draft->cause.severity, ROCE_SEVERITY_WARNING);
     roce_findings_merge(&draft->cause.explains, signs_of_loss());
     if (!earlier)

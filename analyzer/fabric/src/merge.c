@@ -5,7 +5,7 @@
 static const enum roce_finding_kind seen_downstream[] = {
     ROCE_FINDING_CONGESTION,  ROCE_FINDING_ECN_WITHOUT_CNP, ROCE_FINDING_REORDERING,
     ROCE_FINDING_QOS_PEERS,   ROCE_FINDING_QOS_DCBX,        ROCE_FINDING_DROPPED_FOR_ICRC,
-    ROCE_FINDING_BAD_MPA_CRC,
+    ROCE_FINDING_BAD_MPA_CRC, ROCE_FINDING_CM_RETRY,
 };
 
 static bool is_seen_downstream(enum roce_finding_kind kind)
@@ -15,6 +15,16 @@ static bool is_seen_downstream(enum roce_finding_kind kind)
             return true;
     }
     return false;
+}
+
+static bool speaks_too(const struct flow *flow, const struct visit *visit,
+                       enum roce_finding_kind kind)
+{
+    if (visit->is_unreliable)
+        return visit == &flow->visits[flow->visit_count - 1] &&
+               (kind == ROCE_FINDING_SEQUENCE_GAP || is_seen_downstream(kind));
+    return visit == &flow->visits[flow->path_length - 1] && visit->is_paired &&
+           is_seen_downstream(kind);
 }
 
 static struct roce_connection connection_at(const struct model *model, const struct visit *visit)
@@ -193,9 +203,7 @@ static void offer_digests(struct model *model, uint32_t point, struct roce_array
         const struct flow *flow = visit ? flow_of(model, visit) : NULL;
         struct offer offer = {visit ? visit->flow : NONE, *it};
 
-        if (visit && visit != flow->owner &&
-            !(is_seen_downstream(it->worst.kind) && visit->is_paired &&
-              visit == &flow->visits[flow->path_length - 1]))
+        if (visit && visit != flow->owner && !speaks_too(flow, visit, it->worst.kind))
             continue;
         /* What a point lacks of a connection, another has. */
         if (it->worst.kind == ROCE_FINDING_ONE_DIRECTION && (!flow || flow->peer))

@@ -31,11 +31,16 @@ struct visit {
     uint64_t packets;  /* resends aside */
     uint64_t marks;
     uint64_t resent;
+    uint64_t unseen;
     uint64_t missing; /* packets, of the losses before it */
     uint64_t damaged;
     uint64_t late;
-    int64_t round_trip_ns; /* of its requests; else that of the other direction's, negated; or 0 */
+    int64_t round_trip_ns; /* of its requests, or 0 */
     struct roce_trail trail;
+    const struct roce_sample *back_samples; /* of the other direction */
+    uint32_t back_sample_count;
+    bool is_unreliable; /* UC or UD, which send nothing again */
+    bool is_stream;     /* TCP */
 };
 
 /* One direction of a connection, along its whole path. Times are by the reference clock. */
@@ -224,7 +229,8 @@ struct passing {
     int64_t time_ns;
     int64_t delay_ns;
 };
-size_t match_samples(const struct visit *from, const struct visit *to, struct passing *passings);
+size_t match_samples(const struct roce_trail *from, const struct roce_trail *to,
+                     struct passing *passings);
 
 /* flows.c: joins visits into flows, and places the points and hosts. */
 void trace_flows(struct model *model);

@@ -17,6 +17,8 @@
 #define COVERING_PERCENT 90
 /* A responder answers this much sooner at its own link than from across a fabric. */
 #define NEAR_FACTOR 3
+/* An adapter answers within this at its own link. Software is slower, and its times say nothing. */
+#define ADAPTER_ANSWER_NS (3 * MICROSECONDS)
 /* Visits further apart than this are of two connections that had the same QP number. */
 #define SAME_FLOW_NS (1000 * MILLISECONDS)
 

@@ -81,7 +81,7 @@ static struct visit visit_of(const struct roce_connection *connection, unsigned 
     const struct roce_end *own = &connection->ends[end];
     const struct roce_counters *counters = &own->counters;
     bool by_port = connection->transport == ROCE_TRANSPORT_IWARP;
-    uint64_t elsewhere = counters->unseen_packets;
+    uint64_t elsewhere = by_port ? 0 : counters->unseen_packets;
 
     return (struct visit){
         .qpn = connection->ends[!end].qpn,
@@ -91,14 +91,18 @@ static struct visit visit_of(const struct roce_connection *connection, unsigned 
         .number = connection->number,
         .end = (uint8_t)end,
         .is_paired = connection->paired_by && connection->ends[!end].counters.packets,
-        .partial = elsewhere * 100 > (counters->packets + elsewhere) * PARTIAL_PERCENT,
+        .partial = connection->transport != ROCE_TRANSPORT_UC &&
+                   elsewhere * 100 > (counters->packets + elsewhere) * PARTIAL_PERCENT,
         .packets = counters->packets - ROCE_MIN(counters->retransmitted_packets, counters->packets),
+        .is_unreliable = connection->transport == ROCE_TRANSPORT_UC ||
+                         connection->transport == ROCE_TRANSPORT_UD,
+        .is_stream = by_port,
+        .unseen = counters->unseen_packets,
         .marks = counters->ecn_ce,
         .resent = counters->retransmitted_packets,
         .damaged = counters->icrc_bad,
         .late = counters->out_of_order_packets,
-        .round_trip_ns = usual_round_trip(own) ? usual_round_trip(own)
-                                               : -usual_round_trip(&connection->ends[!end]),
+        .round_trip_ns = usual_round_trip(own),
     };
 }
 
@@ -142,6 +146,8 @@ static void gather_connection(struct model *model, uint32_t point, uint32_t inde
     if (model->site_count == 1)
         count_for_hosts(model, &connection, hosts);
 
+    const struct roce_trail trails[2] = {roce_snapshot_trail(site->snapshot, index, 0),
+                                         roce_snapshot_trail(site->snapshot, index, 1)};
     for (unsigned end = 0; end < 2 && (!end || connection.paired_by); end++) {
         struct visit visit = visit_of(&connection, end);
         bool is_first = !directions[0].packets;
@@ -150,7 +156,9 @@ static void gather_connection(struct model *model, uint32_t point, uint32_t inde
         visit.destination = hosts[!end];
         visit.point = point;
         visit.connection = index;
-        visit.trail = roce_snapshot_trail(site->snapshot, index, end);
+        visit.trail = trails[end];
+        visit.back_samples = trails[!end].samples;
+        visit.back_sample_count = trails[!end].sample_count;
         if (connection.ends[end].counters.packets) {
             visit.direction = follow_stations(site, &visit, is_first);
             add_load(&directions[visit.direction], &connection.ends[end].counters);

@@ -74,7 +74,8 @@ static void on_ahead(struct step *step, struct half *half, int64_t psn)
         return;
     struct tracker_cold *cold = tracker_make_cold(step, half);
     if (cold)
-        cold->gap_starts[cold->gap_count++ % RECENT_GAPS] = psn_on_wire(tracker->next);
+        cold->gaps[cold->gap_count++ % RECENT_GAPS] =
+            (struct recent_gap){psn_on_wire(tracker->next), missing};
     step->flags |= ROCE_VERDICT_GAP;
     if (step->verdict)
         step->verdict->gap = missing;

@@ -63,7 +63,8 @@ struct suspect examine_psn(const struct step *step, const struct half *half, int
 
     examine_request(step, half, &suspect);
     for (uint32_t i = 0; tracker->cold && i < ROCE_MIN(tracker->cold->gap_count, RECENT_GAPS); i++)
-        suspect.was_skipped |= tracker->cold->gap_starts[i] == psn_on_wire(psn);
+        suspect.was_skipped |=
+            psn_on_wire(psn - tracker->cold->gaps[i].psn) <= tracker->cold->gaps[i].missing;
     if (hole) {
         suspect.copy = ROCE_COPY_REPLY_MISSING;
         suspect.missing = (uint64_t)(hole->end - psn);

@@ -65,6 +65,11 @@ struct spill {
     struct roce_work work[ROCE_VERB_COUNT];
 };
 
+struct recent_gap {
+    uint32_t psn;
+    uint32_t missing;
+};
+
 /* What a healthy requester never needs. A half that has this also has its own cold state. */
 struct tracker_cold {
     struct recovery recovery;
@@ -75,7 +80,7 @@ struct tracker_cold {
     int64_t foreign_end; /* after the last PSN of a packet with an unknown opcode */
     uint32_t foreign;    /* such packets, whose holes are yet to be passed */
     uint32_t gap_count;
-    uint32_t gap_starts[RECENT_GAPS];
+    struct recent_gap gaps[RECENT_GAPS];
     struct spill spill[2]; /* the first is closed, so that an ACK can catch up with it */
 };
 

@@ -509,7 +509,8 @@ struct roce_phrase roce_cause_title(const struct roce_fabric *fabric,
     if (cause->kind == ROCE_CAUSE_FINDING)
         return roce_finding_heading(own_finding(&subject));
     if (cause->kind == ROCE_CAUSE_LOSSY_LINK && cause->severity == ROCE_SEVERITY_INFO)
-        return roce_phrase("A lost packet");
+        return roce_phrase("%s",
+                           cause->evidence.events == 1 ? "A lost packet" : "Packets went missing");
     return roce_phrase("%s", wordings[cause->kind].title);
 }
 

@@ -20,7 +20,7 @@ struct suspect {
     uint8_t opcode;   /* a SEND's, which is 0, unless the packet was seen */
     bool fresh;       /* it had not been sent again before */
     bool reordered;   /* it got there without being sent again */
-    bool was_skipped; /* a gap began at it, whatever the ACKs have said since */
+    bool was_skipped; /* it is in a gap or right behind one, whatever ACKs have said since */
 };
 
 /* What showed that the responder, or the requester, lacked a packet. */
