@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "capture/existing.h"
@@ -20,6 +21,18 @@ static bool wants_color(enum color_mode mode, bool is_terminal)
         return mode == COLOR_ALWAYS;
     const char *no_color = getenv("NO_COLOR");
     return is_terminal && terminal_is_capable() && !(no_color && *no_color);
+}
+
+/* COLUMNS also holds behind a pipe, since a pager shows the text on the same terminal. */
+static size_t terminal_width(void)
+{
+    const char *columns = getenv("COLUMNS");
+    long stated = columns ? strtol(columns, NULL, 10) : 0;
+    struct winsize size;
+
+    if (stated > 0)
+        return (size_t)stated;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
 static bool would_overwrite_input(const struct settings *settings)
@@ -73,6 +86,7 @@ static bool open_file(struct output *output, const struct settings *settings, bo
     }
     output->is_terminal = roce_output_is_terminal(output->file);
     output->color = wants_color(settings->color, output->is_terminal);
+    output->width = path ? 0 : terminal_width();
     roce_printer_to_file(&output->printer, roce_output_stream(output->file));
     return true;
 }

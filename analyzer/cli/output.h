@@ -9,6 +9,7 @@ struct output {
     struct roce_output *file;
     bool is_terminal;
     bool color;
+    size_t width; /* in columns, or 0 if nothing limits it */
     struct roce_printer printer;
 };
 

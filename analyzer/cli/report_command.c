@@ -31,6 +31,7 @@ struct report_options {
     struct roce_order order;         /* without a name unless given */
     size_t top;
     enum roce_severity fail_on;
+    bool verbose;
 };
 
 static const char *format_at(size_t index)
@@ -76,6 +77,13 @@ static const char *set_top(void *target, const char *value)
     return set_row_count(&((struct report_options *)target)->top, value);
 }
 
+static const char *set_verbose(void *target, const char *value)
+{
+    (void)value;
+    ((struct report_options *)target)->verbose = true;
+    return NULL;
+}
+
 static const char *failing_severity_at(size_t index)
 {
     size_t severity = ROCE_SEVERITY_WARNING + index;
@@ -117,6 +125,8 @@ static bool write_report(struct output *output, const struct job *job,
         .order = options->order.name ? &options->order : NULL,
         .top = options->top,
         .color = output->color,
+        .brief = !options->verbose && !options->top && !options->order.name,
+        .width = output->width,
     };
     if (job->series)
         roce_series_finish(job->series, &report.scope);
@@ -284,9 +294,13 @@ const struct command report_command = {
                 "  tcpdump -i mlx5_0 -U -w - | rocescope report --format json -o report.json -\n",
     .options =
         (const struct option_spec[]){
+            {"verbose", 'v', NULL,
+             "After the verdict, give every section; --top and --sort imply it",
+             .apply = set_verbose},
             {"format", 0, "FORMAT", "text (default), json, csv or html", .apply = set_format,
              .formats = format_at},
-            {"table", 0, "TABLE", "For CSV: connections (default), findings, pause or timeline",
+            {"table", 0, "TABLE",
+             "For CSV: connections (default), findings, pause, timeline, causes, hosts or points",
              .apply = set_table},
             {"top", 0, "N|all", "Rows in each list (default: 10 in text, all in JSON and CSV)",
              .apply = set_top},

@@ -22,6 +22,7 @@ target_link_libraries(roce_wording PUBLIC roce_fabric)
 add_library(roce_report STATIC
   src/contents.c
   src/csv.c
+  src/csv_fabric.c
   src/csv_tables.c
   src/escape.c
   src/html/html_matrix.c
@@ -40,6 +41,7 @@ add_library(roce_report STATIC
   src/packet_summary.c
   src/page.c
   src/phrases.c
+  src/places.c
   src/printer.c
   src/prometheus.c
   src/ranking.c
@@ -55,14 +57,18 @@ add_library(roce_report STATIC
   src/style.c
   src/table.c
   src/text_capture.c
+  src/text_causes.c
   src/text_comparison.c
   src/text_connection.c
   src/text_fabric.c
   src/text_findings.c
   src/text_lists.c
+  src/text_places.c
   src/text_report.c
+  src/text_selection.c
   src/text_storage.c
   src/text_verbs.c
+  src/text_verdict.c
   src/typed.c
   src/window/findings.c
   src/window/labels.c

@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("ROCESCOPE", str(ROOT / "build" / "rocescope"))
 PATIENCE = 120  # seconds; only a hang takes this long
+os.environ.pop("COLUMNS", None)  # it would set the width of every report
 
 
 def sample(name):
@@ -81,8 +82,12 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual(result.returncode, status, result.stderr)
         return (result.stdout or b"").decode(), result.stderr.decode()
 
-    def text(self, *arguments, **options):
+    def brief(self, *arguments, **options):
         return self.run_program("report", *arguments, **options)[0]
+
+    def text(self, *arguments, **options):
+        """The report with all its sections."""
+        return self.brief("-v", *arguments, **options)
 
     def json(self, *arguments, **options):
         return json.loads(self.text("--format", "json", *arguments, **options))
@@ -98,8 +103,8 @@ class ProgramTest(unittest.TestCase):
         for word in words:
             self.assertIn(str(word), errors)
 
-    def assert_fits(self, text):
+    def assert_fits(self, text, width=100):
         for line in text.splitlines():
-            self.assertLessEqual(columns(line), 100, line)
+            self.assertLessEqual(columns(line), width, line)
             self.assertEqual(line, line.rstrip())
             self.assertTrue(line.isprintable(), repr(line))

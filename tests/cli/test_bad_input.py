@@ -41,7 +41,7 @@ class UnreadableInput(ProgramTest):
 class DamagedInput(ProgramTest):
     def test_cut_file_gets_its_report_a_warning_and_status_3(self):
         path = self.file(frames.pcap(TRAFFIC)[:-10])
-        text, errors = self.run_program("report", path, status=3)
+        text, errors = self.run_program("report", "-v", path, status=3)
         self.assertRegex(errors, rf"\Arocescope: warning: [^\n]*{path}[^\n]*\n\Z")
         self.assertIn("INCOMPLETE", text)
         self.assertIn("Verb mix", text)

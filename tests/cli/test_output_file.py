@@ -78,7 +78,7 @@ class Hints(ProgramTest):
         for name, meant in (("r.html", "html"), ("R.HTM", "html"), ("r.json", "json"),
                             ("r.csv", "csv")):
             self.assertIn(f"--format {meant}", self.errors(name, "report", LOSSY, "-o"))
-            self.assertEqual((self.folder / name).read_text(encoding="utf-8"), self.text(LOSSY))
+            self.assertEqual((self.folder / name).read_text(encoding="utf-8"), self.brief(LOSSY))
         self.assertIn("--format json", self.errors("d.jsonl", "dump", LOSSY, "-o"))
         self.assertIn("--format json", self.errors("c.json", "compare", LOSSY, LOSSY, "-o"))
         self.assertIn("gets JSON", self.errors("m.html", "monitor", "-r", LOSSY, "--report"))

@@ -58,9 +58,10 @@ class Layout(ProgramTest):
         self.assertEqual(capture["interfaces"][0]["name"], shown)
 
     def test_reads_top_down(self):
-        self.assertEqual([heading.split(":")[0] for heading in headings(self.text(MANY))], [
-            "Capture", "Findings", "Most troubled connections", "Busiest connections",
-            "Where the time went", "Pauses (PFC)", "Congestion signals (ECN)", "Verb mix"])
+        self.assertEqual([re.split(":|  ", heading)[0] for heading in headings(self.text(MANY))], [
+            "WARNING", "Hosts", "Capture", "Findings", "Most troubled connections",
+            "Busiest connections", "Where the time went", "Pauses (PFC)",
+            "Congestion signals (ECN)", "Verb mix"])
 
     def test_top_limits_lists_and_says_so(self):
         total = len(self.json(MANY)["connections"])
@@ -81,8 +82,8 @@ class Content(ProgramTest):
         finding = self.json(FAILED)["findings"][0]
         self.assertEqual((finding["id"], finding["severity"]), ("retry-exceeded", "error"))
         self.assertEqual(finding["status"], {"code": 12, "name": "IBV_WC_RETRY_EXC_ERR"})
-        lines = section(self.text(FAILED), "Findings: 1 error")
-        self.assertRegex(lines[0], r"ERROR .*\[retry-exceeded:path-lost\]")
+        self.assertRegex(self.text(FAILED), r"\AERROR .*\[retry-exceeded:path-lost\]")
+        lines = section(self.text(FAILED), "ERROR")
         first = finding["occurrences"][0]
         for words in (finding["summary"], finding["advice"], finding["counters"], first["detail"],
                       "12, IBV_WC_RETRY_EXC_ERR", str(first["frames"][0])):
@@ -125,8 +126,9 @@ class Content(ProgramTest):
 
     def test_no_all_clear_for_pauses_that_cannot_be_timed(self):
         path = self.file(frames.pcap([frames.pfc(3, 65535), frames.pfc(3, 0)]))
-        verdict = unwrapped(" ".join(section(self.text(path), "Findings")[:2]))
-        self.assertRegex(verdict, "cannot be judged .* --link-speed")
+        text = unwrapped(self.text(path))
+        self.assertRegex(text, "cannot be judged without the link's speed.{1,40}--link-speed")
+        self.assertNotRegex(text, r"Nothing \w+ was found")
 
     def test_ecn(self):
         totals = self.json(sample("ecn_answered"))["totals"]

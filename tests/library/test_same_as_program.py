@@ -58,7 +58,7 @@ class SameAsProgram(unittest.TestCase):
         for form in ("text", "json"):
             with self.subTest(capture=capture.name, form=form):
                 self.assertEqual(library(form, capture),
-                                 program("report", "--format", form, capture))
+                                 program("report", "-v", "--format", form, capture))
 
     def test_reports(self):
         for capture in CAPTURES:

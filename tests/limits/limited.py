@@ -3,7 +3,7 @@
 import resource
 
 MIB = 1 << 20
-FORMATS = {"text": ("report",), "json": ("report", "--format", "json"),
+FORMATS = {"text": ("report", "-v"), "json": ("report", "--format", "json"),
            "html": ("report", "--format", "html"), "csv": ("report", "--format", "csv"),
            "timeline": ("report", "--format", "csv", "--table", "timeline"),
            "dump": ("dump",), "dump in JSON": ("dump", "--format", "json")}

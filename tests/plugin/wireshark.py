@@ -119,7 +119,7 @@ def report_text(capture, *arguments):
     """A point is named after its file, and the plugin calls its own "capture"."""
     with tempfile.TemporaryDirectory() as folder:
         pathlib.Path(folder, "capture").symlink_to(capture)
-        return rocescope("report", *arguments, "capture", cwd=folder)
+        return rocescope("report", "-v", *arguments, "capture", cwd=folder)
 
 
 def report(capture, *arguments):

@@ -9,9 +9,10 @@ from harness import ROOT, ProgramTest
 THREADS = (1, 2, 5, 16)
 JSON = ("report", "--format", "json")
 DUMP = ("dump",)
-REPORTS = [("report",), JSON, ("report", "--format", "html"),
+REPORTS = [("report", "-v"), JSON, ("report", "--format", "html"),
            *(("report", "--format", "csv", "--table", table)
-             for table in ("connections", "findings", "pause", "timeline"))]
+             for table in ("connections", "findings", "pause", "timeline", "causes", "hosts",
+                           "points"))]
 
 
 class OutputTest(ProgramTest):

@@ -167,8 +167,10 @@ static void measure_pauses(struct model *model, const struct site *site)
 
         view->xoff += row->xoff;
         view->paused_ns = ROCE_MAX(view->paused_ns, row->paused_ns);
-        if (site->pausers[i] != NONE)
+        if (site->pausers[i] != NONE) {
             host_at(model, site->pausers[i])->view.xoff_sent += row->xoff;
+            host_at(model, site->pausers[i])->view.pause_mac = row->source;
+        }
     }
 }
 

@@ -32,6 +32,15 @@ void roce_csv_known(struct csv *csv, const char *name, int64_t value)
         roce_print_uint(csv->printer, (uint64_t)value);
 }
 
+void roce_csv_signed(struct csv *csv, const char *name, const int64_t *value)
+{
+    if (!start_cell(csv, name) || !value)
+        return;
+    if (*value < 0)
+        roce_print_char(csv->printer, '-');
+    roce_print_uint(csv->printer, *value < 0 ? -(uint64_t)*value : (uint64_t)*value);
+}
+
 void roce_csv_bool(struct csv *csv, const char *name, int value)
 {
     if (start_cell(csv, name) && value >= 0)
@@ -82,6 +91,21 @@ void roce_csv_text(struct csv *csv, const char *name, const char *text)
     }
     if (quoted)
         roce_print_char(csv->printer, '"');
+}
+
+void roce_csv_list_add(struct csv_list *list, const char *item)
+{
+    size_t room = sizeof list->text - list->length;
+    if (strlen(item) + 1 < room)
+        list->length +=
+            (size_t)snprintf(list->text + list->length, room, list->length ? " %s" : "%s", item);
+}
+
+void roce_csv_list_add_number(struct csv_list *list, uint64_t number)
+{
+    char digits[ROCE_UINT_DIGITS + 1];
+    *roce_format_uint(digits, number) = '\0';
+    roce_csv_list_add(list, digits);
 }
 
 void roce_csv_end_row(struct csv *csv)

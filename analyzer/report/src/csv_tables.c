@@ -1,43 +1,30 @@
 /* The tables of --format csv. Columns have the names of the JSON report's keys. */
 #include <errno.h>
 
-#include "csv.h"
+#include "csv_tables.h"
 #include "internal.h"
+#include "places.h"
 #include "report/wording.h"
 #include "series/series.h"
 
 #define LISTED_NUMBERS 100 /* in one cell */
 
-/* Items with spaces between them. */
-struct list {
-    size_t length;
-    char text[2048];
-};
-
-static void list_add(struct list *list, const char *item)
-{
-    size_t room = sizeof list->text - list->length;
-    if (strlen(item) + 1 < room)
-        list->length +=
-            (size_t)snprintf(list->text + list->length, room, list->length ? " %s" : "%s", item);
-}
-
-static void list_add_number(struct list *list, uint64_t number)
-{
-    char digits[ROCE_UINT_DIGITS + 1];
-    *roce_format_uint(digits, number) = '\0';
-    list_add(list, digits);
-}
-
-/* A spreadsheet keeps 15 digits, too few for nanoseconds since 1970, so both forms are given. */
-static void write_moment(struct csv *csv, const struct roce_report *report, const char *ns_name,
-                         const char *offset_name, int64_t ns)
+void roce_csv_moment(struct csv *csv, const struct roce_report *report, const char *ns_name,
+                     const char *offset_name, int64_t ns)
 {
     roce_csv_known(csv, ns_name, ns);
     if (ns < 0)
         roce_csv_text(csv, offset_name, NULL);
     else
         roce_csv_seconds(csv, offset_name, ns - roce_scope_origin(&report->scope));
+}
+
+void roce_csv_cost(struct csv *csv, const struct roce_cost *cost)
+{
+    roce_csv_uint(csv, "cost_packets", cost->packets);
+    roce_csv_uint(csv, "cost_resent_packets", cost->resent_packets);
+    roce_csv_uint(csv, "cost_resent_bytes", cost->resent_bytes);
+    roce_csv_known(csv, "cost_time_ns", cost->time_ns);
 }
 
 static void write_work(struct csv *csv, const struct roce_counters *counters)
@@ -92,13 +79,13 @@ static void write_figures(struct csv *csv, const struct roce_end *end)
 
 static void write_unknown(struct csv *csv, const struct roce_end *end)
 {
-    struct list keys;
+    struct csv_list keys;
 
     keys.length = 0;
     keys.text[0] = '\0';
     for (const struct roce_metric *it = roce_metrics; it < roce_metrics + roce_metric_count; it++)
         if (end->counters.unknown & ROCE_METRIC_BIT_AT(it->offset))
-            list_add(&keys, it->key);
+            roce_csv_list_add(&keys, it->key);
     roce_csv_text(csv, "unknown", keys.text);
 }
 
@@ -112,14 +99,14 @@ static void write_ends(struct csv *csv, const struct roce_connection *connection
     csv->prefixes[0] = NULL;
 }
 
-static void write_connection(struct csv *csv, const struct roce_report *report,
+static void write_connection(struct csv *csv, const struct roce_report *report, size_t index,
                              const struct roce_connection *connection)
 {
-    struct list findings;
+    struct csv_list findings;
     findings.length = 0;
     findings.text[0] = '\0';
     ROCE_FOR_EACH_KIND(kind, connection->findings)
-        list_add(&findings, roce_finding_name(kind).text);
+        roce_csv_list_add(&findings, roce_finding_name(kind).text);
 
     roce_csv_uint(csv, "id", connection->number);
     write_ends(csv, connection, write_identity);
@@ -135,10 +122,12 @@ static void write_connection(struct csv *csv, const struct roce_report *report,
     roce_csv_known(csv, "vni", connection->vni);
     roce_csv_known(csv, "path_mtu", connection->path_mtu);
     roce_csv_uint(csv, "first_frame", connection->first_frame);
-    write_moment(csv, report, "start_ns", "start_s", connection->first_ns);
+    roce_csv_moment(csv, report, "start_ns", "start_s", connection->first_ns);
     roce_csv_known(csv, "duration_ns", connection->last_ns - connection->first_ns);
     write_ends(csv, connection, write_figures);
     write_ends(csv, connection, write_unknown);
+    for (size_t end = 0; end < 2; end++)
+        roce_csv_text(csv, end ? "b_point" : "a_point", roce_end_point_name(report, index, end));
     roce_csv_end_row(csv);
 }
 
@@ -157,12 +146,13 @@ static void write_connections(struct roce_printer *printer, const struct roce_re
         printer->error = ENOMEM;
         return;
     }
-    write_connection(&csv, report, &connection);
+    write_connection(&csv, report, 0, &connection);
     size_t count = ranked ? request.ranking.count : scope->snapshot->connection_count;
     for (size_t i = 0; i < count && !printer->error; i++) {
-        roce_scope_connection(scope, ranked ? request.ranking.ranks[i].index : i, &connection);
+        size_t index = ranked ? request.ranking.ranks[i].index : i;
+        roce_scope_connection(scope, index, &connection);
         if (roce_selection_matches(scope->selection, &connection))
-            write_connection(&csv, report, &connection);
+            write_connection(&csv, report, index, &connection);
     }
     roce_ranking_free(&request.ranking);
 }
@@ -172,12 +162,13 @@ static void write_finding(struct csv *csv, const struct roce_report *report,
 {
     const struct roce_finding_type *type = &roce_finding_types[finding->kind];
     const struct roce_address *host = roce_finding_host(finding);
-    struct list frames = {0};
-    struct list connections = {0};
-    for (size_t i = 0; i < finding->frame_count; i++)
-        list_add_number(&frames, finding->frames[i]);
+    struct finding_frames first = roce_finding_frames(report, finding);
+    struct csv_list frames = {0};
+    struct csv_list connections = {0};
+    for (size_t i = 0; i < first.count; i++)
+        roce_csv_list_add_number(&frames, first.numbers[i]);
     for (size_t i = 0; i < ROCE_MIN(finding->connection_count, LISTED_NUMBERS); i++)
-        list_add_number(&connections, finding->connections[i]);
+        roce_csv_list_add_number(&connections, finding->connections[i]);
 
     roce_csv_text(csv, "id", type->id);
     roce_csv_text(csv, "cause", type->cause);
@@ -185,12 +176,9 @@ static void write_finding(struct csv *csv, const struct roce_report *report,
     roce_csv_uint(csv, "count", finding->count);
     roce_csv_text(csv, "title", roce_finding_title(finding->kind));
     roce_csv_text(csv, "host", host ? roce_address_text(host).text : NULL);
-    write_moment(csv, report, "first_ns", "first_s", finding->first_ns);
-    write_moment(csv, report, "last_ns", "last_s", finding->last_ns);
-    roce_csv_uint(csv, "cost_packets", finding->cost.packets);
-    roce_csv_uint(csv, "cost_resent_packets", finding->cost.resent_packets);
-    roce_csv_uint(csv, "cost_resent_bytes", finding->cost.resent_bytes);
-    roce_csv_known(csv, "cost_time_ns", finding->cost.time_ns);
+    roce_csv_moment(csv, report, "first_ns", "first_s", finding->first_ns);
+    roce_csv_moment(csv, report, "last_ns", "last_s", finding->last_ns);
+    roce_csv_cost(csv, &finding->cost);
     roce_csv_uint(csv, "occurrence_total", finding->occurrence_total);
     roce_csv_uint(csv, "connection_total", finding->connection_count);
     roce_csv_text(csv, "connections", connections.text);
@@ -199,6 +187,7 @@ static void write_finding(struct csv *csv, const struct roce_report *report,
     roce_csv_text(csv, "summary", roce_finding_summary(finding).text);
     roce_csv_text(csv, "advice", roce_finding_advice(finding).text);
     roce_csv_text(csv, "counters", roce_finding_counters(finding->kind));
+    roce_csv_text(csv, "point", first.point);
     roce_csv_end_row(csv);
 }
 
@@ -216,8 +205,11 @@ static void write_findings(struct roce_printer *printer, const struct roce_repor
             write_finding(&csv, report, &snapshot->findings[i]);
 }
 
-static void write_pause(struct csv *csv, const struct roce_pause_row *row)
+static void write_pause(struct csv *csv, const struct roce_report *report,
+                        const struct roce_pause_row *row)
 {
+    const struct roce_address *host = roce_pause_host(report, row);
+
     roce_csv_text(csv, "source", roce_mac_text(row->source).text);
     if (row->priority == ROCE_PRIORITY_ALL)
         roce_csv_text(csv, "priority", "all");
@@ -231,6 +223,8 @@ static void write_pause(struct csv *csv, const struct roce_pause_row *row)
     roce_csv_known(csv, "observed_ns", row->observed_ns);
     roce_csv_bool(csv, "direction_known", row->direction_known);
     roce_csv_uint(csv, "ignored_packets", row->ignored_packets);
+    roce_csv_text(csv, "host", host ? roce_address_text(host).text : NULL);
+    roce_csv_text(csv, "point", roce_point_name(report, row->point));
     roce_csv_end_row(csv);
 }
 
@@ -241,9 +235,9 @@ static void write_pauses(struct roce_printer *printer, const struct roce_report 
     struct csv csv = {printer, .is_heading = true};
     (void)series;
 
-    write_pause(&csv, &(struct roce_pause_row){0});
+    write_pause(&csv, report, &(struct roce_pause_row){0});
     for (size_t i = 0; i < snapshot->pause_count; i++)
-        write_pause(&csv, &snapshot->pauses[i]);
+        write_pause(&csv, report, &snapshot->pauses[i]);
 }
 
 struct timeline_table {
@@ -259,7 +253,7 @@ static void write_bucket(struct timeline_table *table, const struct bucket *buck
     int64_t width_ns = table->timeline->width_ns;
     int64_t start_ns = ROCE_MAX(bucket_start(table->timeline, bucket), 0);
 
-    write_moment(csv, table->report, "start_ns", "start_s", start_ns);
+    roce_csv_moment(csv, table->report, "start_ns", "start_s", start_ns);
     roce_csv_known(csv, "width_ns", width_ns);
     roce_csv_known(csv, "throughput_bps", roce_rate(bucket->values[COLUMN_WIRE_BYTES], width_ns));
     roce_csv_known(csv, "goodput_bps", roce_rate(bucket->values[COLUMN_GOODPUT_BYTES], width_ns));
@@ -302,6 +296,9 @@ const struct roce_writer *roce_csv_table_at(size_t index)
         {"findings", ROCE_SERIES_NONE, write_findings},
         {"pause", ROCE_SERIES_NONE, write_pauses},
         {"timeline", ROCE_SERIES_TIMELINE, write_timeline},
+        {"causes", ROCE_SERIES_NONE, roce_csv_causes},
+        {"hosts", ROCE_SERIES_NONE, roce_csv_hosts},
+        {"points", ROCE_SERIES_NONE, roce_csv_points},
     };
     return index < ROCE_COUNT(tables) ? &tables[index] : NULL;
 }

@@ -83,10 +83,15 @@ void roce_json_hosts(struct roce_printer *printer, const struct roce_report *rep
 void roce_json_cost(struct roce_printer *printer, const struct roce_cost *cost);
 void roce_json_storage(struct roce_printer *printer, const struct roce_report *report);
 void roce_json_connection(struct roce_printer *printer, const struct roce_connection *connection);
+/* The same, with the points of its ends, by its index in the report's snapshot. */
+void roce_json_listed_connection(struct roce_printer *printer, const struct roce_report *report,
+                                 size_t index, const struct roce_connection *connection);
+/* Writes nothing for NULL. */
+void roce_json_point(struct roce_printer *printer, const char *name);
 void roce_json_latency(struct roce_printer *printer, const char *key,
                        const struct roce_latency *latency);
 void roce_json_counters(struct roce_printer *printer, const struct roce_counters *counters);
-void roce_json_finding(struct roce_printer *printer, const struct roce_scope *scope,
+void roce_json_finding(struct roce_printer *printer, const struct roce_report *report,
                        const struct roce_finding *finding);
 
 #endif

@@ -1,5 +1,6 @@
 /* A connection as JSON. Keys are literals throughout, since this runs for every connection. */
 #include "internal.h"
+#include "places.h"
 #include "report/json.h"
 
 ROCE_ALWAYS_INLINE void write_work(struct roce_printer *printer, const char *verb,
@@ -88,10 +89,12 @@ static void write_congestion(struct roce_printer *printer, const struct roce_end
     roce_json_end_object(printer);
 }
 
-static void write_end(struct roce_printer *printer, const struct roce_end *end, bool iwarp)
+static void write_end(struct roce_printer *printer, const struct roce_end *end, bool iwarp,
+                      const char *point)
 {
     roce_json_object(printer, NULL);
     roce_json_address(printer, "address", &end->address);
+    roce_json_point(printer, point);
     if (iwarp) {
         roce_json_known(printer, "port", end->source_port);
     } else {
@@ -146,7 +149,8 @@ static void write_finding_names(struct roce_printer *printer, roce_finding_set f
     roce_json_end_array(printer);
 }
 
-void roce_json_connection(struct roce_printer *printer, const struct roce_connection *connection)
+static void write_connection(struct roce_printer *printer, const struct roce_connection *connection,
+                             const char *const *points)
 {
     bool has_severity = connection->severity != ROCE_SEVERITY_NONE;
 
@@ -171,7 +175,21 @@ void roce_json_connection(struct roce_printer *printer, const struct roce_connec
     write_finding_names(printer, connection->findings);
     roce_json_array(printer, "ends");
     for (size_t i = 0; i < ROCE_COUNT(connection->ends); i++)
-        write_end(printer, &connection->ends[i], connection->transport == ROCE_TRANSPORT_IWARP);
+        write_end(printer, &connection->ends[i], connection->transport == ROCE_TRANSPORT_IWARP,
+                  points[i]);
     roce_json_end_array(printer);
     roce_json_end_object(printer);
+}
+
+void roce_json_connection(struct roce_printer *printer, const struct roce_connection *connection)
+{
+    write_connection(printer, connection, (const char *[]){NULL, NULL});
+}
+
+void roce_json_listed_connection(struct roce_printer *printer, const struct roce_report *report,
+                                 size_t index, const struct roce_connection *connection)
+{
+    const char *points[] = {roce_end_point_name(report, index, 0),
+                            roce_end_point_name(report, index, 1)};
+    write_connection(printer, connection, points);
 }

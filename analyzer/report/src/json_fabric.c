@@ -1,7 +1,14 @@
 /* The causes, points and hosts. */
 #include "internal.h"
+#include "places.h"
 #include "report/json.h"
 #include "report/wording.h"
+
+void roce_json_point(struct roce_printer *printer, const char *name)
+{
+    if (name)
+        roce_json_string(printer, "point", name);
+}
 
 static void write_hosts(struct roce_printer *printer, const char *key,
                         const struct roce_host_list *list)
@@ -103,7 +110,7 @@ static void write_signed(struct roce_printer *printer, const char *key, int64_t 
 static void write_point(struct roce_printer *printer, const struct roce_fabric *fabric,
                         const struct roce_point_view *view)
 {
-    bool has_clock = view->has_clock || view == fabric->points;
+    bool has_clock = roce_point_has_clock(fabric, view);
 
     roce_json_object(printer, NULL);
     roce_json_string(printer, "name", view->point->name);

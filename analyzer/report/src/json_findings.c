@@ -1,4 +1,5 @@
 #include "internal.h"
+#include "places.h"
 #include "report/json.h"
 #include "report/wording.h"
 
@@ -44,11 +45,12 @@ void roce_json_occurrence_members(struct roce_printer *printer,
     roce_json_string(printer, "detail", detail);
 }
 
-void roce_json_occurrence(struct roce_printer *printer, const char *key,
-                          const struct roce_occurrence *occurrence)
+static void write_occurrence(struct roce_printer *printer, const struct roce_report *report,
+                             const struct roce_occurrence *occurrence)
 {
-    roce_json_object(printer, key);
+    roce_json_object(printer, NULL);
     roce_json_occurrence_members(printer, occurrence, roce_occurrence_detail(occurrence).text);
+    roce_json_point(printer, roce_point_name(report, occurrence->point));
     roce_json_end_object(printer);
 }
 
@@ -64,10 +66,11 @@ static void write_status(struct roce_printer *printer, const struct roce_finding
     roce_json_end_object(printer);
 }
 
-void roce_json_finding(struct roce_printer *printer, const struct roce_scope *scope,
+void roce_json_finding(struct roce_printer *printer, const struct roce_report *report,
                        const struct roce_finding *finding)
 {
     const struct roce_finding_type *type = &roce_finding_types[finding->kind];
+    struct finding_frames frames = roce_finding_frames(report, finding);
 
     roce_json_object(printer, NULL);
     roce_json_identity(printer, finding->kind, finding->severity, finding->count);
@@ -80,7 +83,8 @@ void roce_json_finding(struct roce_printer *printer, const struct roce_scope *sc
     roce_json_known(printer, "first_ns", finding->first_ns);
     roce_json_known(printer, "last_ns", finding->last_ns);
     roce_json_cost(printer, &finding->cost);
-    write_frames(printer, finding->frames, finding->frame_count);
+    write_frames(printer, frames.numbers, frames.count);
+    roce_json_point(printer, frames.point);
 
     roce_json_array(printer, "connections");
     for (size_t i = 0; i < finding->connection_count; i++)
@@ -90,8 +94,8 @@ void roce_json_finding(struct roce_printer *printer, const struct roce_scope *sc
     roce_json_uint(printer, "occurrence_total", finding->occurrence_total);
     roce_json_array(printer, "occurrences");
     for (size_t i = 0; i < finding->occurrence_count; i++)
-        if (roce_scope_has_occurrence(scope, &finding->occurrences[i]))
-            roce_json_occurrence(printer, NULL, &finding->occurrences[i]);
+        if (roce_scope_has_occurrence(&report->scope, &finding->occurrences[i]))
+            write_occurrence(printer, report, &finding->occurrences[i]);
     roce_json_end_array(printer);
     roce_json_end_object(printer);
 }

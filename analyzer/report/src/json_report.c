@@ -3,6 +3,7 @@
 
 #include "caps.h"
 #include "internal.h"
+#include "places.h"
 #include "report/contents.h"
 #include "report/json.h"
 
@@ -169,6 +170,8 @@ static void write_totals(struct roce_printer *printer, const struct roce_report 
     roce_json_uint(printer, "mpa_crc_bad", totals->mpa_crc_bad);
     roce_json_uint(printer, "fecn", totals->fecn);
 
+    if (roce_has_points(report))
+        roce_json_raw(printer, "estimated", "[\"icrc_ok\",\"icrc_unchecked\",\"opcodes\"],");
     roce_json_array(printer, "opcodes");
     for (size_t opcode = 0; opcode < ROCE_COUNT(totals->opcodes); opcode++) {
         if (totals->opcodes[opcode] == 0)
@@ -191,7 +194,7 @@ static void write_findings(struct roce_printer *printer, const struct roce_repor
     for (size_t i = 0; i < snapshot->finding_count; i++) {
         if (roce_scope_has_finding(&report->scope, &snapshot->findings[i])) {
             new_line(printer);
-            roce_json_finding(printer, &report->scope, &snapshot->findings[i]);
+            roce_json_finding(printer, report, &snapshot->findings[i]);
         }
     }
     roce_json_end_array(printer);
@@ -207,6 +210,8 @@ static void write_pauses(struct roce_printer *printer, const struct roce_report 
         new_line(printer);
         roce_json_object(printer, NULL);
         roce_json_name(printer, "source", roce_mac_text(row->source).text);
+        roce_json_address(printer, "host", roce_pause_host(report, row));
+        roce_json_point(printer, roce_point_name(report, row->point));
         if (row->priority == ROCE_PRIORITY_ALL)
             roce_json_name(printer, "priority", "all");
         else
@@ -292,6 +297,7 @@ static void write_dcbx(struct roce_printer *printer, const struct roce_report *r
         roce_json_name(printer, "source", roce_mac_text(row->source).text);
         roce_json_uint(printer, "interface", row->interface);
         roce_json_uint(printer, "frame", row->frame);
+        roce_json_point(printer, roce_dcbx_point_name(report, i));
         roce_json_name(printer, "dialect", row->dcbx.cee ? "cee" : "ieee");
         write_pfc(printer, &row->dcbx);
         write_ets(printer, "ets", &row->dcbx.ets);
@@ -302,27 +308,28 @@ static void write_dcbx(struct roce_printer *printer, const struct roce_report *r
     roce_json_end_array(printer);
 }
 
-static void write_connection(struct roce_printer *printer, const struct roce_scope *scope,
+static void write_connection(struct roce_printer *printer, const struct roce_report *report,
                              size_t index)
 {
+    const struct roce_scope *scope = &report->scope;
     struct roce_connection connection;
     roce_scope_connection(scope, index, &connection);
     if (!roce_selection_matches(scope->selection, &connection))
         return;
     new_line(printer);
-    roce_json_connection(printer, &connection);
+    roce_json_listed_connection(printer, report, index, &connection);
 }
 
-static void write_ranked(struct roce_printer *printer, const struct roce_scope *scope,
+static void write_ranked(struct roce_printer *printer, const struct roce_report *report,
                          const struct roce_order *order, size_t limit)
 {
     struct roce_ranking_request request = {.order = order};
-    if (!roce_rank_scope(scope, limit, &request, 1)) {
+    if (!roce_rank_scope(&report->scope, limit, &request, 1)) {
         printer->error = ENOMEM;
         return;
     }
     for (size_t i = 0; i < request.ranking.count && !printer->error; i++)
-        write_connection(printer, scope, request.ranking.ranks[i].index);
+        write_connection(printer, report, request.ranking.ranks[i].index);
     roce_ranking_free(&request.ranking);
 }
 
@@ -333,10 +340,10 @@ static void write_connections(struct roce_printer *printer, const struct roce_re
     roce_json_array(printer, "connections");
     if (report->order || report->top) {
         const struct roce_order *order = report->order ? report->order : &roce_order_bytes;
-        write_ranked(printer, scope, order, report->top ? report->top : ROCE_TOP_ALL);
+        write_ranked(printer, report, order, report->top ? report->top : ROCE_TOP_ALL);
     } else {
         for (size_t i = 0; i < scope->snapshot->connection_count && !printer->error; i++)
-            write_connection(printer, scope, i);
+            write_connection(printer, report, i);
     }
     roce_json_end_array(printer);
 }

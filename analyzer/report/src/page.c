@@ -62,15 +62,19 @@ void roce_page_text(struct page *page, const char *label, const char *format, ..
     roce_page_end(page, label);
 }
 
-void roce_page_heading(struct page *page, const char *format, ...)
+void roce_page_headline(struct page *page, enum roce_style style)
 {
-    if (page->started)
-        roce_page_blank(page);
+    page->is_apart = page->started;
     page->started = true;
     page->margin = 0;
-    GATHER(page, format);
-    roce_page_end_styled(page, NULL, ROCE_STYLE_HEADING);
+    roce_page_end_styled(page, NULL, style);
     page->margin = PAGE_MARGIN;
+}
+
+void roce_page_heading(struct page *page, const char *format, ...)
+{
+    GATHER(page, format);
+    roce_page_headline(page, ROCE_STYLE_HEADING);
 }
 
 /* Keeps a number with its unit ("12 ms") and with its name ("QP 17"). */
@@ -115,15 +119,21 @@ void roce_page_end_styled(struct page *page, const char *label, enum roce_style 
     page->length = 0;
     page->is_list = false;
 
+    if (page->is_apart)
+        roce_page_blank(page);
+    page->is_apart = false;
     if (label && *label) {
         roce_print_spaces(page->printer, page->margin);
         roce_page_styled(page, ROCE_STYLE_FAINT, label);
         column = ROCE_MIN(page->margin + strlen(label), indent);
     }
     for (; *text; column = 0) {
-        size_t length = line_length(text, PAGE_WIDTH - indent, is_list);
+        size_t length = line_length(text, roce_page_width(page) - indent, is_list);
+        size_t inked = length;
+        while (inked > 0 && text[inked - 1] == ' ')
+            inked--;
         roce_print_spaces(page->printer, indent - column);
-        write_styled(page, style, text, length);
+        write_styled(page, style, text, inked);
         roce_print_char(page->printer, '\n');
         text += length;
         text += strspn(text, " ");

@@ -1,4 +1,4 @@
-/* Laying out the text report: headings, wrapped paragraphs and tables, all within PAGE_WIDTH. */
+/* Laying out the text report: headings, wrapped paragraphs and tables, all within its width. */
 #ifndef ROCE_REPORT_PAGE_H
 #define ROCE_REPORT_PAGE_H
 
@@ -7,19 +7,30 @@
 #include "report/units.h"
 
 #define PAGE_WIDTH     100
+#define NARROWEST_PAGE 60
+#define WIDEST_PAGE    132 /* longer lines of prose are hard to follow */
 #define PAGE_MARGIN    2
 #define PARAGRAPH_SIZE 4096
 
 struct page {
     struct roce_printer *printer;
     bool color;
+    size_t width; /* as asked for; 0 is PAGE_WIDTH */
     bool started;
+    bool is_apart; /* the next paragraph gets a blank line before it */
     size_t margin;
     size_t length;
     bool is_list;
     char paragraph[PARAGRAPH_SIZE];
 };
 
+static inline size_t roce_page_width(const struct page *page)
+{
+    return page->width ? ROCE_MIN(ROCE_MAX(page->width, NARROWEST_PAGE), WIDEST_PAGE) : PAGE_WIDTH;
+}
+
+/* Ends the paragraph that was gathered as a heading. */
+void roce_page_headline(struct page *page, enum roce_style style);
 void roce_page_heading(struct page *page, const char *format, ...) ROCE_PRINTF(2, 3);
 void roce_page_blank(struct page *page);
 void roce_page_styled(struct page *page, enum roce_style style, const char *text);
@@ -63,5 +74,8 @@ void roce_table(struct page *page, const struct column *columns, size_t count,
                 void (*rows)(struct table *table, const void *context), const void *context);
 void roce_cell(struct table *table, const char *text);
 void roce_cell_styled(struct table *table, enum roce_style style, const char *text);
+
+/* A user's name for something, which may hold any bytes, and is shortened if long; or NULL. */
+void roce_cell_name(struct table *table, const char *name);
 
 #endif

@@ -1,8 +1,10 @@
 #include <assert.h>
 
 #include "page.h"
+#include "report/escape.h"
 
-#define COLUMN_GAP 2
+#define COLUMN_GAP   2
+#define NAME_COLUMNS 28
 
 struct table {
     struct page *page;
@@ -16,9 +18,17 @@ struct table {
     size_t starts[TABLE_COLUMNS];
 };
 
+static size_t columns_of(const char *text)
+{
+    size_t total = 0;
+    for (size_t columns; *text; total += columns)
+        text += roce_next_character(text, &columns);
+    return total;
+}
+
 static void measure_cell(struct table *table, size_t column, const char *text)
 {
-    table->widths[column] = ROCE_MAX(table->widths[column], strlen(text));
+    table->widths[column] = ROCE_MAX(table->widths[column], columns_of(text));
     if (*text && strcmp(text, "0") != 0 && strcmp(text, "-") != 0)
         table->shown[column] = true;
 }
@@ -31,7 +41,7 @@ static void end_line(struct table *table)
 
 static void write_cell(struct table *table, size_t column, enum roce_style style, const char *text)
 {
-    size_t length = strlen(text);
+    size_t length = columns_of(text);
     size_t start = table->starts[column];
     if (!(table->columns[column].flags & COLUMN_LEFT))
         start += table->widths[column] - length;
@@ -61,13 +71,30 @@ void roce_cell(struct table *table, const char *text)
     roce_cell_styled(table, ROCE_STYLE_PLAIN, text);
 }
 
+/* The names of points mostly differ at their ends, so that is what stays. */
+void roce_cell_name(struct table *table, const char *name)
+{
+    static const char dots[] = "...";
+    char escaped[PARAGRAPH_SIZE];
+    const char *tail = roce_escape(escaped, sizeof escaped, name ? name : "-");
+    size_t width = columns_of(tail);
+
+    if (width <= NAME_COLUMNS) {
+        roce_cell(table, tail);
+        return;
+    }
+    for (size_t columns; width > NAME_COLUMNS - strlen(dots); width -= columns)
+        tail += roce_next_character(tail, &columns);
+    roce_cell(table, roce_phrase("%s%s", dots, tail).text);
+}
+
 static void narrow_to_page(struct table *table)
 {
     size_t width = table->page->margin;
     for (size_t i = 0; i < table->count; i++)
         if (table->shown[i])
             width += table->widths[i] + COLUMN_GAP;
-    if (width <= PAGE_WIDTH + COLUMN_GAP)
+    if (width <= roce_page_width(table->page) + COLUMN_GAP)
         return;
 
     /* Down to the heading, so that every row takes the same two lines. */
@@ -83,7 +110,7 @@ static void place_columns(struct table *table)
     for (size_t i = 0; i < table->count; i++) {
         if (!table->shown[i])
             continue;
-        if (start + table->widths[i] > PAGE_WIDTH)
+        if (start + table->widths[i] > roce_page_width(table->page))
             start = table->page->margin + (size_t)2 * COLUMN_GAP;
         table->starts[i] = start;
         start += table->widths[i] + COLUMN_GAP;

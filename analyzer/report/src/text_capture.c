@@ -3,10 +3,13 @@
 #include "report/contents.h"
 #include "text.h"
 
+#define BRIEF_FILES 2
+
 static void write_files(struct page *page, const struct roce_report *report)
 {
     const struct roce_inputs *inputs = &report->inputs;
-    size_t shown = ROCE_MIN(inputs->file_count, roce_text_top(report));
+    size_t shown =
+        ROCE_MIN(inputs->file_count, report->brief ? BRIEF_FILES : roce_text_top(report));
 
     for (size_t i = 0; i < shown; i++) {
         const struct roce_input_file *file = &inputs->files[i];
@@ -64,11 +67,11 @@ static void write_window(struct page *page, const struct roce_report *report)
                    roce_plural(whole->packets, "packet").text);
 }
 
-static void write_packets(struct page *page, const struct roce_snapshot *snapshot)
+static void write_packets(struct page *page, const struct roce_report *report)
 {
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
     const struct roce_capture_counts *capture = &snapshot->capture;
     int64_t duration = roce_capture_duration(snapshot);
-    int64_t rate = roce_rate(capture->bytes, duration);
 
     if (capture->packets == 0) {
         roce_page_text(page, "Packets", "none");
@@ -77,11 +80,9 @@ static void write_packets(struct page *page, const struct roce_snapshot *snapsho
     roce_page_text(page, "Time", "%s from %s",
                    duration < 0 ? "an unknown span" : roce_duration_text(duration).text,
                    roce_date_text(capture->first_ns).text);
-    roce_page_add(page, "%s (%s", roce_count_text(capture->packets).text,
-                  roce_bytes_text(capture->bytes).text);
-    if (rate >= 0)
-        roce_page_item(page, "%s", roce_rate_text(rate).text);
-    roce_page_add(page, "): ");
+    roce_page_add(page, "%s (%s)%s: ", roce_count_text(capture->packets).text,
+                  roce_bytes_text(capture->bytes).text,
+                  roce_has_points(report) ? " at all points" : "");
     for (unsigned i = 0; i < ROCE_CARRIER_COUNT; i++)
         if (capture->carriers[i])
             roce_page_item(page, "%s %s", roce_count_text(capture->carriers[i]).text,
@@ -92,6 +93,9 @@ static void write_packets(struct page *page, const struct roce_snapshot *snapsho
         if (capture->others[i])
             roce_page_item(page, "%s %s", roce_count_text(capture->others[i]).text,
                            roce_other_name(i));
+    if (roce_has_points(report))
+        roce_page_add(page, "; %s distinct",
+                      roce_count_text(snapshot->totals.counters.packets).text);
     roce_page_end(page, "Packets");
 
     for (unsigned i = 0; i < ROCE_WRAPPER_COUNT; i++)
@@ -150,13 +154,15 @@ static void write_events(struct page *page, const struct roce_counters *counters
 static void write_checksums(struct page *page, const struct roce_report *report)
 {
     const struct roce_totals *totals = &report->scope.snapshot->totals;
+    const char *about = roce_has_points(report) ? "about " : "";
 
     if (totals->icrc_ok)
-        roce_page_item(page, "%s good", roce_count_text(totals->icrc_ok).text);
+        roce_page_item(page, "%s%s good", about, roce_count_text(totals->icrc_ok).text);
     if (totals->counters.icrc_bad)
         roce_page_item(page, "%s bad", roce_count_text(totals->counters.icrc_bad).text);
     if (totals->icrc_unchecked)
-        roce_page_item(page, "%s not checked%s", roce_count_text(totals->icrc_unchecked).text,
+        roce_page_item(page, "%s%s not checked%s", about,
+                       roce_count_text(totals->icrc_unchecked).text,
                        report->inputs.icrc_skipped ? " (--no-icrc)" : "");
     add_count(page, totals->vcrc_bad, "bad VCRC");
     add_count(page, totals->mpa_crc_bad, "bad MPA CRC");
@@ -170,14 +176,21 @@ static void end_remark(struct page *page, size_t *remarks, enum roce_style style
         roce_page_end_styled(page, (*remarks)++ ? "" : "Trust", style);
 }
 
-static void remark_on_inputs(struct page *page, const struct roce_inputs *inputs, size_t *remarks)
+static void remark_on_inputs(struct page *page, const struct roce_report *report, size_t *remarks)
 {
+    const struct roce_inputs *inputs = &report->inputs;
+    size_t limit = report->brief ? BRIEF_FILES : SIZE_MAX;
+    size_t damaged = 0;
+
     for (size_t i = 0; i < inputs->file_count; i++) {
-        if (inputs->files[i].problem)
+        if (inputs->files[i].problem && damaged++ < limit)
             roce_page_add(page, "INCOMPLETE: %s. The report covers what came before.",
                           inputs->files[i].problem);
         end_remark(page, remarks, ROCE_STYLE_WARNING);
     }
+    if (damaged > limit)
+        roce_page_add(page, "INCOMPLETE: %s too.", roce_plural(damaged - limit, "other file").text);
+    end_remark(page, remarks, ROCE_STYLE_WARNING);
     if (inputs->interrupted)
         roce_page_add(page, "INCOMPLETE: interrupted. The report covers what had been read.");
     end_remark(page, remarks, ROCE_STYLE_WARNING);
@@ -262,12 +275,12 @@ static void remark_on_withheld(struct page *page, unsigned withheld, size_t *rem
     end_remark(page, remarks, ROCE_STYLE_WARNING);
 }
 
-static void write_trust(struct page *page, const struct roce_report *report)
+void roce_text_trust(struct page *page, const struct roce_report *report)
 {
     const struct roce_capture_counts *capture = &report->scope.snapshot->capture;
     size_t remarks = 0;
 
-    remark_on_inputs(page, &report->inputs, &remarks);
+    remark_on_inputs(page, report, &remarks);
     remark_on_counts(page, capture, &remarks);
     remark_on_findings(page, report, &remarks);
     remark_on_withheld(page, report->scope.snapshot->withheld, &remarks);
@@ -286,18 +299,22 @@ void roce_text_capture(struct page *page, const struct roce_report *report)
     const struct roce_snapshot *snapshot = report->scope.snapshot;
 
     roce_page_heading(page, "Capture");
-    write_files(page, report);
-    write_interfaces(page, report);
+    if (!report->brief || !roce_has_points(report))
+        write_files(page, report);
+    if (!report->brief)
+        write_interfaces(page, report);
+    roce_text_clocks(page, report);
+    roce_text_load(page, report);
     write_settings(page, &report->inputs);
     write_window(page, report);
-    write_packets(page, snapshot);
+    write_packets(page, report);
     if (roce_has_analysed(snapshot)) {
         write_connections(page, &snapshot->totals);
         write_events(page, &snapshot->totals.counters);
         roce_remark_on_unanalysed(snapshot, write_remark, page);
     }
-    write_checksums(page, report);
-    write_trust(page, report);
+    if (!report->brief)
+        write_checksums(page, report);
 }
 
 static void write_other_rows(struct page *page, const struct roce_report *report)

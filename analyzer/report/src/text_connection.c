@@ -10,7 +10,8 @@ const char *const roce_activity_headings[ROCE_ACTIVITY_COUNT] = {
     [ROCE_TIME_IDLE] = "Idle",
 };
 
-static void write_end(struct page *page, const struct roce_end *end, bool iwarp, const char *label)
+static void write_end(struct page *page, const struct roce_end *end, bool iwarp, const char *point,
+                      const char *label)
 {
     roce_page_add(page, "%s", roce_address_text(&end->address).text);
     if (end->qpn >= 0)
@@ -25,6 +26,8 @@ static void write_end(struct page *page, const struct roce_end *end, bool iwarp,
         roce_page_item(page, "priority %d", end->priority);
     if (end->ecn_capable >= 0)
         roce_page_item(page, "ECN %s", end->ecn_capable ? "on" : "off");
+    if (point)
+        roce_page_add(page, "; as seen at point %s", point);
     roce_page_end(page, label);
 }
 
@@ -209,14 +212,17 @@ void roce_text_connection(struct page *page, const struct roce_report *report, s
     roce_scope_connection(&report->scope, index, &connection);
 
     roce_page_heading(page, "Connection %" PRIu32, connection.number);
-    write_end(page, &connection.ends[0], connection.transport == ROCE_TRANSPORT_IWARP, "End A");
-    write_end(page, &connection.ends[1], connection.transport == ROCE_TRANSPORT_IWARP, "End B");
+    for (size_t end = 0; end < ROCE_COUNT(connection.ends); end++)
+        write_end(page, &connection.ends[end], connection.transport == ROCE_TRANSPORT_IWARP,
+                  roce_end_point_name(report, index, end), end ? "End B" : "End A");
     write_path(page, &connection);
     write_pairing(page, &connection);
     write_setup(page, &connection);
-    roce_page_text(page, "Active", "%s from %s (frame %" PRIu64 ")",
-                   roce_duration_text(connection.last_ns - connection.first_ns).text,
-                   roce_offset_text(report, connection.first_ns).text, connection.first_frame);
+    roce_page_add(page, "%s from %s (frame %" PRIu64,
+                  roce_duration_text(connection.last_ns - connection.first_ns).text,
+                  roce_offset_text(report, connection.first_ns).text, connection.first_frame);
+    roce_page_point(page, roce_end_point_name(report, index, 0));
+    roce_page_text(page, "Active", ")");
     roce_page_finding_names(page, connection.findings);
     roce_page_end_styled(page, "Findings", roce_severity_style(connection.severity));
 

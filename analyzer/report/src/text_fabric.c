@@ -11,8 +11,10 @@ static void pause_rows(struct table *table, const void *context)
         const struct roce_pause_row *row =
             &listing->report->scope.snapshot->pauses[listing->ranking->ranks[i].index];
         bool timed = row->paused_ns >= 0 && row->observed_ns > 0;
+        const struct roce_address *host = roce_pause_host(listing->report, row);
 
-        roce_cell(table, roce_mac_text(row->source).text);
+        roce_cell(table, (host ? roce_address_text(host) : roce_mac_text(row->source)).text);
+        roce_cell_name(table, roce_point_name(listing->report, row->point));
         roce_cell(table, row->priority == ROCE_PRIORITY_ALL ? "all"
                                                             : roce_number_text(row->priority).text);
         roce_cell(table, roce_count_text(row->xoff).text);
@@ -50,7 +52,8 @@ static void explain_pauses(struct page *page, const struct roce_snapshot *snapsh
 static void write_pause_table(struct page *page, const struct roce_report *report)
 {
     static const struct column columns[] = {
-        {"Sender", COLUMN_LEFT},
+        {"Sender", COLUMN_LEFT | COLUMN_YIELDS},
+        {"Point", COLUMN_LEFT | COLUMN_OPTIONAL},
         {"Priority", 0},
         {"XOFF", 0},
         {"XON", 0},
@@ -78,12 +81,27 @@ static void write_pause_table(struct page *page, const struct roce_report *repor
     explain_pauses(page, snapshot);
 }
 
+static bool is_over_ethernet(const struct roce_capture_counts *capture)
+{
+    return capture->rdma_packets > capture->carriers[ROCE_CARRIER_INFINIBAND];
+}
+
+void roce_text_hidden_pauses(struct page *page, const struct roce_report *report, const char *label)
+{
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
+
+    if (snapshot->totals.pause_frames == 0 && is_over_ethernet(&snapshot->capture))
+        roce_page_text(page, label,
+                       "No PFC frames visible. That does not prove that there were none: adapters "
+                       "and most mirror ports keep them out of captures%s. To be sure, read the "
+                       "switch's PFC counters, or rx_prioN_pause and tx_prioN_pause in ethtool -S.",
+                       report->inputs.filter ? ", and so may the filter" : "");
+}
+
 void roce_text_pauses(struct page *page, const struct roce_report *report)
 {
     const struct roce_snapshot *snapshot = report->scope.snapshot;
-    bool over_ethernet =
-        snapshot->capture.rdma_packets > snapshot->capture.carriers[ROCE_CARRIER_INFINIBAND];
-    if (snapshot->totals.pause_frames == 0 && !over_ethernet)
+    if (snapshot->totals.pause_frames == 0 && !is_over_ethernet(&snapshot->capture))
         return;
 
     roce_page_heading(page, "Pauses (PFC)");
@@ -92,12 +110,7 @@ void roce_text_pauses(struct page *page, const struct roce_report *report)
     else if (snapshot->totals.pause_frames > 0)
         roce_page_text(page, NULL, "%s, with no priority enabled.",
                        roce_plural(snapshot->totals.pause_frames, "pause frame").text);
-    else
-        roce_page_text(page, NULL,
-                       "No PFC frames visible. That does not prove that there were none: adapters "
-                       "and most mirror ports keep them out of captures%s. To be sure, read the "
-                       "switch's PFC counters, or rx_prioN_pause and tx_prioN_pause in ethtool -S.",
-                       report->inputs.filter ? ", and so may the filter" : "");
+    roce_text_hidden_pauses(page, report, NULL);
 }
 
 static void write_pfc(struct page *page, const struct roce_dcbx *dcbx)
@@ -166,8 +179,9 @@ void roce_text_dcbx(struct page *page, const struct roce_report *report)
 
     roce_page_heading(page, "What the link partners announce (DCBX)");
     for (const struct roce_dcbx_row *row = snapshot->dcbx; row < snapshot->dcbx + shown; row++) {
-        roce_page_text(page, NULL, "%s, in frame %" PRIu64 "%s", roce_mac_text(row->source).text,
-                       row->frame, row->dcbx.cee ? " (CEE)" : "");
+        roce_page_add(page, "%s, in frame %" PRIu64, roce_mac_text(row->source).text, row->frame);
+        roce_page_point(page, roce_dcbx_point_name(report, (size_t)(row - snapshot->dcbx)));
+        roce_page_text(page, NULL, "%s", row->dcbx.cee ? " (CEE)" : "");
         page->margin += PAGE_MARGIN;
         write_pfc(page, &row->dcbx);
         write_ets(page, &row->dcbx.ets, row->dcbx.cee, "Bandwidth");

@@ -1,7 +1,10 @@
-/* The text report reads top down: what the capture is, what is wrong, then the detail. */
+/* The text report reads top down: what is wrong, where, what the capture is, then the detail. */
 #include <errno.h>
 
+#include "report/contents.h"
 #include "text.h"
+
+#define BRIEF_CONNECTIONS 4
 
 enum list {
     LIST_BUSIEST,
@@ -30,24 +33,71 @@ static void write_connections(struct page *page, const struct listing *lists)
     } else if (busiest->ranking->offered > 1) {
         roce_text_troubled(page, troubled);
         roce_text_busiest(page, busiest);
-        roce_text_time(page, troubled->ranking->count > 0 ? troubled : busiest);
+        if (!busiest->report->brief)
+            roce_text_time(page, troubled->ranking->count > 0 ? troubled : busiest);
     }
 }
 
-static void write_sections(struct page *page, const struct roce_report *report,
-                           const struct listing *lists)
+static void write_detail(struct page *page, const struct roce_report *report,
+                         const struct listing *lists)
 {
-    roce_text_capture(page, report);
-    roce_text_no_rdma(page, report);
-    roce_text_selection(page, report);
-    roce_text_findings(page, report);
-    write_connections(page, lists);
     if (!roce_text_storage(page, report))
         page->printer->error = ENOMEM;
     roce_text_pauses(page, report);
     roce_text_ecn(page, &lists[LIST_CONGESTED]);
     roce_text_dcbx(page, report);
     roce_text_verbs(page, report);
+}
+
+/* Why nothing was analysed is the answer then, and what the capture holds is the evidence. */
+static void write_unanalysed(struct page *page, const struct roce_report *report,
+                             const struct listing *lists)
+{
+    roce_text_capture(page, report);
+    roce_text_trust(page, report);
+    roce_text_no_rdma(page, report);
+    roce_text_selection(page, &lists[LIST_BUSIEST]);
+    roce_text_findings(page, report, roce_text_verdict(page, report).findings);
+    write_detail(page, report, lists);
+}
+
+static void write_more(struct page *page, const struct roce_report *report)
+{
+    page->is_apart = true;
+    page->margin = 0;
+    roce_page_add(page, "-v adds each finding in full, the connections, %spauses and congestion.",
+                  report->scope.snapshot->nvme_count ? "NVMe-oF queues, " : "");
+    roce_page_end_styled(page, NULL, ROCE_STYLE_FAINT);
+}
+
+static void write_sections(struct page *page, const struct roce_report *report,
+                           const struct listing *lists)
+{
+    bool narrows = roce_selection_narrows(report->scope.selection);
+    bool by_host = report->scope.selection->host_count > 0;
+
+    roce_text_selection(page, &lists[LIST_BUSIEST]);
+    if (by_host)
+        roce_text_hosts(page, report);
+    struct told told = roce_text_verdict(page, report);
+    if (narrows)
+        write_connections(page, lists);
+    if (!report->brief || !narrows) {
+        if (!by_host)
+            roce_text_hosts(page, report);
+        roce_text_points(page, report);
+    }
+    roce_text_capture(page, report);
+    if (!told.trust)
+        roce_text_trust(page, report);
+    if (report->brief) {
+        write_more(page, report);
+        return;
+    }
+    roce_text_findings(page, report, told.findings);
+    if (!narrows)
+        write_connections(page, lists);
+    write_detail(page, report, lists);
 }
 
 void roce_report_text(struct roce_printer *printer, const struct roce_report *report)
@@ -57,7 +107,8 @@ void roce_report_text(struct roce_printer *printer, const struct roce_report *re
         [LIST_TROUBLED] = {.order = &roce_order_trouble, .skip_zero = true},
         [LIST_CONGESTED] = {.order = &by_congestion, .skip_zero = true},
     };
-    if (!roce_rank_scope(&report->scope, roce_text_top(report), requests, LIST_COUNT)) {
+    size_t rows = report->brief ? BRIEF_CONNECTIONS : roce_text_top(report);
+    if (!roce_rank_scope(&report->scope, rows, requests, LIST_COUNT)) {
         printer->error = ENOMEM;
         return;
     }
@@ -65,8 +116,13 @@ void roce_report_text(struct roce_printer *printer, const struct roce_report *re
     for (size_t i = 0; i < LIST_COUNT; i++)
         lists[i] = (struct listing){report, &requests[i].ranking};
 
-    struct page page = {.printer = printer, .color = report->color};
-    write_sections(&page, report, lists);
+    struct page page = {.printer = printer, .color = report->color, .width = report->width};
+    struct roce_report in_full = *report;
+    in_full.brief = false;
+    if (roce_has_analysed(report->scope.snapshot))
+        write_sections(&page, report, lists);
+    else
+        write_unanalysed(&page, &in_full, lists);
     for (size_t i = 0; i < LIST_COUNT; i++)
         roce_ranking_free(&requests[i].ranking);
 }

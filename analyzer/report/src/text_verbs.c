@@ -65,6 +65,9 @@ static void write_opcodes(struct page *page, const struct roce_report *report)
                    &(struct listing){report, &ranking});
     }
     roce_page_left_out(page, ranking.count, ranking.offered);
+    if (ranking.count > 0 && roce_has_points(report))
+        roce_page_text(page, NULL,
+                       "With several points, the packets of each opcode are estimates.");
     roce_ranking_free(&ranking);
 }
 

@@ -57,6 +57,7 @@ struct roce_host_view {
     struct roce_load received;
     struct roce_counters counters; /* of its ends, summed */
     uint64_t xoff_sent;
+    uint64_t pause_mac;          /* that its pause frames come from, or 0 */
     enum roce_severity severity; /* of the worst cause that names it */
 };
 

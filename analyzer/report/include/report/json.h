@@ -145,10 +145,6 @@ ROCE_ALWAYS_INLINE void roce_json_address(struct roce_printer *printer, const ch
 /* Any text, passed through roce_escape(); null for NULL. */
 void roce_json_string(struct roce_printer *printer, const char *key, const char *text);
 
-/* An object that stands alone, as in a report's findings or a stream of events. */
-void roce_json_occurrence(struct roce_printer *printer, const char *key,
-                          const struct roce_occurrence *occurrence);
-
 /* Into an open object: all of an occurrence's members, or those that name and count a finding. */
 void roce_json_occurrence_members(struct roce_printer *printer,
                                   const struct roce_occurrence *occurrence, const char *detail);

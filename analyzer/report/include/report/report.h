@@ -25,6 +25,8 @@ struct roce_report {
     const struct roce_order *order; /* of connections; NULL is by bytes */
     size_t top;                     /* rows in a list; 0 is ROCE_DEFAULT_TOP in text, all in JSON */
     bool color;
+    bool brief;   /* text: the verdict and a few rows, without the sections of detail */
+    size_t width; /* text: in columns; 0 is 100 */
 };
 
 /* The caller flushes the printer. A shortage of memory becomes the printer's error. */

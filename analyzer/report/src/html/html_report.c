@@ -164,7 +164,7 @@ static void write_featured(struct element *element, const struct roce_report *re
     roce_json_array(printer, "featured");
     for (const struct featured *it = series->featured; it < end; it++) {
         roce_scope_connection(&report->scope, it->index, &connection);
-        roce_json_connection(printer, &connection);
+        roce_json_listed_connection(printer, report, it->index, &connection);
     }
     roce_json_end_array(printer);
 

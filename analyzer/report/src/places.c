@@ -1,0 +1,76 @@
+#include "places.h"
+
+#include <stdlib.h>
+
+const char *roce_point_name(const struct roce_report *report, uint32_t point)
+{
+    if (!roce_has_points(report) || point >= report->fabric->point_count)
+        return NULL;
+    return report->fabric->points[point].point->name;
+}
+
+const char *roce_end_point_name(const struct roce_report *report, size_t index, size_t end)
+{
+    if (!roce_has_points(report) || index >= report->scope.snapshot->connection_count)
+        return NULL;
+    return roce_point_name(report, report->fabric->end_points[index][end]);
+}
+
+/* The merged rows are the points' own, one point after another. */
+const char *roce_dcbx_point_name(const struct roce_report *report, size_t index)
+{
+    for (uint32_t i = 0; roce_has_points(report) && i < report->fabric->point_count; i++) {
+        const struct roce_point *point = report->fabric->points[i].point;
+        if (index < point->snapshot->dcbx_count)
+            return point->name;
+        index -= point->snapshot->dcbx_count;
+    }
+    return NULL;
+}
+
+const struct roce_address *roce_pause_host(const struct roce_report *report,
+                                           const struct roce_pause_row *row)
+{
+    for (size_t i = 0; report->fabric && row->source && i < report->fabric->host_count; i++) {
+        const struct roce_host_view *host = &report->fabric->hosts[i];
+        if (host->pause_mac == row->source &&
+            (host->point == row->point || host->point == ROCE_NO_POINT))
+            return &host->address;
+    }
+    return NULL;
+}
+
+static void add_frame(struct finding_frames *frames, uint64_t number)
+{
+    for (size_t i = 0; i < frames->count; i++)
+        if (frames->numbers[i] == number)
+            return;
+    if (number && frames->count < ROCE_FINDING_FRAMES)
+        frames->numbers[frames->count++] = number;
+}
+
+static int ascending(const void *first, const void *second)
+{
+    const uint64_t *a = first;
+    const uint64_t *b = second;
+    return (*a > *b) - (*a < *b);
+}
+
+struct finding_frames roce_finding_frames(const struct roce_report *report,
+                                          const struct roce_finding *finding)
+{
+    const struct roce_occurrence *first = finding->occurrences;
+    struct finding_frames frames = {0};
+
+    if (!roce_has_points(report)) {
+        frames.count = finding->frame_count;
+        memcpy(frames.numbers, finding->frames, sizeof frames.numbers);
+        return frames;
+    }
+    for (const struct roce_occurrence *it = first; it < first + finding->occurrence_count; it++)
+        for (size_t i = 0; it->point == first->point && i < ROCE_OCCURRENCE_FRAMES; i++)
+            add_frame(&frames, it->frames[i]);
+    qsort(frames.numbers, frames.count, sizeof *frames.numbers, ascending);
+    frames.point = finding->occurrence_count ? roce_point_name(report, first->point) : NULL;
+    return frames;
+}
