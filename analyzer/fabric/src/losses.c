@@ -29,7 +29,8 @@ static bool all_got_through(const struct flow *flow, uint32_t from, uint32_t to)
         return false;
     const struct visit *a = &flow->visits[from - 1];
     const struct visit *b = &flow->visits[to - 1];
-    return a->packets + a->resent == b->packets + b->resent && !a->unseen && !b->unseen;
+    return a->packets + a->resent == b->packets + b->resent && !a->unseen && !b->unseen &&
+           a->damaged == b->damaged;
 }
 
 static void add_loss(struct model *model, struct flow *flow, uint32_t from, uint32_t to,

@@ -218,6 +218,19 @@ static const struct loss *worst_loss(const struct inquiry *inquiry, size_t suspe
     return worst;
 }
 
+/* Points in the fabric misplace a few losses, which must not decide between two of them. */
+static double score_as_rival(const struct inquiry *inquiry, size_t best, size_t rival)
+{
+    const struct suspect *a = &inquiry->suspects[best];
+    const struct suspect *b = &inquiry->suspects[rival];
+    bool are_points = ROCE_MIN(best, rival) >= 2 * inquiry->model->hosts.count &&
+                      ROCE_MAX(best, rival) < inquiry->first_hidden;
+
+    if (!are_points || (a->losses - b->losses) * MISPLACED_SHARE > a->losses)
+        return b->score;
+    return a->score + fit(a->losses, b->packets) - fit(a->losses, a->packets);
+}
+
 /* Against all else that could have lost the same packets. */
 static bool stands_out(const struct inquiry *inquiry, size_t best, const struct loss *loss)
 {
@@ -226,7 +239,7 @@ static bool stands_out(const struct inquiry *inquiry, size_t best, const struct 
 
     for (size_t i = suspects_of_loss(inquiry, loss, list); i-- > 0;) {
         if (list[i] != best)
-            others = log_sum(others, inquiry->suspects[list[i]].score);
+            others = log_sum(others, score_as_rival(inquiry, best, list[i]));
     }
     return inquiry->suspects[best].score - others >= log(NAMING_ODDS);
 }
