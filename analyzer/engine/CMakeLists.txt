@@ -3,46 +3,46 @@ add_library(roce_engine_types INTERFACE)
 target_include_directories(roce_engine_types INTERFACE include)
 target_link_libraries(roce_engine_types INTERFACE roce_dissector)
 
-# One stage is one folder and one target. It sees the include/ folders of the stages that it names,
+# One layer is one folder and one target. It sees the include/ folders of the layers that it names,
 # and no others. It may name only those above it in this file, so includes run one way.
-function(roce_stage folder)
-  cmake_parse_arguments(PARSE_ARGV 1 stage "" "" "SOURCES;SHOWS;USES")
+function(roce_layer folder)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;SHOWS;USES")
   get_filename_component(name ${folder} NAME)
-  foreach(earlier ${stage_SHOWS} ${stage_USES})
+  foreach(earlier ${layer_SHOWS} ${layer_USES})
     if(NOT TARGET ${earlier})
       message(FATAL_ERROR "${folder} may not use ${earlier}, which comes after it")
     endif()
   endforeach()
-  list(TRANSFORM stage_SOURCES PREPEND ${folder}/)
-  add_library(roce_${name} STATIC ${stage_SOURCES})
+  list(TRANSFORM layer_SOURCES PREPEND ${folder}/)
+  add_library(roce_${name} STATIC ${layer_SOURCES})
   target_include_directories(roce_${name} PUBLIC ${folder}/include)
-  target_link_libraries(roce_${name} PUBLIC ${stage_SHOWS} PRIVATE ${stage_USES})
+  target_link_libraries(roce_${name} PUBLIC ${layer_SHOWS} PRIVATE ${layer_USES})
 endfunction()
 
-roce_stage(store SHOWS roce_engine_types
+roce_layer(store SHOWS roce_engine_types
   SOURCES others.c samples.c slab.c table.c top_k.c)
-roce_stage(link SHOWS roce_store
+roce_layer(link SHOWS roce_store
   SOURCES dcbx.c links.c mirror.c pauses.c timeline.c)
-roce_stage(core SHOWS roce_link
+roce_layer(core SHOWS roce_link
   SOURCES finding_types.c half.c occurrence.c paused.c step.c)
-roce_stage(transport/rc SHOWS roce_core
+roce_layer(transport/rc SHOWS roce_core
   SOURCES backlog.c completion.c conformance.c fast.c holes.c lateness.c mtu.c originals.c rc.c
           recovery.c repeats.c requests.c responses.c reuse.c rounds.c siblings.c silence.c suspect.c
           window.c)
-roce_stage(transport/ud SHOWS roce_core
+roce_layer(transport/ud SHOWS roce_core
   SOURCES ud.c)
-roce_stage(transport/iwarp SHOWS roce_core
+roce_layer(transport/iwarp SHOWS roce_core
   SOURCES findings.c framing.c handshake.c held.c iwarp.c messages.c search.c sequence.c)
-roce_stage(upper/nvme SHOWS roce_core
+roce_layer(upper/nvme SHOWS roce_core
   SOURCES findings.c nvme.c queue.c view.c)
-roce_stage(upper SHOWS roce_core USES roce_nvme
+roce_layer(upper SHOWS roce_core USES roce_nvme
   SOURCES upper.c)
-roce_stage(rules SHOWS roce_core
+roce_layer(rules SHOWS roce_core
   SOURCES classes.c episodes.c failures.c flow_control.c integrity.c qos.c review.c trust.c)
-roce_stage(flow SHOWS roce_core USES roce_rc roce_ud roce_iwarp roce_upper roce_rules
+roce_layer(flow SHOWS roce_core USES roce_rc roce_ud roce_iwarp roce_upper roce_rules
   SOURCES candidates.c cm.c copies.c ecn.c flows.c halves.c packet.c pairing.c pairs.c prepare.c
           reuse.c run.c tcp.c trail.c)
-roce_stage(result SHOWS roce_flow USES roce_upper roce_rules
+roce_layer(result SHOWS roce_flow USES roce_upper roce_rules
   SOURCES deliver.c digests.c eviction.c finding_table.c findings.c listing.c metrics.c names.c
           numbering.c snapshot.c sums.c view.c withhold.c)
 

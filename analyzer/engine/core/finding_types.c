@@ -1,4 +1,4 @@
-/* The finding table. docs/findings.md follows it, and a test keeps the two in step. */
+/* The kinds of finding. docs/findings.md follows it, and a test keeps the two in step. */
 #include <string.h>
 
 #include "engine/findings.h"

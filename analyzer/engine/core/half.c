@@ -1,6 +1,6 @@
 #include "core/half.h"
 
-const struct cold *half_colds(const struct half *half)
+const struct cold *cold_or_none(const struct half *half)
 {
     static const struct cold none;
 
@@ -35,7 +35,7 @@ static int64_t rate_over(const struct half *half, uint64_t bytes, int64_t ns)
 
 struct cnp_reaction half_cnp_reaction(const struct half *half)
 {
-    const struct ecn_loop *loop = &half_colds(half)->ecn;
+    const struct ecn_loop *loop = &cold_or_none(half)->ecn;
     struct progress_mark first = loop->first_cnp;
     struct progress_mark until = loop->last_cnp;
     int64_t delay_ns = loop->answers ? loop->delay_ns / (int64_t)loop->answers : ROCE_UNKNOWN;

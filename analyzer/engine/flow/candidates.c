@@ -31,7 +31,7 @@ struct list_node **psn_bucket(struct flows *flows, const struct pair *pair, unsi
     return bucket_in(flows->pairing->by_psn, pair, direction, bucket);
 }
 
-static bool may_compare(const struct flows *flows, struct pair *pair)
+static bool spend_comparison(const struct flows *flows, struct pair *pair)
 {
     uint64_t for_finish =
         flows->finishing ? (uint64_t)pair->references * FINAL_COMPARISONS_PER_HALF : 0;
@@ -207,7 +207,7 @@ struct half *peer_by_equal_port(struct flows *flows, const struct half *half)
 static bool compare(struct flows *flows, const struct half *half, struct half *other,
                     struct matches *matches)
 {
-    if (!may_compare(flows, half->pair))
+    if (!spend_comparison(flows, half->pair))
         return false;
 
     enum fit fit = could_be_peers(half, other) ? fit_of(half, other) : FIT_NO;
@@ -276,7 +276,7 @@ static bool has_rival(struct flows *flows, const struct half *half, const struct
     LIST_FOR_EACH(node, half_path(half)->unpaired) {
         const struct half *rival = HALF_AT(node, by_path);
 
-        if (!may_compare(flows, half->pair))
+        if (!spend_comparison(flows, half->pair))
             return true;
         if (rival != half && backlog_of(rival) && could_be_peers(rival, match) &&
             psn_distance(psn, backlog_newest(backlog_of(rival))->psn) >= 0 &&

@@ -184,7 +184,7 @@ static struct half *half_for(struct step *step, const struct attempt *attempt,
     if (!half)
         half = half_create(step, key);
     if (half && !half->numbered) {
-        half->ops = &rc_ops;
+        half->ops = &rc_ops; /* CM announces PSNs, which need a tracker */
         half_enrol(step, half, attempt->transport);
     }
     return half;

@@ -5,9 +5,6 @@
 #define FIRST_CAPACITY 16
 #define STRIDES        4
 
-/* A bucket is this long only if one packet is repeated over and over in other VLANs. */
-#define LONGEST_SEARCH 16
-
 /* Idle rings are looked for whenever all of them together have grown by this, or doubled. */
 #define SWEEP_BYTES (256u << 10)
 
@@ -180,7 +177,7 @@ static struct recent *find(struct pair *pair, const struct half *half,
 /* A sender may count up the IDs of its data, and leave those of its CNPs alone. */
 static bool cnp_id_is_proof(const struct roce_packet *packet, const struct half *half)
 {
-    const struct ecn_loop *loop = &half_colds(half)->ecn;
+    const struct ecn_loop *loop = &cold_or_none(half)->ecn;
 
     if (loop->cnps_sent.count > 1)
         return loop->cnp_ids_vary;
@@ -223,7 +220,7 @@ static bool is_explained(const struct step *step, const struct half *half, struc
 static bool copies_are_usual(const struct pair *pair, const struct half *half)
 {
     if (half && half->carrier)
-        return half_colds(half)->copies * 2 >= half->packets;
+        return cold_or_none(half)->copies * 2 >= half->packets;
     return pair->copies * 3 >= pair->recent.count;
 }
 

@@ -64,7 +64,7 @@ void half_enrol(const struct step *step, struct half *half, enum roce_transport 
 {
     half->transport = (uint8_t)transport;
     half->numbered = true;
-    if (transport != ROCE_TRANSPORT_UD)
+    if (!roce_is_datagram(transport))
         half_path(half)->halves++;
     step_publish(step, half,
                  (struct roce_event){.kind = ROCE_EVENT_OPENED,
@@ -120,14 +120,21 @@ void half_replace(struct flows *flows, struct half *half)
     take_out_of_table(flows, half->peer);
 }
 
+void half_release_work(struct shard *shard, struct half *half)
+{
+    if (!half->work)
+        return;
+    for (unsigned kind = 0; kind < ROCE_LATENCY_KINDS; kind++)
+        samples_destroy(&half->work->latency[kind]);
+    half->ops->release(shard, half);
+    half->work = NULL;
+}
+
 static void free_half(struct flows *flows, struct half *half)
 {
     take_out_of_table(flows, half);
     census_count(&flows->census, half, -1);
-    for (unsigned kind = 0; half->work && kind < ROCE_LATENCY_KINDS; kind++)
-        samples_destroy(&half->work->latency[kind]);
-    if (half->work)
-        half->ops->release(&flows->shard, half);
+    half_release_work(&flows->shard, half);
     upper_release(&flows->shard, half);
     trail_release(flows, half);
     if (half->cold)

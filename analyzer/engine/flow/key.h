@@ -21,7 +21,7 @@ static inline struct half_key key_of(const struct roce_packet *packet)
     if (packet->kind == ROCE_KIND_TCP) {
         key.qpn = packet->dest_port;
         key.source_qpn = packet->source_port | KEY_TCP;
-    } else if (roce_opcodes[packet->opcode].transport == ROCE_TRANSPORT_UD) {
+    } else if (roce_is_datagram(roce_opcodes[packet->opcode].transport)) {
         key.source_qpn = packet->source_qp | KEY_DATAGRAM;
     }
     return key;

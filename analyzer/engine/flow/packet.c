@@ -96,6 +96,8 @@ static void on_first_packet(struct step *step, struct half *half)
 
     if (!half->numbered && !half->peer)
         half_enrol(step, half, transport);
+    if (half->ops != ops_of_transport(transport))
+        half_release_work(step->shard, half);
     half->ops = ops_of_transport(transport);
     half->transport = (uint8_t)transport;
     half->carrier = packet->carrier;
@@ -181,16 +183,17 @@ static bool damage_is_harmless(const struct step *step, const struct half *half)
            rc_damage_is_harmless(half, step->packet->psn);
 }
 
-static bool belongs_to_no_half(struct step *step, struct pair *pair, const struct half *half)
+static void on_management_packet(struct step *step, struct pair *pair)
 {
-    if ((step->traits & ROCE_OP_RESPONSE) && !response_is_usable(step->packet))
-        copies_note_unread(pair);
-    if (!is_management(step))
-        return !is_trackable(step) || (step->damaged && !damage_is_harmless(step, half));
     step->shard->totals.management_packets++;
     if (!step->damaged && !cm_on_packet(step))
         copies_note_unread(pair);
-    return true;
+}
+
+static bool belongs_to_no_half(const struct step *step, const struct half *half)
+{
+    return is_management(step) || !is_trackable(step) ||
+           (step->damaged && !damage_is_harmless(step, half));
 }
 
 /* A second look at the ICRC settles what the first left unchecked, and a bad one always counts. */
@@ -255,15 +258,19 @@ struct half *on_transport_packet(struct step *step)
     if (pair) {
         copies_remember(flows, pair, step->prepared);
         check_icrc(step, pair, half);
+        if ((step->traits & ROCE_OP_RESPONSE) && !response_is_usable(step->packet))
+            copies_note_unread(pair);
+        if (is_management(step))
+            on_management_packet(step, pair);
     }
 
-    if (!pair || belongs_to_no_half(step, pair, half)) {
+    if (!pair || belongs_to_no_half(step, half)) {
         if (half && transport_of(step) == ROCE_TRANSPORT_NONE && !step->damaged)
             rc_note_foreign(step, half);
         count_stray(step);
         return NULL;
     }
-    if (half && (!in_sequence || step->damaged) && reuse_holds_back(step, &half, &key))
+    if (half && (!in_sequence || step->damaged) && reuse_hold_back(step, &half, &key))
         return half;
     if (!half) {
         make_room_for_connection(flows);

@@ -3,9 +3,6 @@
 #include "candidates.h"
 #include "ports.h"
 
-/* Each pair found at the end may leave another half with a single candidate. */
-#define FINAL_PASSES 8
-
 void pairing_enter(const struct step *step, struct half *half)
 {
     struct flows *flows = flows_of(step);

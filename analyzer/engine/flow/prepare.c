@@ -91,7 +91,7 @@ static void see_mirror(struct sorted_frames *sorted, const struct roce_frame *fr
     sorted->open_run = sorted->out_of_memory ? 0 : sorted->notes.count;
 }
 
-/* Of what a mirror leaves alone. The ICRC, which stands for the payload, is compared apart. */
+/* Hashes the fields that a mirror does not rewrite. The ICRC is compared by itself. */
 ALWAYS_INLINE uint64_t fingerprint_of(uint64_t ends, const struct prepared *packet, uint16_t port)
 {
     uint64_t place = (uint64_t)packet->ip_id << 32 | packet->psn << 8 | packet->opcode;
@@ -216,7 +216,7 @@ static void count_decoded(struct roce_capture_counts *counts, const struct roce_
         counts->others[packet->other]++;
 }
 
-/* Their numbers are counted in the order of the frames, so that batches make no difference. */
+/* The link stage counts EtherTypes and ports in frame order, so that batches change nothing. */
 static void sort_other(struct sorted_frames *sorted, const struct roce_packet *packet, size_t index)
 {
     if (others_have_number(packet))

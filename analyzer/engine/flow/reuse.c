@@ -18,7 +18,7 @@ struct hold {
 
 static struct hold *hold_of(const struct half *half)
 {
-    return (struct hold *)half_colds(half)->held;
+    return (struct hold *)cold_or_none(half)->held;
 }
 
 static struct hold *take_hold(struct half *half)
@@ -130,7 +130,7 @@ static struct half *replace(struct step *step, struct half *half, const struct h
     return half_lookup(flows, key);
 }
 
-static enum belonging response_belongs(struct step *step, struct half *half)
+static enum belonging settle_by_response(struct step *step, struct half *half)
 {
     const struct hold *awaiting = hold_of(half->peer);
     int64_t idle = idle_ns(step, half);
@@ -146,7 +146,7 @@ static enum belonging response_belongs(struct step *step, struct half *half)
                : BELONGS_HERE;
 }
 
-bool reuse_holds_back(struct step *step, struct half **half, const struct half_key *key)
+bool reuse_hold_back(struct step *step, struct half **half, const struct half_key *key)
 {
     bool is_request = step->traits & ROCE_OP_REQUEST;
     enum belonging belonging;
@@ -158,7 +158,7 @@ bool reuse_holds_back(struct step *step, struct half **half, const struct half_k
     else if (is_request)
         belonging = rc_request_belongs(step, *half, idle_ns(step, *half));
     else
-        belonging = response_belongs(step, *half);
+        belonging = settle_by_response(step, *half);
 
     if (belonging == BELONGS_TO_NEW) {
         *half = replace(step, *half, key);

@@ -36,6 +36,8 @@ void half_enrol(const struct step *step, struct half *half, enum roce_transport 
 void half_join(struct step *step, struct half *leader, struct half *other, enum roce_pairing how);
 /* Concludes a connection whose QP number is in use again. It stays in the report. */
 void half_replace(struct flows *flows, struct half *half);
+/* Frees its transport's state, if it has any. */
+void half_release_work(struct shard *shard, struct half *half);
 /* Takes the half's class, and so its priority and signature, from the step's packet. */
 void half_follow_class(const struct step *step, struct half *half, bool has_data);
 
@@ -50,9 +52,8 @@ const struct transport_ops *ops_of_transport(enum roce_transport transport);
 
 /* packet.c: runs a packet that is known to be no copy through its half. */
 void track_packet(struct step *step, struct half *half);
-/* These two are the slow path, and return the packet's half or NULL. */
+/* packet.c and tcp.c: the slow path. Both return the packet's half, or NULL. */
 struct half *on_transport_packet(struct step *step);
-/* tcp.c */
 struct half *on_tcp_segment(struct step *step);
 
 /* cm.c. False if the packet holds no CM message that can be read. */
@@ -63,7 +64,7 @@ void ecn_on_mark(struct step *step, struct half *half);
 void ecn_on_notification(struct step *step, struct half *half);
 
 /* reuse.c. For a packet that is out of sequence; `*half` becomes NULL if it needs a new one. */
-bool reuse_holds_back(struct step *step, struct half **half, const struct half_key *key);
+bool reuse_hold_back(struct step *step, struct half **half, const struct half_key *key);
 /* Tracks the requests that the half and its peer have held back as their own. */
 void reuse_release(struct flows *flows, struct half *half);
 void reuse_advance(struct step *step, struct half *half);

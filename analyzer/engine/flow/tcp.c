@@ -57,7 +57,7 @@ static struct half *half_of_segment(struct step *step)
         return NULL;
     if (!flows->inklings)
         flows->inklings = calloc(1, sizeof *flows->inklings);
-    if (!shard_check(step->shard, flows->inklings) || !iwarp_recognises(step, flows->inklings))
+    if (!shard_check(step->shard, flows->inklings) || !iwarp_probe_segment(step, flows->inklings))
         return NULL;
     return open_connection(step, &key);
 }

@@ -75,7 +75,7 @@ static uint16_t recent_rate(const struct passage *last, enum passage_side side)
 
 static bool is_notified(const struct step *step, const struct half *half)
 {
-    const struct ecn_loop *loop = &half_colds(half)->ecn;
+    const struct ecn_loop *loop = &cold_or_none(half)->ecn;
 
     return step->now_ns - loop->last_cnp.time_ns <= CNP_RUN_GAP_NS &&
            loop->last_cnp.time_ns - loop->run_start_ns >= CNP_RUN_NS;
@@ -130,6 +130,6 @@ struct roce_trail flows_trail(const struct flows *flows, const struct half *half
                                half->last_ns,          {0},
                                kept ? kept->count : 0, kept ? kept->samples : NULL};
 
-    memcpy(trail.episodes, half_colds(half)->episodes, sizeof trail.episodes);
+    memcpy(trail.episodes, cold_or_none(half)->episodes, sizeof trail.episodes);
     return trail;
 }

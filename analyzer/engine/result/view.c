@@ -62,7 +62,7 @@ static void add_counters(const struct half *sent, const struct half *received,
 
 void add_connection_to_totals(const struct half *leader, struct roce_totals *totals)
 {
-    bool counts = leader->numbered && leader->transport != ROCE_TRANSPORT_UD;
+    bool counts = leader->numbered && !roce_is_datagram(leader->transport);
 
     add_counters(leader, leader->peer, &totals->counters);
     add_counters(leader->peer, leader, &totals->counters);

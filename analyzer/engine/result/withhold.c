@@ -1,3 +1,4 @@
+/* Taking out of a result what a bad clock or a short snap length leaves unknown. */
 #include "withhold.h"
 
 #define ALL_TIMES                                                                                  \
@@ -101,17 +102,18 @@ static void withhold_time(const struct point *point, unsigned withheld, int64_t 
 static void withhold_of_occurrence(const struct point *point, unsigned withheld,
                                    struct roce_occurrence *occurrence)
 {
-    const char *id = roce_finding_types[occurrence->kind].id;
+    enum roce_finding_kind kind = occurrence->kind;
     union roce_facts *facts = &occurrence->facts;
 
     withhold_time(point, withheld, &occurrence->cost.time_ns);
-    if (strcmp(id, "rnr-stall") == 0)
+    if (kind == ROCE_FINDING_RNR_RECOVERED || kind == ROCE_FINDING_RNR_UNRESOLVED ||
+        kind == ROCE_FINDING_RNR_EXHAUSTED)
         withhold_time(point, withheld, &facts->rnr.waited_ns);
-    else if (occurrence->kind == ROCE_FINDING_CONGESTION)
+    else if (kind == ROCE_FINDING_CONGESTION)
         facts->congestion.cnp_delay_ns = facts->congestion.rate_before_cnp = ROCE_UNKNOWN;
-    else if (occurrence->kind == ROCE_FINDING_UNEXPLAINED_RESEND)
+    else if (kind == ROCE_FINDING_UNEXPLAINED_RESEND)
         facts->resend.bad_clock = point->links.clock.tick_ns;
-    else if (strstr(id, "pause"))
+    else if (kind == ROCE_FINDING_PFC_PAUSE || kind == ROCE_FINDING_GLOBAL_PAUSE)
         facts->pause.bad_clock = withheld & ROCE_WITHHELD_SHARES;
 }
 

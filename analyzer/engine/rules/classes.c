@@ -8,14 +8,14 @@ static uint64_t losses_of(const struct half *half)
         ROCE_FINDING_LOSS_BEFORE_TAP, ROCE_FINDING_LOSS_AFTER_TAP, ROCE_FINDING_LOSS_UNPLACED,
         ROCE_FINDING_TIMEOUT,         ROCE_FINDING_PATH_LOST,
     };
-    const struct cold *cold = half_colds(half);
+    const struct cold *cold = cold_or_none(half);
 
     /* Damaged packets are lost in any class. */
     if (!half->cold || (cold->icrc_bad && half_path(half)->good_icrc))
         return 0;
     for (size_t i = 0; i < ROCE_COUNT(signs); i++) {
         if (roce_findings_have(half->findings, signs[i]))
-            return ROCE_MAX(half_colds(half->peer)->nak_sequence_sent + (cold->timeouts != 0), 1);
+            return ROCE_MAX(cold_or_none(half->peer)->nak_sequence_sent + (cold->timeouts != 0), 1);
     }
     return 0;
 }

@@ -28,7 +28,7 @@ struct roce_occurrence resend_occurrence(const struct step *step, const struct h
             episode_backs_off(episode) || episode->shortest_timeout_ns < DEFAULT_MIN_TIMEOUT_NS,
         .after_rnr = episode->rnr.naks,
         .infiniband = half->carrier == ROCE_CARRIER_INFINIBAND,
-        .lateness.depth = half_colds(half)->lateness.depth,
+        .lateness.depth = cold_or_none(half)->lateness.depth,
         .naks_cut = half_return_path(half)->may_hide_naks,
     };
     return occurrence;

@@ -52,7 +52,7 @@ static bool answers_are_damaged(const struct half *half)
 {
     const struct path *back = half_return_path(half);
 
-    return half_colds(half->peer)->icrc_bad >= UNCERTAIN_TIMEOUTS && !back->good_icrc &&
+    return cold_or_none(half->peer)->icrc_bad >= UNCERTAIN_TIMEOUTS && !back->good_icrc &&
            (half_path(half)->good_icrc || back->icrc.mistake);
 }
 
@@ -146,9 +146,9 @@ static bool check_resend_complete(const struct step *step, struct half *half,
     int64_t patience_ns =
         timer_ns > 0 ? ROCE_MAX(timer_ns + timer_ns / 2, QUIET_MINIMUM_NS) : ABANDONED_NS;
     /* A program that is stopped during one of many go-backs leaves packets behind too. */
-    bool lived_on = half->last_ns > episode->last_ns || !half_colds(half)->resent_packets;
+    bool lived_on = half->last_ns > episode->last_ns || !cold_or_none(half)->resent_packets;
 
-    if (!event->left_behind || !lived_on || half_colds(half)->unseen.count ||
+    if (!event->left_behind || !lived_on || cold_or_none(half)->unseen.count ||
         step->shard->timeline->capture_drops ||
         elapsed(episode->last_ns, step->now_ns) < patience_ns)
         return false;

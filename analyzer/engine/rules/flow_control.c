@@ -115,8 +115,8 @@ void rules_note_notifiers(struct capture_state *state, const struct pair *pair)
 static void check_marks(const struct step *step, struct half *half,
                         const struct capture_state *state)
 {
-    const struct sighting *marks = &half_colds(half)->ecn.marks;
-    const struct sighting *cnps = &half_colds(half->peer)->ecn.cnps_sent;
+    const struct sighting *marks = &cold_or_none(half)->ecn.marks;
+    const struct sighting *cnps = &cold_or_none(half->peer)->ecn.cnps_sent;
     const struct path *back = half_return_path(half);
     unsigned bit = notifier_bit(half_destination(half));
     bool notifies = back->cnps || (state && (state->notifiers[bit / SET_BITS] & set_bit(bit)));
@@ -145,12 +145,12 @@ static void check_marks(const struct step *step, struct half *half,
 
 void check_congestion(const struct step *step, struct half *half, const struct capture_state *state)
 {
-    struct sighting sent = half_colds(half)->ecn.cnps_sent;
+    struct sighting sent = cold_or_none(half)->ecn.cnps_sent;
 
-    if (half_colds(half)->ecn.marks.count || cnps_exceed_naks(half_colds(half->peer)))
+    if (cold_or_none(half)->ecn.marks.count || cnps_exceed_naks(cold_or_none(half->peer)))
         check_marks(step, half, state);
     /* The traffic that these CNPs answer is not in the capture. */
-    if (!half->peer && cnps_exceed_naks(half_colds(half)) && !half_return_path(half)->data_marks)
+    if (!half->peer && cnps_exceed_naks(cold_or_none(half)) && !half_return_path(half)->data_marks)
         raise_summary(
             step, half,
             (struct summary){ROCE_FINDING_CONGESTION, sent, .mild = true, .pair = half->pair,

@@ -33,6 +33,6 @@ void mark_icrc(const struct step *step, struct half *half)
 {
     enum roce_finding_kind kind = cause_of(half->pair, half->direction);
 
-    if (half_colds(half)->icrc_bad)
+    if (cold_or_none(half)->icrc_bad)
         step_mark(step, half, kind, roce_finding_types[kind].severity);
 }

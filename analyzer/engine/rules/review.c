@@ -30,7 +30,7 @@ static void check_late_packets(const struct step *step, struct half *half)
     late.count -= ROCE_MIN(late.count, half->cold->late_in_episodes);
     facts.unreliable = !half_is_reliable(half);
     /* A responder that sends NAKs, or has no ACKs to send, takes packets only in their order. */
-    if (!half->peer || half_colds(half->peer)->nak_sequence_sent)
+    if (!half->peer || cold_or_none(half->peer)->nak_sequence_sent)
         facts.by_message = facts.by_flag = false;
     raise_summary(step, half,
                   (struct summary){ROCE_FINDING_REORDERING, late, .mild = !facts.by_flag,

@@ -1,6 +1,9 @@
 /* Whether the capture can be trusted: what it dropped, doubled, cut or mistimed. */
 #include "parts.h"
 
+_Static_assert(ROCE_FINDING_CLOCK_STRAY - ROCE_FINDING_CLOCK_OFFSET == ROCE_CLOCK_FAULT_KINDS - 1,
+               "a fault of the clock gives its finding by its place");
+
 /* Where packets overtake one another, a capture begins and ends with some on the other side. */
 static bool lies_across_edge(const struct cold *cold, struct sighting missing, int64_t edge_ns)
 {
@@ -12,7 +15,7 @@ static bool lies_across_edge(const struct cold *cold, struct sighting missing, i
 /* Once for each gap that was located, and once for the rest. */
 static void check_unresolved(const struct step *step, struct half *half)
 {
-    const struct cold *cold = half_colds(half);
+    const struct cold *cold = cold_or_none(half);
     bool own_fault = cold->unseen.count || step->shard->timeline->capture_drops;
     struct summary rest = {ROCE_FINDING_SEQUENCE_GAP, cold->unresolved,
                            .mild =
@@ -54,7 +57,7 @@ static bool lacks_other_direction(const struct step *step, const struct half *ha
 
 void check_visibility(const struct step *step, struct half *half, const struct capture_state *state)
 {
-    const struct cold *cold = half_colds(half);
+    const struct cold *cold = cold_or_none(half);
     uint64_t naks = cold->nak_sequence_sent + cold->nak_rnr_sent;
 
     raise_summary(step, half,

@@ -22,7 +22,7 @@ static void count_misfit(struct half *half)
         half->watch = 0;
 }
 
-static bool is_taken(struct step *step, struct half *half, const struct message_event *send)
+static bool offer_to_layers(struct step *step, struct half *half, const struct message_event *send)
 {
     const struct upper_ops *owner = upper_layer_of(half);
 
@@ -37,7 +37,7 @@ static bool is_taken(struct step *step, struct half *half, const struct message_
 
 static void on_send(struct step *step, struct half *half, const struct message_event *send)
 {
-    if (is_taken(step, half, send) || half_protocol(half))
+    if (offer_to_layers(step, half, send) || half_protocol(half))
         return;
 
     enum roce_protocol protocol = roce_protocol_of(&send->content);
@@ -53,8 +53,8 @@ void upper_on_message(struct step *step, struct half *half, const struct message
         on_send(step, half, event);
     else if (half->upper)
         half->upper->ops->on_message(step, half, event);
-    else if ((event->edges & ROCE_OP_FIRST) &&
-             half->peer) /* else it may be a target, not yet known */
+    /* An unpaired half may be an NVMe target, so its transfers are no misfits. */
+    else if ((event->edges & ROCE_OP_FIRST) && half->peer)
         count_misfit(half);
 }
 
@@ -64,6 +64,7 @@ void upper_on_service(struct step *step, struct half *client, struct roce_servic
 
     if (!service.protocol || half_protocol(client))
         return;
+    client->protocol = (uint8_t)service.protocol;
     if (layer && (!upper_layer_of(client) || upper_layer_of(client) == layer))
         layer->on_service(step, client, service);
     else

@@ -113,7 +113,7 @@ void merge_totals(struct model *model)
     totals->connections = totals->evicted;
     for (size_t i = 0; i < snapshot->connection_count; i++) {
         const struct roce_connection *connection = &snapshot->copies[i];
-        bool counts = connection->transport != ROCE_TRANSPORT_UD;
+        bool counts = !roce_is_datagram(connection->transport);
 
         roce_counters_add(&totals->counters, &connection->ends[0].counters);
         roce_counters_add(&totals->counters, &connection->ends[1].counters);

@@ -55,6 +55,21 @@
 #define SHARD_CM_ATTEMPTS           16384
 #define SHARD_SPARE_PAIRS           1024 /* without a connection, between two sweeps */
 
+/* On searches and small tables */
+
+/* Each pair found at the end may leave another half with a single candidate. */
+#define FINAL_PASSES 8
+/* A bucket is this long only if one packet is repeated over and over in other VLANs. */
+#define LONGEST_SEARCH    16
+#define QUEUE_STRAYS      8  /* completions kept in case their commands turn up */
+#define TOP_K             8  /* hosts that a finding counts */
+#define STREAM_RECENT     32 /* segments remembered */
+#define STREAM_CANDIDATES 8  /* for the next FPDU after a hole */
+/* Bounds the work on data that is full of things that look like headers. */
+#define TRIES_PER_CHUNK 32
+#define PATH_FEW_PORTS  8  /* source ports that are told apart */
+#define INKLINGS        64 /* TCP flows of a shard that may turn out to be iWARP */
+
 /* For the links */
 
 #define PAUSE_TIMERS        16384

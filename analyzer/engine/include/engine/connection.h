@@ -92,6 +92,12 @@ struct roce_connection {
     struct roce_end ends[2]; /* ends[0] sent the first packet */
 };
 
+/* Such a transport has flows from QP to QP, which are listed but are no connections. */
+static inline bool roce_is_datagram(unsigned transport)
+{
+    return transport == ROCE_TRANSPORT_UD;
+}
+
 /* Both ends' counters together. */
 struct roce_counters roce_connection_counters(const struct roce_connection *connection);
 

@@ -32,7 +32,7 @@ enum roce_finding_kind {
     ROCE_FINDING_PFC_STORM,
     ROCE_FINDING_NVME_UNANSWERED,
     ROCE_FINDING_NVME_ERROR,
-    ROCE_FINDING_CLOCK_OFFSET,
+    ROCE_FINDING_CLOCK_OFFSET, /* these five are in the order of the clock's faults in trust.h */
     ROCE_FINDING_CLOCK_ORDER,
     ROCE_FINDING_CLOCK_COARSE,
     ROCE_FINDING_CLOCK_STEP,
@@ -191,7 +191,7 @@ struct roce_traffic {
     bool over_tcp;
 };
 
-/* One episode of a finding. It is plain data, and may be copied. */
+/* One instance of a finding. It is plain data, and may be copied. */
 struct roce_occurrence {
     enum roce_finding_kind kind;
     enum roce_severity severity;

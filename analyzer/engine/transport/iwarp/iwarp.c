@@ -21,8 +21,8 @@ static void expect_setup(struct stream *own, struct stream *other, const struct 
 }
 
 /* An FPDU that is longer than a segment proves nothing, but the next one in its place does. */
-static bool confirms_inkling(const struct step *step, struct inklings *inklings,
-                             const struct roce_segment_fpdu *fpdu)
+static bool record_inkling(const struct step *step, struct inklings *inklings,
+                           const struct roce_segment_fpdu *fpdu)
 {
     const struct roce_packet *packet = step->packet;
     uint32_t sequence = roce_tcp_of(packet).sequence;
@@ -45,7 +45,7 @@ static bool confirms_inkling(const struct step *step, struct inklings *inklings,
     return follows;
 }
 
-bool iwarp_recognises(const struct step *step, struct inklings *inklings)
+bool iwarp_probe_segment(const struct step *step, struct inklings *inklings)
 {
     const struct roce_packet *packet = step->packet;
     struct roce_segment_fpdu fpdu;
@@ -55,7 +55,7 @@ bool iwarp_recognises(const struct step *step, struct inklings *inklings)
     if (roce_tcp_opens_with_mpa_key(packet))
         return true;
     enum roce_evidence evidence = roce_iwarp_probe(packet, &fpdu);
-    return evidence == ROCE_EVIDENCE_PROOF || (evidence && confirms_inkling(step, inklings, &fpdu));
+    return evidence == ROCE_EVIDENCE_PROOF || (evidence && record_inkling(step, inklings, &fpdu));
 }
 
 bool iwarp_open(const struct step *step, struct half *half, struct half *peer)

@@ -7,9 +7,6 @@
 #include "base/bytes.h"
 #include "stream.h"
 
-/* Bounds the work on data that is full of things that look like headers. */
-#define TRIES_PER_CHUNK 32
-
 enum outcome {
     REFUTED,
     OPEN,

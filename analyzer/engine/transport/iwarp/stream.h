@@ -10,9 +10,6 @@
 #include "dissector/iwarp.h"
 #include "held.h"
 
-#define STREAM_RECENT     32
-#define STREAM_CANDIDATES 8
-
 /* Lets a resent segment be shown as its original was. */
 struct recent_segment {
     uint32_t sequence;

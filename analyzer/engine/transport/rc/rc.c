@@ -160,7 +160,7 @@ static void release(struct shard *shard, struct half *half)
     window_release(&tracker->window, pages_for(shard, half));
     list_remove(&tracker->on_path);
     holes_free(holes_of(tracker), &shard->held_bytes);
-    free(half_colds(half)->gaps);
+    free(cold_or_none(half)->gaps);
     free(tracker->cold);
     free(tracker->originals);
     slab_give(&shard->trackers, tracker->slot);
@@ -220,7 +220,7 @@ static void describe(const struct half *half, struct roce_connection *connection
 
 static bool has_gaps(const struct half *half)
 {
-    const struct cold *cold = half_colds(half);
+    const struct cold *cold = cold_or_none(half);
 
     return cold->unseen.count || cold->unresolved.count || tracker_or_none(half)->held_up;
 }

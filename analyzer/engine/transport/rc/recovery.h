@@ -12,13 +12,12 @@ struct sent;
 
 /* What the requester is waiting for. The table in recovery.c has every transition. */
 enum recovery_state {
-    RECOVERY_OPEN,           /* nothing */
+    RECOVERY_IDLE,           /* nothing */
     RECOVERY_NAK_PENDING,    /* a sequence NAK has passed, and no resend yet */
     RECOVERY_RETRANSMITTING, /* an episode is under way */
     RECOVERY_RNR_WAIT,       /* an RNR NAK has passed, and its timer runs */
     RECOVERY_RNR_WAIT_NAK,   /* and the packets behind the refused one have drawn a sequence NAK */
     RECOVERY_FAILED,         /* a fatal NAK has ended the connection */
-    RECOVERY_STATES,
 };
 
 enum recovery_input {
@@ -29,7 +28,6 @@ enum recovery_input {
     INPUT_EPISODE_OPENS,
     INPUT_EPISODE_CLOSES,
     INPUT_FATAL_NAK,
-    RECOVERY_INPUTS,
 };
 
 /* A sequence NAK that no resend has followed yet. */

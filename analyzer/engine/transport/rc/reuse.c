@@ -56,7 +56,7 @@ static int64_t patience_ns(const struct half *half, int64_t psn)
     int64_t timer_ns = half_setup(half) ? half_setup(half)->view.ack_timeout_ns : 0;
 
     /* A capture of one unanswered burst may have begun when the waits had grown already. */
-    if (!tracker->answered && !episode->rounds && !half_colds(half)->resent_packets &&
+    if (!tracker->answered && !episode->rounds && !cold_or_none(half)->resent_packets &&
         tracker->next - tracker->first <= NEAR_PSNS)
         timer_ns = ROCE_MAX(timer_ns, LONGEST_CEILING_NS);
     if (episode->suspect.psn == psn)

@@ -90,7 +90,7 @@ bool is_short_silence(const struct step *step, const struct half *half, int64_t 
 
     return step->shard->options->min_timeout_ns <= DEFAULT_MIN_TIMEOUT_NS && half->peer &&
            latency_ns && psn <= tracker_unanswered(tracker_of(half)) &&
-           !step->shard->timeline->capture_drops && !half_colds(half)->unseen.count &&
+           !step->shard->timeline->capture_drops && !cold_or_none(half)->unseen.count &&
            !rnr_is_pending(recovery_or_none(half)) && !may_be_reacting(step, half, psn) &&
            wait_ns >= ROCE_MAX(SILENCE_LATENCIES * ROCE_MIN(latency_ns, CERTAIN_SILENCE_NS),
                                SHORTEST_TIMEOUT_NS);

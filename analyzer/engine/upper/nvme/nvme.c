@@ -56,7 +56,7 @@ static void on_service(struct step *step, struct half *client, struct roce_servi
 {
     if (!queue_of(client) && !become_host(step->shard, client))
         return;
-    client->protocol = ROCE_PROTOCOL_NVME;
+
     queue_of(client)->id = service.queue;
     queue_of(client)->role = service.queue ? ROCE_NVME_IO_QUEUE : ROCE_NVME_ADMIN_QUEUE;
 }
@@ -82,7 +82,7 @@ static void replay(struct shard *shard, struct half *host, struct nvme *target)
 static void on_paired(struct step *step, struct half *half)
 {
     struct shard *shard = step->shard;
-    struct half *host = queue_of(half) ? half : half->peer;
+    struct half *host = host_end_of(half);
     struct half *target = host->peer;
 
     if (!queue_of(host)) {
@@ -121,7 +121,7 @@ static void keep_for_pairing(struct shard *shard, struct half *half,
 
 static void pass_on(struct step *step, struct half *half, const struct queue_event *event)
 {
-    struct half *host = queue_of(half) ? half : half->peer;
+    struct half *host = host_end_of(half);
 
     if (!half->peer)
         keep_for_pairing(step->shard, half, event);
@@ -211,7 +211,7 @@ static void advance(struct step *step, struct half *half)
 
 static void conclude(struct step *step, struct half *half)
 {
-    struct half *host = queue_of(half) ? half : half->peer;
+    struct half *host = host_end_of(half);
 
     if (!queue_of(host))
         return;

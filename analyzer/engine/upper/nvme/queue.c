@@ -84,7 +84,7 @@ static bool make_room(struct shard *shard, struct queue *queue)
     return queue->open_count < queue->capacity;
 }
 
-static struct class_tally *tally_of(struct queue *queue, const struct open_command *open)
+static struct command_tally *tally_of(struct queue *queue, const struct open_command *open)
 {
     uint8_t opcode = open->command.opcode;
 
@@ -115,7 +115,7 @@ static bool was_answered_early(const struct queue *queue, const struct queue_eve
     return false;
 }
 
-static void count_command(struct class_tally *tally, uint32_t size)
+static void count_command(struct command_tally *tally, uint32_t size)
 {
     tally->commands++;
     if (!size)
@@ -206,7 +206,7 @@ static void on_transfer(struct queue *queue, const struct queue_event *event)
     }
 }
 
-static void add_times(struct shard *shard, struct class_tally *tally,
+static void add_times(struct shard *shard, struct command_tally *tally,
                       const struct open_command *open, int64_t latency)
 {
     int64_t transfer = elapsed(open->sent.time_ns, open->arrived_ns) +
@@ -248,7 +248,7 @@ static void on_completion(struct step *step, struct half *host, const struct que
         return;
     }
 
-    struct class_tally *tally = tally_of(queue, open);
+    struct command_tally *tally = tally_of(queue, open);
     int64_t latency = event->when.time_ns < open->sent.time_ns || waits_by_design(open)
                           ? ROCE_UNKNOWN
                           : elapsed(open->sent.time_ns, event->when.time_ns);

@@ -4,8 +4,6 @@
 
 #include "nvme/nvme.h"
 
-#define QUEUE_STRAYS 8
-
 enum event_kind {
     EVENT_COMMAND,
     EVENT_COMMAND_ENDS,
@@ -40,7 +38,7 @@ struct open_command {
     bool reported;
 };
 
-struct class_tally {
+struct command_tally {
     uint64_t commands;
     uint64_t completed;
     uint64_t failed;
@@ -83,7 +81,7 @@ struct queue {
     } strays[QUEUE_STRAYS];
 
     struct moment hindrances[HINDRANCE_COUNT]; /* the last of each kind */
-    struct class_tally tallies[ROCE_NVME_CLASS_COUNT];
+    struct command_tally tallies[ROCE_NVME_CLASS_COUNT];
 };
 
 /* On a half that carries NVMe-oF, or may. */
@@ -106,6 +104,12 @@ static inline struct nvme *nvme_of(const struct half *half)
 static inline struct queue *queue_of(const struct half *half)
 {
     return half && half->upper ? nvme_of(half)->queue : NULL;
+}
+
+/* Of a connection, the half that sends the commands. */
+static inline struct half *host_end_of(const struct half *half)
+{
+    return queue_of(half) ? (struct half *)half : half->peer;
 }
 
 static inline bool waits_by_design(const struct open_command *open)

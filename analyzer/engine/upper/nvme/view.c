@@ -13,7 +13,7 @@ static int64_t thousandths(double part, int64_t whole)
     return whole > 0 ? (int64_t)ROCE_MIN(1000 * part / (double)whole + 0.5, 1e18) : ROCE_UNKNOWN;
 }
 
-static struct roce_nvme_work view_work(const struct class_tally *tally, int64_t duration_ns)
+static struct roce_nvme_work view_work(const struct command_tally *tally, int64_t duration_ns)
 {
     struct roce_nvme_work work = {
         .commands = tally->commands,
@@ -34,7 +34,7 @@ static struct roce_nvme_work view_work(const struct class_tally *tally, int64_t 
 /* False if the connection has no commands. */
 static bool view_queue(const struct half *half, struct roce_nvme_queue *view)
 {
-    const struct half *host = queue_of(half) ? half : half->peer;
+    const struct half *host = host_end_of(half);
     const struct queue *queue = queue_of(host);
     uint64_t completed = 0;
 

@@ -13,7 +13,7 @@
 #include "engine/thresholds.h"
 #include "store/samples.h"
 
-/* Beside the source's QP number or TCP port, so that these keys differ from all others. */
+/* Flags in `source_qpn`, so that a UD or TCP key never equals an RC key. */
 #define KEY_DATAGRAM (1u << 24)
 #define KEY_TCP      (1u << 25)
 
@@ -44,7 +44,7 @@ struct ecn_loop {
     int64_t run_start_ns; /* of the CNPs that have come without a break */
 };
 
-/* Requests that wait to learn whose they are. flow/reuse.c keeps them behind this. */
+/* Totals of the requests that are held back. It is the first member of a struct in flow/reuse.c. */
 struct held_packets {
     uint32_t count;
     uint64_t wire_bytes;
@@ -201,7 +201,7 @@ static inline bool half_is_blind(const struct half *half)
 }
 
 /* For reading only: all zeros for a healthy half, or for NULL. */
-const struct cold *half_colds(const struct half *half);
+const struct cold *cold_or_none(const struct half *half);
 
 static inline struct sighting cold_late(const struct cold *cold)
 {
@@ -258,7 +258,7 @@ static inline bool packet_may_be_nak(const struct roce_packet *packet)
 /* Whether it sends data in a class that can be compared with others'. `half` may be NULL. */
 static inline bool half_has_class(const struct half *half)
 {
-    return half && half->has_data && half->transport != ROCE_TRANSPORT_UD &&
+    return half && half->has_data && !roce_is_datagram(half->transport) &&
            half->carrier != ROCE_CARRIER_INFINIBAND;
 }
 

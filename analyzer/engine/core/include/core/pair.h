@@ -3,10 +3,9 @@
 #define CORE_PAIR_H
 
 #include "dissector/icrc.h"
+#include "engine/caps.h"
 #include "store/list.h"
 #include "store/sighting.h"
-
-#define PATH_FEW_PORTS 8
 
 struct icrc_failures {
     struct sighting packets; /* its frame is the first with a known mistake, if any has one */

@@ -156,7 +156,7 @@ void step_tell_resend(struct step *step, struct half *half);
 /* A refused connection gives its number back, and is no longer listed. */
 void step_withdraw(const struct step *step, struct half *half);
 
-/* Never NULL: when memory is short, a scrap that is never reported. */
+/* If memory is short, this returns a shared dummy whose counts are ignored. */
 struct cold *step_cold(const struct step *step, struct half *half);
 
 void shard_destroy(struct shard *shard);

@@ -8,15 +8,18 @@
 
 #include "core/step.h"
 
-/* A layer's state for a half begins with this. */
+/* A layer's state for a half begins with this, and the layer sets `ops`. */
 struct upper {
     const struct upper_ops *ops;
 };
 
-/* Beyond `take_send`, each is called only if the half, or its peer, has this layer's state. */
+/*
+ * None may be NULL. `on_service` and `take_send` are called before the layer has any state, and
+ * create it. The rest are called only if the half, or its peer, has that state.
+ */
 struct upper_ops {
     enum roce_protocol protocol;
-    /* A connection request has named the protocol. */
+    /* A connection request has named the protocol, which `client->protocol` now holds. */
     void (*on_service)(struct step *step, struct half *client, struct roce_service service);
     /* Any SEND of a connection that no other layer has. False if it is none of this protocol's. */
     bool (*take_send)(struct step *step, struct half *half, const struct message_event *event);

@@ -51,7 +51,7 @@ struct flows {
     struct other_counts tcp_ports;
     struct census census;
     struct sighting copies;
-    uint64_t first_original; /* of those */
+    uint64_t first_original; /* the frame that the first copy repeats */
 };
 
 /* The frames that prepared packets were made from. */

@@ -26,7 +26,7 @@ struct capture_state {
     const struct roce_capture_counts *counts;
     struct census census;
     struct sighting copies;
-    uint64_t first_original; /* of those */
+    uint64_t first_original; /* the frame that the first copy repeats */
     bool copies_are_usual;   /* between some two hosts */
     /* For each interface of a tap, the set of those that carry the other direction. */
     uint64_t opposite[SET_BITS];

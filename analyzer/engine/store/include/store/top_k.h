@@ -3,8 +3,7 @@
 #define STORE_TOP_K_H
 
 #include "dissector/address.h"
-
-#define TOP_K 8
+#include "engine/caps.h"
 
 /* All zeros is empty. */
 struct top_k {

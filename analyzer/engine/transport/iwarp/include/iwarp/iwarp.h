@@ -17,11 +17,11 @@ struct inkling {
 };
 
 struct inklings {
-    struct inkling flows[64];
+    struct inkling flows[INKLINGS];
 };
 
 /* Whether the step's segment shows a TCP connection to be iWARP. */
-bool iwarp_recognises(const struct step *step, struct inklings *inklings);
+bool iwarp_probe_segment(const struct step *step, struct inklings *inklings);
 /* Gives the two new halves their streams. `half` sent the segment. False if memory is short. */
 bool iwarp_open(const struct step *step, struct half *half, struct half *peer);
 
