@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 
 add_executable(rocescope
   compare_command.c
+  crew.c
   dump_command.c
   extract_command.c
   extract_file.c
@@ -21,6 +22,12 @@ add_executable(rocescope
   privileges.c
   progress.c
   report_command.c
+  report_files.c
+  report_groups.c
+  report_listing.c
+  report_points.c
+  report_reading.c
+  report_result.c
   report_window.c
   settings.c
   shortage.c
@@ -32,4 +39,4 @@ add_executable(rocescope
 set_target_properties(rocescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(rocescope PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rocescope PRIVATE Threads::Threads roce_capture roce_live roce_monitor
-                      roce_clock roce_compare roce_extract roce_pipeline roce_report roce_tui)
+                      roce_clock roce_compare roce_extract roce_pipeline roce_report roce_summary roce_tui)

@@ -121,7 +121,7 @@ static bool reopen(struct compare *compare, enum roce_side which, struct roce_ca
 static bool open_tap(void *context, enum roce_side which, struct roce_pipeline_source *source)
 {
     struct compare *compare = context;
-    struct roce_capture_error error = {"out of memory"};
+    struct roce_capture_error error = {.message = "out of memory"};
 
     if (reopen(compare, which, &error)) {
         *source = roce_timekeeper_source(compare->taps[which].timekeeper);

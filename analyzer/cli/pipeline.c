@@ -52,7 +52,8 @@ struct run {
     const struct roce_engine *engine;
     struct progress progress;
     uint64_t packets;
-    bool drains; /* an interrupt ends pipes by itself, and what they gave cannot be read again */
+    uint64_t bytes; /* that the joint progress knows of */
+    bool drains;    /* an interrupt ends pipes by itself, and what they gave cannot be read again */
 };
 
 static void on_packet(void *context, const struct roce_packet *packet,
@@ -70,6 +71,11 @@ static bool on_batch(void *context, const struct roce_batch *batch)
 
     run->packets += batch->count;
     progress_update(&run->progress, batch->progress, run->packets);
+    if (hooks->joint)
+        joint_progress_add(hooks->joint,
+                           batch->progress.done - ROCE_MIN(run->bytes, batch->progress.done),
+                           batch->count);
+    run->bytes = batch->progress.done;
     if (has_run_short(run->engine))
         return false;
     if (hooks->between_batches && !hooks->between_batches(hooks->context))
@@ -89,7 +95,8 @@ static bool describe_inputs(struct pipeline *pipeline)
         .ignored = settings->engine.ignored,
         .icrc_skipped = settings->decode.skip_crc,
         .interrupted = was_interrupted(),
-        .out_of_memory = roce_engine_out_of_memory(pipeline->engine),
+        .out_of_memory = roce_engine_out_of_memory(pipeline->engine) ||
+                         roce_pipeline_lost_frames(pipeline->stages),
     };
     if (unusable || !roce_describe_reader(pipeline->reader, inputs)) {
         fail("%s", unusable ? unusable : "out of memory");
@@ -105,8 +112,8 @@ static void set_faults(struct pipeline *pipeline, const struct roce_clock_faults
 {
     pipeline->faults = *faults;
     roce_engine_set_clock_faults(pipeline->engine, faults);
-    if (pipeline->companion)
-        roce_engine_set_clock_faults(pipeline->companion, faults);
+    if (pipeline->hooks->on_faults)
+        pipeline->hooks->on_faults(pipeline->hooks->context, faults);
 }
 
 static void on_faults(void *context, const struct roce_clock_faults *faults)
@@ -133,16 +140,38 @@ static struct roce_timekeeper *new_timekeeper(struct pipeline *pipeline,
     });
 }
 
+static void run_guarded(const struct pipeline *pipeline)
+{
+    catch_interrupts(pipeline->settings->paths, pipeline->settings->path_count);
+    void *reserve = hold_reserve();
+    roce_pipeline_run(pipeline->stages);
+    release_reserve(reserve);
+    release_interrupts();
+}
+
+static void finish(struct pipeline *pipeline)
+{
+    const struct pipeline_hooks *hooks = pipeline->hooks;
+
+    if (hooks->on_end && hooks->on_end(hooks->context))
+        roce_timekeeper_allow_offsets(pipeline->timekeeper);
+    set_faults(pipeline, roce_timekeeper_conclude(pipeline->timekeeper));
+    pipeline->stopped_ns = roce_finish_at_stop(
+        pipeline->engine, roce_pipeline_facts(pipeline->stages, 0).stopped_ns, &pipeline->faults);
+    pipeline->hooks = NULL;
+}
+
 bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
 {
     const struct settings *settings = pipeline->settings;
     struct run run = {
         .hooks = hooks,
         .engine = pipeline->engine,
-        .progress = progress_start(!hooks->hide_progress),
+        .progress = progress_start(!hooks->hide_progress && !hooks->joint),
         .drains = count_pipes(settings->paths, settings->path_count) == settings->path_count,
     };
 
+    pipeline->hooks = hooks;
     if (!pipeline->timekeeper)
         pipeline->timekeeper = new_timekeeper(pipeline, hooks);
     if (pipeline->timekeeper)
@@ -152,19 +181,18 @@ bool pipeline_run(struct pipeline *pipeline, const struct pipeline_hooks *hooks)
             .decode = settings->decode,
             .threads = settings->threads ? settings->threads : roce_default_threads(),
             .hooks = {&run, hooks->packet ? on_packet : NULL, on_batch},
+            .points = hooks->points,
         });
     if (!pipeline->stages) {
         fail("out of memory");
         return false;
     }
-    catch_interrupts(settings->paths, settings->path_count);
-    void *reserve = hold_reserve();
-    roce_pipeline_run(pipeline->stages);
-    release_reserve(reserve);
-    release_interrupts();
+    if (hooks->joint)
+        roce_pipeline_run(pipeline->stages);
+    else
+        run_guarded(pipeline);
     progress_clear(&run.progress);
-    set_faults(pipeline, roce_timekeeper_conclude(pipeline->timekeeper));
-    roce_engine_finish(pipeline->engine);
+    finish(pipeline);
     return describe_inputs(pipeline);
 }
 
@@ -197,9 +225,8 @@ void warn_of_clock(const struct roce_clock_faults *faults, const char *remark)
     }
 }
 
-enum exit_status pipeline_conclude(const struct pipeline *pipeline)
+enum exit_status conclude_inputs(const struct roce_inputs *inputs)
 {
-    const struct roce_inputs *inputs = &pipeline->inputs;
     for (size_t i = 0; i < inputs->file_count; i++)
         if (inputs->files[i].problem)
             warning("%s", inputs->files[i].problem);
@@ -208,4 +235,9 @@ enum exit_status pipeline_conclude(const struct pipeline *pipeline)
     if (inputs->out_of_memory)
         warning("memory ran out, so the figures are incomplete; try a lower --max-connections");
     return roce_inputs_complete(inputs) ? STATUS_DONE : STATUS_INCOMPLETE;
+}
+
+enum exit_status pipeline_conclude(const struct pipeline *pipeline)
+{
+    return conclude_inputs(&pipeline->inputs);
 }

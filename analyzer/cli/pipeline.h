@@ -4,8 +4,11 @@
 
 #include "clock/timekeeper.h"
 #include "pipeline/pipeline.h"
+#include "progress.h"
 #include "report/report.h"
 #include "settings.h"
+
+struct pipeline_hooks;
 
 struct pipeline {
     const struct settings *settings;
@@ -13,9 +16,10 @@ struct pipeline {
     struct roce_engine *engine;
     struct roce_pipeline *stages;       /* once it runs */
     struct roce_inputs inputs;          /* once it has run */
-    struct roce_engine *companion;      /* NULL, or another engine that must know of the clock */
+    const struct pipeline_hooks *hooks; /* while it runs */
     struct roce_timekeeper *timekeeper; /* once it runs */
     struct roce_clock_faults faults;    /* once it has run */
+    int64_t stopped_ns;                 /* once it has run: its own engine's capture, or 0 */
     bool is_sorted;                     /* it has started over */
 };
 
@@ -27,6 +31,13 @@ struct pipeline_hooks {
                    const struct roce_verdict *verdict);
     /* Runs after each batch, so before any wait for more input. False stops the run. */
     bool (*between_batches)(void *context);
+    /* For other engines than the pipeline's own. It runs while no batch is under way. */
+    void (*on_faults)(void *context, const struct roce_clock_faults *faults);
+    /* Runs at the input's end, before the clock is judged. True if it held several points. */
+    bool (*on_end)(void *context);
+    struct roce_pipeline_points points;
+    /* For one of several runs, whose caller catches interrupts and keeps memory in reserve. */
+    struct joint_progress *joint;
     bool hide_progress;
     bool keeps_times; /* as the files have them, whatever is wrong with the clock */
 };
@@ -51,6 +62,7 @@ bool pipeline_start_over(struct pipeline *pipeline);
 void warn_of_clock(const struct roce_clock_faults *faults, const char *remark);
 
 /* Warns of whatever kept the run from being complete. STATUS_DONE or STATUS_INCOMPLETE. */
+enum exit_status conclude_inputs(const struct roce_inputs *inputs);
 enum exit_status pipeline_conclude(const struct pipeline *pipeline);
 
 #endif

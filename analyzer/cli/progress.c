@@ -61,3 +61,14 @@ void progress_clear(struct progress *progress)
         fputs(ERASE_LINE, stderr);
     progress->shown = false;
 }
+
+void joint_progress_add(struct joint_progress *joint, uint64_t bytes, uint64_t packets)
+{
+    if (!joint->bar.enabled)
+        return;
+    pthread_mutex_lock(&joint->lock);
+    joint->bytes.done += bytes;
+    joint->packets += packets;
+    progress_update(&joint->bar, joint->bytes, joint->packets);
+    pthread_mutex_unlock(&joint->lock);
+}

@@ -2,6 +2,8 @@
 #ifndef ROCE_CLI_PROGRESS_H
 #define ROCE_CLI_PROGRESS_H
 
+#include <pthread.h>
+
 #include "capture/reader.h"
 
 struct progress {
@@ -13,5 +15,15 @@ struct progress {
 struct progress progress_start(bool wanted);
 void progress_update(struct progress *progress, struct roce_progress bytes, uint64_t packets);
 void progress_clear(struct progress *progress);
+
+/* One bar for runs on several threads. */
+struct joint_progress {
+    pthread_mutex_t lock;
+    struct progress bar;
+    struct roce_progress bytes;
+    uint64_t packets;
+};
+
+void joint_progress_add(struct joint_progress *joint, uint64_t bytes, uint64_t packets);
 
 #endif

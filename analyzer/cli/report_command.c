@@ -1,8 +1,6 @@
 /* rocescope report */
 #include "output.h"
-#include "pipeline.h"
-#include "report/series.h"
-#include "report_window.h"
+#include "report_result.h"
 
 static void write_text(struct roce_printer *printer, const struct roce_report *report,
                        const struct roce_series *series)
@@ -23,6 +21,7 @@ static const struct roce_writer formats[] = {
     {"json", ROCE_SERIES_NONE, write_json},
     {"csv", ROCE_SERIES_NONE, NULL}, /* each table has its own writer */
     {"html", ROCE_SERIES_PACKETS, roce_report_html},
+    {"summary", ROCE_SERIES_NONE, NULL}, /* is of the points, and not of the report */
 };
 
 struct report_options {
@@ -31,6 +30,7 @@ struct report_options {
     struct roce_order order;         /* without a name unless given */
     size_t top;
     enum roce_severity fail_on;
+    struct grouping_options grouping;
     bool verbose;
 };
 
@@ -98,139 +98,122 @@ static const char *set_fail_on(void *target, const char *value)
     return problem;
 }
 
+static const char *add_point(void *target, const char *value)
+{
+    return add_given_point(&((struct report_options *)target)->grouping, value);
+}
+
+static const char *set_one_point(void *target, const char *value)
+{
+    (void)value;
+    ((struct report_options *)target)->grouping.is_one_point = true;
+    return NULL;
+}
+
 struct job {
     struct report_options options;
+    struct settings settings;
     const struct roce_writer *writer;
-    struct roce_series *series; /* NULL unless the writer needs any */
-    struct roce_selection graphed;
-    struct pipeline pipeline;
-    struct report_window window;    /* all zeros without --from or --to */
-    struct roce_snapshot *snapshot; /* of the whole capture */
-    struct roce_point point;
-    struct roce_fabric *fabric;
+    struct given_files files;
+    struct groups groups;
+    struct request request;
+    struct points points;
+    struct report_result result;
 };
 
-/* Returns whether a finding reaches --fail-on. */
-static bool write_report(struct output *output, const struct job *job,
-                         const struct roce_scope *scope)
+static enum roce_severity worst_severity(const struct roce_report *report)
 {
-    const struct roce_snapshot *snapshot = scope->snapshot;
-    const struct pipeline *pipeline = &job->pipeline;
+    enum roce_severity worst = roce_scope_severity(&report->scope);
+
+    for (size_t i = 0; i < report->fabric->cause_count; i++)
+        if (roce_scope_has_cause(&report->scope, &report->fabric->causes[i]))
+            worst = ROCE_MAX(worst, report->fabric->causes[i].severity);
+    return worst;
+}
+
+/* Returns whether a finding or a cause reaches --fail-on. */
+static bool write_report(struct output *output, const struct job *job)
+{
     const struct report_options *options = &job->options;
-    const struct roce_selection *selection = &pipeline->settings->selection;
-    struct roce_report report = {
-        .scope = *scope,
-        .fabric = job->fabric,
-        .inputs = pipeline->inputs,
-        .order = options->order.name ? &options->order : NULL,
-        .top = options->top,
-        .color = output->color,
-        .brief = !options->verbose && !options->top && !options->order.name,
-        .width = output->width,
-    };
-    if (job->series)
-        roce_series_finish(job->series, &report.scope);
-    job->writer->write(&output->printer, &report, job->series);
-    if (roce_selection_narrows(selection) && report.scope.connection_count == 0)
+    struct roce_report report = job->result.report;
+    const struct roce_snapshot *snapshot = report.scope.snapshot;
+
+    report.order = options->order.name ? &options->order : NULL;
+    report.top = options->top;
+    report.color = output->color;
+    report.brief = !options->verbose && !options->top && !options->order.name;
+    report.width = output->width;
+    if (job->writer->write)
+        job->writer->write(&output->printer, &report, job->result.series);
+    if (roce_selection_narrows(&job->settings.selection) && report.scope.connection_count == 0)
         warning("no connection matches the selection");
     if (options->fail_on != ROCE_SEVERITY_NONE && roce_has_untimed_pauses(snapshot) &&
         !(snapshot->withheld & ROCE_WITHHELD_SHARES))
         warning("--fail-on cannot judge these pauses in full without --link-speed");
-    return options->fail_on != ROCE_SEVERITY_NONE &&
-           roce_scope_severity(&report.scope) >= options->fail_on;
+    return options->fail_on != ROCE_SEVERITY_NONE && worst_severity(&report) >= options->fail_on;
 }
 
-static void discard_results(struct job *job)
+static bool is_summary_format(const struct job *job)
 {
-    roce_fabric_free(job->fabric);
-    job->fabric = NULL;
-    roce_snapshot_free(job->snapshot);
-    roce_series_destroy(job->series);
-    report_window_close(&job->window);
-    job->snapshot = NULL;
-    job->series = NULL;
+    return strcmp(job->writer->name, "summary") == 0;
 }
 
-/* False if memory is short. */
-static bool subscribe(struct job *job, struct pipeline_hooks *hooks)
+/* A summary is written before the fabric is made, which would change a lone point's findings. */
+static bool find_result(struct job *job, struct output *output)
 {
-    const struct settings *settings = job->pipeline.settings;
-    struct roce_engine *of_figures = job->pipeline.engine;
+    const struct settings *settings = &job->settings;
 
-    if (window_narrows(&settings->window)) {
-        if (!report_window_open(&job->window, &job->pipeline, hooks))
-            return false;
-        of_figures = job->window.engine;
-    }
-    if (job->writer->needs == ROCE_SERIES_NONE)
-        return true;
-    job->series = roce_series_create(job->writer->needs, &job->graphed, &settings->decode);
-    return job->series && roce_series_subscribe(job->series, of_figures);
-}
-
-/* Reads the input once. False after a message. */
-static bool read_through(struct job *job)
-{
-    struct pipeline_hooks hooks = {0};
-
-    if (subscribe(job, &hooks)) {
-        if (!pipeline_run(&job->pipeline, &hooks))
-            return false;
-        job->snapshot = roce_snapshot_take(job->pipeline.engine, ROCE_SNAPSHOT_BORROW);
-    }
-    if (!job->snapshot)
-        fail("out of memory");
-    return job->snapshot != NULL;
-}
-
-/* False after a message. */
-static bool find_scope(struct job *job, struct roce_scope *scope)
-{
-    struct pipeline *pipeline = &job->pipeline;
-
-    if (!read_through(job))
-        return false;
-    if (pipeline_can_do_better(pipeline, job->snapshot)) {
-        discard_results(job);
-        if (!pipeline_start_over(pipeline) || !read_through(job))
-            return false;
-    }
-    if (job->window.engine)
-        return report_window_conclude(&job->window, job->snapshot, scope);
-    const struct roce_inputs *inputs = &pipeline->inputs;
-    job->point = (struct roce_point){inputs->files->name, job->snapshot, inputs->link_speed, 0};
-    if (!job->point.speed && inputs->interface_count)
-        job->point.speed = inputs->interfaces->speed;
-    job->fabric = roce_fabric_new(&job->point, 1);
-    if (!job->fabric) {
-        fail("out of memory");
-        return false;
-    }
-    *scope = roce_scope_of(job->snapshot, &pipeline->settings->selection);
-    return true;
+    job->request = (struct request){settings, &job->groups, &job->files.spool, job->writer->needs,
+                                    .graphed = settings->selection};
+    /* With a window or several points, connections learn their numbers only at the end. */
+    if (window_narrows(&settings->window) || job->groups.count > 1)
+        job->request.graphed.number_count = 0;
+    return points_analyse(&job->points, &job->request, &job->files) &&
+           (!is_summary_format(job) || points_summarise(&job->points, &output->printer)) &&
+           report_result_make(&job->result, &job->points, &job->request);
 }
 
 static enum exit_status analyse(struct job *job)
 {
-    struct pipeline *pipeline = &job->pipeline;
+    struct settings of_output = job->settings;
     struct output output;
-    if (!output_open(&output, pipeline->settings))
+
+    of_output.paths = job->groups.paths;
+    of_output.path_count = job->groups.file_count;
+    if (!output_open(&output, &of_output))
         return STATUS_FAILED;
     if (output.is_terminal && job->writer->write == roce_report_html) {
         output_abandon(&output);
         return fail("will not write a page of HTML to a terminal; add -o report.html");
     }
-    struct roce_scope scope;
-    if (!find_scope(job, &scope)) {
+    if (!find_result(job, &output)) {
         output_abandon(&output);
         return STATUS_FAILED;
     }
-    bool failing = write_report(&output, job, &scope);
+    bool failing = write_report(&output, job);
     if (!output_close(&output))
         return STATUS_FAILED;
 
-    enum exit_status status = pipeline_conclude(pipeline);
+    enum exit_status status = conclude_inputs(&job->points.inputs);
     return status == STATUS_DONE && failing ? STATUS_FINDING : status;
+}
+
+static enum exit_status run_job(struct job *job)
+{
+    const struct report_options *options = &job->options;
+
+    job->writer = &formats[options->format];
+    if (strcmp(job->writer->name, "csv") == 0)
+        job->writer = options->table ? options->table : roce_csv_table_at(0);
+    else if (options->table)
+        return fail("--table needs --format csv");
+    if (window_is_reversed(&job->settings.window))
+        return fail("--from is later than --to");
+    if (!given_files_open(&job->files, &job->settings, &options->grouping) ||
+        !groups_find(&job->groups, &job->files, &job->settings, &options->grouping) ||
+        !given_files_tell_skipped(&job->files))
+        return STATUS_FAILED;
+    return analyse(job);
 }
 
 /* The process is about to end, which frees a large table much faster than walking it does. */
@@ -242,48 +225,37 @@ static enum exit_status analyse(struct job *job)
 
 static enum exit_status run(int argc, char **argv)
 {
-    struct settings settings;
     struct job job = {0};
     enum exit_status status;
-    if (!parse_options(&report_command, argc, argv, &settings, &job.options, &status))
-        return status;
 
-    job.writer = &formats[job.options.format];
-    if (!job.writer->write)
-        job.writer = job.options.table ? job.options.table : roce_csv_table_at(0);
-    else if (job.options.table)
-        return fail("--table needs --format csv");
-
-    if (window_is_reversed(&settings.window))
-        return fail("--from is later than --to");
-
-    /* A window's connections learn their numbers only at the end. */
-    job.graphed = settings.selection;
-    if (window_narrows(&settings.window))
-        job.graphed.number_count = 0;
-
-    status = STATUS_FAILED;
-    if (pipeline_open(&job.pipeline, &settings)) {
-        status = analyse(&job);
-        discard_results(&job);
-        if (CHECKS_LEAKS)
-            pipeline_close(&job.pipeline);
+    if (parse_options(&report_command, argc, argv, &job.settings, &job.options, &status))
+        status = run_job(&job);
+    if (CHECKS_LEAKS) {
+        report_result_free(&job.result);
+        points_close(&job.points);
     }
+    groups_close(&job.groups);
+    given_files_close(&job.files);
+    free(job.options.grouping.points.items);
     return status;
 }
 
 const struct command report_command = {
     .name = "report",
     .summary = "Say what a capture holds, what went wrong in it and what to check",
-    .operands = "FILE...",
+    .operands = "PATH...",
     .description =
-        "Says what a capture holds, what went wrong in it and what to check. A FILE is pcap or "
-        "pcapng, plain\nor compressed; - is standard input. Several are merged by time. Ctrl-C "
+        "Says what a capture holds, what went wrong in it and what to check. A PATH is pcap or "
+        "pcapng, plain\nor compressed, a summary, or a folder of these; - is standard input. "
+        "Files, "
+        "interfaces and mirror\nsessions are grouped into capture points by their traffic. Ctrl-C "
         "gives the report so far.\n\n"
         "A selection narrows the connections, the findings and --fail-on, but not the totals. If "
         "it leaves\none connection, that is shown in full. --from and --to narrow the figures too; "
         "the rest of\nthe capture is still read, so that their edges raise no findings.\n",
     .examples = "  rocescope report capture.pcap\n"
+                "  rocescope report captures/\n"
+                "  rocescope report --point leaf1=tx.pcap,rx.pcap host*.pcap\n"
                 "  rocescope report --link-speed 100G tx.pcapng rx.pcapng\n"
                 "  rocescope report --qp 192.0.2.1/0x14 capture.pcap\n"
                 "  rocescope report --host 192.0.2.0/24 --from 1.5 --to 2 capture.pcap\n"
@@ -297,8 +269,8 @@ const struct command report_command = {
             {"verbose", 'v', NULL,
              "After the verdict, give every section; --top and --sort imply it",
              .apply = set_verbose},
-            {"format", 0, "FORMAT", "text (default), json, csv or html", .apply = set_format,
-             .formats = format_at},
+            {"format", 0, "FORMAT", "text (default), json, csv, html or summary",
+             .apply = set_format, .formats = format_at},
             {"table", 0, "TABLE",
              "For CSV: connections (default), findings, pause, timeline, causes, hosts or points",
              .apply = set_table},
@@ -309,8 +281,12 @@ const struct command report_command = {
              "trouble, id, or a counter's JSON key, such as timeouts",
              .apply = set_order},
             {"fail-on", 0, "SEVERITY",
-             "warning or error: exit with status 1 if a finding is at least this bad",
+             "warning or error: exit with status 1 if a finding or cause is at least this bad",
              .apply = set_fail_on},
+            {"point", 0, "NAME=PATH[,PATH]", "Take these files or folders for one capture point",
+             .apply = add_point},
+            {"one-point", 0, NULL, "Take all input for one capture point, merged by time",
+             .apply = set_one_point},
             {0},
         },
     .shared = {&selection_options, &window_options, &analysis_options, &input_options,

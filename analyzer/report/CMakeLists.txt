@@ -70,6 +70,7 @@ add_library(roce_report STATIC
   src/text_verbs.c
   src/text_verdict.c
   src/typed.c
+  src/window/export.c
   src/window/findings.c
   src/window/labels.c
   src/window/tally.c

@@ -35,6 +35,12 @@ void roce_interfaces_set_drops(struct roce_interface_table *table, uint16_t inde
     mark_changed(table, index);
 }
 
+void roce_interfaces_set_stop(struct roce_interface_table *table, uint16_t index, int64_t time_ns)
+{
+    table->all[index].stopped_ns = time_ns;
+    mark_changed(table, index);
+}
+
 size_t roce_interfaces_take_changes(struct roce_interface_table *table,
                                     struct roce_interface to[ROCE_MAX_INTERFACES])
 {

@@ -18,6 +18,7 @@ struct roce_interface *roce_interfaces_add(struct roce_interface_table *table);
 /* A file may give drops packet by packet, as a running total, or both. The larger figure stands. */
 void roce_interfaces_add_drops(struct roce_interface_table *table, uint16_t index, uint64_t drops);
 void roce_interfaces_set_drops(struct roce_interface_table *table, uint16_t index, uint64_t total);
+void roce_interfaces_set_stop(struct roce_interface_table *table, uint16_t index, int64_t time_ns);
 
 /* Copies those that changed since the last call, and returns their number. */
 size_t roce_interfaces_take_changes(struct roce_interface_table *table,

@@ -100,6 +100,23 @@ static bool take_interface(struct roce_source *source, const struct block *block
     return true;
 }
 
+/* dumpcap gives these times in microseconds, whatever the interface's resolution is. */
+static void take_stop(struct roce_source *source, const struct block *block,
+                      const struct roce_link *link)
+{
+    struct option end = find_option(block, PCAPNG_STATISTICS_OPTIONS, PCAPNG_ISB_ENDTIME);
+    size_t at =
+        end.size == sizeof(uint64_t) ? (size_t)(end.value - block->data) : PCAPNG_STATISTICS_TIME;
+    uint64_t ticks = (uint64_t)field32(block, at) << 32 | field32(block, at + 4);
+    struct roce_clock microseconds = roce_clock_make(DEFAULT_RESOLUTION, 0);
+    int64_t time_ns = roce_clock_ns(&link->clock, ticks);
+
+    if (time_ns < source->last_time_ns / 2)
+        time_ns = roce_clock_ns(&microseconds, ticks);
+    if (time_ns < ROCE_TIME_MAX)
+        roce_interfaces_set_stop(source->interfaces, link->interface, time_ns);
+}
+
 static bool take_statistics(struct roce_source *source, const struct block *block)
 {
     uint32_t id = field32(block, PCAPNG_STATISTICS_INTERFACE);
@@ -111,6 +128,8 @@ static bool take_statistics(struct roce_source *source, const struct block *bloc
     if (stated && id < source->layout.link_count)
         roce_interfaces_set_drops(source->interfaces, source->layout.links[id].interface,
                                   roce_saturating_add(by_interface, by_system));
+    if (id < source->layout.link_count)
+        take_stop(source, block, &source->layout.links[id]);
     return true;
 }
 

@@ -57,6 +57,15 @@ static bool tolerate_in_a_set(struct roce_source *source)
     return source->is_empty || source->info.state == ROCE_SOURCE_DAMAGED;
 }
 
+static bool refuse_source(struct roce_capture_error *error, const struct roce_source *source)
+{
+    if (source->is_foreign || source->is_empty)
+        error->refusal = source->is_empty ? ROCE_REFUSED_AS_EMPTY : ROCE_REFUSED_AS_FOREIGN;
+    else if (source->info.state == ROCE_SOURCE_DAMAGED)
+        error->refusal = ROCE_REFUSED_AS_DAMAGED;
+    return refuse(error, source->problem.message);
+}
+
 static bool open_sources(struct roce_reader *reader, const char *const *paths, size_t count,
                          struct roce_capture_error *error)
 {
@@ -73,14 +82,14 @@ static bool open_sources(struct roce_reader *reader, const char *const *paths, s
         if (roce_source_open(source, paths[i], buffer_bytes))
             any_opened = true;
         else if (!tolerate_in_a_set(source))
-            return refuse(error, source->problem.message);
+            return refuse_source(error, source);
         if (!reader->merge)
             break;
         roce_merge_park(reader->merge, i);
         if (strcmp(paths[i], "-") != 0)
             roce_input_spare_descriptor(&source->input, source->name);
     }
-    return any_opened || refuse(error, reader->sources[0].problem.message);
+    return any_opened || refuse_source(error, &reader->sources[0]);
 }
 
 /* Compiles the filter for the interfaces that are new. Returns the source at fault, or NULL. */
@@ -122,6 +131,7 @@ static bool start(struct roce_reader *reader, const char *const *paths, size_t c
 struct roce_reader *roce_reader_open(const char *const *paths, size_t count, const char *filter,
                                      struct roce_capture_error *error)
 {
+    error->refusal = ROCE_REFUSED_OTHERWISE;
     if (!check_paths(paths, count, error))
         return NULL;
     struct roce_reader *reader = calloc(1, sizeof *reader);
@@ -220,6 +230,14 @@ bool roce_reader_read(struct roce_reader *reader, struct roce_batch *batch)
     if (!roce_reader_take(reader, batch))
         return false;
     roce_reader_complete(reader, batch);
+    return true;
+}
+
+bool roce_reader_skip_to_tail(struct roce_reader *reader, size_t bytes)
+{
+    if (!reader->windows.source || !roce_source_skip_to_tail(reader->windows.source, bytes))
+        return false;
+    reader->windows.source = NULL;
     return true;
 }
 

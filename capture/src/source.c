@@ -120,6 +120,7 @@ static bool refuse_foreign_file(struct roce_source *source)
         return roce_source_unusable(source, "is empty%s", compression ? " once decompressed" : "");
 
     char advice[ADVICE_SIZE];
+    source->is_foreign = true;
     roce_describe_foreign_file(input->at, size, input->seekable ? source->name : NULL, advice,
                                sizeof advice);
     return roce_source_unusable(source, "not a pcap or pcapng file%s%s",
@@ -213,4 +214,21 @@ size_t roce_source_walk(struct roce_source *source, struct roce_frame *frames, s
     if (count)
         source->last_time_ns = frames[count - 1].time_ns;
     return count;
+}
+
+bool roce_source_skip_to_tail(struct roce_source *source, size_t bytes)
+{
+    struct roce_input *input = &source->input;
+    /* pcapng's blocks start at multiples of four. */
+    uint64_t start = (input->file_size - ROCE_MIN(bytes, input->file_size)) & ~UINT64_C(3);
+
+    if (source->info.state != ROCE_SOURCE_READING || start <= roce_input_offset(input))
+        return false;
+    roce_input_suspend(input);
+    input->end_offset = input->bytes_read = start;
+    input->stop_offset = input->file_size;
+    if (roce_input_need(input, bytes))
+        input->at = source->format->guess_record(
+            &source->layout, &(struct roce_walk){input->at, input->end, input->end, 0});
+    return true;
 }

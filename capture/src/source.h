@@ -61,6 +61,7 @@ struct roce_source {
     struct roce_interface_table *interfaces;
     uint32_t index;
     bool is_empty;
+    bool is_foreign;
 
     struct roce_layout layout;
     uint64_t last_number;
@@ -89,6 +90,9 @@ size_t roce_source_read(struct roce_source *source, struct roce_frame *frames, s
 
 /* The same, but it sets the stop itself, so that 0 means the end. */
 size_t roce_source_read_on(struct roce_source *source, struct roce_frame *frames, size_t capacity);
+
+/* As roce_reader_skip_to_tail(), for a plain file. */
+bool roce_source_skip_to_tail(struct roce_source *source, size_t bytes);
 
 /* Runs the format's walk over what is at hand. */
 size_t roce_source_walk(struct roce_source *source, struct roce_frame *frames, size_t capacity);

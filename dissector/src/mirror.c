@@ -110,6 +110,16 @@ static inline void decode_mirrored(const struct roce_decode_options *options,
     }
 }
 
+static inline void name_session(struct roce_packet *packet, uint32_t key, struct mirror mirror)
+{
+    bool is_ipv4 = roce_has_header(packet, ROCE_HEADER_IPV4);
+
+    packet->mirror_session =
+        roce_session_hash(&packet->source, &packet->destination, key ^ mirror.session);
+    packet->mirror_id = (uint16_t)mirror.session;
+    packet->mirror_ip_offset = packet->offsets[is_ipv4 ? ROCE_HEADER_IPV4 : ROCE_HEADER_IPV6];
+}
+
 void roce_decode_gre(const struct roce_decode_options *options, struct roce_packet *packet,
                      struct span span)
 {
@@ -141,13 +151,14 @@ void roce_decode_gre(const struct roce_decode_options *options, struct roce_pack
     if (!need(packet, inner, mirror.size))
         return;
 
+    uint32_t key = flags & GRE_KEY ? roce_be32(span.bytes + key_at) : 0;
     /* Of nested mirrors, only the outermost has all its frames in the capture. */
     if ((flags & GRE_SEQUENCE) && !(packet->flags & ROCE_PACKET_MIRROR_SEQUENCE)) {
-        uint32_t key = flags & GRE_KEY ? roce_be32(span.bytes + key_at) : 0;
         packet->flags |= ROCE_PACKET_MIRROR_SEQUENCE;
         packet->mirror_sequence = roce_be32(span.bytes + sequence_at);
-        packet->mirror_session =
-            roce_session_hash(&packet->source, &packet->destination, key ^ mirror.session);
+        name_session(packet, key, mirror);
+    } else if (mirror.wrapper != ROCE_WRAPPER_GRE && !packet->mirror_session) {
+        name_session(packet, key, mirror);
     }
     decode_mirrored(options, packet, skip(inner, mirror.size), mirror);
 }

@@ -10,6 +10,7 @@ struct roce_timekeeper {
     size_t piles;          /* 0 unless a second reading is planned */
     struct sorter *sorter; /* once that has begun */
     bool has_told;         /* its engine of the faults */
+    bool allows_offsets;
 };
 
 struct roce_timekeeper *roce_timekeeper_new(const struct roce_timekeeper_options *options)
@@ -54,10 +55,16 @@ struct roce_pipeline_source roce_timekeeper_source(struct roce_timekeeper *keepe
     return mender_source(keeper->mender);
 }
 
+void roce_timekeeper_allow_offsets(struct roce_timekeeper *keeper)
+{
+    keeper->allows_offsets = true;
+}
+
 static void weigh(struct roce_timekeeper *keeper, struct witness *witness)
 {
     offsets_destroy(&keeper->offsets);
-    offsets_find(witness, &keeper->offsets);
+    if (!keeper->allows_offsets)
+        offsets_find(witness, &keeper->offsets);
     keeper->faults = keeper->mender->faults;
     if (keeper->offsets.largest_ns)
         blame_offset(&keeper->faults, &keeper->offsets);
@@ -123,8 +130,9 @@ bool roce_timekeeper_plan(struct roce_timekeeper *keeper, const struct roce_snap
 
     if (keeper->piles || !can_read_again(keeper))
         return false;
-    if (offsets->largest_ns || (offsets->answers < CLOCK_EVIDENCE && answers_go_astray(snapshot) &&
-                                witness_saw_both_directions(&keeper->mender->witness)))
+    if (offsets->largest_ns ||
+        (!keeper->allows_offsets && offsets->answers < CLOCK_EVIDENCE &&
+         answers_go_astray(snapshot) && witness_saw_both_directions(&keeper->mender->witness)))
         weigh_all_frames(keeper);
     if (offsets->largest_ns || faults[ROCE_CLOCK_ORDER].count)
         keeper->piles = count_piles(&keeper->options, offsets);

@@ -143,6 +143,11 @@ void roce_engine_set_capture_drops(struct roce_engine *engine, uint64_t drops)
     engine->point.links.timeline.capture_drops |= drops != 0;
 }
 
+void roce_engine_share_stream(struct roce_engine *engine)
+{
+    engine->point.links.shares_stream = true;
+}
+
 void roce_engine_set_clock_faults(struct roce_engine *engine,
                                   const struct roce_clock_faults *faults)
 {

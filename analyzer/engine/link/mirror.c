@@ -47,7 +47,7 @@ void links_on_mirror_run(struct links *links, const struct roce_frame *frame, ui
     /* Frames that a filter took out leave gaps too, so no gap across one counts. */
     uint64_t filtered = frame->number - counted;
 
-    links->skips += filtered != links->filtered;
+    links->skips += filtered != links->filtered && !links->shares_stream;
     links->filtered = filtered;
     if (!session) {
         links->over_limit[ROCE_LIMIT_ERSPAN] += run.frames;

@@ -15,7 +15,7 @@ static void deliver_occurrence(struct point *point, const struct roce_event *eve
 {
     const struct raised *raised = (const struct raised *)event->occurrence;
     struct roce_digest digest =
-        digest_of(&raised->occurrence, numbering_of_flow(&point->numbering, event->flow));
+        roce_digest_of(&raised->occurrence, numbering_of_flow(&point->numbering, event->flow));
     struct roce_event numbered = *event;
 
     finding_table_add(&point->findings, &digest, raised->first_on_connection);

@@ -34,7 +34,7 @@ void digests_add(struct digests *digests, const struct roce_digest *digest)
             sum && table_insert(&digests->index, hash_of(key->flow, key->kind), slot) ? sum : NULL;
     }
     if (sum)
-        digest_add(sum, digest);
+        roce_digest_add(sum, digest);
     digests->out_of_memory |= !sum;
 }
 

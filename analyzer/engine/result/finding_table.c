@@ -19,7 +19,7 @@ static bool is_worse(const struct roce_occurrence *a, const struct roce_occurren
     return a->count != b->count ? a->count > b->count : a->frames[0] < b->frames[0];
 }
 
-struct roce_digest digest_of(const struct roce_occurrence *occurrence, uint32_t number)
+struct roce_digest roce_digest_of(const struct roce_occurrence *occurrence, uint32_t number)
 {
     struct roce_digest digest = {*occurrence,         1,
                                  occurrence->count,   occurrence->time_ns,
@@ -29,7 +29,7 @@ struct roce_digest digest_of(const struct roce_occurrence *occurrence, uint32_t 
     return digest;
 }
 
-void digest_add(struct roce_digest *sum, const struct roce_digest *more)
+void roce_digest_add(struct roce_digest *sum, const struct roce_digest *more)
 {
     if (!sum->occurrences) {
         *sum = *more;
@@ -81,7 +81,7 @@ void finding_table_add(struct finding_table *table, const struct roce_digest *di
         table->out_of_memory = true;
         return;
     }
-    digest_add(&(*tally)->all, digest);
+    roce_digest_add(&(*tally)->all, digest);
     if (digest->worst.has_hosts)
         count_hosts(*tally, &digest->worst, digest->count);
     (*tally)->connections += first_on_connection;

@@ -99,6 +99,9 @@ bool roce_snapshot_gather_findings(struct roce_snapshot *snapshot)
 {
     struct finding_table table = {0};
 
+    while (snapshot->finding_count)
+        free(snapshot->findings[--snapshot->finding_count].connections);
+    free(snapshot->findings);
     for (size_t i = 0; i < snapshot->digest_count; i++)
         finding_table_add(&table, &snapshot->digests[i], false);
     bool gathered =

@@ -20,8 +20,8 @@ static void on_reviewed(void *context, const struct roce_event *event)
     struct taking *taking = context;
 
     const struct raised *raised = (const struct raised *)event->occurrence;
-    struct roce_digest digest =
-        digest_of(event->occurrence, numbering_of_flow(&taking->point->numbering, event->flow));
+    struct roce_digest digest = roce_digest_of(
+        event->occurrence, numbering_of_flow(&taking->point->numbering, event->flow));
 
     finding_table_add(&taking->findings, &digest, raised->first_on_connection);
     digests_add(&taking->digests, &digest);

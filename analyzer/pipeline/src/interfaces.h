@@ -12,6 +12,10 @@ struct roce_interfaces {
     struct roce_interface all[ROCE_MAX_INTERFACES];
 };
 
+/* Tells an engine of their links and speeds. */
+void roce_interfaces_introduce(const struct roce_interface *interfaces, size_t count,
+                               struct roce_engine *engine);
+
 /* Takes in what has changed, and passes it on to `engine` unless that is NULL. */
 void roce_interfaces_update(struct roce_interfaces *known, const struct roce_interface *changed,
                             size_t count, struct roce_engine *engine);

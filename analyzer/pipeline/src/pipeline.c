@@ -18,13 +18,19 @@ static void show_packet(void *context, const struct roce_event *event)
     hooks->on_packet(hooks->context, packet, verdict);
 }
 
+bool roce_pipeline_subscribe(struct roce_pipeline *pipeline, struct roce_engine *engine)
+{
+    const struct roce_subscriber packets = {ROCE_EVENT_BIT(ROCE_EVENT_PACKET), show_packet,
+                                            pipeline};
+
+    return !pipeline->options.hooks.on_packet || roce_engine_subscribe(engine, &packets);
+}
+
 /* Gives each worker a batch of this engine's, or changes nothing. */
 static bool attach(struct roce_pipeline *pipeline, struct roce_engine *engine)
 {
     struct roce_engine_batch *batches[ROCE_MAX_THREADS] = {0};
-    const struct roce_subscriber packets = {ROCE_EVENT_BIT(ROCE_EVENT_PACKET), show_packet,
-                                            pipeline};
-    bool attached = !pipeline->options.hooks.on_packet || roce_engine_subscribe(engine, &packets);
+    bool attached = roce_pipeline_subscribe(pipeline, engine);
 
     for (unsigned i = 0; attached && i < pipeline->worker_count; i++) {
         batches[i] = roce_engine_batch_new(engine);
@@ -44,8 +50,25 @@ static bool attach(struct roce_pipeline *pipeline, struct roce_engine *engine)
     return attached;
 }
 
+/* Most of this is never touched, so only what has to be is cleared. */
+static bool equip_for_points(struct roce_pipeline *pipeline)
+{
+    pipeline->shares = calloc(1, sizeof *pipeline->shares);
+    for (unsigned i = 0; i < pipeline->worker_count; i++) {
+        struct roce_division *division = malloc(sizeof *division);
+
+        if (!division)
+            return false;
+        memset(division->analyses, 0, sizeof division->analyses);
+        pipeline->workers[i].division = division;
+    }
+    return pipeline->shares != NULL;
+}
+
 static bool equip(struct roce_pipeline *pipeline)
 {
+    if (pipeline->options.points.router && !equip_for_points(pipeline))
+        return false;
     for (unsigned i = 0; i < pipeline->worker_count; i++) {
         struct roce_worker *worker = &pipeline->workers[i];
 
@@ -85,6 +108,8 @@ void roce_pipeline_free(struct roce_pipeline *pipeline)
 {
     if (!pipeline)
         return;
+    roce_shares_clear(pipeline);
+    free(pipeline->shares);
     for (unsigned i = 0; i < pipeline->worker_count; i++) {
         struct roce_worker *worker = &pipeline->workers[i];
 
@@ -92,6 +117,7 @@ void roce_pipeline_free(struct roce_pipeline *pipeline)
             roce_engine_batch_free(worker->analysis);
         roce_batch_free(worker->batch);
         free(worker->packets);
+        free(worker->division);
     }
     roce_turns_destroy(&pipeline->turns);
     free(pipeline);
@@ -114,6 +140,8 @@ const struct roce_batch *roce_pipeline_read(struct roce_pipeline *pipeline)
     if (pipeline->ended)
         return NULL;
     pipeline->batches_read++;
+    if (batch->count)
+        pipeline->last_ns[0] = batch->frames[batch->count - 1].time_ns;
     if (source->complete)
         source->complete(source->context, batch);
     for (size_t i = 0; i < batch->changed_interface_count; i++)
@@ -135,6 +163,8 @@ bool roce_pipeline_replace_engine(struct roce_pipeline *pipeline, struct roce_en
 {
     if (!attach(pipeline, engine))
         return false;
+    roce_shares_clear(pipeline);
+    memset(pipeline->last_ns, 0, sizeof pipeline->last_ns);
     pipeline->told.drops = 0;
     roce_interfaces_update(&pipeline->told, pipeline->told.all, pipeline->told.count, engine);
     return true;
@@ -143,7 +173,9 @@ bool roce_pipeline_replace_engine(struct roce_pipeline *pipeline, struct roce_en
 void roce_pipeline_change_interface(struct roce_pipeline *pipeline,
                                     const struct roce_interface *interface)
 {
-    roce_interfaces_update(&pipeline->told, interface, 1, pipeline->options.engine);
+    if (pipeline->options.points.router)
+        roce_router_learn(pipeline->options.points.router, interface);
+    roce_shares_update(pipeline, interface, 1, NULL);
     roce_interfaces_update(&pipeline->delivered, interface, 1, NULL);
 }
 
@@ -155,4 +187,27 @@ const struct roce_interface *roce_pipeline_interfaces(const struct roce_pipeline
 uint64_t roce_pipeline_drops(const struct roce_pipeline *pipeline)
 {
     return pipeline->delivered.drops;
+}
+
+size_t roce_pipeline_point(const struct roce_pipeline *pipeline)
+{
+    return pipeline->point;
+}
+
+bool roce_pipeline_lost_frames(const struct roce_pipeline *pipeline)
+{
+    return pipeline->lost_frames;
+}
+
+int64_t roce_finish_at_stop(struct roce_engine *engine, int64_t stopped_ns,
+                            const struct roce_clock_faults *faults)
+{
+    const struct roce_clock_fault *of = faults->of;
+
+    if (of[ROCE_CLOCK_OFFSET].count || of[ROCE_CLOCK_STEP].count || of[ROCE_CLOCK_STRAY].count)
+        stopped_ns = 0;
+    if (stopped_ns)
+        roce_engine_advance(engine, stopped_ns);
+    roce_engine_finish(engine);
+    return stopped_ns;
 }

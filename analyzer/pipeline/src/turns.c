@@ -95,6 +95,11 @@ static void keep_trying(struct roce_turns *turns, struct roce_turn *turn, attemp
         is_over = doze(turns, turn, attempt_once);
 }
 
+void roce_turn_begin(struct roce_turns *turns, struct roce_turn turn)
+{
+    turns->serving[turn.stage].ticket = turn.ticket;
+}
+
 void roce_turn_await(struct roce_turns *turns, struct roce_turn turn)
 {
     keep_trying(turns, &turn, try_stage);

@@ -13,6 +13,7 @@
 /* The shards are the stages from 0 on. */
 enum roce_stage {
     ROCE_STAGE_TAKE = ROCE_SHARDS,
+    ROCE_STAGE_PLACE, /* only for a stream that has several channels */
     ROCE_STAGE_LINKS,
     ROCE_STAGE_DELIVER,
     ROCE_STAGES,
@@ -38,6 +39,9 @@ struct roce_turns {
 
 void roce_turns_init(struct roce_turns *turns, bool spins);
 void roce_turns_destroy(struct roce_turns *turns);
+
+/* For a stage that has served no ticket so far: this one is its first. */
+void roce_turn_begin(struct roce_turns *turns, struct roce_turn turn);
 
 /* Waits until a stage that is no shard serves the ticket. */
 void roce_turn_await(struct roce_turns *turns, struct roce_turn turn);

@@ -6,6 +6,10 @@ _Static_assert(ROCE_BATCH_FRAMES <= ROCE_ENGINE_BATCH_MAX, "the engine must take
 /* scripts/bench tells work that runs in parallel by the names of these functions in call stacks. */
 #define PARALLEL __attribute__((noinline))
 
+#define FOR_EACH_PART(part, worker)                                                                \
+    for (struct roce_part *part = (worker)->parts; part < (worker)->parts + (worker)->part_count;  \
+         part++)
+
 static void await_turn(struct roce_worker *worker, enum roce_stage stage)
 {
     roce_turn_await(&worker->pipeline->turns, (struct roce_turn){worker->ticket, stage});
@@ -32,6 +36,17 @@ static void add_thread(struct roce_pipeline *pipeline)
     pipeline->started += roce_thread_start(&next->thread, run_thread, next) == 0;
 }
 
+static void glance(struct roce_worker *worker)
+{
+    struct roce_pipeline *pipeline = worker->pipeline;
+    struct roce_router *router = pipeline->options.points.router;
+
+    worker->is_routed = router && roce_router_glance(router, worker->batch);
+    if (worker->is_routed && !pipeline->is_routing)
+        roce_turn_begin(&pipeline->turns, (struct roce_turn){worker->ticket, ROCE_STAGE_PLACE});
+    pipeline->is_routing = worker->is_routed;
+}
+
 /* Batches enter the gate in their order, so those inside never wait for one that is kept out. */
 static bool take_batch(struct roce_worker *worker)
 {
@@ -49,10 +64,39 @@ static bool take_batch(struct roce_worker *worker)
     pipeline->ended = !taken;
     if (taken && worker->ticket > 0)
         add_thread(pipeline);
-    if (taken)
+    if (taken) {
         roce_gate_enter(&pipeline->gate);
+        glance(worker);
+    }
     pass_turn(worker, ROCE_STAGE_TAKE);
     return taken;
+}
+
+/* Returns the frames, with each point's together. */
+static const struct roce_frame *route(struct roce_worker *worker)
+{
+    struct roce_router *router = worker->pipeline->options.points.router;
+    struct roce_routing *labels = &worker->division->labels;
+
+    roce_router_label(router, worker->batch, labels);
+    await_turn(worker, ROCE_STAGE_PLACE);
+    roce_router_place(router, worker->batch, labels);
+    roce_shares_add_engines(worker->pipeline, labels->point_count);
+    pass_turn(worker, ROCE_STAGE_PLACE);
+    roce_routing_sort(labels, worker->batch);
+    return labels->frames;
+}
+
+static void prepare_whole(struct roce_worker *worker)
+{
+    const struct roce_batch *batch = worker->batch;
+
+    roce_engine_prepare(worker->analysis, &worker->pipeline->options.decode, batch->frames,
+                        batch->count);
+    worker->whole = (struct roce_part){
+        worker->analysis, .last_ns = batch->count ? batch->frames[batch->count - 1].time_ns : 0};
+    worker->parts = &worker->whole;
+    worker->part_count = 1;
 }
 
 PARALLEL static void prepare_batch(struct roce_worker *worker)
@@ -62,10 +106,17 @@ PARALLEL static void prepare_batch(struct roce_worker *worker)
 
     if (options->source.complete)
         options->source.complete(options->source.context, worker->batch);
-    if (worker->analysis)
-        roce_engine_prepare(worker->analysis, &options->decode, batch->frames, batch->count);
+
+    const struct roce_frame *frames = worker->is_routed ? route(worker) : batch->frames;
+    const bool is_divided = worker->is_routed && worker->division->labels.point_count > 1;
+
+    worker->part_count = 0;
+    if (worker->analysis && (!is_divided || options->points.keeps_whole))
+        prepare_whole(worker);
+    if (is_divided)
+        roce_shares_prepare(worker);
     for (size_t i = 0; worker->packets && i < batch->count; i++)
-        roce_decode(&options->decode, &batch->frames[i], &worker->packets[i]);
+        roce_decode(&options->decode, &frames[i], &worker->packets[i]);
 }
 
 /* False if the batch has to be analysed alone. Then it keeps its turn, so that no other follows. */
@@ -75,11 +126,15 @@ static bool follow_links(struct roce_worker *worker)
     const struct roce_batch *batch = worker->batch;
 
     await_turn(worker, ROCE_STAGE_LINKS);
-    roce_interfaces_update(&pipeline->told, batch->changed_interfaces,
-                           batch->changed_interface_count, pipeline->options.engine);
-    if (!roce_engine_follow_links(worker->analysis))
-        return false;
-    pipeline->analyses[worker->ticket % ROCE_MAX_THREADS] = worker->analysis;
+    roce_shares_update(pipeline, batch->changed_interfaces, batch->changed_interface_count,
+                       worker->is_routed ? &worker->division->labels : NULL);
+    FOR_EACH_PART(part, worker)
+    {
+        part->has_followed_links = roce_engine_follow_links(part->analysis);
+        if (!part->has_followed_links)
+            return false;
+    }
+    pipeline->carriers[worker->ticket % ROCE_MAX_THREADS] = worker;
     pass_turn(worker, ROCE_STAGE_LINKS);
     return true;
 }
@@ -90,15 +145,29 @@ PARALLEL static void analyse_shards(struct roce_worker *worker)
     struct roce_pipeline *pipeline = worker->pipeline;
 
     for (struct roce_turn turn; roce_turn_await_shard(&pipeline->turns, worker->ticket, &turn);) {
-        roce_engine_analyse(pipeline->analyses[turn.ticket % ROCE_MAX_THREADS], turn.stage);
+        FOR_EACH_PART(part, pipeline->carriers[turn.ticket % ROCE_MAX_THREADS])
+        roce_engine_analyse(part->analysis, turn.stage);
         roce_turn_pass(&pipeline->turns, turn);
     }
+}
+
+static void turn_to(struct roce_pipeline *pipeline, const struct roce_part *part)
+{
+    pipeline->point = part->point;
+    if (part->last_ns)
+        pipeline->last_ns[part->point] = part->last_ns;
 }
 
 /* With the turn to deliver, so all earlier batches are done. */
 static void analyse_alone(struct roce_worker *worker)
 {
-    roce_engine_feed_alone(worker->analysis);
+    FOR_EACH_PART(part, worker)
+    {
+        turn_to(worker->pipeline, part);
+        for (unsigned shard = 0; part->has_followed_links && shard < ROCE_SHARDS; shard++)
+            roce_engine_analyse(part->analysis, shard);
+        (part->has_followed_links ? roce_engine_deliver : roce_engine_feed_alone)(part->analysis);
+    }
     for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)
         pass_turn(worker, shard);
     pass_turn(worker, ROCE_STAGE_LINKS);
@@ -140,7 +209,11 @@ static void deliver(struct roce_worker *worker, void (*hand_over)(struct roce_wo
 
 static void send_events(struct roce_worker *worker)
 {
-    roce_engine_deliver(worker->analysis);
+    FOR_EACH_PART(part, worker)
+    {
+        turn_to(worker->pipeline, part);
+        roce_engine_deliver(part->analysis);
+    }
 }
 
 void roce_worker_run(struct roce_worker *worker)

@@ -244,6 +244,8 @@ struct timeline_table {
     struct csv csv;
     const struct roce_report *report;
     const struct timeline *timeline;
+    const struct roce_snapshot *snapshot;
+    const char *point; /* NULL unless there are several */
     bool untimed[PAUSE_CLASSES];
 };
 
@@ -258,28 +260,28 @@ static void write_bucket(struct timeline_table *table, const struct bucket *buck
     roce_csv_known(csv, "throughput_bps", roce_rate(bucket->values[COLUMN_WIRE_BYTES], width_ns));
     roce_csv_known(csv, "goodput_bps", roce_rate(bucket->values[COLUMN_GOODPUT_BYTES], width_ns));
     for (enum timeline_column column = 0; column < TIMELINE_COLUMNS; column++) {
-        bool unknown =
-            column >= COLUMN_PAUSED && (table->untimed[column - COLUMN_PAUSED] ||
-                                        !table->report->scope.snapshot->totals.pause_frames);
+        bool unknown = column >= COLUMN_PAUSED && (table->untimed[column - COLUMN_PAUSED] ||
+                                                   !table->snapshot->totals.pause_frames);
         roce_csv_known(csv, roce_column_name(column).text,
                        unknown ? ROCE_UNKNOWN : (int64_t)bucket->values[column]);
     }
+    if (table->point)
+        roce_csv_text(csv, "point", table->point);
     roce_csv_end_row(csv);
 }
 
 /* A stall must show as rows of zeros, but a wild timestamp must not bring years of them. */
-static void write_timeline(struct roce_printer *printer, const struct roce_report *report,
-                           const struct roce_series *series)
+static void write_buckets(struct timeline_table table)
 {
-    const struct roce_snapshot *snapshot = report->scope.snapshot;
-    const struct timeline *timeline = &series->timeline;
-    struct timeline_table table = {{printer, .is_heading = true}, report, timeline, {false}};
+    const struct roce_snapshot *snapshot = table.snapshot;
+    const struct timeline *timeline = table.timeline;
     struct bucket_run run = roce_timeline_main_run(timeline);
     struct bucket empty = {0};
 
     for (size_t i = 0; i < snapshot->pause_count; i++)
         table.untimed[snapshot->pauses[i].priority] |= snapshot->pauses[i].paused_ns < 0;
-    write_bucket(&table, &empty);
+    if (table.csv.is_heading)
+        write_bucket(&table, &empty);
     for (size_t i = 0; i < timeline->count; i++) {
         const struct bucket *bucket = &timeline->buckets[i];
         for (; i > run.first && i < run.end && empty.number < bucket->number; empty.number++)
@@ -287,6 +289,25 @@ static void write_timeline(struct roce_printer *printer, const struct roce_repor
         write_bucket(&table, bucket);
         empty.number = bucket->number + 1;
     }
+}
+
+static void write_timeline(struct roce_printer *printer, const struct roce_report *report,
+                           const struct roce_series *series)
+{
+    const struct roce_point_series *points = report->point_series;
+
+    if (!report->point_series_count)
+        write_buckets((struct timeline_table){{printer, .is_heading = true},
+                                              report,
+                                              &series->timeline,
+                                              .snapshot = report->scope.snapshot});
+    for (size_t i = 0; i < report->point_series_count; i++)
+        write_buckets(
+            (struct timeline_table){{printer, .is_heading = i == 0},
+                                    report,
+                                    &points[i].series->timeline,
+                                    points[i].scope.snapshot,
+                                    .point = report->fabric->points[points[i].point].point->name});
 }
 
 const struct roce_writer *roce_csv_table_at(size_t index)

@@ -14,6 +14,36 @@ static void new_line(struct roce_printer *printer)
     roce_print_char(printer, '\n');
 }
 
+static void write_points_of(struct roce_printer *printer, const struct roce_inputs *inputs,
+                            const struct roce_input_file *file)
+{
+    unsigned formation = 0;
+
+    roce_json_array(printer, "points");
+    for (size_t i = file->first_point; i < file->first_point + file->point_count; i++) {
+        roce_json_string(printer, NULL, inputs->points[i].name);
+        formation |= inputs->points[i].formation;
+    }
+    roce_json_end_array(printer);
+    roce_json_array(printer, "formed_by");
+    for (unsigned bit = 0; bit < ROCE_FORMATIONS; bit++)
+        if (formation >> bit & 1)
+            roce_json_string(printer, NULL, roce_formation_name(bit));
+    roce_json_end_array(printer);
+}
+
+static void write_skipped(struct roce_printer *printer, const struct roce_inputs *inputs)
+{
+    roce_json_array(printer, "skipped");
+    for (size_t i = 0; i < inputs->skipped_count; i++) {
+        roce_json_object(printer, NULL);
+        roce_json_string(printer, "name", inputs->skipped[i].name);
+        roce_json_string(printer, "reason", inputs->skipped[i].reason);
+        roce_json_end_object(printer);
+    }
+    roce_json_end_array(printer);
+}
+
 static void write_inputs(struct roce_printer *printer, const struct roce_inputs *inputs)
 {
     roce_json_array(printer, "files");
@@ -24,9 +54,11 @@ static void write_inputs(struct roce_printer *printer, const struct roce_inputs 
         roce_json_string(printer, "format", file->format);
         roce_json_string(printer, "compression", file->compression);
         roce_json_string(printer, "problem", file->problem);
+        write_points_of(printer, inputs, file);
         roce_json_end_object(printer);
     }
     roce_json_end_array(printer);
+    write_skipped(printer, inputs);
 
     roce_json_array(printer, "interfaces");
     for (size_t i = 0; i < inputs->interface_count; i++) {

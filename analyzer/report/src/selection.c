@@ -133,7 +133,8 @@ bool roce_selection_matches_packet(const struct roce_selection *selection,
 void roce_scope_connection(const struct roce_scope *scope, size_t index,
                            struct roce_connection *connection)
 {
-    const struct roce_label *label = scope->window ? &scope->window->labels[index] : NULL;
+    const struct roce_label *label =
+        scope->window && scope->window->labels ? &scope->window->labels[index] : NULL;
     roce_snapshot_connection(scope->snapshot, label ? label->index : index, connection);
     if (label) {
         connection->number = label->number;

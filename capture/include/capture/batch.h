@@ -15,6 +15,7 @@ struct roce_interface {
     char name[ROCE_INTERFACE_NAME_SIZE]; /* bytes from the file, not escaped; may be empty */
     uint64_t bits_per_second;            /* 0 if unknown */
     uint64_t drops;                      /* packets that the capture has lost so far */
+    int64_t stopped_ns;                  /* when its latest statistics were taken, or 0 */
     uint32_t snap_length;                /* 0 if unlimited */
     uint32_t source;                     /* index among the reader's paths */
     uint16_t index;                      /* as in roce_frame.interface */
@@ -33,7 +34,7 @@ struct roce_progress {
 struct roce_batch {
     const struct roce_frame *frames;
     size_t count; /* from 0 to ROCE_BATCH_FRAMES */
-    /* The interfaces that are new, or whose drop count grew, since the previous batch. */
+    /* The interfaces that are new, or have new statistics, since the previous batch. */
     const struct roce_interface *changed_interfaces;
     size_t changed_interface_count;
     struct roce_progress progress;

@@ -19,6 +19,13 @@
 /* One line that names the file and the cause. File names are in it as given, not escaped. */
 struct roce_capture_error {
     char message[1024];
+    /* Only roce_reader_open() sets this. */
+    enum roce_refusal {
+        ROCE_REFUSED_OTHERWISE,
+        ROCE_REFUSED_AS_FOREIGN,
+        ROCE_REFUSED_AS_EMPTY,
+        ROCE_REFUSED_AS_DAMAGED,
+    } refusal;
 };
 
 enum roce_source_state {
@@ -63,6 +70,12 @@ bool roce_reader_read(struct roce_reader *reader, struct roce_batch *batch);
 void roce_reader_preload(struct roce_reader *reader, struct roce_batch *batch, uint64_t serial);
 bool roce_reader_take(struct roce_reader *reader, struct roce_batch *batch);
 void roce_reader_complete(const struct roce_reader *reader, struct roce_batch *batch);
+
+/*
+ * For a lone, uncompressed file: passes over all but about its last `bytes`, and says whether it
+ * did. Where the next record starts is a guess, so damage that is then met may not be the file's.
+ */
+bool roce_reader_skip_to_tail(struct roce_reader *reader, size_t bytes);
 
 /* Brings pipes to their end, which frees a thread that waits on one. This call may overlap a read.
  */

@@ -204,7 +204,7 @@ struct roce_packet {
     uint32_t length;         /* on the wire, of the innermost frame, by its own headers; no FCS */
     uint32_t payload_length; /* on the wire, without pad and ICRC; for TCP, the segment's data */
     uint32_t icrc;           /* as stored, least significant byte first; 0 if not captured */
-    uint32_t mirror_session; /* a hash of the tunnel's addresses and session id */
+    uint32_t mirror_session; /* a hash of a GRE mirror's addresses and session id */
     uint32_t mirror_sequence;
     uint32_t icrc_offset;  /* for TRANSPORT, unless it is MALFORMED; may lie beyond a cut */
     uint32_t captured_end; /* where the innermost packet's captured bytes end, before any trailer */
@@ -217,6 +217,8 @@ struct roce_packet {
     uint16_t ip_id;
     uint16_t mirrored_offset; /* see roce_mirrored_frame() */
     uint16_t mirrored_link_type;
+    uint16_t mirror_id;        /* the outermost mirror's ERSPAN session id, or 0 */
+    uint16_t mirror_ip_offset; /* of the IP header that carries that mirror; 0 without one */
     uint32_t mirrored_end;
 
     uint8_t kind;

@@ -35,6 +35,9 @@ void roce_timekeeper_free(struct roce_timekeeper *keeper);
 /* Valid until the next rewind. */
 struct roce_pipeline_source roce_timekeeper_source(struct roce_timekeeper *keeper);
 
+/* For a stream of several points. Their clocks may well differ, so no direction is moved. */
+void roce_timekeeper_allow_offsets(struct roce_timekeeper *keeper);
+
 /* Once a reading is over: for the engine, before it finishes. */
 const struct roce_clock_faults *roce_timekeeper_conclude(struct roce_timekeeper *keeper);
 

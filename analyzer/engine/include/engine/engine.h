@@ -44,7 +44,7 @@ void roce_engine_feed(struct roce_engine *engine, const struct roce_packet *pack
                       struct roce_verdict *verdict);
 
 /*
- * The next three belong to the link stage: call them between two frames, or in a batch's turn just
+ * The next four belong to the link stage: call them between two frames, or in a batch's turn just
  * before roce_engine_follow_links().
  *
  * Interfaces with the same `link` share their pause timers, as those of rotated files must. At
@@ -57,6 +57,9 @@ void roce_engine_set_link_speed(struct roce_engine *engine, uint16_t interface, 
 
 /* How many packets the capture has dropped so far, by its own account. */
 void roce_engine_set_capture_drops(struct roce_engine *engine, uint64_t drops);
+
+/* Says that frames whose numbers are left out went to other points, and not into a filter. */
+void roce_engine_share_stream(struct roce_engine *engine);
 
 /* What is known to be wrong with the clock so far. Call it while no batch is under way. */
 void roce_engine_set_clock_faults(struct roce_engine *engine,

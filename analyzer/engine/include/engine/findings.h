@@ -242,6 +242,11 @@ struct roce_spread {
 };
 
 /* All occurrences of one kind. */
+/* `number` is that of the occurrence's connection, or 0. */
+struct roce_digest roce_digest_of(const struct roce_occurrence *occurrence, uint32_t number);
+/* All zeros is an empty sum. */
+void roce_digest_add(struct roce_digest *sum, const struct roce_digest *more);
+
 struct roce_finding {
     enum roce_finding_kind kind;
     enum roce_severity severity;

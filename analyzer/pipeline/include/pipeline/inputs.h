@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "capture/reader.h"
 #include "engine/engine.h"
+#include "points/grouping.h"
 
 /* Strings may hold any bytes. All but the name may be NULL. */
 struct roce_input_file {
@@ -12,6 +13,21 @@ struct roce_input_file {
     const char *format;
     const char *compression;
     const char *problem; /* why it was not read to its end */
+    /* Among those of the inputs: the points, one after another, that its frames went to. */
+    uint32_t first_point;
+    uint32_t point_count;
+};
+
+struct roce_input_point {
+    const char *name;
+    unsigned formation; /* bits of enum roce_formation */
+    size_t file_count;
+};
+
+/* A file in a folder that is no capture. */
+struct roce_skipped_file {
+    const char *name;
+    const char *reason; /* what it was taken for */
 };
 
 struct roce_input_interface {
@@ -28,6 +44,10 @@ struct roce_inputs {
     struct roce_input_file *files;
     size_t interface_count;
     struct roce_input_interface *interfaces;
+    size_t point_count;              /* 0 where the input was not divided into points */
+    struct roce_input_point *points; /* in the order of the fabric's */
+    size_t skipped_count;
+    struct roce_skipped_file *skipped;
     const char *filter;
     uint64_t link_speed; /* as the user gave it, or 0 */
     roce_finding_set ignored;

@@ -13,6 +13,7 @@
 
 #include "capture/reader.h"
 #include "engine/engine.h"
+#include "points/router.h"
 
 /* Only `take` is required. The first three are steps as in capture/reader.h. */
 struct roce_pipeline_source {
@@ -38,12 +39,28 @@ struct roce_pipeline_hooks {
     bool (*on_batch)(void *context, const struct roce_batch *batch);
 };
 
+/*
+ * For a stream that may hold several points, each with an engine. The first point's is the
+ * pipeline's own. Within a batch, hooks and subscribers then get one point's frames after
+ * another's.
+ */
+struct roce_pipeline_points {
+    struct roce_router *router; /* NULL takes the stream for one point */
+    /* Runs one at a time, on any thread. The engine stays the caller's. NULL if memory is short. */
+    struct roce_engine *(*new_engine)(void *context, size_t point);
+    void *context;
+    bool is_filtered;
+    /* The own engine gets every frame. Once there are two points, the first has another as well. */
+    bool keeps_whole;
+};
+
 struct roce_pipeline_options {
     struct roce_pipeline_source source;
     struct roce_engine *engine; /* may be NULL; must have its subscribers, and not have been fed */
     struct roce_decode_options decode;
     unsigned threads; /* at most so many, the caller's included; 0 is 1 */
     struct roce_pipeline_hooks hooks;
+    struct roce_pipeline_points points;
 };
 
 struct roce_pipeline;
@@ -69,6 +86,27 @@ const struct roce_batch *roce_pipeline_read(struct roce_pipeline *pipeline);
 const struct roce_interface *roce_pipeline_interfaces(const struct roce_pipeline *pipeline);
 uint64_t roce_pipeline_drops(const struct roce_pipeline *pipeline);
 
+/* For hooks and subscribers: the point whose frames are being delivered. */
+size_t roce_pipeline_point(const struct roce_pipeline *pipeline);
+
+/* What the interfaces that a point's frames came from say of it. Each may be 0. */
+struct roce_point_facts {
+    uint64_t speed;
+    uint64_t drops; /* of an interface that several points share, only the first has them */
+    int64_t stopped_ns;
+};
+
+/* These two are for times when nothing runs. A stream that is not divided is point 0. */
+struct roce_point_facts roce_pipeline_facts(const struct roce_pipeline *pipeline, size_t point);
+bool roce_pipeline_lost_frames(const struct roce_pipeline *pipeline); /* for want of memory */
+
+/*
+ * Finishes an engine at the time when its capture stopped, so that the silence before that counts.
+ * Returns that time, or 0 if it is unknown or the clock's faults leave it in doubt.
+ */
+int64_t roce_finish_at_stop(struct roce_engine *engine, int64_t stopped_ns,
+                            const struct roce_clock_faults *faults);
+
 /*
  * Waits until the batches under way are delivered, and keeps further ones and other holders back
  * until the release. Any thread may hold the pipeline, and so may a source's `take`; hooks may not.
@@ -82,7 +120,8 @@ void roce_pipeline_change_interface(struct roce_pipeline *pipeline,
 
 /*
  * With a hold: goes on with a new engine, which learns the interfaces but not their drops so far.
- * False, with nothing changed, if memory is short.
+ * Other points' engines are given up, and asked for again. False, with nothing changed, if memory
+ * is short.
  */
 bool roce_pipeline_replace_engine(struct roce_pipeline *pipeline, struct roce_engine *engine);
 

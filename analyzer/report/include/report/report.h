@@ -16,11 +16,25 @@ bool roce_inputs_complete(const struct roce_inputs *inputs);
 /* Whether there are pauses whose length is unknown for want of a link speed. */
 bool roce_has_untimed_pauses(const struct roce_snapshot *snapshot);
 
+/* With several points, those among the first so many that were read from captures have series. */
+#define ROCE_SERIES_POINTS 16
+
+struct roce_series;
+
+struct roce_point_series {
+    uint32_t point;          /* among the fabric's */
+    struct roce_scope scope; /* of that point's own snapshot, which its series refer to */
+    const struct roce_series *series;
+};
+
 /* Only `scope` is required. */
 struct roce_report {
     struct roce_scope scope;
     const struct roce_fabric *fabric; /* whose snapshot the scope is of; NULL for no causes */
     struct roce_inputs inputs;
+    /* With several points, a writer that needs series finds them here, and is given empty ones. */
+    size_t point_series_count;
+    const struct roce_point_series *point_series;
     /* With neither of these, JSON has all connections, in the order of their numbers. */
     const struct roce_order *order; /* of connections; NULL is by bytes */
     size_t top;                     /* rows in a list; 0 is ROCE_DEFAULT_TOP in text, all in JSON */

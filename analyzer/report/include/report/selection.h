@@ -70,7 +70,7 @@ struct roce_window_view {
     int64_t from_ns; /* from 1970; 0 and ROCE_TIME_MAX where it is open */
     int64_t to_ns;
     struct roce_capture_counts whole;
-    const struct roce_label *labels; /* one for each connection, by number */
+    const struct roce_label *labels; /* one for each connection, by number; or NULL */
 };
 
 /* What a selection leaves of one snapshot. */

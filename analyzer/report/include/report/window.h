@@ -33,4 +33,11 @@ bool roce_window_conclude(struct roce_window *window, const struct roce_engine *
                           const struct roce_snapshot *of_whole,
                           const struct roce_selection *selection, struct roce_scope *scope);
 
+/*
+ * After that: the same result as a snapshot that stands alone, with trails and digests, as a point
+ * needs it. NULL if memory is short.
+ */
+struct roce_snapshot *roce_window_export(struct roce_window *window,
+                                         const struct roce_engine *whole);
+
 #endif

@@ -22,6 +22,7 @@ static void take_if_touching(struct roce_window *window, const struct roce_occur
     if (!touches(window, occurrence))
         return;
     roce_tally_occurrence(&window->findings[occurrence->kind], occurrence);
+    roce_window_add_digest(window, occurrence);
     if (occurrence->flow)
         add_mark(window,
                  (struct mark){occurrence->flow, 0, occurrence->kind, occurrence->severity});
@@ -131,8 +132,10 @@ static void take_summed(struct roce_window *window, const struct whole *whole,
         it->flow = roce_window_whole_flow(window, it->flow);
         it->severity = ROCE_MIN(it->severity, finding.severity);
     }
-    if (mark_own_connections(window, whole, &finding))
-        window->findings[finding.kind] = finding;
+    if (!mark_own_connections(window, whole, &finding))
+        return;
+    window->findings[finding.kind] = finding;
+    roce_findings_add(&window->summed, finding.kind);
 }
 
 static void complete_finding(struct roce_window *window, const struct whole *whole,

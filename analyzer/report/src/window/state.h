@@ -31,7 +31,10 @@ struct roce_window {
     size_t settled_twins;           /* how many there were when repeats were last taken out */
     roce_flow recent[RECENT_FLOWS]; /* these have a twin already */
     struct roce_array marks;
-    uint64_t announced[ROCE_FINDING_KIND_COUNT];           /* occurrences, in the window or not */
+    struct roce_array digests; /* of the occurrences that touch it */
+    size_t settled_digests;
+    roce_finding_set summed;                     /* the kinds that were taken from the own engine */
+    uint64_t announced[ROCE_FINDING_KIND_COUNT]; /* occurrences, in the window or not */
     struct roce_finding findings[ROCE_FINDING_KIND_COUNT]; /* by kind; in the end, worst first */
 
     struct roce_snapshot *own;
@@ -42,6 +45,8 @@ struct roce_window {
 
 /* The name that the whole analysis has for a flow of the window's engine, or 0. */
 roce_flow roce_window_whole_flow(const struct roce_window *window, roce_flow flow);
+
+void roce_window_add_digest(struct roce_window *window, const struct roce_occurrence *occurrence);
 
 /* In this order. False if memory is short. */
 bool roce_window_settle_findings(struct roce_window *window, const struct roce_engine *engine,

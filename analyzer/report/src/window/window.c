@@ -16,6 +16,7 @@ void roce_window_free(struct roce_window *window)
     roce_snapshot_free(window->own);
     free(window->twins.items);
     free(window->marks.items);
+    free(window->digests.items);
     free(window->labels);
     free(window->numbers);
     free(window);

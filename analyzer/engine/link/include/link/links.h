@@ -94,8 +94,9 @@ struct links {
 
     struct mirror_session sessions[MIRROR_SESSIONS];
     struct sighting mirror_drops;
-    uint64_t filtered; /* frames that a filter has taken out */
-    uint32_t skips;    /* how often that number has changed */
+    uint64_t filtered;  /* frames that a filter has taken out */
+    bool shares_stream; /* with other points, whose frames are not filtered out */
+    uint32_t skips;     /* how often that number has changed */
 };
 
 /* links.c */

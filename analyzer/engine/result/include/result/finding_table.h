@@ -22,11 +22,6 @@ struct finding_table {
     bool out_of_memory;
 };
 
-/* `number` is that of the occurrence's connection, or 0. */
-struct roce_digest digest_of(const struct roce_occurrence *occurrence, uint32_t number);
-/* All zeros is an empty sum. */
-void digest_add(struct roce_digest *sum, const struct roce_digest *more);
-
 void finding_table_add(struct finding_table *table, const struct roce_digest *digest,
                        bool first_on_connection);
 void finding_table_copy(struct finding_table *copy, const struct finding_table *table);
