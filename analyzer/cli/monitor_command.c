@@ -13,6 +13,7 @@
 #define MEBIBYTE (UINT64_C(1) << 20)
 
 #define DEFAULT_LINES_PER_MINUTE 10
+#define DEFAULT_CAUSE_TIMEOUT_NS (300 * ROCE_SECOND)
 #define DEFAULT_MAX_PAIRS        256
 #define DEFAULT_SAVE_QUOTA       (1024 * MEBIBYTE)
 #define DEFAULT_SAVE_BUFFER      (128 * MEBIBYTE)
@@ -56,6 +57,13 @@ static const char *set_rate_limit(void *target, const char *value)
         return "expected a number from 1 to 1000000";
     ((struct monitor_options *)target)->monitor.lines_per_minute = (unsigned)lines;
     return NULL;
+}
+
+static const char *set_cause_timeout(void *target, const char *value)
+{
+    int64_t *ns = &((struct monitor_options *)target)->monitor.cause_timeout_ns;
+    return parse_seconds(value, ns) && *ns >= ROCE_SECOND ? NULL
+                                                          : "expected a time from 1s, such as 10m";
 }
 
 static const char *set_listen(void *target, const char *value)
@@ -231,6 +239,7 @@ static enum exit_status run_monitor(int argc, char **argv)
     struct monitor_options options = {
         .monitor = {.stream_fd = STDOUT_FILENO,
                     .lines_per_minute = DEFAULT_LINES_PER_MINUTE,
+                    .cause_timeout_ns = DEFAULT_CAUSE_TIMEOUT_NS,
                     .listen_fd = -1,
                     .max_pairs = DEFAULT_MAX_PAIRS,
                     .recorder = {.directory_fd = -1,
@@ -265,8 +274,9 @@ const struct command monitor_command = {
     .name = "monitor",
     .summary = "Watch interfaces without a screen: findings, Prometheus metrics, flight recorder",
     .operands = "-i INTERFACE",
-    .description = "Watches interfaces for as long as it is left to run, and writes findings to "
-                   "standard output as JSON\nLines. SIGINT and SIGTERM end it cleanly.\n",
+    .description =
+        "Watches interfaces for as long as it is left to run, and writes findings and their "
+        "causes to standard\noutput as JSON Lines. SIGINT and SIGTERM end it cleanly.\n",
     .examples = "  rocescope monitor -i eth2\n"
                 "  rocescope monitor -i eth2 -i eth3 --duration 10m --report report.json\n"
                 "  rocescope monitor -i eth2 --listen 9791 --save-dir /var/lib/rocescope\n",
@@ -277,6 +287,9 @@ const struct command monitor_command = {
             {"report", 0, "FILE", "At the end, write the JSON report here", .apply = set_report},
             {"rate-limit", 0, "N", "Lines a minute for each finding (default: 10)",
              .apply = set_rate_limit},
+            {"cause-timeout", 0, "TIME",
+             "A cause is over after so long without new harm (default: 5m)",
+             .apply = set_cause_timeout},
             {"listen", 0, "[ADDRESS:]PORT",
              "Serve Prometheus metrics at /metrics, on loopback unless an address is given",
              .apply = set_listen},

@@ -2,6 +2,7 @@ pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 
 add_library(roce_monitor STATIC
   src/archive.c
+  src/causes.c
   src/counters.c
   src/directory.c
   src/metrics.c

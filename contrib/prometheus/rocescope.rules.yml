@@ -2,6 +2,22 @@
 groups:
   - name: rocescope-fabric
     rules:
+      # A cause's series ends by itself, --cause-timeout after it last did harm.
+      - alert: RdmaCause
+        expr: rocescope_cause_active{severity="error"}
+        labels: {severity: critical}
+        annotations: &cause
+          summary: >-
+            {{ $labels.id }}{{ with $labels.host }} at {{ . }}{{ end }}
+            {{- with $labels.point }}, point {{ . }}{{ end }}
+            {{- with $labels.next_point }} to {{ . }}{{ end }}, seen by {{ $labels.instance }}
+          description: The line with the event "cause" in the monitor's log says what to do.
+
+      - alert: RdmaCause
+        expr: rocescope_cause_active{severity="warning"}
+        labels: {severity: warning}
+        annotations: *cause
+
       - alert: RdmaFailure
         expr: >-
           sum by (instance, id, cause)
@@ -26,6 +42,7 @@ groups:
           summary: >-
             {{ $labels.sender }} pauses priority {{ $labels.priority }} for
             {{ $value | humanizePercentage }} of the time at {{ $labels.instance }}
+            {{- with $labels.link }}, link {{ . }}{{ end }}
           description: Look for a slow receiver, or ECN thresholds above the PFC threshold.
 
       - alert: RdmaRetransmissions

@@ -75,6 +75,16 @@ def lossy(connections):
     return result
 
 
+def two_links():
+    """A pcapng in which one MAC pauses priority 3 five times on one link, and storms on another."""
+    xoff = frames.pfc(3, 65535)
+    return b"".join([
+        frames.block(0x0A0D0D0A, struct.pack("<IHHq", 0x1A2B3C4D, 1, 0, -1)),
+        *[frames.block(1, struct.pack("<HHI", 1, 0, 0))] * 2,
+        *(frames.block(6, struct.pack("<5I", i >= 5, 0, 100 * i, len(xoff), len(xoff)) + xoff)
+          for i in range(2005))])
+
+
 def process_status(process):
     lines = Path(f"/proc/{process.pid}/status").read_text(encoding="utf-8").splitlines()
     return {key: value.split() for key, _, value in (line.partition(":") for line in lines)}

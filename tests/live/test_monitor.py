@@ -20,8 +20,9 @@ def corrupted(frame):
 
 class MonitorTest(ProgramTest):
     def monitor(self, *arguments, **options):
+        """The lines about findings. Those about causes have tests of their own."""
         output, _ = self.run_program("monitor", *arguments, **options)
-        return [json.loads(line) for line in output.splitlines()]
+        return [line for line in map(json.loads, output.splitlines()) if line["event"] != "cause"]
 
 
 class Stream(MonitorTest):
@@ -49,7 +50,7 @@ class Stream(MonitorTest):
         self.assertEqual(monitor.metrics()['findings_total{id="pfc-storm",cause="",'
                                            'severity="error"}'], 1)
         self.assertTrue(monitor.stop()["capture"]["interrupted"])
-        self.assertEqual([line["event"] for line in monitor.lines(id="pfc-storm")],
+        self.assertEqual([line["event"] for line in monitor.lines(id="pfc-storm", count=1)],
                          ["ongoing", "ended"])
 
     def test_a_reader_that_stalls_stops_nothing(self):
@@ -103,6 +104,7 @@ class Stream(MonitorTest):
                 (["-r", LOSSY, "-s", 128], "do not apply"), (["--buffer=12"], "1M to 2G"),
                 (["--snaplen=10"], "from 64"), (["--duration=0"], "a time"),
                 (["--speed=nan"], "above zero"), (["--listen=::1:9791"], "[::1]:9791"),
+                (["--cause-timeout=0"], "from 1s"),
                 (["--listen=65536"], "a port"), (["--save-quota=1.5X"], "a size"),
                 (["-r", self.folder / "none"], "No such file"),
                 (["-r", copy, "--report", copy], "also an input"),

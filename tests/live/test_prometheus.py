@@ -59,6 +59,7 @@ class Prometheus(CableTest):
         for capture in sample("pfc_timers"), sample("remote_access_error"), LOSSY:
             self.replay(capture, "--topspeed")
         monitor.wait_until(lambda: query('ALERTS{alertname="RdmaFailure", id="fatal-nak"}'))
+        monitor.wait_until(lambda: query('ALERTS{alertname="RdmaCause", id="fatal-nak"}'))
         for expression in dashboard_queries():
             with self.subTest(expression=expression):
                 monitor.wait_until(lambda expression=expression: query(expression))

@@ -113,9 +113,10 @@ static struct pause_series *find_pause(struct counters *counters, const struct r
     struct pause_series *end = counters->pauses + counters->pause_count;
     for (struct pause_series *series = counters->pauses; series < end; series++)
         if (series->priority == row->priority &&
-            (series->is_other || series->source == row->source))
+            (series->is_other || (series->source == row->source && series->link == row->link)))
             return series;
     *end = (struct pause_series){.source = row->source,
+                                 .link = row->link,
                                  .priority = row->priority,
                                  .is_other = counters->pause_count++ >= MAX_PAUSE_ROWS};
     return end;

@@ -50,6 +50,7 @@ struct pair {
 
 struct pause_series {
     uint64_t source;
+    uint16_t link;
     uint8_t priority;
     bool is_other; /* for all senders beyond the limit */
     bool has_time;

@@ -1,10 +1,12 @@
 #include "metrics.h"
 
+#include "labels.h"
 #include "report/prometheus.h"
 #include "report/wording.h"
 
-#define NAME_SIZE 96
-#define OTHER     "other"
+#define NAME_SIZE        96
+#define OTHER            "other"
+#define MAX_CAUSE_SERIES 64
 
 /* A counter that is one member of a struct. */
 struct member {
@@ -40,17 +42,14 @@ static void write_monitor(struct roce_printer *printer, const struct metrics *me
                   metrics->failed_saves);
 }
 
-/* The interfaces of files may lack names or share them, and two series must not look alike. */
 static void write_by_interface(struct roce_printer *printer, const char *name,
                                const struct roce_session_status *status, size_t index,
                                const char *place, uint64_t value)
 {
-    char number[ROCE_UINT_DIGITS + 1] = "";
-    roce_format_uint(number, index);
-    const char *label = status->is_live ? status->interfaces[index].interface.name : number;
+    struct roce_phrase label = interface_label(status, index);
     roce_prometheus_sample(
         printer, name,
-        &(struct roce_labels){{{"interface", label}, {place ? "place" : NULL, place}}}, value);
+        &(struct roce_labels){{{"interface", label.text}, {place ? "place" : NULL, place}}}, value);
 }
 
 static void write_interfaces(struct roce_printer *printer, const struct roce_session_status *status)
@@ -186,14 +185,17 @@ static void write_pairs(struct roce_printer *printer, const struct counters *cou
 }
 
 static void write_pause(struct roce_printer *printer, const struct member *member,
-                        const struct pause_series *series)
+                        const struct pause_series *series, const struct roce_session_status *status)
 {
     struct roce_text sender =
         series->is_other ? (struct roce_text){OTHER} : roce_mac_text(series->source);
     char priority[] = {(char)('0' + series->priority), '\0'};
+    struct roce_phrase link = interface_label(status, series->link);
+    bool has_link = !series->is_other && status->interface_count > 1;
     struct roce_labels labels = {
         {{"sender", sender.text},
-         {"priority", series->priority == ROCE_PRIORITY_ALL ? "all" : priority}}};
+         {"priority", series->priority == ROCE_PRIORITY_ALL ? "all" : priority},
+         {has_link ? "link" : NULL, link.text}}};
 
     if (member->offset != offsetof(struct pause_counts, paused_ns))
         roce_prometheus_sample(printer, member->name, &labels,
@@ -202,7 +204,8 @@ static void write_pause(struct roce_printer *printer, const struct member *membe
         roce_prometheus_seconds(printer, member->name, &labels, series->highest.paused_ns);
 }
 
-static void write_pauses(struct roce_printer *printer, const struct counters *counters)
+static void write_pauses(struct roce_printer *printer, const struct counters *counters,
+                         const struct roce_session_status *status)
 {
 #define PAUSE(member) offsetof(struct pause_counts, member)
     static const struct member members[] = {
@@ -216,7 +219,7 @@ static void write_pauses(struct roce_printer *printer, const struct counters *co
     for (const struct member *member = members; member < members + ROCE_COUNT(members); member++) {
         roce_prometheus_family(printer, member->name, "counter", member->help);
         for (size_t i = 0; i < counters->pause_count; i++)
-            write_pause(printer, member, &counters->pauses[i]);
+            write_pause(printer, member, &counters->pauses[i], status);
     }
 }
 
@@ -237,12 +240,50 @@ static void write_findings(struct roce_printer *printer, const struct watch *wat
     }
 }
 
+static void write_cause(struct roce_printer *printer, const struct known_cause *known)
+{
+    const struct roce_cause *cause = &known->cause;
+    struct roce_text host = roce_address_text(&cause->host);
+    struct roce_labels labels = {{{"id", roce_cause_id(cause)},
+                                  {"cause", variant_label(cause)},
+                                  {"severity", roce_severity_name(known->active)},
+                                  {"host", cause->has_host ? host.text : NULL},
+                                  {"point", known->points[0]},
+                                  {"next_point", known->points[1]}}};
+
+    roce_prometheus_sample(printer, "cause_active", &labels, 1);
+}
+
+/* Of those that are equally bad, the oldest keep their series. */
+static void write_causes(struct roce_printer *printer, const struct cause_watch *causes)
+{
+    uint64_t counts[SEVERITIES] = {0};
+    size_t written = 0;
+
+    roce_prometheus_family(printer, "cause_active", "gauge", "1 while a cause does harm");
+    for (unsigned severity = ROCE_SEVERITY_ERROR; severity >= ROCE_SEVERITY_INFO; severity--) {
+        for (size_t i = 0; i < causes->count; i++) {
+            if (causes->known[i].active != severity)
+                continue;
+            counts[severity]++;
+            if (written++ < MAX_CAUSE_SERIES)
+                write_cause(printer, &causes->known[i]);
+        }
+    }
+    roce_prometheus_family(printer, "active_causes", "gauge", "How many causes do harm");
+    for (unsigned severity = ROCE_SEVERITY_INFO; severity < SEVERITIES; severity++)
+        roce_prometheus_sample(printer, "active_causes",
+                               &(struct roce_labels){{{"severity", roce_severity_name(severity)}}},
+                               counts[severity]);
+}
+
 void roce_metrics_write(struct roce_printer *printer, const struct metrics *metrics)
 {
     write_monitor(printer, metrics);
     write_interfaces(printer, metrics->status);
     write_overall(printer, metrics->counters);
     write_pairs(printer, metrics->counters);
-    write_pauses(printer, metrics->counters);
+    write_pauses(printer, metrics->counters, metrics->status);
     write_findings(printer, metrics->watch);
+    write_causes(printer, metrics->causes);
 }

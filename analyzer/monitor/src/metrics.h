@@ -2,6 +2,7 @@
 #ifndef ROCE_MONITOR_METRICS_H
 #define ROCE_MONITOR_METRICS_H
 
+#include "causes.h"
 #include "counters.h"
 #include "watch.h"
 
@@ -9,6 +10,7 @@ struct metrics {
     const struct roce_session_status *status;
     const struct counters *counters;
     const struct watch *watch;
+    const struct cause_watch *causes;
     uint64_t lost_lines;
     uint64_t saved_files;
     uint64_t failed_saves;

@@ -12,19 +12,25 @@
 #include "recorder.h"
 #include "server.h"
 
-#define SURVEY_NS        ROCE_SECOND
+#define LOOK_NS          ROCE_SECOND
 #define LAST_PATIENCE_MS 2000
+
+/* Finding the causes costs up to a hundred times what a look at the findings does. */
+#define CAUSES_REST_FACTOR 40
 
 struct roce_monitor {
     struct roce_monitor_options options;
     struct roce_session *session;
     struct roce_session_status status;
-    int64_t survey_due_ns;
-    int stream_error; /* the last that was warned of */
+    int64_t look_due_ns;
+    int64_t causes_due_ns;
+    roce_finding_set harmless; /* as of the last look for causes */
+    int stream_error;          /* the last that was warned of */
     bool stream_has_failed;
     bool is_short_of_memory; /* for a look at the findings */
 
     struct watch watch;
+    struct cause_watch causes;
     struct stream stream;
     struct recorder recorder;
     struct counters counters;
@@ -35,9 +41,14 @@ struct roce_monitor {
 static void tell(void *context, const struct news *news)
 {
     struct roce_monitor *monitor = context;
-    roce_stream_news(&monitor->stream, news);
+    roce_stream_news(&monitor->stream, news, &monitor->status);
     if (news->type != NEWS_SUPPRESSED)
         roce_recorder_consider(&monitor->recorder, news->occurrence, news->detail);
+}
+
+static void tell_cause(void *context, const struct cause_news *news)
+{
+    roce_stream_cause(&((struct roce_monitor *)context)->stream, news);
 }
 
 static void on_occurrence(void *context, const struct roce_occurrence *occurrence)
@@ -75,6 +86,7 @@ static bool write_page(void *context, FILE *page)
         .status = &monitor->status,
         .counters = &monitor->counters,
         .watch = &monitor->watch,
+        .causes = &monitor->causes,
         .lost_lines = monitor->stream.lost_lines,
         .saved_files = monitor->recorder.saved,
         .failed_saves = monitor->recorder.failed,
@@ -132,6 +144,10 @@ bool roce_monitor_prepare(struct roce_monitor *monitor, struct roce_session *ses
     monitor->watch.context = monitor;
     monitor->watch.lines_per_minute = ROCE_MAX(options->lines_per_minute, 1);
     monitor->watch.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    monitor->causes.tell = tell_cause;
+    monitor->causes.context = monitor;
+    monitor->causes.timeout_ns = options->cause_timeout_ns;
+    monitor->harmless = roce_fabric_harmless(NULL);
     monitor->recorder.options = &monitor->options;
     monitor->recorder.session = session;
     monitor->recorder.stream = &monitor->stream;
@@ -145,17 +161,49 @@ bool roce_monitor_prepare(struct roce_monitor *monitor, struct roce_session *ses
     return false;
 }
 
-/* False if memory was short. */
-static bool survey(struct roce_monitor *monitor, bool last)
+/* By processor time, so that a busy machine does not put the next look off for minutes. */
+static struct roce_view *view_with_causes(struct roce_monitor *monitor)
+{
+    int64_t began_ns = roce_time_on(CLOCK_THREAD_CPUTIME_ID);
+    struct roce_view *view = roce_session_view(monitor->session, ROCE_VIEW_CONNECTIONS);
+    int64_t cost_ns = roce_time_on(CLOCK_THREAD_CPUTIME_ID) - began_ns;
+
+    monitor->causes_due_ns = roce_steady_time() + cost_ns * CAUSES_REST_FACTOR;
+    monitor->look_due_ns = roce_steady_time() + LOOK_NS;
+    if (view)
+        monitor->harmless = roce_fabric_harmless(view->fabric);
+    else
+        monitor->options.warn("there is not enough memory to look for causes");
+    return view;
+}
+
+static struct roce_view *view_of_findings(struct roce_monitor *monitor)
 {
     int64_t began_ns = roce_steady_time();
     struct roce_view *view = roce_session_view(monitor->session, ROCE_VIEW_SUMMARY);
     int64_t rest_ns = (roce_steady_time() - began_ns) * REST_FACTOR;
 
-    monitor->survey_due_ns = began_ns + ROCE_MAX(rest_ns, SURVEY_NS);
+    monitor->look_due_ns = began_ns + ROCE_MAX(rest_ns, LOOK_NS);
+    if (!view)
+        return NULL;
+    ROCE_FOR_EACH_KIND(kind, monitor->harmless)
+        roce_snapshot_demote(view->snapshot, kind);
+    return view;
+}
+
+/* False if memory was too short even for the findings. */
+static bool look(struct roce_monitor *monitor, bool last)
+{
+    bool wants_causes = last || roce_steady_time() >= monitor->causes_due_ns;
+    struct roce_view *view = wants_causes ? view_with_causes(monitor) : NULL;
+
+    if (!view)
+        view = view_of_findings(monitor);
     if (!view)
         return false;
-    roce_watch_survey(&monitor->watch, view, last);
+    roce_watch_look(&monitor->watch, view, last);
+    if (view->fabric)
+        roce_causes_look(&monitor->causes, view->fabric, roce_steady_time(), last);
     roce_view_free(view);
     return true;
 }
@@ -180,14 +228,14 @@ static int64_t work(struct roce_monitor *monitor)
 {
     follow_status(monitor);
     roce_watch_collect(&monitor->watch, monitor->session, false);
-    if (roce_steady_time() >= monitor->survey_due_ns)
-        monitor->is_short_of_memory = !survey(monitor, false);
+    if (roce_steady_time() >= monitor->look_due_ns)
+        monitor->is_short_of_memory = !look(monitor, false);
     int64_t save_due_ns = roce_recorder_work(&monitor->recorder, roce_steady_time());
     flush_stream(monitor, 0);
     roce_server_work(&monitor->server);
 
     int64_t serve_due_ns = roce_server_due(&monitor->server);
-    return ROCE_MIN(monitor->survey_due_ns, ROCE_MIN(save_due_ns, serve_due_ns));
+    return ROCE_MIN(monitor->look_due_ns, ROCE_MIN(save_due_ns, serve_due_ns));
 }
 
 void roce_monitor_run(struct roce_monitor *monitor, int stop_fd, int64_t duration_ns)
@@ -216,8 +264,9 @@ void roce_monitor_run(struct roce_monitor *monitor, int stop_fd, int64_t duratio
 
 bool roce_monitor_finish(struct roce_monitor *monitor)
 {
+    roce_session_status(monitor->session, &monitor->status);
     roce_watch_collect(&monitor->watch, monitor->session, true);
-    monitor->is_short_of_memory |= !survey(monitor, true);
+    monitor->is_short_of_memory |= !look(monitor, true);
     if (monitor->is_short_of_memory)
         monitor->options.warn("memory ran out, so findings may be missing");
     roce_recorder_work(&monitor->recorder, INT64_MAX);

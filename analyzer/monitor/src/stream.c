@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/time.h"
+#include "labels.h"
 #include "report/json.h"
 #include "report/wording.h"
 
@@ -36,7 +37,21 @@ static void end_line(struct stream *stream)
     stream->used += length;
 }
 
-void roce_stream_news(struct stream *stream, const struct news *news)
+/* One sender may pause several links, and the words name only the sender. */
+static void write_interface(struct roce_printer *printer, const struct roce_occurrence *occurrence,
+                            const struct roce_session_status *status)
+{
+    enum roce_finding_kind kind = occurrence->kind;
+    bool is_pause = kind == ROCE_FINDING_PFC_STORM || kind == ROCE_FINDING_PFC_PAUSE ||
+                    kind == ROCE_FINDING_GLOBAL_PAUSE || kind == ROCE_FINDING_PFC_IGNORED;
+
+    if (is_pause && occurrence->frames[0])
+        roce_json_string(printer, "interface",
+                         interface_label(status, occurrence->facts.pause.interface).text);
+}
+
+void roce_stream_news(struct stream *stream, const struct news *news,
+                      const struct roce_session_status *status)
 {
     static const char *const events[] = {
         [NEWS_ENDED] = "ended", [NEWS_ONGOING] = "ongoing", [NEWS_SUPPRESSED] = "suppressed"};
@@ -47,6 +62,7 @@ void roce_stream_news(struct stream *stream, const struct news *news)
         roce_json_identity(printer, occurrence->kind, occurrence->severity, occurrence->count);
     } else {
         roce_json_occurrence_members(printer, occurrence, news->detail);
+        write_interface(printer, occurrence, status);
         if (news->finding)
             roce_json_string(printer, "summary", roce_finding_summary(news->finding).text);
         roce_json_string(printer, "title", roce_finding_title(occurrence->kind));
@@ -54,6 +70,37 @@ void roce_stream_news(struct stream *stream, const struct news *news)
             printer, "advice",
             roce_occurrence_advice(news->finding ? &news->finding->worst : occurrence).text);
     }
+    end_line(stream);
+}
+
+/* The fabric may no longer have a cause that is over, so this is all that is known of it. */
+static void write_cause_identity(struct roce_printer *printer, const struct known_cause *known)
+{
+    const struct roce_cause *cause = &known->cause;
+
+    roce_json_name(printer, "id", roce_cause_id(cause));
+    roce_json_name(printer, "severity", roce_severity_name(cause->severity));
+    roce_json_address(printer, "host", cause->has_host ? &cause->host : NULL);
+    roce_json_array(printer, "points");
+    for (uint32_t i = 0; i < cause->point_count; i++)
+        roce_json_string(printer, NULL, known->points[i]);
+    roce_json_end_array(printer);
+}
+
+void roce_stream_cause(struct stream *stream, const struct cause_news *news)
+{
+    static const char *const states[] = {
+        [CAUSE_NEW] = "new", [CAUSE_WORSE] = "worse", [CAUSE_OVER] = "over"};
+    struct roce_printer *printer = begin_line(stream, "cause");
+
+    roce_json_name(printer, "state", states[news->change]);
+    if (news->fabric)
+        roce_json_cause_members(printer, news->fabric, &news->known->cause);
+    else
+        write_cause_identity(printer, news->known);
+    /* Every line has these two. A cause adds nothing to the sum of a finding's counts. */
+    roce_json_name(printer, "cause", variant_label(&news->known->cause));
+    roce_json_uint(printer, "count", 0);
     end_line(stream);
 }
 

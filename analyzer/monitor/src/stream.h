@@ -2,6 +2,7 @@
 #ifndef ROCE_MONITOR_STREAM_H
 #define ROCE_MONITOR_STREAM_H
 
+#include "causes.h"
 #include "watch.h"
 
 #define BACKLOG_BYTES (1 << 20)
@@ -17,7 +18,9 @@ struct stream {
     struct roce_printer printer;
 };
 
-void roce_stream_news(struct stream *stream, const struct news *news);
+void roce_stream_news(struct stream *stream, const struct news *news,
+                      const struct roce_session_status *status);
+void roce_stream_cause(struct stream *stream, const struct cause_news *news);
 void roce_stream_saved(struct stream *stream, const struct roce_occurrence *occurrence,
                        const char *path, size_t packets);
 

@@ -94,39 +94,39 @@ static struct roce_occurrence what_is_new(const struct roce_finding *finding, in
 static void tell_growth(struct watch *watch, const struct roce_view *view,
                         const struct roce_finding *finding, uint64_t level, bool last)
 {
-    struct survey *survey = &watch->surveys[finding->kind];
+    struct growth *growth = &watch->growths[finding->kind];
     int64_t now_ns = roce_steady_time();
-    bool has_grown = level > survey->reported && (last || now_ns >= survey->repeat_due_ns);
-    if (level == 0 || !(has_grown || finding->severity > survey->severity))
+    bool has_grown = level > growth->reported && (last || now_ns >= growth->repeat_due_ns);
+    if (level == 0 || !(has_grown || finding->severity > growth->severity))
         return;
 
     struct roce_sentence detail;
-    struct roce_occurrence occurrence = what_is_new(finding, survey->reported_at_ns, &detail);
+    struct roce_occurrence occurrence = what_is_new(finding, growth->reported_at_ns, &detail);
     occurrence.severity = finding->severity;
-    occurrence.count = level - survey->reported;
+    occurrence.count = level - growth->reported;
     watch->tell(watch->context, &(struct news){NEWS_ONGOING, &occurrence, finding, detail.text});
 
-    survey->reported = level;
-    survey->severity = finding->severity;
-    survey->repeat_due_ns = now_ns + MINUTE;
-    survey->reported_at_ns = ROCE_MAX(view->status.now_ns, occurrence.time_ns + 1);
+    growth->reported = level;
+    growth->severity = finding->severity;
+    growth->repeat_due_ns = now_ns + MINUTE;
+    growth->reported_at_ns = ROCE_MAX(view->status.now_ns, occurrence.time_ns + 1);
 }
 
 /*
  * A view may catch a loss in the midst of its recovery, and judge it on half of the evidence. So
  * only what two views in a row both show is believed.
  */
-static void survey_kind(struct watch *watch, const struct roce_view *view, unsigned kind,
+static void follow_kind(struct watch *watch, const struct roce_view *view, unsigned kind,
                         const struct roce_finding *finding, bool last)
 {
-    struct survey *survey = &watch->surveys[kind];
+    struct growth *growth = &watch->growths[kind];
     uint64_t open = finding ? finding->count : 0;
     for (unsigned severity = 0; severity < SEVERITIES; severity++)
         open -= ROCE_MIN(open, view->ended[kind][severity]);
 
-    uint64_t level = last ? open : ROCE_MIN(open, survey->open);
-    survey->open = open;
-    survey->reported = ROCE_MIN(survey->reported, level);
+    uint64_t level = last ? open : ROCE_MIN(open, growth->open);
+    growth->open = open;
+    growth->reported = ROCE_MIN(growth->reported, level);
     for (unsigned severity = 0; severity < SEVERITIES; severity++) {
         uint64_t count = view->ended[kind][severity];
         count += finding && finding->severity == severity ? level : 0;
@@ -136,11 +136,11 @@ static void survey_kind(struct watch *watch, const struct roce_view *view, unsig
         tell_growth(watch, view, finding, level, last);
 }
 
-void roce_watch_survey(struct watch *watch, const struct roce_view *view, bool last)
+void roce_watch_look(struct watch *watch, const struct roce_view *view, bool last)
 {
     const struct roce_finding *by_kind[ROCE_FINDING_KIND_COUNT] = {0};
     for (size_t i = 0; i < view->snapshot->finding_count; i++)
         by_kind[view->snapshot->findings[i].kind] = &view->snapshot->findings[i];
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
-        survey_kind(watch, view, kind, by_kind[kind], last);
+        follow_kind(watch, view, kind, by_kind[kind], last);
 }

@@ -29,7 +29,8 @@ struct allowance {
     int64_t summary_due_ns;
 };
 
-struct survey {
+/* Of one kind of finding, from view to view. */
+struct growth {
     uint64_t open;     /* the part of the count that has not ended, at the last view */
     uint64_t reported; /* how much of that has been news */
     enum roce_severity severity;
@@ -49,7 +50,7 @@ struct watch {
     struct roce_occurrence inbox[INBOX_SLOTS];
 
     struct roce_occurrence taken[INBOX_SLOTS];
-    struct survey surveys[ROCE_FINDING_KIND_COUNT];
+    struct growth growths[ROCE_FINDING_KIND_COUNT];
     uint64_t counts[ROCE_FINDING_KIND_COUNT][SEVERITIES]; /* which never fall */
 };
 
@@ -58,6 +59,6 @@ void roce_watch_hear(struct watch *watch, const struct roce_occurrence *occurren
 
 /* Both tell the news. `last` lets out all that was being held back. */
 void roce_watch_collect(struct watch *watch, struct roce_session *session, bool last);
-void roce_watch_survey(struct watch *watch, const struct roce_view *view, bool last);
+void roce_watch_look(struct watch *watch, const struct roce_view *view, bool last);
 
 #endif

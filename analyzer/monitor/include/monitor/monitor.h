@@ -1,7 +1,7 @@
 /*
- * Watches a session without a screen: streams its findings, serves its metrics and saves the
- * frames around its trouble. All of that happens on the caller's thread, and none of it with the
- * session's lock.
+ * Watches a session without a screen: streams its findings and causes, serves its metrics and saves
+ * the frames around its trouble. All of that happens on the caller's thread, and none of it with
+ * the session's lock.
  */
 #ifndef ROCE_MONITOR_MONITOR_H
 #define ROCE_MONITOR_MONITOR_H
@@ -20,6 +20,7 @@ struct roce_recorder_options {
 struct roce_monitor_options {
     int stream_fd;
     unsigned lines_per_minute; /* for each finding and severity */
+    int64_t cause_timeout_ns;  /* without new harm, after which a cause is over */
     int listen_fd;             /* a listening socket, or -1 */
     size_t max_pairs;
     struct roce_recorder_options recorder;

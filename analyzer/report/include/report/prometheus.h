@@ -5,7 +5,7 @@
 #include "report/printer.h"
 
 #define ROCE_PROMETHEUS_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
-#define ROCE_MAX_LABELS              3
+#define ROCE_MAX_LABELS              6
 
 /* Up to the first without a name. A value may hold any bytes; NULL is the empty string. */
 struct roce_labels {

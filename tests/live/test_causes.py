@@ -1,0 +1,101 @@
+"""Causes in the stream and the metrics: when they begin, get worse and end."""
+
+import json
+import subprocess
+
+import frames
+from harness import FAILED, PATIENCE, ROOT, STORM, ProgramTest
+from rig import Monitor, family, lossy, two_links
+
+START_US = 1_700_000_000 * 10**6
+SECOND_US = 10**6
+XOFF, XON = frames.pfc(3, 65535), frames.pfc(3, 0)
+STORM_FRAMES = [XOFF] * 2000 + [XON]
+
+
+def in_minute(minute, traffic):
+    """A frame half a minute later concludes the episodes, as the clock does on an interface."""
+    start_us = START_US + 60 * minute * SECOND_US
+    return (frames.records(traffic, start_us)
+            + frames.records([frames.ARP], start_us + 30 * SECOND_US))
+
+
+def states(monitor, cause_id):
+    return [line["state"] for line in monitor.lines(event="cause", id=cause_id)]
+
+
+class Causes(ProgramTest):
+    def test_a_file_streams_each_cause_of_its_report_once(self):
+        told = 0
+        for capture in (FAILED, *sorted(ROOT.glob("pcaps/congestion/*.pcap*"))):
+            with self.subTest(capture=capture.name):
+                monitor = self.run_program("monitor", "--link-speed=100G", "-r", capture)[0]
+                lines = [line for line in map(json.loads, monitor.splitlines())
+                         if line["event"] == "cause"]
+                causes = self.json("--link-speed=100G", capture)["causes"]
+                self.assertEqual([{key: line[key] for key in cause}
+                                  for line, cause in zip(lines, causes, strict=True)], causes)
+                self.assertLessEqual({(line["state"], line["count"]) for line in lines},
+                                     {("new", 0)})
+                told += len(lines)
+        self.assertGreater(told, 5)
+
+    def test_an_active_cause_is_a_series(self):
+        monitor = Monitor(self, "--link-speed=100G", feed=STORM.read_bytes())
+        monitor.await_line(event="cause")
+        metrics = monitor.metrics()
+        self.assertEqual(family(metrics, "cause_active"), {
+            'cause_active{id="pfc-storm",cause="",severity="error",host="192.0.2.2",'
+            'point="standard input",next_point=""}': 1})
+        self.assertEqual(metrics['active_causes{severity="error"}'], 1)
+        subprocess.run(["promtool", "check", "metrics"], input=monitor.page(), text=True,
+                       check=True, timeout=PATIENCE)
+        monitor.stop()
+        self.assertEqual(states(monitor, "pfc-storm"), ["new"])
+
+    def test_a_storm_ends_and_only_another_storm_brings_it_back(self):
+        monitor = Monitor(self, "--link-speed=100G", "--cause-timeout=1",
+                          feed=frames.pcap(STORM_FRAMES))
+        monitor.await_line(event="cause", state="over")
+        self.assertEqual(family(monitor.metrics(), "cause_active"), {})
+        self.assertEqual(monitor.total("active_causes"), 0)
+
+        # The loss is told only after two looks that have seen the short pauses before it.
+        monitor.feed(in_minute(1, [XOFF, XON] * 5 + lossy(8)))
+        monitor.await_line(event="cause", id="lossy-link")
+        self.assertEqual(states(monitor, "pfc-storm"), ["new", "over"])
+
+        monitor.feed(in_minute(2, STORM_FRAMES))
+        monitor.wait_until(lambda: states(monitor, "pfc-storm").count("over") == 2)
+        self.assertEqual(monitor.stop()["causes"][0]["id"], "pfc-storm")
+        self.assertEqual(states(monitor, "pfc-storm"), ["new", "over"] * 2)
+
+    def test_it_is_told_again_when_it_gets_worse_and_not_when_it_goes_on(self):
+        traffic = lossy(40)
+        monitor = Monitor(self, feed=frames.pcap([]) + in_minute(0, traffic[:8]))
+        monitor.await_line(event="cause", id="lossy-link", severity="info")
+        monitor.feed(in_minute(1, traffic[8:160]))
+        monitor.await_line(event="cause", id="lossy-link", severity="warning")
+        monitor.feed(in_minute(2, traffic[160:]))
+        monitor.await_total("packets_total", len(traffic))
+        monitor.stop()
+        self.assertEqual(states(monitor, "lossy-link"), ["new", "worse"])
+
+    def test_its_series_are_bounded(self):
+        def storm_from(i):
+            mac = bytes([2, 0, 0, 1, 0, i])
+            data = frames.roce(f"10.1.{i}.1", "10.0.0.1", 5, 0)
+            return [data[:6] + mac + data[12:], XOFF[:6] + mac + XOFF[12:]]
+
+        data, pauses = zip(*map(storm_from, range(70)))
+        monitor = Monitor(self, "--link-speed=1G", feed=frames.pcap([*data, *pauses * 30]))
+        monitor.await_total("active_causes", 70)
+        self.assertEqual(len(family(monitor.metrics(), "cause_active")), 64)
+
+    def test_two_links_of_one_sender_are_two_series(self):
+        monitor = Monitor(self, "--link-speed=100G", feed=two_links())
+        monitor.await_total("pause_xoff_frames_total", 2005)
+        sender = 'pause_xoff_frames_total{sender="02:00:00:00:00:02",priority="3"'
+        self.assertEqual(family(monitor.metrics(), "pause_xoff_frames_total"),
+                         {sender + ',link="0"}': 5, sender + ',link="1"}': 2000})
+        self.assertEqual(monitor.await_line(event="ongoing", id="pfc-storm")["interface"], "1")
