@@ -105,8 +105,9 @@ const struct command top_command = {
     .name = "top",
     .summary = "Watch an interface, or browse a capture, on a full screen",
     .operands = "-i INTERFACE | -r FILE",
-    .description = "Shows connections, pauses and findings as they happen, down to single packets. "
-                   "Its keys are on\nthe bottom bar, and ? explains them all.\n",
+    .description =
+        "Shows connections, pauses, findings and their causes as they happen, down to single "
+        "packets. Its\nkeys are on the bottom bar, and ? explains them all.\n",
     .examples = "  rocescope top -i eth0\n"
                 "  rocescope top -i tap0 -i tap1 --link-speed 400G\n"
                 "  rocescope top -r capture.pcap\n"

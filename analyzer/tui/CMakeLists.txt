@@ -15,6 +15,7 @@ add_library(roce_tui STATIC
   src/draw/wording.c
   src/keys.c
   src/model/columns.c
+  src/model/diagnosis.c
   src/model/episodes.c
   src/model/focus.c
   src/model/history.c
@@ -25,6 +26,7 @@ add_library(roce_tui STATIC
   src/model/sampler.c
   src/model/search.c
   src/prompt.c
+  src/screens/causes.c
   src/screens/connection.c
   src/screens/connections.c
   src/screens/ecn.c
@@ -38,6 +40,7 @@ add_library(roce_tui STATIC
   src/screens/packet.c
   src/screens/pfc.c
   src/screens/plot.c
+  src/screens/points.c
   src/screens/sort_menu.c
   src/screens/table.c
 )

@@ -229,7 +229,8 @@ class Everything(TopTest):
         for packets, words in ([], "No packets"), ([frames.ARP] * 3, "Only: 3 ARP"):
             top = self.browse(self.file(frames.pcap(packets)))
             top.shows(words)
-            top.press("Enter", "Down", "g", "Enter", "2", "Down", "3", "Enter")
+            top.press("Enter", "Down", "g", "Enter", "2", "Down", "5", "Enter", "4", "Enter",
+                      "3", "Enter")
             top.shows("no RDMA packets to judge, so nothing was analysed")
             top.quit()
 
@@ -240,7 +241,7 @@ class Everything(TopTest):
 
     def test_any_keys_at_any_size(self):
         keys = ("Enter Enter Enter Tab BTab Up Down Down Left Right PPage NPage Home End BSpace "
-                "1 2 3 n N + - e g s i c < > [ ] ? Space").split()
+                "1 2 3 4 5 f n N + - e g s i c < > [ ] ? Space").split()
         sizes = [*SIZES, (1, 1), (2, 40), (200, 1), (13, 3), (40, 12), (141, 37), (600, 8)]
         chance = random.Random(1)
         busy = self.generate("--packets", 5000, "--connections", 50, "--pauses", 5000,

@@ -11,7 +11,8 @@ from harness import LOSSY, STORM, wait_until
 
 COLOR = r"\x1b\[(\d+;)*[34][0-7]m"
 TOUR = [("Enter", "Completed"), ("Tab", "p99"), ("Tab", "across"), ("Tab", "WRITE"),
-        ("Enter", "Ethernet"), ("2", "Sender"), ("3", "Advice"), ("?", "Everywhere")]
+        ("Enter", "Ethernet"), ("2", "Sender"), ("3", "Advice"), ("4", "Explains"),
+        ("5", "XOFF"), ("?", "Everywhere")]
 
 
 def tour(top, *options):

@@ -49,7 +49,7 @@ struct roce_phrase app_moment(const struct app *app, int64_t ns, int decimals)
 /* After a reset, flows name other connections. */
 static void forget_choices(struct app *app)
 {
-    app->table.follows = app->findings.follows = app->pfc.follows = false;
+    app->table.follows = app->findings.follows = app->pfc.follows = app->causes.follows = false;
     app->table.cursor = app->findings.cursor = app->pfc.cursor = (struct cursor){0};
     if (app->wishes.focus)
         app_show_tab(app, app->stack[0]);

@@ -10,7 +10,7 @@ struct app;
 
 /* One table of these drives the keys, the bottom bar and the help. */
 struct binding {
-    int keys[4];
+    int keys[5];
     const char *name;  /* of the keys */
     const char *label; /* on the bottom bar; NULL leaves it off */
     const char *help;  /* NULL leaves it out */
@@ -28,12 +28,14 @@ struct screen {
 extern const struct screen connections_screen;
 extern const struct screen pfc_screen;
 extern const struct screen findings_screen;
+extern const struct screen causes_screen;
+extern const struct screen points_screen;
 extern const struct screen connection_screen;
 extern const struct screen packet_screen;
 extern const struct screen sort_screen;
 extern const struct screen help_screen;
 
-#define TAB_COUNT 3
+#define TAB_COUNT 5
 extern const struct screen *const tabs[TAB_COUNT];
 extern const struct binding common_bindings[];
 
@@ -99,6 +101,13 @@ struct findings_state {
     struct roce_occurrence selected; /* only its kind, unless `on_episode` */
 };
 
+struct causes_state {
+    struct cursor cursor;
+    struct cursor detail;
+    bool follows;
+    struct roce_cause selected;
+};
+
 struct pfc_state {
     struct cursor cursor;
     bool follows;
@@ -130,6 +139,8 @@ struct app {
     struct connection_state connection;
     struct findings_state findings;
     struct pfc_state pfc;
+    struct causes_state causes;
+    struct cursor points;
     struct cursor help;
     struct roce_printer printer;
 };
@@ -142,6 +153,11 @@ static inline const struct screen *current_screen(const struct app *app)
 static inline const struct roce_snapshot *shown_snapshot(const struct app *app)
 {
     return app->listing->sample->snapshot;
+}
+
+static inline const struct diagnosis *shown_diagnosis(const struct app *app)
+{
+    return app->listing->sample->diagnosis;
 }
 
 /* app.c */
@@ -177,6 +193,9 @@ void table_refind(struct app *app); /* after the listing has changed */
 void table_show_filtered(struct app *app, const char *filter);
 void table_sort_by(struct app *app, enum column_id column);
 void draw_table(struct app *app, struct area area);
+
+/* findings.c */
+void findings_show(struct app *app, enum roce_finding_kind kind);
 
 /* pfc.c and ecn.c */
 bool is_about_pauses(enum roce_finding_kind kind);

@@ -13,6 +13,13 @@ void draw_bar(struct area area, enum ink ink, double share)
         draw_text(area, x, 0, ink, area.glyphs->widening[ROCE_MIN(steps, GLYPH_STEPS)]);
 }
 
+void draw_gauge(struct area area, enum ink ink, double share)
+{
+    draw_text(take_left(&area, 1), 0, 0, INK_FAINT, "[");
+    draw_text(take_right(&area, 1), 0, 0, INK_FAINT, "]");
+    draw_bar(area, ink, share);
+}
+
 void draw_columns(struct area area, enum ink ink, const double *values, double full)
 {
     /* The top stays free, or strips on neighbouring rows would run together. */

@@ -8,6 +8,7 @@
 
 /* Across the first row; `share` is from 0 to 1. */
 void draw_bar(struct area area, enum ink ink, double share);
+void draw_gauge(struct area area, enum ink ink, double share); /* a bar in brackets */
 
 /*
  * One value for each column, up to CHART_MAX_WIDTH, with `full` at the top of the area. A negative

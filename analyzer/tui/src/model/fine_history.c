@@ -68,8 +68,10 @@ static void add_pause(struct fine_history *fine, int64_t now_ns,
         fine->pauser_count++;
     else if (fine->pausers[at].start_ns != pause->start_ns)
         count_pause(fine, at, now_ns);
-    fine->pausers[at] = (struct fine_pauser){
-        {pause->source, pause->priority}, pause->timer, pause->start_ns, pause->end_ns};
+    fine->pausers[at] = (struct fine_pauser){{pause->source, pause->priority, pause->link},
+                                             pause->timer,
+                                             pause->start_ns,
+                                             pause->end_ns};
     fine->amounts[reach(fine, now_ns)][SERIES_PAUSER_XOFF + at] += pause->quanta != 0;
 }
 
@@ -130,8 +132,7 @@ static void fill_span(const struct fine_history *fine, const uint64_t *amounts,
     for (unsigned series = 0; series < SERIES_PAUSED; series++)
         span->amounts[series] = history->totals[series] > 0 ? (float)amounts[series] : 0;
     for (size_t i = 0; i < fine->pauser_count; i++) {
-        const struct pauser *name = &fine->pausers[i].name;
-        int pauser = history_pauser(history, name->source, name->priority);
+        int pauser = history_pauser(history, fine->pausers[i].name);
 
         if (pauser < 0)
             continue;

@@ -2,10 +2,10 @@
 
 #include "base/time.h"
 
-int history_pauser(const struct history *history, uint64_t source, unsigned priority)
+int history_pauser(const struct history *history, struct pauser pauser)
 {
     for (size_t i = 0; i < history->pauser_count; i++)
-        if (history->pausers[i].source == source && history->pausers[i].priority == priority)
+        if (pauser_is_same(history->pausers[i], pauser))
             return (int)i;
     return -1;
 }
@@ -16,11 +16,11 @@ static void read_pauses(struct history *history, const struct roce_snapshot *sna
     for (size_t i = 0; i < snapshot->pause_count; i++) {
         const struct roce_pause_row *row = &snapshot->pauses[i];
         double paused = (double)ROCE_MAX(row->paused_ns, 0) / ROCE_SECOND;
-        int pauser = history_pauser(history, row->source, row->priority);
+        int pauser = history_pauser(history, pauser_of(row));
 
         if (pauser < 0 && history->pauser_count < HISTORY_PAUSERS) {
             pauser = (int)history->pauser_count++;
-            history->pausers[pauser] = (struct pauser){row->source, row->priority};
+            history->pausers[pauser] = pauser_of(row);
         }
         totals[SERIES_PAUSED] = ROCE_MAX(totals[SERIES_PAUSED], paused);
         if (pauser >= 0) {

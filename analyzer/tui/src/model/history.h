@@ -28,11 +28,22 @@ struct span {
     float amounts[SERIES_COUNT];
 };
 
-/* A sender of pauses, and one priority that it pauses. */
+/* A sender of pauses, and one priority that it pauses on one link. */
 struct pauser {
     uint64_t source;
     uint8_t priority;
+    uint16_t link;
 };
+
+static inline struct pauser pauser_of(const struct roce_pause_row *row)
+{
+    return (struct pauser){row->source, row->priority, row->link};
+}
+
+static inline bool pauser_is_same(struct pauser a, struct pauser b)
+{
+    return a.source == b.source && a.priority == b.priority && a.link == b.link;
+}
 
 /* All zeros is empty. */
 struct history {
@@ -54,7 +65,7 @@ void history_record(struct history *history, const struct roce_snapshot *snapsho
                     bool whole);
 
 /* The pauser's index, or -1 if it has none. */
-int history_pauser(const struct history *history, uint64_t source, unsigned priority);
+int history_pauser(const struct history *history, struct pauser pauser);
 
 /* Amounts a second, or -1 where nothing was measured: in the last span, and in `count` parts. */
 double history_latest(const struct history *history, unsigned series);

@@ -65,6 +65,8 @@ static bool read_engine(struct sample *sample, const struct roce_engine *engine,
     sample->snapshot = roce_snapshot_take(engine, ROCE_SNAPSHOT_BORROW);
     if (!sample->snapshot)
         return false;
+    ROCE_FOR_EACH_KIND(kind, sample->diagnosis->harmless)
+        roce_snapshot_demote(sample->snapshot, kind);
     sample->now_ns = ROCE_MAX(sample->now_ns, sample->snapshot->capture.last_ns);
     for (size_t i = 0; i < sample->snapshot->finding_count; i++) {
         const struct roce_finding *finding = &sample->snapshot->findings[i];
@@ -75,12 +77,13 @@ static bool read_engine(struct sample *sample, const struct roce_engine *engine,
 }
 
 struct sample *sample_take(struct roce_session *session, const struct roce_session_status *status,
-                           const struct journal *journal)
+                           const struct journal *journal, struct diagnosis *diagnosis)
 {
     struct sample *sample = calloc(1, sizeof *sample);
     if (!sample)
         return NULL;
     atomic_init(&sample->references, 1);
+    sample->diagnosis = diagnosis_retain(diagnosis);
     sample->resets = status->resets;
     sample->now_ns = status->now_ns;
 
@@ -160,6 +163,7 @@ void sample_release(struct sample *sample)
         return;
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
         free(sample->episodes[kind].items);
+    diagnosis_release(sample->diagnosis);
     roce_snapshot_free(sample->snapshot);
     free(sample->odometers);
     free(sample->rows);
@@ -171,5 +175,22 @@ const struct row *sample_row(const struct sample *sample, roce_flow flow)
     for (size_t i = 0; i < sample->row_count; i++)
         if (sample->rows[i].flow == flow)
             return &sample->rows[i];
+    return NULL;
+}
+
+static bool has_end(const struct row *row, size_t end, const struct victim *victim, size_t its_end)
+{
+    return row->values[COLUMN_END_A + end] == victim->numbers[its_end] &&
+           roce_address_equal(&row->addresses[end], &victim->addresses[its_end]);
+}
+
+/* Of the connections that have had the same QPs, the newest. */
+const struct row *sample_victim(const struct sample *sample, const struct victim *victim)
+{
+    for (size_t i = sample->row_count; i-- > 0;)
+        for (size_t end = 0; end < 2; end++)
+            if (has_end(&sample->rows[i], end, victim, 0) &&
+                has_end(&sample->rows[i], !end, victim, 1))
+                return &sample->rows[i];
     return NULL;
 }

@@ -6,6 +6,7 @@
 
 #include "live/session.h"
 #include "model/columns.h"
+#include "model/diagnosis.h"
 #include "model/episodes.h"
 
 #define MARKED_SENDERS 32
@@ -34,6 +35,7 @@ struct sample {
     uint32_t resets;
     int64_t now_ns;
     struct roce_snapshot *snapshot; /* whose connections cannot be read any more */
+    struct diagnosis *diagnosis;    /* retained; it may be older */
 
     bool has_current_rates; /* and not means */
     size_t row_count;
@@ -48,7 +50,7 @@ struct sample {
 
 /* Has one reference, and mean rates. NULL if memory is short. */
 struct sample *sample_take(struct roce_session *session, const struct roce_session_status *status,
-                           const struct journal *journal);
+                           const struct journal *journal, struct diagnosis *diagnosis);
 
 /* Before it is shared: makes its rates those since `since_ns`, when `earlier` (or nothing) held. */
 void sample_subtract(struct sample *sample, const struct sample *earlier, int64_t since_ns);
@@ -57,6 +59,8 @@ void sample_subtract(struct sample *sample, const struct sample *earlier, int64_
 struct sample *sample_retain(struct sample *sample);
 void sample_release(struct sample *sample);
 
+/* Both are NULL if it is not listed. */
 const struct row *sample_row(const struct sample *sample, roce_flow flow);
+const struct row *sample_victim(const struct sample *sample, const struct victim *victim);
 
 #endif

@@ -16,6 +16,10 @@
 #define BUSY_REST 8
 #define IDLE_REST 400
 
+/* The same for a diagnosis, which may cost a hundred times as much. */
+#define BUSY_DIAGNOSIS_REST 20
+#define IDLE_DIAGNOSIS_REST 2000
+
 /* A connection's packets are copied for each sample, but only once when nothing changes. */
 #define RUNNING_PACKETS 4096
 #define FINAL_PACKETS   200000
@@ -41,6 +45,10 @@ struct sampler {
     int64_t tick_ns;
     int64_t sampled_ns;
     int64_t cost_ns;
+    struct diagnosis *diagnosis;
+    bool diagnosis_at_rest; /* it had no more packets than the one before */
+    int64_t diagnosed_ns;
+    int64_t diagnosis_cost_ns;
     struct wishes served; /* its sample is the one that was listed, and is retained */
     struct history history;
     struct journal journal;
@@ -99,10 +107,40 @@ static void forget_everything(struct sampler *sampler)
 {
     sample_release(sampler->newest);
     sampler->newest = NULL;
+    diagnosis_release(sampler->diagnosis);
+    sampler->diagnosis = NULL;
     sampler->is_final = false;
     sampler->tick_ns = 0;
     memset(&sampler->history, 0, sizeof sampler->history);
     journal_clear(&sampler->journal);
+}
+
+static bool diagnosis_is_due(const struct sampler *sampler)
+{
+    if (!sampler->diagnosis || sampler->status.state == ROCE_SESSION_ENDED)
+        return true;
+
+    bool idle =
+        sampler->diagnosis_at_rest && sampler->status.packets == sampler->diagnosis->packets;
+    return roce_steady_time() - sampler->diagnosed_ns >=
+           sampler->diagnosis_cost_ns * (idle ? IDLE_DIAGNOSIS_REST : BUSY_DIAGNOSIS_REST);
+}
+
+/* False if memory is short, which leaves the one before in place. */
+static bool take_diagnosis(struct sampler *sampler)
+{
+    int64_t began_ns = roce_time_on(CLOCK_THREAD_CPUTIME_ID);
+    struct diagnosis *earlier = sampler->diagnosis;
+    struct diagnosis *diagnosis = diagnosis_take(sampler->session, earlier);
+
+    sampler->diagnosed_ns = roce_steady_time();
+    sampler->diagnosis_cost_ns = roce_time_on(CLOCK_THREAD_CPUTIME_ID) - began_ns;
+    if (!diagnosis)
+        return false;
+    sampler->diagnosis_at_rest = earlier && earlier->packets == diagnosis->packets;
+    sampler->diagnosis = diagnosis;
+    diagnosis_release(earlier);
+    return true;
 }
 
 static bool take_sample(struct sampler *sampler)
@@ -111,7 +149,9 @@ static bool take_sample(struct sampler *sampler)
     struct history *history = &sampler->history;
     int64_t began_ns = roce_time_on(CLOCK_THREAD_CPUTIME_ID);
 
-    struct sample *sample = sample_take(sampler->session, status, &sampler->journal);
+    struct sample *sample = sampler->diagnosis ? sample_take(sampler->session, status,
+                                                             &sampler->journal, sampler->diagnosis)
+                                               : NULL;
     if (!sample)
         return false;
     if (!shows_whole_capture(status, sampler->options))
@@ -149,6 +189,8 @@ static void tick(struct sampler *sampler, struct delivery *news)
     bool rested = now_ns - sampler->sampled_ns >= sampler->cost_ns * (idle ? IDLE_REST : BUSY_REST);
     bool due = !sampler->newest || rested || status->state == ROCE_SESSION_ENDED;
 
+    if (due && diagnosis_is_due(sampler) && !take_diagnosis(sampler))
+        notice_set(&news->notice, true, "Out of memory: the causes are not up to date");
     if (due && !take_sample(sampler))
         notice_set(&news->notice, true, "Out of memory: the screen is not up to date");
     else if (!due && idle)
@@ -256,6 +298,7 @@ static void destroy(struct sampler *sampler)
     sample_release(sampler->wishes.frozen);
     sample_release(sampler->served.frozen);
     sample_release(sampler->newest);
+    diagnosis_release(sampler->diagnosis);
     free(sampler);
 }
 

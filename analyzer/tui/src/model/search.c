@@ -9,13 +9,37 @@
 
 #define ADDRESS_CHARACTERS "0123456789abcdefABCDEF.:li"
 
-static bool read_number(const char *text, int64_t *number)
+/* Returns what follows the number, or NULL if the text begins with none. */
+static const char *take_number(const char *text, int64_t *number)
 {
     char *end;
     if (!isdigit((unsigned char)*text))
-        return false;
+        return NULL;
     *number = strtoll(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-    return !*end;
+    return end;
+}
+
+static bool read_number(const char *text, int64_t *number)
+{
+    const char *rest = take_number(text, number);
+    return rest && !*rest;
+}
+
+/* A comma at the end is still waiting for its number. */
+static bool read_connections(struct search *search, struct term *term, const char *text)
+{
+    int64_t *numbers = search->numbers + search->number_count;
+    size_t count = 0;
+
+    for (; *text; text += *text == ',') {
+        text = take_number(text, &numbers[count++]);
+        if (!text || (*text && *text != ','))
+            return false;
+    }
+    term->connections = numbers;
+    term->connection_count = count;
+    search->number_count += count;
+    return true;
 }
 
 /* The whole name of a severity or transport means that alone: "error" is in findings' names too. */
@@ -36,11 +60,11 @@ static void find_names(struct term *term)
     term->may_be_address = !term->text[strspn(term->text, ADDRESS_CHARACTERS)];
 }
 
-static enum term_kind read_term(struct term *term, char *word)
+static enum term_kind read_term(struct search *search, struct term *term, char *word)
 {
     char *slash = strrchr(word, '/');
 
-    if (*word == '#' && read_number(word + 1, &term->number))
+    if (*word == '#' && read_connections(search, term, word + 1))
         return TERM_CONNECTION;
     if (read_number(word, &term->number))
         return TERM_QP;
@@ -85,7 +109,7 @@ void search_parse(struct search *search, const char *text, const struct row *row
     char *rest;
 
     snprintf(search->words, sizeof search->words, "%s", text);
-    search->count = 0;
+    search->count = search->number_count = 0;
     for (char *word = strtok_r(search->words, " ", &rest); word;
          word = strtok_r(NULL, " ", &rest)) {
         struct term term = {.negated = *word == '!', .hosts.length = ROCE_ADDRESS_BITS};
@@ -96,17 +120,25 @@ void search_parse(struct search *search, const char *text, const struct row *row
         struct roce_prefix prefix;
         bool may_be_prefix =
             roce_parse_prefix(word, &prefix) && !roce_prefix_has_host_bits(&prefix);
-        term.kind = read_term(&term, word);
+        term.kind = read_term(search, &term, word);
         if (term.kind == TERM_END && may_be_prefix && !is_listed(&term, rows, count))
             term = (struct term){TERM_HOST, term.negated, .hosts = prefix};
         search->terms[search->count++] = term;
     }
 }
 
+static bool has_connection(const struct term *term, int64_t number)
+{
+    for (size_t i = 0; i < term->connection_count; i++)
+        if (term->connections[i] == number)
+            return true;
+    return false;
+}
+
 static bool matches_term(const struct term *term, const struct row *row)
 {
     if (term->kind == TERM_CONNECTION)
-        return row->values[COLUMN_NUMBER] == term->number;
+        return has_connection(term, row->values[COLUMN_NUMBER]);
     return roce_findings_any(roce_findings_common(term->findings, row->findings)) ||
            term->severities >> row->severity & 1 ||
            term->transports >> row->values[COLUMN_TYPE] & 1 || matches_end(term, row, 0) ||

@@ -8,7 +8,7 @@
 #define SEARCH_SIZE 128
 
 enum term_kind {
-    TERM_CONNECTION, /* #12 */
+    TERM_CONNECTION, /* #12, #4,9 */
     TERM_QP,         /* 26, 0x1a */
     TERM_HOST,       /* a whole address, or a prefix */
     TERM_END,        /* ADDRESS/QP */
@@ -20,6 +20,8 @@ struct term {
     bool negated;
     int64_t number;
     struct roce_prefix hosts;
+    const int64_t *connections;
+    size_t connection_count;
     const char *text;
     bool may_be_address;
     roce_finding_set findings;
@@ -30,6 +32,8 @@ struct term {
 /* Points into itself, so it cannot be copied. */
 struct search {
     char words[SEARCH_SIZE];
+    size_t number_count;
+    int64_t numbers[SEARCH_SIZE / 2]; /* of all terms' connections */
     size_t count;
     struct term terms[SEARCH_SIZE / 2];
 };

@@ -173,6 +173,15 @@ static void draw_detail(struct app *app, struct area area, const struct entry *e
         draw_cell(rule, 0, 0, rule.width - 1, ALIGN_RIGHT, INK_FAINT, " [ ] scroll ");
 }
 
+static const char *why_none(const struct app *app)
+{
+    if (!roce_has_analysed(shown_snapshot(app)))
+        return "There are no RDMA packets to judge, so nothing was analysed.";
+    return shown_diagnosis(app)->cause_count
+               ? "No packet shows trouble, but the rates do: 4 has the cause."
+               : "Nothing wrong was found.";
+}
+
 static void draw_findings(struct app *app, struct area area)
 {
     struct findings_state *state = &app->findings;
@@ -187,9 +196,7 @@ static void draw_findings(struct app *app, struct area area)
                        "Count", "Conns", "Last", "Id"});
     list_entries(app, &entries);
     if (entries.count == 0) {
-        draw_remark(area, roce_has_analysed(shown_snapshot(app))
-                              ? "Nothing wrong was found."
-                              : "There are no RDMA packets to judge, so nothing was analysed.");
+        draw_remark(area, why_none(app));
         return;
     }
     int most = ROCE_MAX(ROCE_MAX(area.height / 3, area.height - 16), 1);
@@ -221,6 +228,15 @@ static bool select_entry(struct app *app, const enum motion *motion, struct entr
         state->selected = *entry->episode;
     state->selected.kind = entry->finding->kind;
     return true;
+}
+
+void findings_show(struct app *app, enum roce_finding_kind kind)
+{
+    app->findings.follows = true;
+    app->findings.on_episode = false;
+    app->findings.selected.kind = kind;
+    app->findings.detail.top = 0;
+    app_show_tab(app, &findings_screen);
 }
 
 static void move_selection(struct app *app, enum motion motion)

@@ -127,20 +127,40 @@ static void draw_tally(const struct roce_snapshot *snapshot, struct area area)
     }
 }
 
+static struct roce_phrase tab_words(const struct app *app, size_t index)
+{
+    const struct screen *tab = tabs[index];
+    const struct diagnosis *diagnosis = shown_diagnosis(app);
+    size_t count = tab == &connections_screen ? app->listing->sample->row_count
+                   : tab == &causes_screen    ? diagnosis->cause_total
+                                              : 0;
+
+    if (!count && tab != &connections_screen)
+        return roce_phrase(" %zu %s ", index + 1, tab->title);
+    return roce_phrase(" %zu %s (%s) ", index + 1, tab->title, roce_count_text(count).text);
+}
+
+static enum ink tab_ink(const struct app *app, const struct screen *tab)
+{
+    const struct diagnosis *diagnosis = shown_diagnosis(app);
+
+    if (tab == app->stack[0])
+        return INK_SELECTED;
+    return tab == &causes_screen && diagnosis->cause_count
+               ? severity_ink(diagnosis->causes->facts.severity)
+               : INK_PLAIN;
+}
+
 static void draw_tabs(const struct app *app, struct area area)
 {
     int x = 0;
 
-    for (size_t i = 0; i < TAB_COUNT; i++) {
-        struct roce_phrase title = roce_phrase("%zu %s", i + 1, tabs[i]->title);
-        if (tabs[i] == &connections_screen)
-            title = roce_phrase("%s (%s)", title.text,
-                                roce_count_text(app->listing->sample->row_count).text);
-        x = draw_format(area, x, 0, tabs[i] == app->stack[0] ? INK_SELECTED : INK_PLAIN, " %s ",
-                        title.text);
-    }
+    for (size_t i = 0; i < TAB_COUNT; i++)
+        x = draw_text(area, x, 0, tab_ink(app, tabs[i]), tab_words(app, i).text);
     take_left(&area, x);
-    draw_tally(shown_snapshot(app), area);
+    /* A slow link has no findings, and that is not "nothing wrong". */
+    if (shown_snapshot(app)->finding_count || !shown_diagnosis(app)->cause_count)
+        draw_tally(shown_snapshot(app), area);
 }
 
 void draw_header(struct app *app, struct area *area)

@@ -28,7 +28,8 @@ static void add_bindings(struct sheet *sheet, const char *title, const struct bi
 static void add_keys(struct sheet *sheet, const struct screen *origin)
 {
     static const struct screen *const screens[] = {
-        &connections_screen, &connection_screen, &packet_screen, &pfc_screen, &findings_screen,
+        &connections_screen, &connection_screen, &packet_screen, &pfc_screen,
+        &findings_screen,    &causes_screen,     &points_screen,
     };
 
     for (size_t i = 0; i < ROCE_COUNT(screens); i++)
@@ -47,7 +48,7 @@ static void add_reference(struct sheet *sheet)
         {"192.0.2.1", "An address, or part of one"},
         {"26 0x1a", "A QP number, or an iWARP port"},
         {"ADDRESS/26", "One end"},
-        {"#12", "A connection's number"},
+        {"#12 #4,9", "A connection's number, or one of several"},
         {"timeout", "Part of a finding's id"},
         {"error rc", "A level (error, warning, info), or a transport"},
         {"!word", "Whatever the word does not match"},

@@ -18,7 +18,7 @@ static double overall_share(const struct roce_pause_row *row)
 /* Paused time where the link's speed is known, else XOFF frames. Negative without a history. */
 static int series_of(const struct app *app, const struct roce_pause_row *row)
 {
-    int pauser = history_pauser(app->history, row->source, row->priority);
+    int pauser = history_pauser(app->history, pauser_of(row));
     return pauser < 0 ? pauser
                       : pauser + (row->paused_ns < 0 ? SERIES_PAUSER_XOFF : SERIES_PAUSER_PAUSED);
 }
@@ -38,6 +38,7 @@ static struct roce_phrase priority_words(unsigned priority)
 
 enum {
     SENDER,
+    LINK,
     PRIORITY,
     SHARE,
     BAR,
@@ -56,6 +57,7 @@ static const struct {
     enum align align;
 } pause_columns[PAUSE_COLUMNS] = {
     [SENDER] = {"Sender", 17, 17, ALIGN_LEFT},
+    [LINK] = {"Link", 10, 16, ALIGN_TAIL},
     [PRIORITY] = {"Prio", 4, 4, ALIGN_RIGHT},
     [SHARE] = {"Paused", 6, 6, ALIGN_RIGHT},
     [BAR] = {"", 12, 20, ALIGN_LEFT},
@@ -66,13 +68,31 @@ static const struct {
     [STRIP] = {"History", CHART_MAX_WIDTH, CHART_MAX_WIDTH, ALIGN_LEFT},
 };
 
-static void split_row(struct area row, struct area *cells)
+static bool has_several_links(const struct roce_snapshot *snapshot)
+{
+    for (size_t i = 1; i < snapshot->pause_count; i++)
+        if (snapshot->pauses[i].link != snapshot->pauses->link)
+            return true;
+    return false;
+}
+
+/* The interfaces of files may lack names or share them. */
+static struct roce_phrase link_words(const struct app *app, const struct roce_pause_row *row)
+{
+    if (app->status->is_live && row->link < app->status->interface_count)
+        return roce_phrase("%s", app->status->interfaces[row->link].interface.name);
+    return roce_phrase("%u", row->link);
+}
+
+static void split_row(const struct app *app, struct area row, struct area *cells)
 {
     bool is_wide = row.width >= DETAILED_FROM;
 
     take_right(&row, 1);
     for (size_t i = 0; i < PAUSE_COLUMNS; i++) {
         int width = is_wide ? pause_columns[i].wide_width : pause_columns[i].width;
+        if (i == LINK && !has_several_links(shown_snapshot(app)))
+            width = 0;
         take_left(&row, width > 0);
         cells[i] = take_left(&row, width);
     }
@@ -83,13 +103,6 @@ static void put(const struct area *cells, size_t column, enum ink ink, const cha
     draw_cell(cells[column], 0, 0, cells[column].width, pause_columns[column].align, ink, text);
 }
 
-static void draw_gauge(struct area area, enum ink ink, double share)
-{
-    draw_text(take_left(&area, 1), 0, 0, INK_FAINT, "[");
-    draw_text(take_right(&area, 1), 0, 0, INK_FAINT, "]");
-    draw_bar(area, ink, share);
-}
-
 static void draw_pause_row(const struct app *app, struct area area,
                            const struct roce_pause_row *row, bool is_selected)
 {
@@ -98,8 +111,9 @@ static void draw_pause_row(const struct app *app, struct area area,
     int series = series_of(app, row);
     struct area cells[PAUSE_COLUMNS];
 
-    split_row(area, cells);
+    split_row(app, area, cells);
     put(cells, SENDER, INK_PLAIN, roce_mac_text(row->source).text);
+    put(cells, LINK, INK_PLAIN, link_words(app, row).text);
     put(cells, PRIORITY, INK_PLAIN, priority_words(row->priority).text);
     put(cells, SHARE, share > 0 ? ink : INK_FAINT, percentage(share).text);
     put(cells, XOFF, INK_PLAIN, short_count((int64_t)row->xoff).text);
@@ -175,8 +189,7 @@ static void draw_verdicts(const struct roce_snapshot *snapshot, struct area area
 static void refind_pauser(struct pfc_state *state, const struct roce_snapshot *snapshot)
 {
     for (size_t i = 0; state->follows && i < snapshot->pause_count; i++)
-        if (snapshot->pauses[i].source == state->selected.source &&
-            snapshot->pauses[i].priority == state->selected.priority)
+        if (pauser_is_same(pauser_of(&snapshot->pauses[i]), state->selected))
             state->cursor.at = i;
 }
 
@@ -188,7 +201,7 @@ static void draw_pauses(struct app *app, struct area area)
     struct area cells[PAUSE_COLUMNS];
 
     draw_fill(heading, INK_HEADING);
-    split_row(heading, cells);
+    split_row(app, heading, cells);
     for (size_t i = 0; i < PAUSE_COLUMNS; i++)
         put(cells, i, INK_HEADING, pause_columns[i].heading);
     if (snapshot->pause_count == 0) {
@@ -235,8 +248,7 @@ static void move_selection(struct app *app, enum motion motion)
     cursor_move(&state->cursor, motion);
     state->follows = state->cursor.at < snapshot->pause_count;
     if (state->follows)
-        state->selected = (struct pauser){snapshot->pauses[state->cursor.at].source,
-                                          snapshot->pauses[state->cursor.at].priority};
+        state->selected = pauser_of(&snapshot->pauses[state->cursor.at]);
 }
 
 static void show_congested(struct app *app, int key)
