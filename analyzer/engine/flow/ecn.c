@@ -23,6 +23,7 @@ void ecn_on_notification(struct step *step, struct half *half)
     own->cnp_ip_id = step->packet->ip_id;
     sighting_add(&own->cnps_sent, 1, step->frame, step->now_ns);
     half_path(half)->cnps++;
+    half_path(half)->last_cnp_ns = ROCE_MAX(half_path(half)->last_cnp_ns, step->now_ns);
     if (backlog_of(half))
         pairing_hurry(step, half);
     if (!half->peer)

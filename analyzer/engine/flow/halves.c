@@ -107,7 +107,7 @@ static void take_out_of_table(struct flows *flows, struct half *half)
 {
     if (!half || half->replaced)
         return;
-    half->replaced = true;
+    half->replaced = half->pair->has_strays = true;
     half->signature = 0;
     pairing_forget(flows, half);
     table_remove(&flows->half_index, (uint32_t)half->identity, half->id & HALF_SLOT_MASK);

@@ -6,6 +6,7 @@
 #define FLOW_LOOKAHEAD_H
 
 #include "copies.h"
+#include "trail.h"
 
 #define LOOKAHEAD ((size_t)256)
 
@@ -45,6 +46,26 @@ static inline void fetch_state(const struct half *const *halves, size_t count)
     }
 }
 
+/* A trail is added to so seldom that no cache has it. */
+static inline void fetch_trails(const struct flows *flows, const struct prepared *packets,
+                                size_t count, struct half *const *guesses)
+{
+    const struct half *sampled[LOOKAHEAD];
+    size_t sampled_count = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        sampled[sampled_count] = guesses[i];
+        sampled_count += guesses[i] && is_sampled(packets[i].psn, guesses[i]->sample_level);
+    }
+    for (size_t i = 0; i < sampled_count; i++) {
+        const struct kept_samples *kept = kept_of(flows, sampled[i]);
+
+        if (kept && kept->samples)
+            roce_prefetch_range(&kept->samples[kept->count], 2 * (size_t)ROCE_CACHE_LINE);
+        roce_prefetch(&cold_or_none(sampled[i])->ecn.last_cnp);
+    }
+}
+
 static inline void look_ahead(const struct flows *flows, const struct prepared *packets,
                               size_t count, struct half **guesses)
 {
@@ -64,6 +85,7 @@ static inline void look_ahead(const struct flows *flows, const struct prepared *
         beginner_count += (packets[i].role.traits & ROCE_OP_FIRST) != 0;
     }
     fetch_state(beginners, beginner_count);
+    fetch_trails(flows, packets, count, guesses);
 }
 
 #endif

@@ -176,6 +176,18 @@ static bool is_in_sequence(const struct step *step, const struct half *half)
            ahead < PSN_LEAP && half->source_port == packet->source_port;
 }
 
+/* The search is slow, and most packets that open a half or are CNPs can do without it. */
+static bool may_be_copy(const struct step *step, const struct pair *pair, const struct half *half)
+{
+    const struct roce_packet *packet = step->packet;
+    const struct path *path = &pair->paths[path_direction(&packet->source, &packet->destination)];
+
+    if (pair->has_strays || path->several_scopes || path->scope != packet->scope)
+        return true;
+    return half &&
+           (!(step->traits & ROCE_OP_CNP) || step->now_ns - path->last_cnp_ns <= PROVEN_COPY_NS);
+}
+
 /* The damage may be in the QP number or the PSN, and must not conjure up a connection or a gap. */
 static bool damage_is_harmless(const struct step *step, const struct half *half)
 {
@@ -250,7 +262,9 @@ struct half *on_transport_packet(struct step *step)
     struct half *half = half_find(flows, &key, step->prepared->identity);
     struct pair *pair = half ? half->pair : pair_get(flows, &key.source, &key.destination);
     bool in_sequence = is_in_sequence(step, half);
-    struct recent *original = !in_sequence && pair ? copies_check(step, pair, half) : NULL;
+    struct recent *original = !in_sequence && pair && may_be_copy(step, pair, half)
+                                  ? copies_check(step, pair, half)
+                                  : NULL;
 
     if (original)
         return on_copy(step, pair, half, original, key);
@@ -267,6 +281,8 @@ struct half *on_transport_packet(struct step *step)
     if (!pair || belongs_to_no_half(step, half)) {
         if (half && transport_of(step) == ROCE_TRANSPORT_NONE && !step->damaged)
             rc_note_foreign(step, half);
+        if (pair)
+            pair->has_strays = true;
         count_stray(step);
         return NULL;
     }

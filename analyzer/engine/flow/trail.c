@@ -1,20 +1,5 @@
 #include "trail.h"
 
-#define FIRST_ROOM 2
-
-struct kept_samples {
-    uint32_t count;
-    uint32_t room;
-    struct roce_sample samples[];
-};
-
-static struct kept_samples *kept_of(const struct flows *flows, const struct half *half)
-{
-    uint32_t slot = half->id & HALF_SLOT_MASK;
-
-    return slot < flows->trails.count ? ((struct kept_samples **)flows->trails.items)[slot] : NULL;
-}
-
 static void thin_out(struct kept_samples *kept, struct half *half)
 {
     uint32_t count = 0;
@@ -30,20 +15,19 @@ static void thin_out(struct kept_samples *kept, struct half *half)
 /* With room for one more; NULL if memory is short. */
 static struct kept_samples *with_room(struct flows *flows, const struct half *half)
 {
-    uint32_t slot = half->id & HALF_SLOT_MASK;
-    struct kept_samples *kept = kept_of(flows, half);
-
-    if (kept && kept->count < kept->room)
-        return kept;
-    while (flows->trails.count <= slot) {
-        if (!roce_array_add(&flows->trails, &(void *){NULL}, sizeof(void *)))
+    while (!kept_of(flows, half)) {
+        if (!roce_array_add(&flows->trails, &(struct kept_samples){0}, sizeof(struct kept_samples)))
             return NULL;
     }
-    struct kept_samples head = {kept ? kept->count : 0, kept ? 2 * kept->room : FIRST_ROOM};
-    kept = realloc(kept, sizeof head + head.room * sizeof(struct roce_sample));
-    if (kept)
-        ((struct kept_samples **)flows->trails.items)[slot] = memcpy(kept, &head, sizeof head);
-    return kept;
+    struct kept_samples *kept = kept_of(flows, half);
+    uint32_t room = kept->room ? 4 * kept->room : 1;
+
+    if (kept->count < kept->room)
+        return kept;
+    struct roce_sample *samples = reallocarray(kept->samples, room, sizeof *samples);
+    if (samples)
+        *kept = (struct kept_samples){samples, kept->count, room};
+    return samples ? kept : NULL;
 }
 
 static uint16_t rate_of(uint64_t bytes, int64_t ns)
@@ -104,6 +88,8 @@ void trail_add(struct step *step, struct half *half, int64_t previous_ns)
     struct kept_samples *kept = kept_of(flows, half);
     uint32_t most = half->has_data ? TRAIL_SAMPLES : TRAIL_ACK_SAMPLES;
 
+    if (kept && kept->count >= TRAIL_OPENING && !half->sample_level)
+        half->sample_level = trail_level(half_path(half));
     while (kept && kept->count >= most && half->sample_level < PSN_BITS)
         thin_out(kept, half);
     if ((kept && kept->count >= most) || !is_sampled(step->prepared->psn, half->sample_level))
@@ -115,10 +101,12 @@ void trail_add(struct step *step, struct half *half, int64_t previous_ns)
 
 void trail_release(struct flows *flows, const struct half *half)
 {
-    if (!kept_of(flows, half))
+    struct kept_samples *kept = kept_of(flows, half);
+
+    if (!kept)
         return;
-    free(kept_of(flows, half));
-    ((struct kept_samples **)flows->trails.items)[half->id & HALF_SLOT_MASK] = NULL;
+    free(kept->samples);
+    *kept = (struct kept_samples){0};
 }
 
 struct roce_trail flows_trail(const struct flows *flows, const struct half *half)

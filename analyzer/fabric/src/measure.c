@@ -44,6 +44,8 @@ void add_rates(struct model *model, const struct visit *visit, size_t offset)
 {
     const struct roce_trail *trail = &visit->trail;
 
+    if (model->scratch.count >= ENOUGH_SAMPLES)
+        return;
     for (const struct roce_sample *it = trail->samples; it < trail->samples + trail->sample_count;
          it++) {
         uint16_t units;

@@ -53,6 +53,8 @@
 
 /* Fewer samples than this say nothing of a link's rate. */
 #define LEAST_SAMPLES 8
+/* More only cost time. */
+#define ENOUGH_SAMPLES 512
 /* Hardware timestamps give a saturated link's rate this exactly, and other rates do not keep to it.
  */
 #define AT_SPEED_PERCENT 3

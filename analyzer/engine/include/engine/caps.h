@@ -30,7 +30,10 @@
 #define JOURNAL_MAX             256
 #define TRAIL_SAMPLES           64
 #define TRAIL_ACK_SAMPLES       16 /* which only serve to set the clocks */
-#define TRAIL_FIRST_LEVEL_MAX   6
+#define TRAIL_LEVEL             3  /* one packet in 2^this is sampled, at first */
+#define TRAIL_LEVEL_MAX         8
+#define TRAIL_OPENING           8
+#define TRAIL_OPENING_HALVES    2
 
 /* For each pair of hosts */
 

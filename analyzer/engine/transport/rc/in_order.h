@@ -70,6 +70,7 @@ append_request(struct step *step, struct half *half, int64_t psn, uint32_t write
         tracker->next = tracker->regular_from = ROCE_MAX(tracker->next, psn + 1);
         return;
     }
+    roce_prefetch_for_writing(sent + 2);
     tracker->next = psn + record_request(step, half, sent, psn, tracker->messages_begun);
     if (step->verdict)
         step->verdict->message = sent->message;

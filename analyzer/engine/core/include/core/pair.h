@@ -52,6 +52,7 @@ struct path {
     int64_t first_ns;
     uint64_t data_marks; /* CE marks that ought to draw a CNP */
     uint64_t cnps;
+    int64_t last_cnp_ns;
     struct icrc_failures icrc;
     struct unpaused unpaused;
 };
@@ -73,6 +74,7 @@ struct pair {
     uint64_t links; /* a set of those that it was seen on */
     bool copied_across_interfaces;
     bool acknowledged; /* some request between them was */
+    bool has_strays;   /* some packet that it remembers is in no half that the table has */
     bool used;
     struct path paths[2];
 

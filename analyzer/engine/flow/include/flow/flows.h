@@ -31,7 +31,7 @@ struct flows {
     uint32_t connections; /* pairs of halves, and halves without a peer */
     uint32_t streams;     /* halves of iWARP */
 
-    struct roce_array trails;       /* a pointer for each half's slot */
+    struct roce_array trails;       /* by the halves' slots */
     const struct passage *passages; /* of the frames in hand, after PASSAGES_KEPT earlier ones */
 
     struct slab pairs;
