@@ -141,7 +141,7 @@ void blame_bystanders(const struct model *model, struct draft *draft)
         if (!is_bulk(flow) || !is_held_up(model, draft, flow))
             continue;
         flow->cause = draft->serial;
-        draft->cause.evidence.paused = true;
+        flow->is_bystander = draft->cause.evidence.paused = true;
         add_time(&draft->cause.cost.time_ns, flow->paused_ns);
         list_host(&draft->cause.bystanders, &source->view.address);
     }

@@ -189,6 +189,40 @@ static void trace_pauses(struct model *model, const struct draft *draft, int32_t
     }
 }
 
+/* The one leaf switch that all the cause's flows begin or end at, or NONE. */
+static uint32_t common_leaf(const struct model *model, const struct draft *draft)
+{
+    uint32_t leaves[2] = {NONE, NONE};
+    bool is_first = true;
+
+    FOR_EACH(const struct flow, flow, model->flows)
+    {
+        uint32_t from = host_at(model, flow->source)->leaf;
+        uint32_t to = host_at(model, flow->destination)->leaf;
+
+        if (flow->cause != draft->serial || flow->is_bystander)
+            continue;
+        if (from == to)
+            return NONE;
+        leaves[0] = is_first ? from : leaves[0] == from || leaves[0] == to ? leaves[0] : NONE;
+        leaves[1] = is_first ? to : leaves[1] == from || leaves[1] == to ? leaves[1] : NONE;
+        is_first = false;
+    }
+    return leaves[0] == NONE ? leaves[1] : leaves[1] == NONE ? leaves[0] : NONE;
+}
+
+static void list_near(const struct model *model, struct draft *draft)
+{
+    bool is_unplaced = draft->cause.evidence.between && !draft->cause.point_count;
+    uint32_t leaf = is_unplaced ? common_leaf(model, draft) : NONE;
+
+    FOR_EACH(const struct host, host, model->hosts)
+    {
+        if (host->leaf == leaf)
+            list_host(&draft->cause.near, &host->view.address);
+    }
+}
+
 static void publish(struct model *model)
 {
     struct roce_fabric *fabric = model->fabric;
@@ -211,6 +245,8 @@ static void publish(struct model *model)
         if (host != NONE)
             host_at(model, host)->view.severity =
                 ROCE_MAX(host_at(model, host)->view.severity, cause->severity);
+        if (fabric->cause_count < MOST_PLACES)
+            list_near(model, draft);
         cause->explains = roce_findings_common(cause->explains, present);
         fabric->causes[fabric->cause_count++] = *cause;
     }

@@ -263,6 +263,9 @@ static void convict(struct model *model, struct roce_array *cuts, const uint32_t
         cut->is_explained = true;
         if (is_shown && cut->failed->cause != draft->serial)
             blame_failure(model, draft, cut->failed);
+        struct flow *peer = cut->failed->peer;
+        if (is_shown && peer && peer->failure && peer->cause != draft->serial)
+            blame_failure(model, draft, peer);
         if (cut->to > cut->flow->path_length)
             want_capture(model, draft, cut->flow->destination);
     }

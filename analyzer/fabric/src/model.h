@@ -60,6 +60,7 @@ struct flow {
     uint32_t cause;     /* the serial of the one that it is put down to, or 0 */
     bool is_near_cause; /* it shares a switch with flows whose pauses spread */
     bool is_queued;
+    bool is_bystander;
     uint64_t losses; /* that are not yet explained */
 
     uint64_t requests; /* about as many packets as would be missed if they were lost */

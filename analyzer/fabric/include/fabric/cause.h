@@ -77,6 +77,8 @@ struct roce_cause {
     struct roce_cause_example example;
     struct roce_host_list senders;    /* of the traffic that suffered */
     struct roce_host_list bystanders; /* whose traffic to other hosts its pauses held up */
+    struct roce_host_list
+        near; /* for a link in the fabric: the hosts of a switch that all its flows pass */
     struct roce_host_list capture_at; /* where a capture would tell more */
     struct roce_cause_facts evidence;
 };

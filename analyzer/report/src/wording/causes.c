@@ -523,7 +523,14 @@ struct roce_sentence roce_cause_place(const struct roce_fabric *fabric,
 struct roce_sentence roce_cause_summary(const struct roce_fabric *fabric,
                                         const struct roce_cause *cause)
 {
-    return written(wordings[cause->kind].say, fabric, cause);
+    struct roce_sentence sentence = written(wordings[cause->kind].say, fabric, cause);
+
+    if (cause->near.total) {
+        roce_say(&sentence, " All that suffers passes the switch of ");
+        say_hosts(&sentence, &cause->near);
+        roce_say(&sentence, ".");
+    }
+    return sentence;
 }
 
 struct roce_sentence roce_cause_advice(const struct roce_fabric *fabric,
