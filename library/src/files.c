@@ -4,6 +4,7 @@
 
 #include "clock/timekeeper.h"
 #include "errors.h"
+#include "points/names.h"
 
 struct files {
     struct roce_reader *reader;
@@ -15,6 +16,8 @@ struct files {
     char *filter;
     size_t path_count;
     char **paths;
+    char *point_name;
+    struct roce_input_point point;
     struct roce_input_file *described_files;
     struct roce_input_interface *described_interfaces;
 };
@@ -108,6 +111,7 @@ void files_close(struct files *files)
         free(files->paths[i]);
     free(files->paths);
     free(files->filter);
+    free(files->point_name);
     free(files->described_files);
     free(files->described_interfaces);
     free(files);
@@ -153,6 +157,22 @@ bool files_start_over(struct files *files, struct roce_engine **engine)
     return *engine && roce_timekeeper_rewind(files->timekeeper) && make_pipeline(files, *engine);
 }
 
+/* All is merged by time, as with --one-point, and the point is named after the first file. */
+static bool describe_point(struct files *files, struct roce_inputs *inputs)
+{
+    const bool is_merged = files->path_count > 1 || inputs->interface_count > 1;
+
+    files->point_name =
+        roce_name_of_file(strcmp(files->paths[0], "-") == 0 ? "stdin" : files->paths[0]);
+    files->point = (struct roce_input_point){files->point_name, is_merged ? ROCE_FORMED_BY_USER : 0,
+                                             files->path_count};
+    for (size_t i = 0; i < inputs->file_count; i++)
+        inputs->files[i].point_count = 1;
+    inputs->point_count = 1;
+    inputs->points = &files->point;
+    return files->point_name != NULL;
+}
+
 bool files_describe(struct files *files, struct roce_inputs *inputs, struct roce_error *error)
 {
     const char *unusable = roce_unusable_source(files->reader);
@@ -165,5 +185,5 @@ bool files_describe(struct files *files, struct roce_inputs *inputs, struct roce
     inputs->filter = files->filter;
     files->described_files = inputs->files;
     files->described_interfaces = inputs->interfaces;
-    return described || set_out_of_memory(error);
+    return (described && describe_point(files, inputs)) || set_out_of_memory(error);
 }

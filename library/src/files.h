@@ -29,7 +29,7 @@ bool files_can_do_better(struct files *files, const struct roce_snapshot *snapsh
 /* If so: replaces the engine, and is ready to feed that. False if memory is short. */
 bool files_start_over(struct files *files, struct roce_engine **engine);
 
-/* Fills the files, interfaces and filter of `inputs`, which last until files_close(). */
+/* Fills the files, point, interfaces and filter of `inputs`, which last until files_close(). */
 bool files_describe(struct files *files, struct roce_inputs *inputs, struct roce_error *error);
 
 #endif

@@ -62,7 +62,7 @@ static bool find_causes(struct roce_analysis *analysis)
     const struct roce_inputs *inputs = &analysis->report.inputs;
     struct roce_point *point = &analysis->point;
 
-    *point = (struct roce_point){.name = inputs->file_count ? inputs->files->name : FED_POINT,
+    *point = (struct roce_point){.name = inputs->point_count ? inputs->points->name : FED_POINT,
                                  .snapshot = analysis->snapshot,
                                  .speed = inputs->link_speed};
     if (!point->speed && inputs->interface_count)

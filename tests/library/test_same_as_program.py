@@ -27,6 +27,13 @@ def library(*arguments):
     return subprocess.check_output([BUILD / "tests/library/library_retell", *arguments], text=True)
 
 
+def report(capture, form):
+    """The library takes all the interfaces of a file for one point."""
+    described = json.loads(program("report", "--format", "json", capture))["capture"]
+    as_one = ["--one-point"] if len(described["interfaces"]) > 1 else []
+    return program("report", "-v", "--format", form, *as_one, capture)
+
+
 def number(value):
     return NO_VALUE if value is None else int(value)
 
@@ -57,8 +64,7 @@ class SameAsProgram(unittest.TestCase):
     def assert_same_reports(self, capture):
         for form in ("text", "json"):
             with self.subTest(capture=capture.name, form=form):
-                self.assertEqual(library(form, capture),
-                                 program("report", "-v", "--format", form, capture))
+                self.assertEqual(library(form, capture), report(capture, form))
 
     def test_reports(self):
         for capture in CAPTURES:
@@ -93,9 +99,9 @@ class SameAsProgram(unittest.TestCase):
 
     def test_every_number_by_its_path(self):
         for capture in CAPTURES:
-            report = json.loads(program("report", "--format", "json", capture))
-            connections = report.pop("connections")
-            records = [dict(numbers_by_path(record)) for record in (report, *connections)]
+            summary = json.loads(report(capture, "json"))
+            connections = summary.pop("connections")
+            records = [dict(numbers_by_path(record)) for record in (summary, *connections)]
             paths = sorted({path for record in records for path in record})
             rows = library("numbers", capture, *paths).splitlines()
             self.assertEqual(len(rows), len(records), capture.name)
