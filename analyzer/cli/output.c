@@ -8,6 +8,7 @@
 #include "capture/existing.h"
 #include "capture/output.h"
 #include "paths.h"
+#include "summary/summary.h"
 
 bool terminal_is_capable(void)
 {
@@ -69,14 +70,32 @@ bool stdout_spares_captures(void)
     return spares_captures(NULL, false);
 }
 
-static bool open_file(struct output *output, const struct settings *settings, bool is_extract)
+enum product {
+    PRODUCT_TEXT,
+    PRODUCT_EXTRACT,
+    PRODUCT_SUMMARY,
+};
+
+/* A summary may be all that is left of its capture, so only another summary replaces it. */
+static bool may_replace(const char *path, enum product product)
+{
+    if (!path || !roce_is_summary(path))
+        return spares_captures(path, product == PRODUCT_EXTRACT);
+    if (product != PRODUCT_SUMMARY)
+        fail("will not replace %s: it is a summary; name another file for the output, or remove "
+             "this one first",
+             path);
+    return product == PRODUCT_SUMMARY;
+}
+
+static bool open_file(struct output *output, const struct settings *settings, enum product product)
 {
     const char *path = settings->output_path;
     if (would_overwrite_input(settings)) {
         fail("will not write to %s: it is also an input", path ? path : "standard output");
         return false;
     }
-    if (!spares_captures(path, is_extract))
+    if (!may_replace(path, product))
         return false;
     struct roce_capture_error error;
     output->file = roce_output_open(path ? path : "-", &error);
@@ -94,7 +113,7 @@ static bool open_file(struct output *output, const struct settings *settings, bo
 bool output_open(struct output *output, const struct settings *settings)
 {
     const char *path = settings->output_path;
-    if (!open_file(output, settings, false))
+    if (!open_file(output, settings, PRODUCT_TEXT))
         return false;
     if (path && roce_is_capture_name(path))
         warning("%s will not be a capture; 'rocescope extract' writes those", path);
@@ -103,7 +122,18 @@ bool output_open(struct output *output, const struct settings *settings)
 
 bool output_open_extract(struct output *output, const struct settings *settings)
 {
-    return open_file(output, settings, true);
+    return open_file(output, settings, PRODUCT_EXTRACT);
+}
+
+bool output_open_summary(struct output *output, const struct settings *settings)
+{
+    if (!open_file(output, settings, PRODUCT_SUMMARY))
+        return false;
+    if (output->is_terminal) {
+        output_abandon(output);
+        fail("will not write a summary to a terminal; add -o host.summary");
+    }
+    return !output->is_terminal;
 }
 
 void output_abandon(struct output *output)

@@ -14,11 +14,12 @@ struct output {
 };
 
 /*
- * These return false after a message. Nothing is written over a capture, except that an extract may
- * replace an earlier one. A reader that has gone away is no failure.
+ * These return false after a message. Nothing is written over a capture, except that an extract or
+ * a summary may replace an earlier one. A reader that has gone away is no failure.
  */
 bool output_open(struct output *output, const struct settings *settings);
 bool output_open_extract(struct output *output, const struct settings *settings);
+bool output_open_summary(struct output *output, const struct settings *settings);
 bool output_close(struct output *output);
 
 void output_abandon(struct output *output);

@@ -180,7 +180,7 @@ static enum exit_status analyse(struct job *job)
 
     of_output.paths = job->groups.paths;
     of_output.path_count = job->groups.file_count;
-    if (!output_open(&output, &of_output))
+    if (!(is_summary_format(job) ? output_open_summary : output_open)(&output, &of_output))
         return STATUS_FAILED;
     if (output.is_terminal && job->writer->write == roce_report_html) {
         output_abandon(&output);
@@ -207,6 +207,8 @@ static enum exit_status run_job(struct job *job)
         job->writer = options->table ? options->table : roce_csv_table_at(0);
     else if (options->table)
         return fail("--table needs --format csv");
+    if (is_summary_format(job) && roce_selection_narrows(&job->settings.selection))
+        return fail("a summary holds every connection; select them when it is read");
     if (window_is_reversed(&job->settings.window))
         return fail("--from is later than --to");
     if (!given_files_open(&job->files, &job->settings, &options->grouping) ||
@@ -262,6 +264,7 @@ const struct command report_command = {
                 "  rocescope report --sort timeouts --top 20 capture.pcap\n"
                 "  rocescope report --fail-on warning --ignore low-entropy capture.pcap\n"
                 "  rocescope report --format html -o report.html capture.pcap\n"
+                "  rocescope report --format summary -o host3.summary capture.pcap\n"
                 "  rocescope report --format csv --table timeline capture.pcap\n"
                 "  tcpdump -i mlx5_0 -U -w - | rocescope report --format json -o report.json -\n",
     .options =

@@ -8,6 +8,7 @@ struct listing {
     struct points *points;
     struct roce_naming *namings;
     bool is_lone_group;
+    struct roce_array stored_names; /* of the points in summaries, sorted */
 };
 
 static size_t count_points(const struct outcome *outcome)
@@ -15,10 +16,15 @@ static size_t count_points(const struct outcome *outcome)
     return outcome->summary ? outcome->summary->point_count : outcome->reading.point_count;
 }
 
-/* The points of a summary that came from one file each have all of that file's interfaces. */
-static const struct roce_inputs *inputs_of(const struct outcome *outcome, size_t point)
+/* A reading has one description for all its points, and a summary has one for each. */
+static size_t count_origins(const struct outcome *outcome)
 {
-    return outcome->summary ? &outcome->summary->points[point].inputs : &outcome->reading.inputs;
+    return outcome->summary ? outcome->summary->point_count : 1;
+}
+
+static const struct roce_inputs *inputs_of(const struct outcome *outcome, size_t origin)
+{
+    return outcome->summary ? &outcome->summary->points[origin].inputs : &outcome->reading.inputs;
 }
 
 static bool allocate(struct listing *listing, const struct request *request, size_t given)
@@ -30,7 +36,8 @@ static bool allocate(struct listing *listing, const struct request *request, siz
 
     for (size_t i = 0; i < points->outcome_count; i++) {
         count += count_points(&points->outcomes[i]);
-        interfaces += inputs_of(&points->outcomes[i], 0)->interface_count;
+        for (size_t j = 0; j < count_origins(&points->outcomes[i]); j++)
+            interfaces += inputs_of(&points->outcomes[i], j)->interface_count;
     }
     listing->namings = calloc(count + 1, sizeof *listing->namings);
     points->all = calloc(count + 1, sizeof *points->all);
@@ -131,12 +138,43 @@ static const char *problem_behind(const struct roce_summary *summary)
     return NULL;
 }
 
+static int by_text(const void *first, const void *second)
+{
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+/* False if memory is short. */
+static bool gather_stored_names(struct listing *listing)
+{
+    const struct points *points = listing->points;
+
+    for (size_t i = 0; i < points->outcome_count; i++) {
+        const struct roce_summary *summary = points->outcomes[i].summary;
+
+        for (size_t j = 0; summary && j < summary->point_count; j++)
+            roce_array_add(&listing->stored_names, &summary->points[j].point.name, sizeof(char *));
+    }
+    roce_array_sort(&listing->stored_names, sizeof(char *), by_text);
+    return !listing->stored_names.out_of_memory;
+}
+
+/* As "capture" is, if each host made its summary from a capture.pcap. */
+static bool is_stored_twice(const struct listing *listing, const char *name)
+{
+    const char **names = listing->stored_names.items;
+    const size_t count = listing->stored_names.count;
+    const char **it = bsearch(&name, names, count, sizeof *names, by_text);
+
+    return (it > names && by_text(it - 1, it) == 0) ||
+           (it + 1 < names + count && by_text(it, it + 1) == 0);
+}
+
 static char *name_in_summary(const struct listing *listing, const struct group *group,
                              const struct roce_summary *summary, size_t index)
 {
     const char *own = summary->points[index].point.name;
 
-    if (!group->files[0]->point)
+    if (!group->files[0]->point && !is_stored_twice(listing, own))
         return strdup(own);
     return summary->point_count > 1 ? name_of_part(listing, group, own) : name_of_group(group);
 }
@@ -161,10 +199,14 @@ static bool add_summary(struct listing *listing, const struct group *group,
 static bool add_outcome(struct listing *listing, const struct group *group, struct outcome *outcome)
 {
     struct roce_inputs *inputs = &listing->points->inputs;
-    const struct roce_inputs *own = inputs_of(outcome, 0);
     const size_t first_point = listing->points->count;
     const size_t first_file = inputs->file_count;
 
+    if (outcome->problem) {
+        inputs->files[inputs->file_count++] =
+            (struct roce_input_file){group->files[0]->name, "summary", .problem = outcome->problem};
+        return true;
+    }
     if (!(outcome->summary ? add_summary(listing, group, outcome->summary)
                            : add_reading(listing, group, &outcome->reading)))
         return false;
@@ -172,8 +214,12 @@ static bool add_outcome(struct listing *listing, const struct group *group, stru
         inputs->files[i].first_point = (uint32_t)first_point;
         inputs->files[i].point_count = (uint32_t)count_points(outcome);
     }
-    for (size_t i = 0; i < own->interface_count; i++)
-        inputs->interfaces[inputs->interface_count++] = own->interfaces[i];
+    for (size_t origin = 0; origin < count_origins(outcome); origin++) {
+        const struct roce_inputs *own = inputs_of(outcome, origin);
+
+        for (size_t i = 0; i < own->interface_count; i++)
+            inputs->interfaces[inputs->interface_count++] = own->interfaces[i];
+    }
     return true;
 }
 
@@ -184,6 +230,17 @@ static void add_conditions(struct roce_inputs *sum, const struct roce_inputs *mo
     sum->icrc_skipped |= more->icrc_skipped;
     sum->interrupted |= more->interrupted;
     sum->out_of_memory |= more->out_of_memory;
+}
+
+/* The user's, or else the one with which all summaries were made. */
+static uint64_t common_link_speed(const struct points *points, uint64_t given)
+{
+    if (given || !points->count)
+        return given;
+    for (size_t i = 1; i < points->count; i++)
+        if (points->origins[i]->link_speed != points->origins[0]->link_speed)
+            return 0;
+    return points->origins[0]->link_speed;
 }
 
 static void add_skipped(struct roce_inputs *inputs, const struct given_files *files)
@@ -202,7 +259,7 @@ bool list_points(struct points *points, const struct request *request,
 {
     struct listing listing = {points, .is_lone_group = points->outcome_count == 1};
     struct roce_inputs *inputs = &points->inputs;
-    bool listed = allocate(&listing, request, files->list.count);
+    bool listed = allocate(&listing, request, files->list.count) && gather_stored_names(&listing);
 
     for (size_t i = 0; listed && i < points->outcome_count; i++)
         listed = add_outcome(&listing, &request->groups->all[i], &points->outcomes[i]);
@@ -212,8 +269,9 @@ bool list_points(struct points *points, const struct request *request,
         add_conditions(inputs, points->origins[i]);
     }
     free(listing.namings);
+    free(listing.stored_names.items);
     inputs->point_count = points->count;
-    inputs->link_speed = request->settings->engine.link_speed;
+    inputs->link_speed = common_link_speed(points, request->settings->engine.link_speed);
     roce_findings_merge(&inputs->ignored, request->settings->engine.ignored);
     if (listed)
         add_skipped(inputs, files);

@@ -48,34 +48,38 @@ static bool check_summaries(const struct request *request)
 /* False if memory is short. */
 static bool apply_options(struct roce_point *point, const struct roce_engine_options *options)
 {
-    struct roce_snapshot *snapshot = point->snapshot;
-    const size_t count = snapshot->digest_count;
-
     if (options->link_speed)
         point->speed = options->link_speed;
-    snapshot->digest_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!roce_findings_have(options->ignored, snapshot->digests[i].worst.kind))
-            snapshot->digests[snapshot->digest_count++] = snapshot->digests[i];
-    return snapshot->digest_count == count || roce_snapshot_gather_findings(snapshot);
+    return !roce_findings_any(options->ignored) ||
+           roce_snapshot_drop_findings(point->snapshot, options->ignored);
 }
 
+/* One that cannot be read is only noted, so that it costs nothing of the other inputs. */
 static bool read_summary(struct outcome *outcome, const struct request *request, const char *path)
 {
     struct roce_capture_error error;
+    struct roce_summary *summary = outcome->summary = roce_summary_read(path, &error);
 
-    outcome->summary = roce_summary_read(path, &error);
-    if (!outcome->summary) {
-        fail("%s", spool_explain(request->spool, error.message).message);
-        return false;
-    }
-    for (size_t i = 0; i < outcome->summary->point_count; i++) {
-        if (!apply_options(&outcome->summary->points[i].point, &request->settings->engine)) {
-            fail("out of memory");
-            return false;
-        }
-    }
-    return true;
+    if (!summary)
+        outcome->problem = strdup(spool_explain(request->spool, error.message).message);
+
+    bool has_memory = summary || outcome->problem;
+    for (size_t i = 0; summary && has_memory && i < summary->point_count; i++)
+        has_memory = apply_options(&summary->points[i].point, &request->settings->engine);
+    if (!has_memory)
+        fail("out of memory");
+    return has_memory;
+}
+
+/* False, after a message for each, if all are summaries that could not be read. */
+static bool check_any_read(const struct points *points)
+{
+    for (size_t i = 0; i < points->outcome_count; i++)
+        if (!points->outcomes[i].problem)
+            return true;
+    for (size_t i = 0; i < points->outcome_count; i++)
+        fail("%s", points->outcomes[i].problem);
+    return false;
 }
 
 static bool read_group(const struct work *work, size_t place, unsigned threads)
@@ -141,7 +145,7 @@ bool points_analyse(struct points *points, struct request *request, const struct
         return false;
     points->outcomes = calloc(request->groups->count, sizeof *points->outcomes);
     points->outcome_count = points->outcomes ? request->groups->count : 0;
-    if (points->outcomes && !read_all(points, request))
+    if (points->outcomes && !(read_all(points, request) && check_any_read(points)))
         return false;
     if (points->outcomes && list_points(points, request, files))
         return true;
@@ -157,8 +161,12 @@ bool points_summarise(const struct points *points, struct roce_printer *printer)
         fail("out of memory");
         return false;
     }
-    for (size_t i = 0; i < points->count; i++)
+    for (size_t i = 0; i < points->count; i++) {
         all[i] = (struct roce_summary_point){points->all[i], *points->origins[i]};
+        /* What several points were read from is listed once. */
+        if (i > 0 && points->origins[i] == points->origins[i - 1])
+            all[i].inputs.file_count = all[i].inputs.interface_count = 0;
+    }
     roce_summary_write(printer, all, points->count);
     free(all);
     return true;
@@ -170,6 +178,7 @@ void points_close(struct points *points)
     for (size_t i = 0; i < points->outcome_count; i++) {
         reading_discard(&points->outcomes[i].reading);
         roce_summary_free(points->outcomes[i].summary);
+        free(points->outcomes[i].problem);
     }
     free(points->outcomes);
 }

@@ -9,6 +9,7 @@
 struct outcome {
     struct reading reading;
     struct roce_summary *summary; /* in its place */
+    char *problem;                /* in the place of both: why the summary could not be read */
 };
 
 /* All zeros is empty. The arrays are in one order, and so are the points of `inputs`. */

@@ -1,2 +1,2 @@
 roce_program_tests(summary)
-set_tests_properties(summary.tables PROPERTIES TIMEOUT 300)
+set_tests_properties(summary.reading summary.tables summary.writing PROPERTIES TIMEOUT 300)

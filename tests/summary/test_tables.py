@@ -8,7 +8,8 @@ from tables import DECLARED, TABLES, body_of, described_members, enum_with, memb
 NOT_IN_A_ROW = {
     # Records of their own, or stored in a way of their own.
     "roce_point": {"snapshot"},
-    "roce_inputs": {"files", "file_count", "interfaces", "interface_count"},
+    "roce_inputs": {"files", "file_count", "interfaces", "interface_count",
+                    "points", "point_count", "skipped", "skipped_count"},
     "roce_snapshot": {"connections", "copies", "connection_count", "trails", "pauses",
                       "pause_count", "dcbx", "dcbx_count", "nvme", "nvme_count", "findings",
                       "finding_count", "digests", "digest_count"},
@@ -16,6 +17,7 @@ NOT_IN_A_ROW = {
     "roce_counters": {"key", "unknown"},
     # The reader works these out.
     "roce_finding": {"connections", "connection_count"},
+    "roce_input_file": {"first_point", "point_count"},
     "roce_nvme_queue": {"index"},
     # `point` is set only when points are merged.
     "roce_occurrence": {"facts", "point"},

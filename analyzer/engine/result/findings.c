@@ -116,6 +116,29 @@ bool roce_snapshot_link_findings(struct roce_snapshot *snapshot)
     return attach_connections(snapshot);
 }
 
+bool roce_snapshot_drop_findings(struct roce_snapshot *snapshot, roce_finding_set kinds)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < snapshot->digest_count; i++) {
+        if (!roce_findings_have(kinds, snapshot->digests[i].worst.kind))
+            snapshot->digests[kept++] = snapshot->digests[i];
+    }
+    snapshot->digest_count = kept;
+    kept = 0;
+    for (size_t i = 0; i < snapshot->finding_count; i++) {
+        struct roce_finding *finding = &snapshot->findings[i];
+
+        free(finding->connections);
+        finding->connections = NULL;
+        finding->connection_count = 0;
+        if (!roce_findings_have(kinds, finding->kind))
+            snapshot->findings[kept++] = *finding;
+    }
+    snapshot->finding_count = kept;
+    return attach_connections(snapshot);
+}
+
 void roce_snapshot_demote(struct roce_snapshot *snapshot, enum roce_finding_kind kind)
 {
     for (size_t i = 0; i < snapshot->finding_count; i++) {

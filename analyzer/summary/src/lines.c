@@ -1,6 +1,7 @@
 #include "lines.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <zstd_errors.h>
 
@@ -11,13 +12,25 @@
 #define GROWTH_MAX    4096
 #define ASSURED_BYTES (16u << 20)
 
-/* One that is cut inside its mark counts too, so that it is reported as cut. */
-static size_t read_mark(FILE *file)
-{
-    char mark[SUMMARY_MARK_BYTES];
-    size_t size = fread(mark, 1, sizeof mark, file);
+struct mark {
+    size_t size;
+    size_t wrong_bytes;
+};
 
-    return size >= SUMMARY_MAGIC_BYTES && memcmp(mark, SUMMARY_MARK, size) == 0 ? size : 0;
+static struct mark read_mark(FILE *file)
+{
+    char bytes[SUMMARY_MARK_BYTES];
+    struct mark mark = {fread(bytes, 1, sizeof bytes, file), 0};
+
+    for (size_t i = 0; i < mark.size; i++)
+        mark.wrong_bytes += bytes[i] != SUMMARY_MARK[i];
+    return mark;
+}
+
+/* A mark that is cut or a little damaged counts too, so that the message can say so. */
+static bool is_recognised(struct mark mark)
+{
+    return mark.size >= SUMMARY_MAGIC_BYTES && mark.wrong_bytes <= mark.size / 5;
 }
 
 bool roce_is_summary(const char *path)
@@ -27,9 +40,10 @@ bool roce_is_summary(const char *path)
 
     if (!file)
         return false;
-    bool marked = read_mark(file) > 0;
+    bool marked = is_recognised(read_mark(file));
     fclose(file);
-    return marked;
+    /* A command that fails after the shell's > leaves an empty file. */
+    return marked || (status.st_size == 0 && fnmatch("*.summary", path, 0) == 0);
 }
 
 static bool fail_by_errno(struct lines *lines)
@@ -42,11 +56,17 @@ bool roce_lines_open(struct lines *lines, const char *path)
     lines->file = fopen(path, "rbe");
     if (!lines->file)
         return fail_by_errno(lines);
-    lines->stored_bytes = read_mark(lines->file);
+
+    struct mark mark = read_mark(lines->file);
     if (ferror(lines->file))
         return fail_by_errno(lines);
-    if (!lines->stored_bytes)
+    if (!mark.size)
+        return roce_problem_set(&lines->problem, PROBLEM_CUT, "it is empty");
+    if (!is_recognised(mark))
         return roce_problem_set(&lines->problem, PROBLEM_FOREIGN, "it does not begin as one");
+    if (mark.wrong_bytes)
+        return roce_problem_set(&lines->problem, PROBLEM_DAMAGED, "its first bytes are wrong");
+    lines->stored_bytes = mark.size;
     lines->in_frame = true;
     lines->decompressor = ZSTD_createDCtx();
     lines->text = malloc(SUMMARY_LINE_BYTES);

@@ -12,6 +12,7 @@ const struct shape as_number = RANGE(0, INT64_MAX, 0);
 const struct shape as_known = RANGE(ROCE_UNKNOWN, INT64_MAX, ROCE_UNKNOWN);
 const struct shape as_time = RANGE(0, ROCE_TIME_MAX, 0);
 const struct shape as_known_time = RANGE(ROCE_UNKNOWN, ROCE_TIME_MAX, ROCE_UNKNOWN);
+const struct shape as_wait = RANGE(ROCE_UNKNOWN, ELAPSED_MAX, ROCE_UNKNOWN);
 const struct shape as_rate = RANGE(ROCE_UNKNOWN, FASTEST_RATE, ROCE_UNKNOWN);
 const struct shape as_psn = RANGE(0, PSN_MASK, 0);
 const struct shape as_known_psn = RANGE(ROCE_UNKNOWN, PSN_MASK, ROCE_UNKNOWN);

@@ -103,8 +103,11 @@ struct field {
         .form = FORM_NUMBER, .least = (from), .most = (to), .absent = (otherwise)                  \
     }
 
-/* A "known" one is for a signed member, and is ROCE_UNKNOWN by default. */
-extern const struct shape as_number, as_known, as_time, as_known_time, as_rate, as_psn,
+/*
+ * A "known" one is for a signed member, and is ROCE_UNKNOWN by default. A wait is too, and is
+ * short enough to multiply.
+ */
+extern const struct shape as_number, as_known, as_time, as_known_time, as_wait, as_rate, as_psn,
     as_known_psn, as_known_port, as_known_priority, as_mac, as_pause_priority, as_flag, as_bits,
     as_address, as_text, as_finding_kind, as_finding_set, as_severity;
 

@@ -120,7 +120,7 @@ static const struct shape as_resend = RECORD(
 
 static const struct shape as_rnr = RECORD(
     FIELD(roce_rnr_facts, psn, as_psn),
-    FIELD(roce_rnr_facts, timer_ns, as_known_time),
+    FIELD(roce_rnr_facts, timer_ns, as_wait),
     FIELD(roce_rnr_facts, waited_ns, as_known_time),
     FIELD(roce_rnr_facts, allowed, as_known),
     FIELD(roce_rnr_facts, by_server, as_flag),

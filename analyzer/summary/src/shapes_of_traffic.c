@@ -95,12 +95,12 @@ const struct shape as_counters = FIELDS(FORM_METRICS,
 
 static const struct shape as_latency = RECORD(
     FIELD(roce_latency, samples, as_number),
-    FIELD(roce_latency, min_ns, as_known_time),
-    FIELD(roce_latency, mean_ns, as_known_time),
-    FIELD(roce_latency, p50_ns, as_known_time),
-    FIELD(roce_latency, p90_ns, as_known_time),
-    FIELD(roce_latency, p99_ns, as_known_time),
-    FIELD(roce_latency, max_ns, as_known_time));
+    FIELD(roce_latency, min_ns, as_wait),
+    FIELD(roce_latency, mean_ns, as_wait),
+    FIELD(roce_latency, p50_ns, as_wait),
+    FIELD(roce_latency, p90_ns, as_wait),
+    FIELD(roce_latency, p99_ns, as_wait),
+    FIELD(roce_latency, max_ns, as_wait));
 
 static const struct shape as_end = RECORD(
     FIELD(roce_end, address, as_address),

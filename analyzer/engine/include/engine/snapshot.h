@@ -155,6 +155,9 @@ bool roce_snapshot_gather_findings(struct roce_snapshot *snapshot);
 /* For one that has its findings, without their connections: ranks them, and lists those. */
 bool roce_snapshot_link_findings(struct roce_snapshot *snapshot);
 
+/* Takes these kinds out of its findings, digests and connections. False if memory is short. */
+bool roce_snapshot_drop_findings(struct roce_snapshot *snapshot, roce_finding_set kinds);
+
 /* Makes a finding a mere note, also in the severities of its connections. */
 void roce_snapshot_demote(struct roce_snapshot *snapshot, enum roce_finding_kind kind);
 

@@ -23,7 +23,7 @@ struct roce_summary {
     struct roce_array texts;
 };
 
-/* Whether it is a regular file that begins as a summary does. Nothing else is opened. */
+/* Whether it is a regular file that begins as a summary does, or is empty and named as one. */
 bool roce_is_summary(const char *path);
 
 /* All or nothing: NULL, with a line in `error` that names the file and the cause. */
