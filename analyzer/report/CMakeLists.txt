@@ -25,9 +25,11 @@ add_library(roce_report STATIC
   src/csv_fabric.c
   src/csv_tables.c
   src/escape.c
+  src/html/html_fabric.c
   src/html/html_matrix.c
   src/html/html_report.c
   src/html/html_series.c
+  src/html/html_views.c
   src/json.c
   src/json_comparison.c
   src/json_connection.c
@@ -62,6 +64,7 @@ add_library(roce_report STATIC
   src/text_connection.c
   src/text_fabric.c
   src/text_findings.c
+  src/text_inputs.c
   src/text_lists.c
   src/text_places.c
   src/text_report.c
@@ -95,6 +98,7 @@ include(Embed)
 roce_embed(roce_report roce_page_html page/page.html)
 roce_embed(roce_report roce_page_style page/style.css)
 roce_embed(roce_report roce_page_script page/text.js page/data.js page/plot.js page/timeline.js
-           page/sequence.js page/connection.js page/tables.js page/sections.js page/main.js)
+           page/sequence.js page/connection.js page/tables.js page/sections.js page/causes.js
+           page/layout.js page/loads.js page/fabric.js page/main.js)
 roce_embed(roce_report roce_page_library ${ROCE_DYGRAPHS_SCRIPT})
 roce_embed(roce_report roce_page_notice ${ROCE_DYGRAPHS_NOTICE})

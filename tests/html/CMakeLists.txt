@@ -1,4 +1,9 @@
-add_test(NAME html.browser COMMAND /usr/bin/python3 -B -m unittest test_page
-         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(html.browser PROPERTIES ENVIRONMENT
-  "ROCESCOPE=$<TARGET_FILE:rocescope>;GENERATE=$<TARGET_FILE:bench_generate>;PYTHONPATH=../cli")
+function(add_browser_test name module)
+  add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m unittest ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "ROCESCOPE=$<TARGET_FILE:rocescope>;GENERATE=$<TARGET_FILE:bench_generate>;PYTHONPATH=../cli")
+endfunction()
+
+add_browser_test(html.browser test_page)
+add_browser_test(html.fabric test_fabric)

@@ -15,7 +15,7 @@ EXCHANGE = frames.exchange("192.0.2.1", "192.0.2.2", (17, 18), 100, messages=5)
 GRAPH = "#timeline .graph"
 
 
-class PageTest(ProgramTest):
+class BrowserTest(ProgramTest):
     @classmethod
     def setUpClass(cls):
         cls.browser = Browser()
@@ -62,6 +62,8 @@ class PageTest(ProgramTest):
             return groupsOf(4, bytes).filter(([r, g, b]) => (r << 16 | g << 8 | b) === rgb).length;
         }})()""")
 
+
+class PageTest(BrowserTest):
     def listed(self):
         return self.browser.evaluate(
             "[...document.querySelectorAll('#connections tbody tr')].map(row => +row.dataset.id)")

@@ -54,7 +54,9 @@ function latencyFigures(connection, graph) {
   return connection.ends.flatMap((end, i) =>
     Object.entries(LATENCIES).map(([key, name]) => {
       const latency = end[key];
-      const buckets = groupsOf(3, graph?.ends[i][key] ?? []);
+      // Round trips differ from point to point, and the figures are of the end's own.
+      const isOwn = !end.point || pointNamed(end.point) === seen.point;
+      const buckets = groupsOf(3, (isOwn && graph?.ends[i][key]) || []);
       return (
         latency &&
         element(
@@ -165,6 +167,18 @@ function connectionFacts(connection) {
 
 function showSequences(parent, connection, graph) {
   const points = graph ? pointsOf(graph) : [];
+  const others = views.filter((it) => it !== seen && it.graphs.has(connection.id));
+  if (others.length) {
+    const link = ({point}) =>
+      element('a', {href: `#point=${point}&connection=${connection.id}`}, report.points[point].name);
+    parent.append(
+      note(
+        `${points.length ? 'As seen' : 'There is no graph of it'}${atPoint()}. Other points with one: `,
+        joined(others.map(link), ', '),
+      ),
+    );
+  }
+  if (!points.length && others.length) return;
   if (!points.length) {
     parent.append(
       note(
@@ -210,20 +224,25 @@ function chooseConnection(id) {
     );
     return;
   }
-  showSequences(detail, connection, graphs.get(id));
+  showSequences(detail, connection, seen.graphs.get(id));
   detail.append(
     element(
       'div',
       {class: 'columns'},
       element('div', {}, endTable(connection)),
-      element('div', {}, latencyFigures(connection, graphs.get(id)), connectionFacts(connection)),
+      element(
+        'div',
+        {},
+        latencyFigures(connection, seen.graphs.get(id)),
+        connectionFacts(connection),
+      ),
     ),
   );
 }
 
 function showConnection() {
   $('#connection').hidden = connections.size === 0;
-  const withGraphs = [...graphs.keys()].sort((a, b) => a - b).map((id) => connections.get(id));
+  const withGraphs = [...graphed].sort((a, b) => a - b).map((id) => connections.get(id));
   $('#chosen').append(
     ...withGraphs.map((it) =>
       element(
@@ -235,5 +254,5 @@ function showConnection() {
     ),
   );
   $('#chosen').addEventListener('change', (event) => goTo(`#connection=${event.target.value}`));
-  if (connections.size) chooseConnection([...graphs.keys(), ...connections.keys()][0]);
+  if (connections.size) chooseConnection([...seen.graphs.keys(), ...connections.keys()][0]);
 }

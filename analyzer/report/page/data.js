@@ -1,7 +1,7 @@
 // The embedded data. Everywhere else, a time is nanoseconds on the graphs' axis.
 
 // Nanoseconds since 1970 have more digits than a double holds.
-const MOMENT_KEY = '(?:start|first|last|origin|from|to)_ns';
+const MOMENT_KEY = '(?:start|since|first|last|origin|from|to)_ns';
 const data = JSON.parse(
   $('#data').textContent.replace(new RegExp(`("${MOMENT_KEY}":)(-?\\d+)`, 'g'), '$1"$2"'),
   ((isMoment) => (key, value) =>
@@ -11,17 +11,30 @@ const data = JSON.parse(
 );
 const {report, whole} = data;
 
+const hasPoints = report.points.length > 1;
+const pointNamed = (name) => report.points.findIndex((it) => it.name === name);
+const causes = report.causes.map((it, i) => ({...it, ...data.fabric.causes[i]}));
+
+// Findings have numbers, so causes have letters.
+function causeLetter(cause) {
+  const index = causes.indexOf(cause);
+  return String.fromCharCode(65 + (index % 26)).repeat(1 + Math.floor(index / 26));
+}
+
 // The axis starts with the capture, as the text report's offsets do, unless that is a wild time.
 const DAY = 86400e9;
+const originOf = (it) =>
+  it.timeline.origin_ns - BigInt(report.points[it.point]?.clock_offset_ns ?? 0);
+const firstView = data.views.find((it) => it.timeline.steps.length > 0);
 const startIsWild =
-  data.timeline.steps.length > 0 && Number(data.timeline.origin_ns - report.capture.start_ns) > DAY;
+  Boolean(firstView) && Number(originOf(firstView) - report.capture.start_ns) > DAY;
 const captureStart = (report.capture.window?.whole ?? report.capture).start_ns ?? 0n;
-const axisZero = startIsWild ? data.timeline.origin_ns : captureStart;
+const axisZero = startIsWild ? originOf(firstView) : captureStart;
 const onAxis = (ns) => Number(ns - axisZero);
 
-const timeline = (() => {
-  const {steps, columns, width_ns: width, main_first: first, main_end: end} = data.timeline;
-  const origin = onAxis(data.timeline.origin_ns);
+function timelineOf(series) {
+  const {steps, columns, width_ns: width, main_first: first, main_end: end} = series.timeline;
+  const origin = onAxis(originOf(series));
   let number = 0;
   const starts = steps.map((step) => origin + (number += step) * width);
   const packets = columns.packets ?? [];
@@ -34,7 +47,7 @@ const timeline = (() => {
     strayPackets: sum(packets) - sum(packets.slice(first, end)),
     hasStrays: end - first < starts.length,
   };
-})();
+}
 
 function groupsOf(size, numbers) {
   return Array.from({length: numbers.length / size}, (_, i) =>
@@ -42,16 +55,38 @@ function groupsOf(size, numbers) {
   );
 }
 
-const stretches = groupsOf(3, data.stretches.priority_start_length).map(
-  ([priority, start, length]) => ({priority, start: start + timeline.origin, length}),
+// What one point saw, on the common axis. `point` is null where the report has only one.
+function viewOf(series) {
+  const timeline = timelineOf(series);
+  const origin = timeline.origin + Number(series.start_ns - series.timeline.origin_ns);
+  return {
+    point: series.point,
+    timeline,
+    pauses: series.stretches,
+    stretches: groupsOf(3, series.stretches.priority_start_length).map(
+      ([priority, start, length]) => ({priority, start: start + origin, length}),
+    ),
+    graphs: new Map(series.graphs.map((it) => [it.connection.id, {...it, origin}])),
+  };
+}
+
+const views = data.views.map(viewOf);
+const viewAt = (point) => views.find((it) => isKnown(point) && it.point === point);
+const allGraphs = views.flatMap((it) => [...it.graphs.values()]);
+const graphed = new Set(allGraphs.map((it) => it.connection.id));
+const connections = new Map(
+  [...data.featured, ...allGraphs.map((it) => it.connection), ...report.connections].map((it) => [
+    it.id,
+    it,
+  ]),
 );
 
-const connections = new Map([...data.featured, ...report.connections].map((it) => [it.id, it]));
-const graphs = new Map(data.graphs.map((it) => [it.connection, it]));
+// The view that the graphs show.
+let seen = views[0];
 
 function pointsOf(graph) {
   const kinds = Object.keys(graph.offered);
-  let [time, frame, psn] = [timeline.origin, 0, 0];
+  let [time, frame, psn] = [graph.origin, 0, 0];
   return groupsOf(4, graph.points).map(([timeStep, frameStep, psnStep, code]) => ({
     time: (time += timeStep),
     frame: (frame += frameStep),
@@ -66,3 +101,4 @@ const findingName = (finding) => finding.id + (finding.cause ? `:${finding.cause
 const endText = (end) => `${end.address}/${end.qpn ?? end.port ?? '–'}`;
 const bothEnds = (connection, key) => sum(connection.ends.map((end) => end[key] ?? 0));
 const workOf = (counters, key) => sum(Object.values(counters.completed).map((work) => work[key]));
+const atPoint = (name = report.points[seen.point]?.name) => (name ? ` at point ${name}` : '');

@@ -6,6 +6,31 @@ function momentRange(time, length) {
   return [time - span * 0.75, time + span * 1.75];
 }
 
+const openingView = () => viewAt(causes.map(pointOfCause)[0]) ?? views[0];
+
+// A link that names no point stays at this one, unless only another has its connection's graph.
+function wantedView(point, connection) {
+  const hasGraph = (it) => it?.graphs.has(connection?.id);
+  const own = viewAt(pointNamed(connection?.ends[0].point));
+  return (
+    viewAt(point) ??
+    viewAt(history.state?.point) ??
+    [seen, own, ...views].find(hasGraph) ??
+    (location.hash ? seen : openingView())
+  );
+}
+
+// Keeps the zoom and the chosen connection. Back finds the point in the history's entry.
+function chooseView(wanted) {
+  if (isKnown(wanted.point)) history.replaceState({point: wanted.point}, '');
+  if (wanted === seen) return;
+  seen = wanted;
+  $('#point').value = seen.point;
+  fillTimeline();
+  if (isKnown(chosen.id)) chooseConnection(chosen.id);
+  redraw();
+}
+
 function followFragment() {
   const wanted = new URLSearchParams(location.hash.slice(1));
   const number = (name) =>
@@ -13,6 +38,11 @@ function followFragment() {
   const [time, id] = [number('at'), number('connection')];
   const connection = connections.get(id);
 
+  chooseView(wantedView(number('point'), connection));
+  if (wanted.has('point') && time === null && id === null) {
+    $('#point').focus({preventScroll: true});
+    $('#timeline').scrollIntoView();
+  }
   if (wanted.has('filter')) {
     $('#filter').value = wanted.get('filter');
     fillTable();
@@ -83,8 +113,11 @@ function showNavigation() {
 }
 
 $('main').hidden = false;
+seen = openingView();
 view.range = homeRange();
 showHeading();
+showCauses();
+showFabric();
 showFindings();
 showTimeline();
 showTable();

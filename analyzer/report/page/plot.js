@@ -17,7 +17,7 @@ function padded([from, to], share) {
   return [from - margin, to + margin];
 }
 
-const homeRange = () => padded(timeline.main ?? [0, 1], 0.01);
+const homeRange = () => padded(seen.timeline.main ?? [0, 1], 0.01);
 
 function redraw() {
   view.plots.forEach((plot) => plot.update());

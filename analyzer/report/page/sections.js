@@ -8,17 +8,19 @@ const connectionLink = (id, text = id) => element('a', {href: `#connection=${id}
 function momentLink(occurrence) {
   return (
     `#at=${onAxis(occurrence.start_ns)}&for=${occurrence.cost.time_ns ?? 0}` +
-    (occurrence.connection ? `&connection=${occurrence.connection}` : '')
+    (occurrence.connection ? `&connection=${occurrence.connection}` : '') +
+    (viewAt(pointNamed(occurrence.point)) ? `&point=${pointNamed(occurrence.point)}` : '')
   );
 }
 
 function showHeading() {
   const {capture, totals} = report;
-  const title =
+  const files =
     capture.files
       .slice(0, 3)
       .map((file) => file.name.replace(/.*\/(?=.)/, ''))
       .join(', ') + (whole.files > 3 ? ` and ${whole.files - 3} more` : '');
+  const title = report.points.length > 3 ? plural(report.points.length, 'capture point') : files;
   document.title = `${title} – rocescope report`;
   $('h1').textContent = title;
   const span = isKnown(capture.duration_ns) ? durationText(capture.duration_ns) : 'An unknown span';
@@ -30,7 +32,7 @@ function showHeading() {
     totals.unknown?.includes(keys[0]) ? 'unknown' : countText(sum(keys.map((key) => totals[key])));
   $('#tiles').append(
     ...[
-      ['RDMA packets', countText(capture.rdma_packets)],
+      ['RDMA packets', countText(hasPoints ? totals.packets : capture.rdma_packets)],
       ['Connections', countText(totals.connections)],
       ['Completed', bytesText(workOf(totals, 'bytes'))],
       ['Resent', counted('retransmitted_packets')],
@@ -45,10 +47,15 @@ function showHeading() {
 function occurrenceItem(occurrence, summary) {
   const {start_ns: start, connection, frames} = occurrence;
   const detail = occurrence.detail === summary ? '' : occurrence.detail;
+  const isSender = (row) =>
+    row.host && row.point === occurrence.point && occurrence.detail.startsWith(row.source);
+  const pauser = report.pause.find(isSender)?.host;
   const parts = [
     isKnown(start) && element('a', {href: momentLink(occurrence)}, offsetText(onAxis(start))),
     connection && connectionLink(connection, `connection ${connection}`),
-    frames.length && `frame${frames.length > 1 ? 's' : ''} ${frames.join(', ')}`,
+    frames.length &&
+      `frame${frames.length > 1 ? 's' : ''} ${frames.join(', ')}${atPoint(occurrence.point ?? '')}`,
+    pauser && `sent by ${pauser}`,
   ].filter(Boolean);
   return element('li', {}, joined(parts, ', '), parts.length > 0 && detail && ': ', detail);
 }
@@ -93,6 +100,7 @@ function occurrenceList(finding) {
 function findingCard(finding, index) {
   const shown = finding.connections.slice(0, CONNECTIONS_SHOWN);
   const more = whole.finding_connections[index] - shown.length;
+  const explains = (cause) => cause.explains.includes(findingName(finding));
   const isExplained =
     finding.occurrences.length > 0 && finding.occurrence_total <= OCCURRENCES_SHOWN;
   const isLinked =
@@ -109,6 +117,7 @@ function findingCard(finding, index) {
     ),
     element('p', {}, finding.summary),
     facts([
+      ['Cause', joined(causes.filter(explains).map(causeLink), ', ')],
       ['Where', occurrenceList(finding)],
       ['Frames', !finding.occurrences.length && finding.frames.join(', ')],
       [
@@ -148,7 +157,7 @@ function windowNote({from_ns: from, to_ns: to, whole: capture}) {
 function showFindings() {
   const card = (style, ...content) => element('div', {class: `card ${style}`}, content);
   const problems = report.capture.files.map((file) => file.problem).filter(Boolean);
-  const isClean = report.findings.every((finding) => finding.severity === 'info');
+  const isClean = [...causes, ...report.findings].every((it) => it.severity === 'info');
   const {nothing_analysed: nothingAnalysed, remarks} = report.capture;
   const extent = report.capture.window ? 'window' : 'capture';
   const isEmpty = whole.narrowed && whole.selected === 0;
@@ -192,6 +201,7 @@ function showFindings() {
 
 function showCapture() {
   const {capture, totals} = report;
+  const estimated = totals.estimated ? ', estimated' : '';
   const list = (items) =>
     items.length > 0 &&
     element(
@@ -222,10 +232,13 @@ function showCapture() {
         list(
           capture.files.map(
             (it) =>
-              `${it.name} (${[it.format, it.compression].filter(Boolean).join(', ') || 'empty'})`,
+              `${it.name} (${[it.format, it.compression].filter(Boolean).join(', ') || 'empty'})` +
+              (hasPoints && it.points.length ? `: point ${it.points.join(', ')}` : '') +
+              (it.formed_by.length ? `, formed by ${it.formed_by.join(' and ')}` : ''),
           ),
         ),
       ],
+      ['Skipped', list(capture.skipped.map((it) => `${it.name} (${it.reason})`))],
       ['Interfaces', list(capture.interfaces.map(interfaceText))],
       ['Link speed', capture.link_speed_bps && rateText(capture.link_speed_bps)],
       ['Filter', capture.filter],
@@ -261,14 +274,14 @@ function showCapture() {
         ]),
       ],
       [
-        'ICRC',
+        `ICRC${estimated}`,
         counts([
           ['good', totals.icrc_ok],
           ['bad', totals.icrc_bad],
           ['not checked', totals.icrc_unchecked],
         ]),
       ],
-      ['Opcodes', counts(totals.opcodes.map((it) => [it.name, it.packets]))],
+      [`Opcodes${estimated}`, counts(totals.opcodes.map((it) => [it.name, it.packets]))],
     ]),
   );
 }
@@ -303,10 +316,10 @@ function nestedTables(records) {
 
 // Pauses, DCBX and any other list in the JSON report that has no layout of its own.
 function showOtherSections() {
+  const laidOut = ['causes', 'points', 'hosts', 'findings', 'connections'];
   const titles = {pause: 'Pauses', nvme: 'NVMe-oF queues'};
   for (const [key, records] of Object.entries(report)) {
-    if (!Array.isArray(records) || !records.length || ['findings', 'connections'].includes(key))
-      continue;
+    if (!Array.isArray(records) || !records.length || laidOut.includes(key)) continue;
     const heading = element('div', {class: 'bar'}, element('h2', {}, titles[key] ?? keyText(key)));
     $('#capture').before(element('section', {id: key}, heading, nestedTables(records)));
   }
@@ -315,14 +328,12 @@ function showOtherSections() {
 function showLeftOut() {
   const cut = (shown, total, what, which) =>
     shown < total && `${countText(total - shown)} of ${countText(total)} ${what}. ${which}`;
-  const thinned = [...graphs.values()].filter((it) =>
-    thinningText(connections.get(it.connection), it, pointsOf(it)),
-  );
+  const thinned = allGraphs.filter((it) => thinningText(it.connection, it, pointsOf(it)));
   const items = [
-    timeline.main &&
-      `Detail finer than ${roundText(durationText(timeline.width))} on the timeline.`,
-    timeline.hasStrays &&
-      `${plural(timeline.strayPackets, 'RDMA packet')} timed more than a day ` +
+    seen.timeline.main &&
+      `Detail finer than ${roundText(durationText(seen.timeline.width))} on the timeline.`,
+    seen.timeline.hasStrays &&
+      `${plural(seen.timeline.strayPackets, 'RDMA packet')} timed more than a day ` +
         'away from the rest. “With stray times” shows them on the timeline.',
     startIsWild && `Times count from ${dateText(axisZero)}, not from the earliest timestamp.`,
     cut(
@@ -332,7 +343,7 @@ function showLeftOut() {
       'It lists the most ' +
         'troubled, the busiest and those that findings link to; --format csv lists all.',
     ),
-    cut(graphs.size, whole.selected, 'connections’ graphs', '--connection gives that of any one.'),
+    cut(graphed.size, whole.selected, 'connections’ graphs', '--connection gives that of any one.'),
     report.findings.some((it) => it.occurrences.length < it.occurrence_total) &&
       'Findings’ later occurrences: only those listed are marked above the timeline.',
     thinned.length > 0 && `Some packets in ${plural(thinned.length, 'graph')}. Each says which.`,
@@ -340,11 +351,12 @@ function showLeftOut() {
       `${plural(report.totals.evicted, 'connection')} evicted to stay ` +
         'within --max-connections: in the totals and the timeline, but not in the table or the matrix.',
     cut(
-      stretches.length,
-      data.stretches.total,
+      sum(views.map((it) => it.stretches.length)),
+      sum(views.map((it) => it.pauses.total)),
       'pauses, from the PSN graphs',
       'They are shorter ' +
-        `than ${durationText(data.stretches.shortest_ns)}; the timeline has all.`,
+        `than ${durationText(Math.max(...views.map((it) => it.pauses.shortest_ns)))}; ` +
+        'the timeline has all.',
     ),
     cut(
       data.matrix.hosts.filter(Boolean).length,
@@ -358,6 +370,16 @@ function showLeftOut() {
       'rows of pauses',
       '--format csv --table pause lists all.',
     ),
+    cut(report.hosts.length, data.fabric?.host_total, 'hosts’ loads', '--format json lists all.'),
+    !whole.narrowed &&
+      cut(causes.length, data.fabric?.cause_total, 'causes', '--format json lists all.'),
+    hasPoints &&
+      cut(
+        views.filter((it) => isKnown(it.point)).length,
+        report.points.length,
+        'points’ timelines and graphs',
+        'A summary has none. For any other point, make a report of its capture alone.',
+      ),
     cut(report.nvme.length, whole.nvme, 'NVMe-oF queues', '--format json lists all.'),
     cut(report.dcbx.length, whole.dcbx, 'DCBX announcements', '--format json lists all.'),
     cut(report.capture.files.length, whole.files, 'file names', '--format json lists all.'),

@@ -77,10 +77,10 @@ function drawPauses(pen, x, area, pauses) {
 // Those of its priority. Without a link speed, only the moments of the XOFF frames are known.
 function pausesOf(end) {
   const priorities = [end.priority, ALL_PRIORITIES];
-  if (!whole.untimed_pauses) return stretches.filter((it) => priorities.includes(it.priority));
+  if (!whole.untimed_pauses) return seen.stretches.filter((it) => priorities.includes(it.priority));
   return priorities.flatMap((it) =>
-    (timeline.columns[`xoff_${PRIORITIES[it]}`] ?? []).flatMap((count, i) =>
-      count ? [{start: timeline.starts[i], length: timeline.width}] : [],
+    (seen.timeline.columns[`xoff_${PRIORITIES[it]}`] ?? []).flatMap((count, i) =>
+      count ? [{start: seen.timeline.starts[i], length: seen.timeline.width}] : [],
     ),
   );
 }
@@ -131,7 +131,7 @@ function sequenceContent(connection, requester, points, height) {
       const close = near ? numbered.filter((it) => isInView(it) && reach(it) < 24) : [];
       const [point] = close.sort((a, b) => reach(a) - reach(b));
       return point
-        ? `Frame ${point.frame}, ${offsetText(point.time)}: ` +
+        ? `Frame ${point.frame}${atPoint()}, ${offsetText(point.time)}: ` +
             `${POINT_STYLES[point.kind].name}, ${number} ${point.psn}`
         : '';
     },
@@ -142,7 +142,7 @@ function sequenceContent(connection, requester, points, height) {
 function thinningText(connection, graph, points) {
   // TCP's ACKs are not among a connection's packets.
   const offered = sum(Object.values(graph.offered)) - (isIwarp(connection) ? graph.offered.ack : 0);
-  const missed = bothEnds(connection, 'packets') - offered;
+  const missed = graph.packets - offered;
   const thinned = Object.entries(graph.offered).flatMap(([kind, count]) => {
     const drawn = points.filter((it) => it.kind === kind).length;
     return drawn < count

@@ -31,7 +31,7 @@ const COLUMNS = [
     heading: 'No.',
     value: (it) => it.id,
     startsAscending: true,
-    text: (it) => element('a', {href: `#connection=${it.id}`}, graphs.has(it.id) && '∿ ', it.id),
+    text: (it) => element('a', {href: `#connection=${it.id}`}, graphed.has(it.id) && '∿ ', it.id),
   },
   ...['From', 'To'].map((heading, i) => ({
     heading,

@@ -18,19 +18,19 @@ const PAUSE_STYLE = {name: 'Paused', shape: 'block', colour: 'amber', opacity: 0
 const PRIORITIES = [0, 1, 2, 3, 4, 5, 6, 7, 'all'];
 
 function binWidth() {
-  const buckets = (view.range[1] - view.range[0]) / BINS / timeline.width;
-  return timeline.width * roundUp(Math.max(buckets, 1));
+  const buckets = (view.range[1] - view.range[0]) / BINS / seen.timeline.width;
+  return seen.timeline.width * roundUp(Math.max(buckets, 1));
 }
 
 // One column's sums, from a bin before the view to one after it.
 class Bins {
   constructor(key) {
     this.width = binWidth();
-    const before = Math.floor((view.range[0] - timeline.origin) / this.width) - 1;
-    this.start = timeline.origin + before * this.width;
+    const before = Math.floor((view.range[0] - seen.timeline.origin) / this.width) - 1;
+    this.start = seen.timeline.origin + before * this.width;
     this.sums = new Array(Math.ceil((view.range[1] - this.start) / this.width) + 1).fill(0);
-    (timeline.columns[key] ?? []).forEach((value, i) => {
-      const bin = this.indexOf(timeline.starts[i] + timeline.width / 2);
+    (seen.timeline.columns[key] ?? []).forEach((value, i) => {
+      const bin = this.indexOf(seen.timeline.starts[i] + seen.timeline.width / 2);
       if (bin >= 0 && bin < this.sums.length) this.sums[bin] += value;
     });
   }
@@ -66,7 +66,7 @@ function ratesContent() {
   let good;
   const rate = (bytes) => (bytes * 8e9) / wire.width;
   return {
-    title: 'Rate',
+    title: `Rate${atPoint()}${hasPoints ? ', both ways together' : ''}`,
     height: 150,
     styles: [
       {name: 'Throughput', shape: 'line', colour: 'blue'},
@@ -127,7 +127,7 @@ function eventsContent(title, styles) {
 
 // Without a link speed a pause has no length, and the strip marks the XOFF frames instead.
 function pauseContent(priority, hasAxis) {
-  const isTimed = `paused_${priority}_ns` in timeline.columns;
+  const isTimed = `paused_${priority}_ns` in seen.timeline.columns;
   let xoff;
   let paused;
   return {
@@ -186,7 +186,7 @@ function showFindingMarks(marks, graph) {
 
 function showZoomButtons() {
   const everything = () =>
-    padded([timeline.starts[0], timeline.starts.at(-1) + timeline.width], 0.01);
+    padded([seen.timeline.starts[0], seen.timeline.starts.at(-1) + seen.timeline.width], 0.01);
   const everyTime = report.capture.window ? 'Whole window' : 'Whole capture';
   const buttons = [
     ['←', 'Earlier', () => zoomBy(1, -0.4)],
@@ -194,7 +194,7 @@ function showZoomButtons() {
     ['+', 'Zoom in', () => zoomBy(0.5)],
     ['−', 'Zoom out', () => zoomBy(2)],
     [everyTime, everyTime, () => showRange(homeRange())],
-    timeline.hasStrays && ['With stray times', 'With stray times', () => showRange(everything())],
+    views.some((it) => it.timeline.hasStrays) && ['With stray times', 'With stray times', () => showRange(everything())],
   ];
   $('#zoom').append(
     ...buttons
@@ -205,29 +205,35 @@ function showZoomButtons() {
   );
 }
 
-function showTimeline() {
-  const section = $('#timeline');
-  section.hidden = !timeline.main;
-  if (!timeline.main) return;
+const timelinePlots = [];
 
-  const marks = element('div', {id: 'marks', hidden: report.findings.length ? null : ''});
-  section.append(marks);
-  const {graph} = new Plot(section, ratesContent());
+// The caller redraws.
+function fillTimeline() {
+  const section = $('#plots');
+  timelinePlots.splice(0).forEach((plot) => plot.remove());
+  section.replaceChildren(element('div', {id: 'marks', hidden: report.findings.length ? null : ''}));
+  if (!seen.timeline.main) return;
+
+  const add = (content) => timelinePlots.push(new Plot(section, content));
+  add(ratesContent());
   const absent = [];
   for (const [title, styles, nothing] of [
     ['Resends and NAKs', TROUBLE_STYLES, ['resends', 'NAKs']],
     ['Congestion', CONGESTION_STYLES, ['CE marks', 'CNPs']],
   ]) {
-    const present = styles.filter((style) => style.key in timeline.columns);
-    if (present.length) new Plot(section, eventsContent(title, present));
+    const present = styles.filter((style) => style.key in seen.timeline.columns);
+    if (present.length) add(eventsContent(title, present));
     else absent.push(...nothing);
   }
-  const paused = PRIORITIES.filter((priority) => `xoff_${priority}` in timeline.columns);
-  paused.forEach((it) => new Plot(section, pauseContent(it, it === paused.at(-1))));
+  const paused = PRIORITIES.filter((priority) => `xoff_${priority}` in seen.timeline.columns);
+  paused.forEach((it) => add(pauseContent(it, it === paused.at(-1))));
   if (!paused.length) absent.push('pauses');
   if (absent.length) {
     section.append(
-      note(`The capture holds no ${absent.join(', ').replace(/, ([^,]*)$/, ' or $1')}.`),
+      note(
+        `The capture${atPoint()} holds no ` +
+          `${absent.join(', ').replace(/, ([^,]*)$/, ' or $1')}.`,
+      ),
     );
   }
   if (whole.untimed_pauses) {
@@ -240,10 +246,28 @@ function showTimeline() {
       ),
     );
   }
+}
 
+function showPointChoice() {
+  const text = ({name, host}) => (host ? `${name} (${host})` : name);
+  $('#point').hidden = !isKnown(seen.point);
+  if (!isKnown(seen.point)) return;
+  $('#point').append(
+    ...views.map(({point}) => element('option', {value: point}, text(report.points[point]))),
+  );
+  $('#point').addEventListener('change', (event) => goTo(`#point=${event.target.value}`));
+  $('#point').value = seen.point;
+}
+
+function showTimeline() {
+  $('#timeline').hidden = !firstView;
+  if (!firstView) return;
+  fillTimeline();
+  showPointChoice();
   showZoomButtons();
   view.listeners.push(() => {
-    showFindingMarks(marks, graph);
+    if (!seen.timeline.main) return;
+    showFindingMarks($('#marks'), timelinePlots[0].graph);
     $('#window').textContent =
       `${view.range.map((time) => offsetText(time)).join(' to ')}, ` +
       `in steps of ${roundText(durationText(binWidth()))}`;

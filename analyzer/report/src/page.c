@@ -85,23 +85,34 @@ static bool may_break_at(const char *space)
            !(isupper(before) && isdigit((unsigned char)space[1]));
 }
 
-/* A list breaks between its items if it can. A name too long for a line is split. */
+/* An apostrophe that begins a word opens a quotation, and any other ends it. */
+static bool is_quoted_after(const char *text, size_t at, bool was_quoted)
+{
+    return text[at] == '\'' ? at == 0 || text[at - 1] == ' ' : was_quoted;
+}
+
+/*
+ * A list breaks between its items if it can, and a quoted command stays whole, to be copied. A name
+ * too long for a line is split.
+ */
 static size_t line_length(const char *text, size_t width, bool is_list)
 {
     size_t length = 0;
     size_t last_space = 0;
-    size_t last_comma = 0;
+    size_t last_good = 0;
+    bool is_quoted = false;
     for (size_t used = 0; text[length];) {
+        is_quoted = is_quoted_after(text, length, is_quoted);
         if (length > 0 && may_break_at(text + length)) {
             last_space = length;
-            if (is_list && text[length - 1] == ',')
-                last_comma = length;
+            if (is_list ? text[length - 1] == ',' : !is_quoted)
+                last_good = length;
         }
         size_t columns;
         size_t bytes = roce_next_character(text + length, &columns);
         used += columns;
         if (used > width)
-            return last_comma ? last_comma : last_space ? last_space : length;
+            return last_good ? last_good : last_space ? last_space : length;
         length += bytes;
     }
     return length;
@@ -137,6 +148,7 @@ void roce_page_end_styled(struct page *page, const char *label, enum roce_style 
         roce_print_char(page->printer, '\n');
         text += length;
         text += strspn(text, " ");
+        indent = ROCE_MAX(indent, PAGE_MARGIN);
     }
 }
 

@@ -57,6 +57,7 @@ enum column_flag {
     COLUMN_LEFT = 1 << 0,     /* aligned; the default is right */
     COLUMN_OPTIONAL = 1 << 1, /* left out if it holds nothing but "0" and "-" */
     COLUMN_YIELDS = 1 << 2,   /* narrows to fit the page; what follows a longer cell drops a line */
+    COLUMN_SPARE = 1 << 3,    /* left out if that helps on a page narrower than PAGE_WIDTH */
 };
 
 struct column {

@@ -74,3 +74,16 @@ struct finding_frames roce_finding_frames(const struct roce_report *report,
     frames.point = finding->occurrence_count ? roce_point_name(report, first->point) : NULL;
     return frames;
 }
+
+uint64_t roce_place_score(unsigned weight, uint64_t figure)
+{
+    const unsigned figure_bits = 56;
+    return (uint64_t)weight << figure_bits | ROCE_MIN(figure, (UINT64_C(1) << figure_bits) - 1);
+}
+
+uint64_t roce_host_score(const struct roce_host_view *host)
+{
+    bool has_trouble = host->xoff_sent || host->counters.retransmitted_packets;
+    return roce_place_score(2U * host->severity + has_trouble,
+                            ROCE_MAX(host->sent.wire_bytes, host->received.wire_bytes));
+}

@@ -25,6 +25,17 @@ static inline bool roce_point_has_clock(const struct roce_fabric *fabric,
 const struct roce_address *roce_pause_host(const struct roce_report *report,
                                            const struct roce_pause_row *row);
 
+static inline bool roce_is_of_pauses(const struct roce_occurrence *occurrence)
+{
+    return occurrence->kind == ROCE_FINDING_PFC_STORM ||
+           occurrence->kind == ROCE_FINDING_PFC_PAUSE ||
+           occurrence->kind == ROCE_FINDING_GLOBAL_PAUSE;
+}
+
+/* For ranking. What weighs more comes first, and among equals the higher figure. */
+uint64_t roce_place_score(unsigned weight, uint64_t figure);
+uint64_t roce_host_score(const struct roce_host_view *host);
+
 /* A finding's first frames. Each point numbers its own, so they are all of one point. */
 struct finding_frames {
     const char *point; /* as from roce_point_name() */

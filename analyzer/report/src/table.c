@@ -88,13 +88,21 @@ void roce_cell_name(struct table *table, const char *name)
     roce_cell(table, roce_phrase("%s%s", dots, tail).text);
 }
 
-static void narrow_to_page(struct table *table)
+static bool fits_page(const struct table *table)
 {
     size_t width = table->page->margin;
     for (size_t i = 0; i < table->count; i++)
         if (table->shown[i])
             width += table->widths[i] + COLUMN_GAP;
-    if (width <= roce_page_width(table->page) + COLUMN_GAP)
+    return width <= roce_page_width(table->page) + COLUMN_GAP;
+}
+
+static void narrow_to_page(struct table *table)
+{
+    for (size_t i = 0; i < table->count && roce_page_width(table->page) < PAGE_WIDTH; i++)
+        if ((table->columns[i].flags & COLUMN_SPARE) && !fits_page(table))
+            table->shown[i] = false;
+    if (fits_page(table))
         return;
 
     /* Down to the heading, so that every row takes the same two lines. */

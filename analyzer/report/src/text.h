@@ -50,7 +50,8 @@ void roce_text_finding_evidence(struct page *page, const struct roce_report *rep
 void roce_text_hidden_pauses(struct page *page, const struct roce_report *report,
                              const char *label);
 
-/* Lines of the section on the capture: the first for one point, the second for several. */
+/* Lines of the section on the capture. The load is for one point, and the clocks for several. */
+void roce_text_inputs(struct page *page, const struct roce_report *report);
 void roce_text_load(struct page *page, const struct roce_report *report);
 void roce_text_clocks(struct page *page, const struct roce_report *report);
 

@@ -3,25 +3,7 @@
 #include "report/contents.h"
 #include "text.h"
 
-#define BRIEF_FILES 2
-
-static void write_files(struct page *page, const struct roce_report *report)
-{
-    const struct roce_inputs *inputs = &report->inputs;
-    size_t shown =
-        ROCE_MIN(inputs->file_count, report->brief ? BRIEF_FILES : roce_text_top(report));
-
-    for (size_t i = 0; i < shown; i++) {
-        const struct roce_input_file *file = &inputs->files[i];
-        roce_page_add(page, "%s", file->name);
-        if (file->format)
-            roce_page_add(page, " (%s%s%s)", file->format, file->compression ? ", " : "",
-                          file->compression ? file->compression : "");
-        roce_page_end(page, i > 0 ? "" : inputs->file_count > 1 ? "Files" : "File");
-    }
-    if (shown < inputs->file_count)
-        roce_page_text(page, "", "and %zu more", inputs->file_count - shown);
-}
+#define BRIEF_PROBLEMS 2
 
 static void write_interfaces(struct page *page, const struct roce_report *report)
 {
@@ -30,7 +12,8 @@ static void write_interfaces(struct page *page, const struct roce_report *report
 
     for (size_t i = 0; i < inputs->interface_count; i++) {
         const struct roce_input_interface *interface = &inputs->interfaces[i];
-        if ((!interface->name && !interface->speed) || ++described > roce_text_top(report))
+        bool is_telling = interface->name || (interface->speed && !roce_has_points(report));
+        if (!is_telling || ++described > roce_text_top(report))
             continue;
         roce_page_item(page, "%s",
                        interface->name ? interface->name : roce_phrase("number %zu", i).text);
@@ -179,7 +162,7 @@ static void end_remark(struct page *page, size_t *remarks, enum roce_style style
 static void remark_on_inputs(struct page *page, const struct roce_report *report, size_t *remarks)
 {
     const struct roce_inputs *inputs = &report->inputs;
-    size_t limit = report->brief ? BRIEF_FILES : SIZE_MAX;
+    size_t limit = report->brief ? BRIEF_PROBLEMS : SIZE_MAX;
     size_t damaged = 0;
 
     for (size_t i = 0; i < inputs->file_count; i++) {
@@ -299,8 +282,7 @@ void roce_text_capture(struct page *page, const struct roce_report *report)
     const struct roce_snapshot *snapshot = report->scope.snapshot;
 
     roce_page_heading(page, "Capture");
-    if (!report->brief || !roce_has_points(report))
-        write_files(page, report);
+    roce_text_inputs(page, report);
     if (!report->brief)
         write_interfaces(page, report);
     roce_text_clocks(page, report);

@@ -54,8 +54,19 @@ static void write_explained(struct page *page, const struct roce_report *report,
     }
 }
 
-static const struct roce_occurrence *first_on(const struct roce_report *report,
-                                              const struct roce_cause *cause, uint32_t connection)
+static bool is_of_cause(const struct roce_cause *cause, const struct roce_occurrence *occurrence)
+{
+    if (roce_is_of_pauses(occurrence))
+        return occurrence->facts.pause.mac == cause->evidence.mac && cause->evidence.mac;
+    for (uint32_t i = 0; i < cause->connection_count; i++)
+        if (cause->connections[i] == occurrence->connection)
+            return true;
+    return false;
+}
+
+/* The first occurrence of the worst finding, among those that are certainly this cause's. */
+static const struct roce_occurrence *example_of(const struct roce_report *report,
+                                                const struct roce_cause *cause)
 {
     const struct roce_snapshot *snapshot = report->scope.snapshot;
 
@@ -63,8 +74,8 @@ static const struct roce_occurrence *first_on(const struct roce_report *report,
          finding < snapshot->findings + snapshot->finding_count; finding++) {
         for (size_t i = 0; i < finding->occurrence_count; i++) {
             const struct roce_occurrence *it = &finding->occurrences[i];
-            if (roce_findings_have(cause->explains, it->kind) && it->connection == connection &&
-                it->frames[0] && roce_scope_has_occurrence(&report->scope, it))
+            if (roce_findings_have(cause->explains, it->kind) && it->frames[0] &&
+                is_of_cause(cause, it) && roce_scope_has_occurrence(&report->scope, it))
                 return it;
         }
     }
@@ -75,7 +86,7 @@ static void write_evidence(struct page *page, const struct roce_report *report,
                            const struct roce_cause *cause)
 {
     size_t shown = ROCE_MIN(cause->connection_count, CONNECTIONS_SHOWN);
-    const struct roce_occurrence *example = NULL;
+    const struct roce_occurrence *example = example_of(report, cause);
 
     if (shown > 0)
         roce_page_add(page, cause->connection_total == 1 ? "connection " : "connections ");
@@ -83,13 +94,11 @@ static void write_evidence(struct page *page, const struct roce_report *report,
         roce_page_item(page, "%" PRIu32, cause->connections[i]);
     if (shown > 0 && shown < cause->connection_total)
         roce_page_add(page, " and %s more", roce_count_text(cause->connection_total - shown).text);
-    for (size_t i = 0; i < cause->connection_count && !example; i++)
-        example = first_on(report, cause, cause->connections[i]);
     if (example) {
-        roce_page_add(page, "; ");
+        roce_page_add(page, "%s", shown > 0 ? "; " : "");
         roce_page_frames(page, report, example);
     }
-    if (example && cause->connection_total > 1)
+    if (example && example->connection && cause->connection_total > 1)
         roce_page_add(page, " (connection %" PRIu32 ")", example->connection);
     roce_page_end(page, "Evidence");
 }

@@ -166,7 +166,7 @@ static void write_latency(struct page *page, const struct roce_connection *conne
         {"Round trip from here", COLUMN_LEFT},
         {"Samples", 0},
         {"Min", 0},
-        {"Mean", 0},
+        {"Mean", COLUMN_SPARE},
         {"p50", 0},
         {"p90", 0},
         {"p99", 0},

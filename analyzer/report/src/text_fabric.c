@@ -56,11 +56,11 @@ static void write_pause_table(struct page *page, const struct roce_report *repor
         {"Point", COLUMN_LEFT | COLUMN_OPTIONAL},
         {"Priority", 0},
         {"XOFF", 0},
-        {"XON", 0},
+        {"XON", COLUMN_SPARE},
         {"Quanta", 0},
         {"Paused", 0},
         {"Share", 0},
-        {"Longest", 0},
+        {"Longest", COLUMN_SPARE},
         {"Sent anyway", COLUMN_OPTIONAL},
     };
     const struct roce_snapshot *snapshot = report->scope.snapshot;

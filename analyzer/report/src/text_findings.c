@@ -7,20 +7,36 @@
 #define OCCURRENCES_SHOWN        3 /* but all that were kept, for a single connection */
 #define CONNECTION_NUMBERS_SHOWN 12
 
+/* The sentences of an occurrence know a pause's sender only by its MAC address. */
+static void add_pauser(struct page *page, const struct roce_report *report,
+                       const struct roce_occurrence *occurrence)
+{
+    if (!roce_is_of_pauses(occurrence))
+        return;
+    struct roce_pause_row row = {.source = occurrence->facts.pause.mac, .point = occurrence->point};
+    const struct roce_address *host = roce_pause_host(report, &row);
+    if (host)
+        roce_page_item(page, "sent by %s", roce_address_text(host).text);
+}
+
 static void write_occurrence(struct page *page, const struct roce_report *report,
                              const struct roce_finding *finding,
                              const struct roce_occurrence *occurrence, const char *label)
 {
-    if (occurrence->time_ns >= 0 && !(report->brief && finding->occurrence_total == 1))
+    /* The summary and its time speak for a lone occurrence, and in brief for the first of many. */
+    bool stands_out = finding->occurrence_total > 1 &&
+                      (!report->brief || roce_selection_narrows(report->scope.selection));
+
+    if (occurrence->time_ns >= 0 && (stands_out || !report->brief))
         roce_page_item(page, "%s", roce_offset_text(report, occurrence->time_ns).text);
     if (occurrence->connection)
         roce_page_item(page, "connection %" PRIu32, occurrence->connection);
     roce_page_frames(page, report, occurrence);
+    add_pauser(page, report, occurrence);
     roce_page_end(page, label);
 
-    /* The summary of a lone occurrence has said this already. */
     page->margin += PAGE_MARGIN;
-    if (finding->occurrence_total > 1)
+    if (stands_out)
         roce_page_text(page, "", "%s", roce_occurrence_detail(occurrence).text);
     page->margin -= PAGE_MARGIN;
 }

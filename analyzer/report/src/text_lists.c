@@ -145,9 +145,9 @@ void roce_text_busiest(struct page *page, const struct listing *listing)
         {END_HEADING, END_FLAGS},
         {"Packets", 0},
         {"Bytes", 0},
-        {"Messages", 0},
+        {"Messages", COLUMN_SPARE},
         {"Goodput", 0},
-        {"RTT p50", COLUMN_OPTIONAL},
+        {"RTT p50", COLUMN_OPTIONAL | COLUMN_SPARE},
         {"RTT p99", COLUMN_OPTIONAL},
         {metric ? roce_metric_heading(metric) : "", metric ? 0 : COLUMN_OPTIONAL},
     };
@@ -232,7 +232,7 @@ static void ecn_rows(struct table *table, const void *listing)
 void roce_text_ecn(struct page *page, const struct listing *listing)
 {
     static const struct column columns[] = {
-        {"#", 0},    {END_HEADING, END_FLAGS}, {"Marked", 0},      {"Share", 0},
+        {"#", 0},    {END_HEADING, END_FLAGS}, {"Marked", 0},      {"Share", COLUMN_SPARE},
         {"CNPs", 0}, {"CNP delay", 0},         {"Rate before", 0}, {"Rate after", 0},
     };
     const struct roce_snapshot *snapshot = listing->report->scope.snapshot;

@@ -4,7 +4,8 @@
 
 #include "text.h"
 
-#define BRIEF_ROWS 4
+#define BRIEF_HOSTS  4
+#define BRIEF_POINTS 3
 
 /* Timestamps make a full link seem a little fuller. Far beyond that, the speed is not its own. */
 #define MOST_USE_PERCENT 105
@@ -28,16 +29,9 @@ static struct roce_phrase speed_text(int64_t speed)
     return speed > 0 ? roce_phrase("%gG", (double)speed / 1e9) : roce_phrase("-");
 }
 
-static size_t row_limit(const struct roce_report *report)
+static size_t row_limit(const struct roce_report *report, size_t if_brief)
 {
-    return report->brief ? BRIEF_ROWS : roce_text_top(report);
-}
-
-/* What matters more comes first, and among equals the higher figure. */
-static uint64_t score_of(unsigned weight, uint64_t figure)
-{
-    const unsigned figure_bits = 56;
-    return (uint64_t)weight << figure_bits | ROCE_MIN(figure, (UINT64_C(1) << figure_bits) - 1);
+    return report->brief ? if_brief : roce_text_top(report);
 }
 
 static void host_rows(struct table *table, const void *context)
@@ -62,13 +56,6 @@ static void host_rows(struct table *table, const void *context)
     }
 }
 
-static uint64_t host_score(const struct roce_host_view *host)
-{
-    bool has_trouble = host->xoff_sent || host->counters.retransmitted_packets;
-    return score_of(2U * host->severity + has_trouble,
-                    ROCE_MAX(host->sent.wire_bytes, host->received.wire_bytes));
-}
-
 static void write_heading(struct page *page, const char *noun, const struct roce_ranking *ranking)
 {
     if (ranking->count == ranking->offered)
@@ -84,7 +71,7 @@ void roce_text_hosts(struct page *page, const struct roce_report *report)
     static const struct column columns[] = {
         {"Host", COLUMN_LEFT | COLUMN_YIELDS},
         {"Point", COLUMN_LEFT | COLUMN_OPTIONAL},
-        {"Link", COLUMN_OPTIONAL},
+        {"Link", COLUMN_OPTIONAL | COLUMN_SPARE},
         {"Sent", 0},
         {"Use", COLUMN_OPTIONAL},
         {"Received", 0},
@@ -96,13 +83,14 @@ void roce_text_hosts(struct page *page, const struct roce_report *report)
     struct roce_ranking ranking;
     if (!fabric || fabric->host_count == 0)
         return;
-    if (!roce_ranking_init(&ranking, ROCE_MIN(fabric->host_count, row_limit(report)))) {
+    if (!roce_ranking_init(&ranking,
+                           ROCE_MIN(fabric->host_count, row_limit(report, BRIEF_HOSTS)))) {
         page->printer->error = ENOMEM;
         return;
     }
     for (size_t i = 0; i < fabric->host_count; i++)
         if (roce_selection_has_host(report->scope.selection, &fabric->hosts[i].address))
-            roce_ranking_offer(&ranking, host_score(&fabric->hosts[i]), i);
+            roce_ranking_offer(&ranking, roce_host_score(&fabric->hosts[i]), i);
     roce_ranking_sort(&ranking);
     if (ranking.count > 0) {
         write_heading(page, "Hosts", &ranking);
@@ -133,6 +121,7 @@ static void point_rows(struct table *table, const void *context)
 
     for (size_t i = 0; i < listing->ranking->count; i++) {
         const struct roce_point_view *it = &fabric->points[listing->ranking->ranks[i].index];
+        const struct roce_capture_counts *capture = &it->point->snapshot->capture;
         bool is_split = it->direction_count == 2;
 
         roce_cell_name(table, it->point->name);
@@ -143,6 +132,7 @@ static void point_rows(struct table *table, const void *context)
         load_cells(table, is_split ? &it->directions[1] : &none, it->speed);
         roce_cell(table, is_split ? "-" : roce_rate_text(it->directions[0].mean_rate).text);
         roce_cell(table, roce_count_text(it->xoff).text);
+        roce_cell(table, roce_count_text(capture->dropped_packets + capture->mirror_drops).text);
     }
 }
 
@@ -166,8 +156,8 @@ static void rank_points(const struct roce_report *report, struct roce_ranking *r
         bool is_named = is_named_by_cause(fabric, i);
         uint64_t bytes = ROCE_MAX(it->directions[0].wire_bytes, it->directions[1].wire_bytes);
 
-        if (!report->brief || !it->has_host)
-            roce_ranking_offer(ranking, score_of(2U * is_named + (it->xoff > 0), bytes), i);
+        if (!report->brief || (!it->has_host && (bytes || it->xoff)))
+            roce_ranking_offer(ranking, roce_place_score(2U * is_named + (it->xoff > 0), bytes), i);
     }
     roce_ranking_sort(ranking);
 }
@@ -178,24 +168,26 @@ void roce_text_points(struct page *page, const struct roce_report *report)
         {"Point", COLUMN_LEFT | COLUMN_YIELDS},
         {"Host", COLUMN_LEFT | COLUMN_OPTIONAL},
         {"Clock", 0},
-        {"Link", COLUMN_OPTIONAL},
+        {"Link", COLUMN_OPTIONAL | COLUMN_SPARE},
         {"One way", COLUMN_OPTIONAL},
         {"Use", COLUMN_OPTIONAL},
         {"Other way", COLUMN_OPTIONAL},
         {"Use", COLUMN_OPTIONAL},
         {"All ways", COLUMN_OPTIONAL},
         {"XOFF", COLUMN_OPTIONAL},
+        {"Missed", COLUMN_OPTIONAL},
     };
     struct roce_ranking ranking;
     if (!roce_has_points(report))
         return;
-    if (!roce_ranking_init(&ranking, ROCE_MIN(report->fabric->point_count, row_limit(report)))) {
+    if (!roce_ranking_init(
+            &ranking, ROCE_MIN(report->fabric->point_count, row_limit(report, BRIEF_POINTS)))) {
         page->printer->error = ENOMEM;
         return;
     }
     rank_points(report, &ranking);
     if (ranking.count > 0) {
-        write_heading(page, report->brief ? "Points at no host" : "Points", &ranking);
+        write_heading(page, report->brief ? "Points in the fabric" : "Points", &ranking);
         roce_table(page, columns, ROCE_COUNT(columns), point_rows,
                    &(struct listing){report, &ranking});
     }
@@ -244,20 +236,16 @@ void roce_text_clocks(struct page *page, const struct roce_report *report)
     for (size_t i = 0; roce_has_points(report) && i < fabric->point_count; i++) {
         const struct roce_point_view *it = &fabric->points[i];
         if (!it->has_clock || it->reference == i)
-            references++;
+            references += it->point->snapshot->capture.rdma_packets > 0;
         else if (!furthest || llabs(it->clock_offset_ns) > llabs(furthest->clock_offset_ns))
             furthest = it;
     }
     if (furthest)
-        roce_page_add(page,
-                      "Set to that of %s by the packets that they share; %s is furthest off, "
-                      "at %s. ",
-                      fabric->points[furthest->reference].point->name, furthest->point->name,
-                      clock_text(fabric, furthest).text);
+        roce_page_add(page, "aligned by shared packets; %s is furthest from %s, at %s%s",
+                      furthest->point->name, fabric->points[furthest->reference].point->name,
+                      clock_text(fabric, furthest).text, references > 1 ? "; " : "");
     if (references > 1)
-        roce_page_add(page,
-                      "The points fall into %zu groups that share no packet, and times from "
-                      "different groups are as their clocks gave them.",
+        roce_page_add(page, "not aligned between %zu groups of points that share no packet",
                       references);
     roce_page_end(page, "Clocks");
 }

@@ -132,7 +132,8 @@ static void write_possible(struct verdict *verdict)
 
     for (size_t i = 0; i < cause_count(report); i++) {
         const struct roce_cause *cause = &report->fabric->causes[i];
-        if (!is_note(report, cause))
+        bool is_told = roce_findings_any(roce_findings_common(cause->explains, verdict->told));
+        if (!is_note(report, cause) || (report->brief && is_told))
             continue;
         if (!report->brief)
             roce_text_cause(verdict->page, report, cause);
@@ -146,6 +147,7 @@ static void write_possible(struct verdict *verdict)
         roce_page_text(verdict->page, "", "... and %zu more.", count - TOLD_IN_FULL);
 }
 
+/* With nothing worse to tell, there is room to say what they are. */
 static void write_notes(struct verdict *verdict)
 {
     const struct roce_scope *scope = &verdict->report->scope;
@@ -156,14 +158,18 @@ static void write_notes(struct verdict *verdict)
         if (it->severity != ROCE_SEVERITY_INFO || roce_findings_have(verdict->named, it->kind) ||
             !roce_scope_has_finding(scope, it))
             continue;
-        roce_page_text(verdict->page, label, "%s [%s]", roce_finding_heading(it).text,
-                       roce_finding_name(it->kind).text);
+        roce_page_add(verdict->page, "%s [%s]", roce_finding_heading(it).text,
+                      roce_finding_name(it->kind).text);
+        if (verdict->count == 0)
+            roce_page_add(verdict->page, ": %s", roce_finding_summary(it).text);
+        roce_page_end(verdict->page, label);
         label = "";
     }
 }
 
 static void write_rest(struct verdict *verdict)
 {
+    const struct roce_snapshot *snapshot = verdict->report->scope.snapshot;
     bool is_brief = verdict->report->brief;
     size_t room = TOLD_IN_FULL + TOLD_IN_A_LINE;
 
@@ -173,6 +179,10 @@ static void write_rest(struct verdict *verdict)
     write_possible(verdict);
     if (is_brief)
         write_notes(verdict);
+    if (is_brief && verdict->count > 0 && roce_has_untimed_pauses(snapshot) &&
+        !(snapshot->withheld & ROCE_WITHHELD_SHARES) &&
+        !roce_findings_have(verdict->told, ROCE_FINDING_PFC_PAUSE))
+        roce_page_text(verdict->page, "Pauses", "cannot be judged in full without --link-speed");
     roce_page_finding_names(verdict->page, verdict->report->inputs.ignored);
     roce_page_end(verdict->page, "Ignored");
 }

@@ -35,6 +35,13 @@ Test(layout, items_are_separated_by_commas)
     cr_assert_str_eq(printed(), "  Where         frames 1, 2\n");
 }
 
+Test(layout, a_quoted_command_stays_on_one_line)
+{
+    page.width = 60;
+    roce_page_text(&page, NULL, "%044d: it's 'ip link show' now", 0);
+    cr_assert_str_eq(strchr(printed(), '\n'), "\n  'ip link show' now\n");
+}
+
 static const struct column columns[] = {
     {"Name", COLUMN_LEFT | COLUMN_YIELDS},
     {"Zero", COLUMN_OPTIONAL},
@@ -62,4 +69,24 @@ Test(layout, a_cell_too_long_for_the_page_gets_a_line_of_its_own)
     snprintf(expected, sizeof expected, "  Name  Count\n  %s\n           12\n", name);
     roce_table(&page, columns, ROCE_COUNT(columns), one_row, name);
     cr_assert_str_eq(printed(), expected);
+}
+
+static void named_rows(struct table *table, const void *name)
+{
+    roce_cell_name(table, name);
+    roce_cell(table, "1");
+}
+
+Test(layout, a_name_is_escaped_and_measured_in_columns)
+{
+    static const struct column two[] = {{"Name", COLUMN_LEFT}, {"N", 0}};
+    roce_table(&page, two, ROCE_COUNT(two), named_rows, "捕\x1b");
+    cr_assert_str_eq(printed(), "  Name    N\n  捕\\x1b  1\n");
+}
+
+Test(layout, a_long_name_keeps_its_end)
+{
+    static const struct column two[] = {{"Name", COLUMN_LEFT}, {"N", 0}};
+    roce_table(&page, two, ROCE_COUNT(two), named_rows, "datacentre-west.row-12.rack-07.leaf-3");
+    cr_assert_str_eq(strchr(printed(), '\n'), "\n  ...est.row-12.rack-07.leaf-3  1\n");
 }

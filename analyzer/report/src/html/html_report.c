@@ -4,11 +4,14 @@
 
 #include "html/html.h"
 #include "internal.h"
+#include "places.h"
 #include "report/wording.h"
 
 #define REPORT_ROWS         200 /* connections, beside the featured ones, unless --top is given */
 #define LIST_ROWS           200 /* of files, interfaces, pauses, DCBX and queues */
 #define FINDING_CONNECTIONS 100
+#define CAUSE_CONNECTIONS   4
+#define HOST_ROWS           1000
 
 /*
  * No graph is begun once the data is this long. That leaves room under 5 MB for the last graph and
@@ -16,18 +19,10 @@
  */
 #define DATA_BUDGET 4300000
 
-/* Where what is printed becomes the content of an element. */
-struct element {
-    struct roce_printer *page;
-    bool is_script;
-    size_t length;
-    struct roce_printer printer;
-};
-
 /* In JSON, "<" occurs only in strings. Without it nothing can end the element or open a comment. */
 static ssize_t write_escaped(void *cookie, const char *bytes, size_t length)
 {
-    struct element *element = cookie;
+    struct html_element *element = cookie;
     for (size_t i = 0; i < length; i++) {
         const char *escape = NULL;
         if (bytes[i] == '<')
@@ -39,11 +34,6 @@ static ssize_t write_escaped(void *cookie, const char *bytes, size_t length)
         element->length += size;
     }
     return (ssize_t)length;
-}
-
-static size_t length_so_far(const struct element *element)
-{
-    return element->length + element->printer.used;
 }
 
 static int most_xoff_first(const void *first, const void *second)
@@ -74,6 +64,25 @@ static size_t queues_that_fit(const struct roce_scope *scope)
     return end;
 }
 
+/* Fills `hosts` with up to HOST_ROWS, the troubled and the busiest first, and cuts the causes. */
+static bool shorten_fabric(struct roce_fabric *fabric, struct roce_host_view *hosts)
+{
+    struct roce_ranking ranking;
+
+    if (!roce_ranking_init(&ranking, ROCE_MIN(fabric->host_count, HOST_ROWS)))
+        return false;
+    for (size_t i = 0; i < fabric->host_count; i++)
+        roce_ranking_offer(&ranking, roce_host_score(&fabric->hosts[i]), i);
+    roce_ranking_sort(&ranking);
+    for (size_t i = 0; i < ranking.count; i++)
+        hosts[i] = fabric->hosts[ranking.ranks[i].index];
+    fabric->hosts = hosts;
+    fabric->host_count = ranking.count;
+    fabric->cause_count = ROCE_MIN(fabric->cause_count, HTML_CAUSES);
+    roce_ranking_free(&ranking);
+    return true;
+}
+
 /* Every list that can grow with the capture is cut, and write_totals() has its true length. */
 static void write_short_report(struct roce_printer *printer, const struct roce_report *whole)
 {
@@ -81,8 +90,10 @@ static void write_short_report(struct roce_printer *printer, const struct roce_r
     struct roce_snapshot snapshot = *whole->scope.snapshot;
     struct roce_finding *findings = calloc(snapshot.finding_count + 1, sizeof *findings);
     struct roce_pause_row *pauses = calloc(snapshot.pause_count + 1, sizeof *pauses);
+    struct roce_host_view *hosts = calloc(HOST_ROWS, sizeof *hosts);
+    struct roce_fabric fabric = whole->fabric ? *whole->fabric : (struct roce_fabric){0};
 
-    if (findings && pauses) {
+    if (findings && pauses && hosts && shorten_fabric(&fabric, hosts)) {
         size_t kept = 0;
         for (size_t i = 0; i < snapshot.finding_count; i++) {
             findings[kept] = snapshot.findings[i];
@@ -100,8 +111,10 @@ static void write_short_report(struct roce_printer *printer, const struct roce_r
         snapshot.dcbx_count = ROCE_MIN(snapshot.dcbx_count, LIST_ROWS);
         snapshot.nvme_count = queues_that_fit(&whole->scope);
         report.scope.snapshot = &snapshot;
+        report.fabric = &fabric;
         report.inputs.file_count = ROCE_MIN(report.inputs.file_count, LIST_ROWS);
         report.inputs.interface_count = ROCE_MIN(report.inputs.interface_count, LIST_ROWS);
+        report.inputs.skipped_count = ROCE_MIN(report.inputs.skipped_count, LIST_ROWS);
         report.top = report.top ? report.top : REPORT_ROWS;
         roce_json_raw(printer, "report", "");
         roce_report_json(printer, &report);
@@ -111,6 +124,7 @@ static void write_short_report(struct roce_printer *printer, const struct roce_r
     }
     free(findings);
     free(pauses);
+    free(hosts);
 }
 
 static void write_totals(struct roce_printer *printer, const struct roce_report *report)
@@ -153,32 +167,38 @@ static void write_metrics(struct roce_printer *printer)
     roce_json_end_array(printer);
 }
 
-static void write_featured(struct element *element, const struct roce_report *report,
+static void write_numbered(struct roce_printer *printer, const struct roce_report *report,
+                           uint32_t number)
+{
+    struct roce_connection connection;
+    size_t index;
+
+    if (roce_find_connection(&report->scope, number, &index, &connection) &&
+        roce_selection_matches(report->scope.selection, &connection))
+        roce_json_listed_connection(printer, report, index, &connection);
+}
+
+/* The connections that the page links to, beside those of the report. */
+static void write_featured(struct roce_printer *printer, const struct roce_report *report,
                            const struct roce_series *series)
 {
-    struct roce_printer *printer = &element->printer;
-    const struct featured *end = series->featured + series->featured_count;
-    size_t budget = DATA_BUDGET + (report->top > REPORT_ROWS ? length_so_far(element) : 0);
+    const struct roce_fabric *fabric = report->fabric;
     struct roce_connection connection;
 
     roce_json_array(printer, "featured");
-    for (const struct featured *it = series->featured; it < end; it++) {
-        roce_scope_connection(&report->scope, it->index, &connection);
-        roce_json_listed_connection(printer, report, it->index, &connection);
+    for (size_t i = 0; i < series->featured_count; i++) {
+        roce_scope_connection(&report->scope, series->featured[i].index, &connection);
+        roce_json_listed_connection(printer, report, series->featured[i].index, &connection);
     }
-    roce_json_end_array(printer);
-
-    roce_json_array(printer, "graphs");
-    for (const struct featured *it = series->featured; it < end; it++) {
-        if (!it->trace || length_so_far(element) > budget)
-            continue;
-        roce_scope_connection(&report->scope, it->index, &connection);
-        roce_html_graph(printer, series, &connection, it->trace);
+    for (size_t i = 0; fabric && i < ROCE_MIN(fabric->cause_count, HTML_CAUSES); i++) {
+        const struct roce_cause *cause = &fabric->causes[i];
+        for (uint32_t j = 0; j < ROCE_MIN(cause->connection_count, CAUSE_CONNECTIONS); j++)
+            write_numbered(printer, report, cause->connections[j]);
     }
     roce_json_end_array(printer);
 }
 
-static void write_data(struct element *element, const struct roce_report *report,
+static void write_data(struct html_element *element, const struct roce_report *report,
                        const struct roce_series *series)
 {
     struct roce_printer *printer = &element->printer;
@@ -188,16 +208,17 @@ static void write_data(struct element *element, const struct roce_report *report
     write_short_report(printer, report);
     write_totals(printer, report);
     write_metrics(printer);
-    roce_html_timeline(printer, &series->timeline);
-    roce_html_pauses(printer, &series->pauses, roce_html_origin(&series->timeline));
+    roce_html_fabric(printer, report);
     roce_html_matrix(printer, &report->scope);
-    write_featured(element, report, series);
+    write_featured(printer, report, series);
+    roce_html_views(element, report, series,
+                    DATA_BUDGET + (report->top > REPORT_ROWS ? html_length(element) : 0));
     roce_json_end_object(printer);
     roce_json_end_line(printer);
 }
 
 /* For viewers that run no script, as many ticket systems' previews. */
-static void write_text(struct element *element, const struct roce_report *report,
+static void write_text(struct html_element *element, const struct roce_report *report,
                        const struct roce_series *series)
 {
     struct roce_report plain = {report->scope, report->fabric, report->inputs,
@@ -206,7 +227,7 @@ static void write_text(struct element *element, const struct roce_report *report
     roce_report_text(&element->printer, &plain);
 }
 
-static void write_notice(struct element *element, const struct roce_report *report,
+static void write_notice(struct html_element *element, const struct roce_report *report,
                          const struct roce_series *series)
 {
     (void)report;
@@ -217,7 +238,7 @@ static void write_notice(struct element *element, const struct roce_report *repo
 static const struct slot {
     const char *name;
     const char *verbatim;
-    void (*write)(struct element *, const struct roce_report *, const struct roce_series *);
+    void (*write)(struct html_element *, const struct roce_report *, const struct roce_series *);
     bool is_script;
 } slots[] = {
     {"{{style}}", .verbatim = roce_page_style},
@@ -235,7 +256,7 @@ static void fill(struct roce_printer *page, const struct slot *slot,
         roce_print(page, slot->verbatim);
         return;
     }
-    struct element element = {.page = page, .is_script = slot->is_script};
+    struct html_element element = {.page = page, .is_script = slot->is_script};
     FILE *file = fopencookie(&element, "w", (cookie_io_functions_t){.write = write_escaped});
     if (!file) {
         page->error = ENOMEM;

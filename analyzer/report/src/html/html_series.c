@@ -14,6 +14,11 @@ int64_t roce_html_origin(const struct timeline *timeline)
     return bucket_start(timeline, &timeline->buckets[roce_timeline_main_run(timeline).first]);
 }
 
+void roce_html_start(struct roce_printer *printer, const struct timeline *timeline)
+{
+    write_signed(printer, "start_ns", roce_html_origin(timeline));
+}
+
 static void write_column(struct roce_printer *printer, const struct timeline *timeline,
                          enum timeline_column column)
 {
@@ -106,8 +111,6 @@ static void write_histogram(struct roce_printer *printer, const struct roce_engi
 void roce_html_graph(struct roce_printer *printer, const struct roce_series *series,
                      const struct roce_connection *connection, const struct trace *trace)
 {
-    roce_json_object(printer, NULL);
-    roce_json_uint(printer, "connection", connection->number);
     roce_json_object(printer, "offered"); /* in the order of the kinds' numbers */
     for (enum point_kind kind = 0; kind < POINT_KINDS; kind++)
         roce_json_uint(printer, roce_point_kind_name(kind), trace->offered[kind]);
@@ -122,5 +125,4 @@ void roce_html_graph(struct roce_printer *printer, const struct roce_series *ser
         roce_json_end_object(printer);
     }
     roce_json_end_array(printer);
-    roce_json_end_object(printer);
 }

@@ -173,3 +173,9 @@ void roce_timeline_fit(struct timeline *timeline)
             return;
     }
 }
+
+void roce_timeline_thin(struct timeline *timeline, size_t most)
+{
+    while (timeline->count > most)
+        widen(timeline);
+}

@@ -86,4 +86,7 @@ struct bucket_run roce_timeline_main_run(const struct timeline *timeline);
 /* Widens a sorted timeline until its main run would fit even with its empty buckets. */
 void roce_timeline_fit(struct timeline *timeline);
 
+/* Widens a sorted timeline until it has at most so many buckets, which must be 2 or more. */
+void roce_timeline_thin(struct timeline *timeline, size_t most);
+
 #endif
