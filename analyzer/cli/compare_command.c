@@ -160,7 +160,7 @@ static void keep_example(struct compare *compare, const struct roce_difference *
 {
     for (unsigned fate = 0; fate < ROCE_FATE_COUNT; fate++)
         if ((difference->fates >> fate & 1) && fate != ROCE_FATE_OUTSIDE_OVERLAP &&
-            compare->examples[fate].count < compare->top)
+            !difference->is_elsewhere && compare->examples[fate].count < compare->top)
             roce_array_add(&compare->examples[fate], difference, sizeof *difference);
 }
 

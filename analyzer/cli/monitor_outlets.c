@@ -182,8 +182,8 @@ bool write_report_file(struct report_file *file, struct roce_session *session)
         fail("out of memory");
         return false;
     }
-    struct roce_report report = {roce_scope_of(view->snapshot, &everything), .fabric = view->fabric,
-                                 .inputs = view->inputs};
+    struct roce_report report = {roce_scope_of(view->fabric->snapshot, &everything),
+                                 .fabric = view->fabric, .inputs = view->inputs};
     roce_report_json(&file->output.printer, &report);
     roce_view_free(view);
 

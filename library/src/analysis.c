@@ -151,9 +151,12 @@ static bool check_complete(const struct roce_inputs *inputs, struct roce_error *
 /* False if memory is short. */
 static bool conclude(struct roce_analysis *analysis)
 {
-    if (analysis->files)
+    if (analysis->files) {
         files_feed_rest(analysis->files);
-    roce_engine_finish(analysis->engine);
+        analysis->point.stopped_ns = files_finish(analysis->files);
+    } else {
+        roce_engine_finish(analysis->engine);
+    }
     analysis->snapshot = roce_snapshot_take(analysis->engine, ROCE_SNAPSHOT_BORROW);
     return analysis->snapshot != NULL;
 }

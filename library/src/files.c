@@ -140,7 +140,15 @@ void files_feed_rest(struct files *files)
         roce_engine_feed(files->engine, &packet, NULL);
     }
     roce_pipeline_run(files->pipeline);
-    roce_engine_set_clock_faults(files->engine, roce_timekeeper_conclude(files->timekeeper));
+}
+
+int64_t files_finish(struct files *files)
+{
+    const struct roce_clock_faults *faults = roce_timekeeper_conclude(files->timekeeper);
+
+    roce_engine_set_clock_faults(files->engine, faults);
+    return roce_finish_at_stop(files->engine, roce_pipeline_facts(files->pipeline, 0).stopped_ns,
+                               faults);
 }
 
 bool files_can_do_better(struct files *files, const struct roce_snapshot *snapshot)

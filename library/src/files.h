@@ -23,6 +23,9 @@ const struct roce_frame *files_next(struct files *files, uint64_t *drops);
 /* Feeds the engine all that is left, in batches. */
 void files_feed_rest(struct files *files);
 
+/* Then: finishes the engine. Returns when the capture stopped, or 0. */
+int64_t files_finish(struct files *files);
+
 /* After that, and with its result: whether the files can be read in a better order. */
 bool files_can_do_better(struct files *files, const struct roce_snapshot *snapshot);
 

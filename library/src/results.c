@@ -64,7 +64,8 @@ static bool find_causes(struct roce_analysis *analysis)
 
     *point = (struct roce_point){.name = inputs->point_count ? inputs->points->name : FED_POINT,
                                  .snapshot = analysis->snapshot,
-                                 .speed = inputs->link_speed};
+                                 .speed = inputs->link_speed,
+                                 .stopped_ns = point->stopped_ns};
     if (!point->speed && inputs->interface_count)
         point->speed = inputs->interfaces->speed;
     analysis->report.fabric = analysis->fabric = roce_fabric_new(point, 1);

@@ -108,6 +108,8 @@ static int worst_first(const void *first, const void *second)
     const struct roce_direction *a = first;
     const struct roce_direction *b = second;
 
+    if (a->is_elsewhere != b->is_elsewhere)
+        return ROCE_ORDER(a->is_elsewhere, b->is_elsewhere);
     for (size_t i = 0; i < ROCE_COUNT(ranking); i++)
         if (a->fates[ranking[i]] != b->fates[ranking[i]])
             return ROCE_ORDER(b->fates[ranking[i]], a->fates[ranking[i]]);
@@ -126,6 +128,8 @@ static void summarise(struct comparer *comparer)
     for (uint32_t i = 0; i < comparer->directions.count; i++) {
         struct roce_direction view = view_of(direction_at(comparer, i));
         uint64_t any = 0;
+
+        view.is_elsewhere = roce_compare_is_elsewhere(comparer, i);
         for (unsigned fate = 0; fate < ROCE_FATE_COUNT; fate++) {
             result->fates[fate] += view.fates[fate];
             any |= view.fates[fate];

@@ -1,6 +1,14 @@
 /* What became of a packet that only one capture holds, and telling the caller of differences. */
 #include "state.h"
 
+bool roce_compare_is_elsewhere(const struct comparer *comparer, uint32_t direction)
+{
+    const struct direction *forth = direction_at(comparer, direction);
+
+    return comparer->result.clock.anchors && forth->view.upstream == ROCE_SIDE_UNKNOWN &&
+           !forth->has_lag && !direction_at(comparer, direction ^ 1)->has_lag;
+}
+
 static struct roce_difference describe(const struct comparer *comparer, enum roce_side tap,
                                        const struct entry *entry)
 {
@@ -8,6 +16,7 @@ static struct roce_difference describe(const struct comparer *comparer, enum roc
     const struct roce_direction *direction = &direction_of(comparer, entry)->view;
     struct roce_difference difference = {
         .resent = entry->flags & (ENTRY_RESENT | ENTRY_REPEAT),
+        .is_elsewhere = roce_compare_is_elsewhere(comparer, stream->direction),
         .upstream = direction->upstream,
         .source = direction->source,
         .destination = direction->destination,

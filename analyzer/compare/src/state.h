@@ -190,6 +190,8 @@ void roce_compare_settle(struct comparer *comparer, int64_t now_ns);
 /* judge.c */
 void roce_compare_judge_missing(struct comparer *comparer, enum roce_side tap,
                                 const struct entry *entry);
+/* Whether the captures share traffic, but none between these hosts. */
+bool roce_compare_is_elsewhere(const struct comparer *comparer, uint32_t direction);
 void roce_compare_judge_changed(struct comparer *comparer, enum roce_side tap,
                                 const struct entry *entry);
 

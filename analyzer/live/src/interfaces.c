@@ -23,7 +23,7 @@ static void advance(struct capture *capture)
 
     if (session->packets == capture->advanced_packets && began_ns < capture->rested_ns)
         return;
-    roce_engine_advance(session->engine, session->now_ns);
+    roce_session_advance(session);
     capture->advanced_packets = session->packets;
     capture->rested_ns = began_ns + (roce_steady_time() - began_ns) * IDLE_REST;
 }

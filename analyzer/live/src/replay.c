@@ -49,7 +49,7 @@ static void tick(struct replay *replay)
     replay->advanced_ns = replay->now_ns;
     roce_session_lock(session);
     session->now_ns = replay->now_ns;
-    roce_engine_advance(session->engine, replay->now_ns);
+    roce_session_advance(session);
     roce_session_unlock(session);
 }
 
@@ -99,8 +99,7 @@ static void set_faults(void *context, const struct roce_clock_faults *faults)
     struct roce_session *session = context;
 
     roce_session_lock(session);
-    session->clock_faults = *faults;
-    roce_engine_set_clock_faults(session->engine, faults);
+    roce_session_set_faults(session, faults);
     roce_session_unlock(session);
 }
 
@@ -109,6 +108,11 @@ static bool start_over(struct replay *replay)
 {
     struct roce_session *session = replay->session;
 
+    roce_session_lock(session);
+    if (session->point_count > 1)
+        roce_timekeeper_allow_offsets(replay->timekeeper);
+    roce_router_rewind(session->router);
+    roce_session_unlock(session);
     set_faults(session, roce_timekeeper_conclude(replay->timekeeper));
     if (!session->options.may_start_over || keeps_time(replay) || session->stopping)
         return false;

@@ -21,14 +21,16 @@ static bool equip(struct roce_session *session, struct roce_capture_error *error
         return roce_session_refuse(error, errno);
     session->engine = roce_session_new_engine(session);
     session->files = calloc(session->options.path_count + 1, sizeof *session->files);
-    if (!session->engine || !session->files ||
+    session->router = roce_router_new(&session->options.decode, false);
+    if (!session->engine || !session->files || !session->router ||
         !roce_recent_init(&session->recent, &session->options))
         return roce_session_refuse(error, ENOMEM);
 
     struct roce_pipeline_options options = {.engine = session->engine,
                                             .decode = session->options.decode,
                                             .threads = session->options.threads,
-                                            .hooks = roce_session_hooks(session)};
+                                            .hooks = roce_session_hooks(session),
+                                            .points = roce_session_points(session)};
     if (!session->type->open(session, &options.source, error))
         return false;
     session->pipeline = roce_pipeline_new(&options);
@@ -59,7 +61,7 @@ static void conclude(struct roce_session *session)
 {
     roce_session_lock(session);
     if (session->state != ROCE_SESSION_ENDED) {
-        roce_engine_finish(session->engine);
+        roce_session_finish(session);
         session->state = ROCE_SESSION_ENDED;
         eventfd_write(session->news_fd, 1);
     }
@@ -109,6 +111,8 @@ void roce_session_close(struct roce_session *session)
         session->type->close(session);
     if (session->news_fd >= 0)
         close(session->news_fd);
+    roce_session_drop_points(session);
+    roce_router_free(session->router);
     roce_engine_destroy(session->engine);
     roce_recent_destroy(&session->recent);
     free(session->files);
@@ -140,6 +144,7 @@ bool roce_session_reset(struct roce_session *session)
     struct roce_engine *unwanted = replaced ? session->engine : fresh;
     if (replaced) {
         session->engine = fresh;
+        roce_session_drop_points(session);
         roce_engine_set_clock_faults(fresh, &session->clock_faults);
         restart_counts(session);
         roce_recent_clear(&session->recent);

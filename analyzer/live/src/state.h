@@ -33,6 +33,11 @@ struct drop_base {
     uint64_t interface_drops;
 };
 
+struct session_point {
+    struct roce_engine *engine;
+    int64_t stopped_ns;
+};
+
 struct roce_session {
     struct roce_session_options options;
     const struct source_type *type;
@@ -45,7 +50,11 @@ struct roce_session {
     bool is_running;
 
     /* All below is for the pipeline's hooks, and for whoever has the lock, which holds them off. */
-    struct roce_engine *engine;
+    struct roce_engine *engine; /* gets every frame */
+    int64_t stopped_ns;         /* as the files say, once they are read */
+    struct roce_router *router;
+    size_t point_count; /* 0 until there are two */
+    struct session_point points[ROCE_STREAM_POINTS];
     struct roce_clock_faults clock_faults;
     enum roce_session_state state;
     uint32_t resets;
@@ -72,6 +81,13 @@ struct roce_live_interface roce_session_interface(const struct roce_session *ses
 /* An engine that reports to the session, or NULL. */
 struct roce_engine *roce_session_new_engine(struct roce_session *session);
 struct roce_pipeline_hooks roce_session_hooks(struct roce_session *session);
+
+/* points.c. All but the first need the lock, and act on every engine. */
+struct roce_pipeline_points roce_session_points(struct roce_session *session);
+void roce_session_advance(struct roce_session *session); /* to `now_ns` */
+void roce_session_set_faults(struct roce_session *session, const struct roce_clock_faults *faults);
+void roce_session_finish(struct roce_session *session);
+void roce_session_drop_points(struct roce_session *session); /* once the pipeline has */
 
 /* Returns false and fills `error`. */
 bool roce_session_refuse(struct roce_capture_error *error, int error_number);

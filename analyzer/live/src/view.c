@@ -2,12 +2,12 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-#include "state.h"
+#include "view_points.h"
 
 /* A view with what its inputs point to. */
 struct view {
     struct roce_view public;
-    struct roce_point point;
+    struct view_points points;
     char *filter;
     struct roce_input_interface interfaces[ROCE_LIVE_MAX_INTERFACES];
     struct roce_input_file files[];
@@ -23,7 +23,8 @@ static void describe(const struct roce_session *session, struct roce_session_sta
         .packets = session->packets,
         .progress = session->progress,
         .interface_count = ROCE_MIN(session->interface_count, ROCE_LIVE_MAX_INTERFACES),
-        .out_of_memory = roce_engine_out_of_memory(session->engine),
+        .out_of_memory = roce_engine_out_of_memory(session->engine) ||
+                         roce_pipeline_lost_frames(session->pipeline),
     };
     for (size_t i = 0; i < status->interface_count; i++)
         status->interfaces[i] = roce_session_interface(session, i);
@@ -79,19 +80,6 @@ static bool describe_inputs(const struct roce_session *session, struct view *vie
     return !failed;
 }
 
-static bool find_causes(struct view *view)
-{
-    const struct roce_inputs *inputs = &view->public.inputs;
-
-    view->point = (struct roce_point){
-        .name = inputs->file_count ? inputs->files->name : view->interfaces->name,
-        .snapshot = view->public.snapshot,
-        .speed = inputs->link_speed ? inputs->link_speed : view->interfaces->speed,
-    };
-    view->public.fabric = roce_fabric_new(&view->point, 1);
-    return view->public.fabric != NULL;
-}
-
 struct roce_view *roce_session_view(struct roce_session *session, enum roce_view_depth depth)
 {
     struct view *view = calloc(1, sizeof *view + session->options.path_count * sizeof *view->files);
@@ -106,9 +94,13 @@ struct roce_view *roce_session_view(struct roce_session *session, enum roce_view
     memcpy(result->ended, session->ended, sizeof result->ended);
     result->snapshot =
         roce_snapshot_take(engine, is_summary ? ROCE_SNAPSHOT_BORROW : ROCE_SNAPSHOT_COPY_TRAILS);
+    described = described && result->snapshot &&
+                (is_summary || roce_view_points_take(&view->points, session, result));
     roce_session_unlock(session);
 
-    if (!described || !result->snapshot || (!is_summary && !find_causes(view))) {
+    if (described && !is_summary)
+        result->fabric = roce_fabric_new(view->points.all, view->points.count);
+    if (!described || (!is_summary && !result->fabric)) {
         roce_view_free(result);
         return NULL;
     }
@@ -128,6 +120,7 @@ void roce_view_free(struct roce_view *view)
     }
     free(((struct view *)view)->filter);
     roce_fabric_free(view->fabric);
+    roce_view_points_free(&((struct view *)view)->points);
     roce_snapshot_free(view->snapshot);
     free(view);
 }

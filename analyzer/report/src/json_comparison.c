@@ -119,6 +119,7 @@ static void write_direction(struct roce_printer *printer, const struct roce_dire
     roce_json_address(printer, "destination", &direction->destination);
     roce_json_name(printer, "upstream", roce_side_name(direction->upstream));
     roce_json_name(printer, "upstream_by", direction->upstream_by);
+    roce_json_bool(printer, "elsewhere", direction->is_elsewhere);
     write_fates(printer, direction->fates);
     roce_json_object(printer, "delay");
     roce_json_known(printer, "min_ns", direction->min_delay_ns);

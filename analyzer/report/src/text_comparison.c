@@ -39,6 +39,28 @@ static const enum roce_fate listed_fates[] = {
     ROCE_FATE_MISSED_UPSTREAM,
 };
 
+/* The traffic that passes just one of the points. */
+struct elsewhere {
+    size_t directions;
+    uint64_t packets;
+};
+
+/* Takes it out of the comparison, whose last directions it has. */
+static struct elsewhere set_aside(struct roce_comparison *comparison)
+{
+    struct elsewhere elsewhere = {0};
+
+    while (comparison->direction_count &&
+           comparison->directions[comparison->direction_count - 1].is_elsewhere) {
+        const struct roce_direction *last = &comparison->directions[--comparison->direction_count];
+
+        elsewhere.directions++;
+        elsewhere.packets += last->fates[ROCE_FATE_UNKNOWN];
+        comparison->fates[ROCE_FATE_UNKNOWN] -= last->fates[ROCE_FATE_UNKNOWN];
+    }
+    return elsewhere;
+}
+
 static void add_packets(struct page *page, uint64_t count)
 {
     roce_page_add(page, "%s packet%s", roce_count_text(count).text, count == 1 ? "" : "s");
@@ -84,7 +106,21 @@ static void write_outside(struct page *page, const struct roce_comparison *compa
     }
 }
 
-static void write_result(struct page *page, const struct roce_comparison *comparison)
+static void write_elsewhere(struct page *page, const struct elsewhere *elsewhere)
+{
+    if (!elsewhere->directions)
+        return;
+    add_packets(page, elsewhere->packets);
+    roce_page_add(page,
+                  " went between hosts that only one of the points sees, in %s direction%s. "
+                  "Nothing says that their path leads past the other; --format json lists them.",
+                  roce_count_text(elsewhere->directions).text,
+                  elsewhere->directions == 1 ? "" : "s");
+    roce_page_end(page, "Elsewhere");
+}
+
+static void write_result(struct page *page, const struct roce_comparison *comparison,
+                         const struct elsewhere *elsewhere)
 {
     const uint64_t *fates = comparison->fates;
     bool differ = false;
@@ -111,6 +147,7 @@ static void write_result(struct page *page, const struct roce_comparison *compar
         roce_page_end_styled(page, "Matched", differ ? ROCE_STYLE_PLAIN : ROCE_STYLE_GOOD);
     }
     write_outside(page, comparison);
+    write_elsewhere(page, elsewhere);
 }
 
 static void write_capture(struct page *page, const struct roce_comparison_report *report,
@@ -303,12 +340,17 @@ static void write_examples(struct page *page, const struct roce_comparison_repor
     write_rest(page, report->comparison->fates[fate], report->examples[fate].count);
 }
 
-void roce_comparison_text(struct roce_printer *printer, const struct roce_comparison_report *report)
+void roce_comparison_text(struct roce_printer *printer, const struct roce_comparison_report *whole)
 {
-    const struct roce_comparison *comparison = report->comparison;
+    struct roce_comparison shared = *whole->comparison;
+    const struct elsewhere elsewhere = set_aside(&shared);
+    const struct roce_comparison *comparison = &shared;
+    struct roce_comparison_report of_shared = *whole;
+    const struct roce_comparison_report *report = &of_shared;
     struct page page = {.printer = printer, .color = report->color};
 
-    write_result(&page, comparison);
+    of_shared.comparison = comparison;
+    write_result(&page, comparison, &elsewhere);
     roce_page_heading(&page, "Captures");
     write_capture(&page, report, ROCE_SIDE_FIRST);
     write_capture(&page, report, ROCE_SIDE_SECOND);

@@ -36,8 +36,9 @@ const char *roce_fate_name(enum roce_fate fate);
 
 /* A packet that one capture lacks, or that changed on its way. */
 struct roce_difference {
-    unsigned fates; /* a bit for each */
-    bool resent;    /* it was sent more than once */
+    unsigned fates;    /* a bit for each */
+    bool resent;       /* it was sent more than once */
+    bool is_elsewhere; /* as its direction */
     enum roce_side upstream;
     struct roce_address source;
     struct roce_address destination;
@@ -60,6 +61,7 @@ struct roce_direction {
     const char *upstream_by; /* "ttl", "timing", "reverse" or "option"; NULL if unknown */
     uint64_t fates[ROCE_FATE_COUNT];
     uint64_t lost_and_resent;
+    bool is_elsewhere; /* these hosts' packets pass just one point, which is no sign of trouble */
     /* ROCE_UNKNOWN without a match. The spread is also known where `upstream` is not. */
     int64_t min_delay_ns;
     int64_t mean_delay_ns;
@@ -99,7 +101,8 @@ struct roce_comparison {
     int64_t overlap_ns;
     uint64_t fates[ROCE_FATE_COUNT];
     size_t direction_count;
-    struct roce_direction *directions; /* worst first; the caller's to free() */
+    struct roce_direction
+        *directions; /* those that both points share and the worst first; the caller's to free() */
 };
 
 #endif

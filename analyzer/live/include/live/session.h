@@ -88,11 +88,11 @@ int roce_session_descriptor(const struct roce_session *session);
 /* Cheap, however many connections there are. */
 void roce_session_status(struct roce_session *session, struct roce_session_status *status);
 
-/* Everything at one moment. `snapshot`, `fabric` and `inputs` make a struct roce_report. */
+/* Everything at one moment. `fabric`, its snapshot and `inputs` make a struct roce_report. */
 struct roce_view {
     struct roce_session_status status;
-    struct roce_snapshot *snapshot;
-    struct roce_fabric *fabric; /* of that snapshot; NULL in a summary */
+    struct roce_snapshot *snapshot; /* of the engine that the lock gives, which gets every frame */
+    struct roce_fabric *fabric; /* of that, unless there are several points; NULL in a summary */
     struct roce_inputs inputs;
     /* How much of each finding's count was in events. The rest is under way, or has no episodes. */
     uint64_t ended[ROCE_FINDING_KIND_COUNT][ROCE_SEVERITY_ERROR + 1];

@@ -18,7 +18,7 @@ void notice_set(struct notice *notice, bool failed, const char *format, ...)
 static void write_report(const struct roce_view *view, const char *path, struct notice *outcome)
 {
     static const struct roce_selection everything;
-    struct roce_report report = {.scope = roce_scope_of(view->snapshot, &everything),
+    struct roce_report report = {.scope = roce_scope_of(view->fabric->snapshot, &everything),
                                  .fabric = view->fabric,
                                  .inputs = view->inputs};
     const char *suffix = strrchr(path, '.');
