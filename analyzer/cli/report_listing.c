@@ -272,6 +272,7 @@ bool list_points(struct points *points, const struct request *request,
     free(listing.stored_names.items);
     inputs->point_count = points->count;
     inputs->link_speed = common_link_speed(points, request->settings->engine.link_speed);
+    inputs->interrupted |= files->spool.was_stopped;
     roce_findings_merge(&inputs->ignored, request->settings->engine.ignored);
     if (listed)
         add_skipped(inputs, files);

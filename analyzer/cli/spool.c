@@ -120,6 +120,7 @@ static bool copy_until_stopped(struct spool *spool, struct pollfd *waits)
         sigaction(SIGINT, &(struct sigaction){.sa_handler = stop_copying}, NULL);
     bool copied = copy_all(spool, waits);
     sigaction(SIGINT, &previous, NULL);
+    spool->was_stopped = stopped;
     return copied;
 }
 

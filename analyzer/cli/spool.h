@@ -8,6 +8,7 @@ struct spool {
     const char **paths; /* to open in place of the originals */
     size_t count;
     struct spooled_input *inputs;
+    bool was_stopped; /* by SIGINT, before the pipes had ended */
 };
 
 /* Reads every pipe to its end. On failure, says why and leaves nothing to close. */

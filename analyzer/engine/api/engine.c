@@ -155,6 +155,11 @@ void roce_engine_set_clock_faults(struct roce_engine *engine,
     engine->point.links.timeline.tick_ns = faults->tick_ns;
 }
 
+void roce_engine_ignore(struct roce_engine *engine, enum roce_finding_kind kind)
+{
+    roce_findings_add(&engine->point.options.ignored, kind);
+}
+
 void roce_engine_advance(struct roce_engine *engine, int64_t now_ns)
 {
     struct point *point = &engine->point;

@@ -165,6 +165,9 @@ int roce_session_descriptor(const struct roce_session *session)
 const struct roce_engine *roce_session_lock(struct roce_session *session)
 {
     roce_pipeline_hold(session->pipeline);
+    /* A packet that passes several points is no fault of the capture. */
+    if (session->point_count > 1)
+        roce_engine_ignore(session->engine, ROCE_FINDING_DUPLICATES);
     return session->engine;
 }
 

@@ -8,8 +8,7 @@
 /* Sources that continue one another. */
 struct chain {
     struct roce_profile whole;
-    size_t first; /* members, in order of time */
-    size_t last;
+    size_t first; /* its earliest member */
     bool is_paired;
 };
 
@@ -55,8 +54,7 @@ static struct chain *chain_before(const struct grouping *grouping, const struct 
     struct chain *best = NULL;
 
     for (struct chain *it = grouping->chains; it < grouping->chains + grouping->chain_count; it++)
-        if ((!best || it->whole.last_ns > best->whole.last_ns) &&
-            roce_continues(grouping->members[it->last].profile, next))
+        if ((!best || it->whole.last_ns > best->whole.last_ns) && roce_continues(&it->whole, next))
             best = it;
     return best;
 }
@@ -72,7 +70,6 @@ static void add_to_chain(struct grouping *grouping, size_t member)
         chain = &grouping->chains[grouping->chain_count++];
         chain->first = member;
     }
-    chain->last = member;
     roce_profile_merge(&chain->whole, profile);
 }
 
@@ -83,6 +80,24 @@ static int by_time(const void *first, const void *second)
 
     return a->time_ns != b->time_ns ? ROCE_ORDER(a->time_ns, b->time_ns)
                                     : ROCE_ORDER(a->member, b->member);
+}
+
+/* A short source may lack what would have tied it to its neighbour, and a whole chain has that. */
+static void join_chains(struct grouping *grouping)
+{
+    const size_t count = grouping->chain_count;
+
+    grouping->chain_count = ROCE_MIN(count, 1);
+    for (const struct chain *next = grouping->chains + 1; next < grouping->chains + count; next++) {
+        struct chain *chain = chain_before(grouping, &next->whole);
+
+        if (chain) {
+            unite(grouping, chain->first, next->first, ROCE_FORMED_BY_ROTATION);
+            roce_profile_merge(&chain->whole, &next->whole);
+        } else if (next != &grouping->chains[grouping->chain_count++]) {
+            grouping->chains[grouping->chain_count - 1] = *next;
+        }
+    }
 }
 
 static void make_chains(struct grouping *grouping, struct start *starts)
@@ -156,6 +171,8 @@ bool roce_group(struct roce_member *members, size_t count)
         members[i] = (struct roce_member){members[i].profile, .leader = i};
     if (has_memory) {
         make_chains(&grouping, starts);
+        if (grouping.chain_count < count)
+            join_chains(&grouping);
         pair_chains(&grouping, are_mirrored);
         pair_chains(&grouping, are_all_there_is);
         adopt_idle_members(&grouping);

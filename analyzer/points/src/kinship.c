@@ -1,10 +1,13 @@
 #include "kinship.h"
 
+#include "base/macros.h"
 #include "base/time.h"
 #include "sketch.h"
 
 /* An adapter's queues are stamped apart, so a file may begin just before the last one ends. */
 #define STAMP_JITTER_NS (10 * ROCE_MILLISECOND)
+/* Sources that ran side by side overlap by more than one part in so many. */
+#define OVERLAP_RATIO 4
 /* After a longer gap only a connection that goes on makes two files one. */
 #define LONGEST_GAP_NS (60 * ROCE_SECOND)
 /* A requester resends within this time or has given up, with any timeout that is in use. */
@@ -71,6 +74,11 @@ static struct sequel follow(const struct roce_sketch *earlier, const struct roce
     return sequel;
 }
 
+static int64_t shorter_span(const struct roce_profile *a, const struct roce_profile *b)
+{
+    return ROCE_MAX(ROCE_MIN(a->last_ns - a->first_ns, b->last_ns - b->first_ns), 0);
+}
+
 bool roce_continues(const struct roce_profile *earlier, const struct roce_profile *later)
 {
     const int64_t gap_ns = later->first_ns - earlier->last_ns;
@@ -88,8 +96,9 @@ bool roce_continues(const struct roce_profile *earlier, const struct roce_profil
         return false;
     if (steady.ahead > steady.back || goes_on)
         return true;
-    return gap_ns >= 0 &&
-           gap_ns <= (resent.back + resent.level ? LONGEST_RESEND_NS : LONGEST_GAP_NS);
+    if (steady.back || resent.back || resent.level)
+        return gap_ns >= 0 && gap_ns <= LONGEST_RESEND_NS;
+    return gap_ns <= LONGEST_GAP_NS && -gap_ns <= shorter_span(earlier, later) / OVERLAP_RATIO;
 }
 
 bool roce_may_be_halves(const struct roce_profile *a, const struct roce_profile *b)

@@ -65,6 +65,9 @@ void roce_engine_share_stream(struct roce_engine *engine);
 void roce_engine_set_clock_faults(struct roce_engine *engine,
                                   const struct roce_clock_faults *faults);
 
+/* Raises no more findings of this kind. Call it while no batch is under way. */
+void roce_engine_ignore(struct roce_engine *engine, enum roce_finding_kind kind);
+
 /*
  * For live captures, about once a second: all packets up to `now_ns` have been fed. Concludes what
  * has gone quiet and evicts what is idle. Visits every connection.
