@@ -26,7 +26,7 @@ static void print_usage(FILE *to)
           "  rocescope --version\n\n"
           "Exit status:\n"
           "  0  Done\n"
-          "  1  A finding reached --fail-on\n"
+          "  1  A finding or a cause reached --fail-on\n"
           "  2  Wrong usage, unreadable input, unwritable output, or too little memory for any "
           "result\n"
           "  3  The input was damaged or cut short, or memory ran out; the output covers all "

@@ -403,7 +403,9 @@ class Stop(PointsTest):
         timed = [(START_US + time, frame) for time, frame in answered + tries]
 
         def gave_up(stop_us):
-            return "retry-exceeded" in self.findings(self.file(pcapng({"eth0": timed}, stop_us)))
+            report = self.json(self.file(pcapng({"eth0": timed}, stop_us)))
+            (summary,) = (it["summary"] for it in report["findings"] if it["id"] == "retry-exceeded")
+            return "then gave up" in summary
 
         self.assertFalse(gave_up(None))
         self.assertFalse(gave_up(timed[-1][0] + 1000))
