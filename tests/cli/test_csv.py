@@ -73,8 +73,10 @@ class CsvTest(ProgramTest):
                 totals["timeouts"] -= path.name.startswith("connectx_timeout_22")
                 for counter in TIMELINE_COUNTERS:
                     self.assertEqual(total(rows, counter), totals[counter], counter)
-                steps = {int(b["start_ns"]) - int(a["start_ns"]) for a, b in zip(rows, rows[1:])}
-                self.assertEqual(steps, {int(row["width_ns"]) for row in rows[1:]})
+                for point in {row.get("point") for row in rows}:
+                    own = [row for row in rows if row.get("point") == point]
+                    steps = {int(b["start_ns"]) - int(a["start_ns"]) for a, b in zip(own, own[1:])}
+                    self.assertEqual(steps, {int(row["width_ns"]) for row in own[1:]})
 
     def test_goodput_leaves_out_resends(self):
         self.assertEqual(total(self.rows("timeline", LOSSY), "goodput_bytes"),

@@ -111,6 +111,19 @@ class Lab(CompareTest):
         self.assertEqual(set(fates(result)), {"outside_overlap"})
         self.assertEqual((result["totals"]["matched"], result["overlap_ns"]), (0, 0))
 
+    def test_hosts_that_one_point_never_sees_are_set_aside(self):
+        first, second = load("write_drops")
+        others = [(ns + 1, f[:28] + b"\x09" + f[29:32] + b"\x09" + f[33:])
+                  for ns, f in first if rewrap.is_roce(f)]
+        first = sorted(first + others)
+        directions = self.compare(first, second)["directions"]
+        self.assertEqual([it["elsewhere"] for it in directions], [False, False, True, True])
+        text, _ = self.run_program("compare", *self.files(first, second))
+        self.assertRegex(text, r"\ABetween the two points\n  Lost ")
+        self.assertIn("Elsewhere", text)
+        self.assertNotIn("Unknown", text)
+        self.assertNotIn("192.0.9.", text)
+
     def test_mirror_duplicates_are_set_aside(self):
         for convert in (list, without_ids):
             first, second = map(convert, load("write_drops"))
