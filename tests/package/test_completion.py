@@ -44,7 +44,7 @@ class Completion(unittest.TestCase):
 
     def test_choices(self):
         for line, expected in {
-            "report --format ": "text json csv html",
+            "report --format ": "text json csv html summary",
             "dump --format ": "text json",
             "report --format=j": "json",
             "report --fail-on ": "warning error",
