@@ -1,6 +1,6 @@
 roce_program_tests(released)
 set_tests_properties(released.commands released.files released.library released.plugin
-                     PROPERTIES TIMEOUT 300)
+                     released.summaries PROPERTIES TIMEOUT 300)
 set_property(TEST released.library APPEND PROPERTY ENVIRONMENT CC=${CMAKE_C_COMPILER})
 set_property(TEST released.plugin APPEND PROPERTY ENVIRONMENT ROCE_BUILD=${PROJECT_BINARY_DIR})
 
