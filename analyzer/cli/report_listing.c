@@ -8,6 +8,7 @@ struct listing {
     struct points *points;
     struct roce_naming *namings;
     bool is_lone_group;
+    bool speeds_differ;             /* with which the summaries were made */
     struct roce_array stored_names; /* of the points in summaries, sorted */
 };
 
@@ -196,6 +197,15 @@ static bool add_summary(struct listing *listing, const struct group *group,
     return true;
 }
 
+static void add_conditions(struct roce_inputs *sum, const struct roce_inputs *more)
+{
+    sum->filter = sum->filter ? sum->filter : more->filter;
+    roce_findings_merge(&sum->ignored, more->ignored);
+    sum->icrc_skipped |= more->icrc_skipped;
+    sum->interrupted |= more->interrupted;
+    sum->out_of_memory |= more->out_of_memory;
+}
+
 static bool add_outcome(struct listing *listing, const struct group *group, struct outcome *outcome)
 {
     struct roce_inputs *inputs = &listing->points->inputs;
@@ -217,30 +227,13 @@ static bool add_outcome(struct listing *listing, const struct group *group, stru
     for (size_t origin = 0; origin < count_origins(outcome); origin++) {
         const struct roce_inputs *own = inputs_of(outcome, origin);
 
+        listing->speeds_differ |= first_point + origin > 0 && own->link_speed != inputs->link_speed;
+        inputs->link_speed = own->link_speed;
+        add_conditions(inputs, own);
         for (size_t i = 0; i < own->interface_count; i++)
             inputs->interfaces[inputs->interface_count++] = own->interfaces[i];
     }
     return true;
-}
-
-static void add_conditions(struct roce_inputs *sum, const struct roce_inputs *more)
-{
-    sum->filter = sum->filter ? sum->filter : more->filter;
-    roce_findings_merge(&sum->ignored, more->ignored);
-    sum->icrc_skipped |= more->icrc_skipped;
-    sum->interrupted |= more->interrupted;
-    sum->out_of_memory |= more->out_of_memory;
-}
-
-/* The user's, or else the one with which all summaries were made. */
-static uint64_t common_link_speed(const struct points *points, uint64_t given)
-{
-    if (given || !points->count)
-        return given;
-    for (size_t i = 1; i < points->count; i++)
-        if (points->origins[i]->link_speed != points->origins[0]->link_speed)
-            return 0;
-    return points->origins[0]->link_speed;
 }
 
 static void add_skipped(struct roce_inputs *inputs, const struct given_files *files)
@@ -264,15 +257,14 @@ bool list_points(struct points *points, const struct request *request,
     for (size_t i = 0; listed && i < points->outcome_count; i++)
         listed = add_outcome(&listing, &request->groups->all[i], &points->outcomes[i]);
     listed = listed && roce_make_names_unique(listing.namings, points->count);
-    for (size_t i = 0; i < points->count; i++) {
+    for (size_t i = 0; i < points->count; i++)
         points->all[i].name = inputs->points[i].name = listing.namings[i].name;
-        add_conditions(inputs, points->origins[i]);
-    }
     free(listing.namings);
     free(listing.stored_names.items);
     inputs->point_count = points->count;
-    inputs->link_speed = common_link_speed(points, request->settings->engine.link_speed);
     inputs->interrupted |= files->spool.was_stopped;
+    if (request->settings->engine.link_speed || listing.speeds_differ)
+        inputs->link_speed = request->settings->engine.link_speed;
     roce_findings_merge(&inputs->ignored, request->settings->engine.ignored);
     if (listed)
         add_skipped(inputs, files);

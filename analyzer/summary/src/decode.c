@@ -290,8 +290,8 @@ static bool get_samples(struct decoder *decoder, const struct field *field, cons
 
     if (count > TRAIL_SAMPLES)
         return refuse(decoder, "has too many items");
-    trail->samples = count ? calloc(count, sizeof *trail->samples) : NULL;
-    if (count && !trail->samples)
+    trail->samples = calloc(ROCE_MAX(count, 1), sizeof *trail->samples);
+    if (!trail->samples)
         return roce_problem_memory(decoder->problem);
     trail->sample_count = (uint32_t)count;
     decoder->allocated += count * sizeof *trail->samples;
