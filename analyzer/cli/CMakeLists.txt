@@ -33,6 +33,7 @@ add_executable(rocescope
   shortage.c
   spool.c
   top_command.c
+  top_points.c
   values.c
   window.c
 )

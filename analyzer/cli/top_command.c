@@ -5,6 +5,7 @@
 #include "base/time.h"
 #include "live_options.h"
 #include "settings.h"
+#include "top_points.h"
 #include "tui/top.h"
 #include "values.h"
 
@@ -68,6 +69,24 @@ static enum exit_status show(struct roce_session *session, const struct settings
     return conclude_session(session);
 }
 
+static enum exit_status open_and_show(struct settings *settings, struct roce_top_options *options)
+{
+    enum exit_status status;
+    uint32_t *file_groups;
+
+    if (!find_file_groups(settings, &file_groups))
+        return STATUS_FAILED;
+    settings->live.session.file_groups = file_groups;
+
+    struct roce_session *session = open_session(settings, &status);
+    if (session) {
+        status = show(session, settings, options);
+        roce_session_close(session);
+    }
+    free(file_groups);
+    return status;
+}
+
 static enum exit_status run(int argc, char **argv)
 {
     const char *no_color = getenv("NO_COLOR");
@@ -91,12 +110,7 @@ static enum exit_status run(int argc, char **argv)
 
     if (!is_live && !roce_top_prepare(&options.top, source))
         return fail("out of memory");
-
-    struct roce_session *session = open_session(&settings, &status);
-    if (session) {
-        status = show(session, &settings, &options.top);
-        roce_session_close(session);
-    }
+    status = open_and_show(&settings, &options.top);
     free(options.top.fine_history);
     return status;
 }
@@ -111,6 +125,7 @@ const struct command top_command = {
     .examples = "  rocescope top -i eth0\n"
                 "  rocescope top -i tap0 -i tap1 --link-speed 400G\n"
                 "  rocescope top -r capture.pcap\n"
+                "  rocescope top -r host0.pcap -r host1.pcap\n"
                 "  rocescope top -r capture.pcap --speed 0.01\n"
                 "  ssh host tcpdump -i eth0 -U -w - | rocescope top -r -\n",
     .options =

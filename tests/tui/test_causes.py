@@ -6,8 +6,8 @@ import re
 
 import frames
 from console import Feed, Top, TopTest
-from harness import HEALTHY, MANY, STORM, unwrapped
-from rig import lossy, two_links
+from harness import HEALTHY, LOSSY, MANY, STORM, sample, unwrapped
+from rig import lossy, run, two_links
 
 
 class Causes(TopTest):
@@ -83,3 +83,27 @@ class Points(TopTest):
         top.shows(r"Sender +Link +Prio", r":02 0 +3 .* 5 ", r":02 1 +3 .* 2000 ")
         top.press("Down")
         top.selects(":02 1 ")
+
+
+class SeveralFiles(TopTest):
+    def test_two_places_with_two_clocks_are_two_points(self):
+        near, far = self.file(LOSSY.read_bytes(), "near.pcap"), self.folder / "far.pcap"
+        run("editcap", "-F", "pcap", "-t", "0.03", sample("write_drops.receiver-side"), far)
+        report = self.json(near, far)
+        top = self.browse(near, "-r", far, size=(100, 30))
+        top.shows(rf"Resent +{report['totals']['retransmitted_packets']} ", r"Connections \(1\)")
+        top.press("5")
+        top.shows(r"^. near ", r"^. far ", rf": {report['points'][0]['directions'][0]['packets']} p")
+        top.press("4")
+        cause, = report["causes"]
+        self.assertEqual(cause["points"], ["near", "far"])
+        self.assertIn(cause["summary"], unwrapped(top.shows("between points near and far")))
+        top.press("f", "Enter")
+        top.shows("Connection 1 ", "WRITE")
+
+    def test_rotated_files_are_one_point(self):
+        run("editcap", "-F", "pcap", "-c", 200, LOSSY, self.folder / "part.pcap")
+        first, second = sorted(self.folder.glob("part_*"))
+        top = self.browse(first, "-r", second)
+        top.press("5")
+        self.assertEqual(len(re.findall(r"b/s +\S+ +\S+ .?b/s", top.shows("XOFF"))), 1)

@@ -25,6 +25,7 @@ static bool equip(struct roce_session *session, struct roce_capture_error *error
     if (!session->engine || !session->files || !session->router ||
         !roce_recent_init(&session->recent, &session->options))
         return roce_session_refuse(error, ENOMEM);
+    roce_router_group_files(session->router, session->options.file_groups);
 
     struct roce_pipeline_options options = {.engine = session->engine,
                                             .decode = session->options.decode,

@@ -2,10 +2,25 @@
 
 #include <stdlib.h>
 
+static char *name_in_group(const char *path, const struct roce_stream_point *origin)
+{
+    char *file = roce_name_of_file(path);
+    char *name = NULL;
+
+    if (!file || origin->is_whole_file)
+        return file;
+    if (asprintf(&name, "%s-%s", file, origin->name) < 0)
+        name = NULL;
+    free(file);
+    return name;
+}
+
 static char *name_of(const struct roce_session *session, const struct roce_stream_point *origin)
 {
     const struct roce_session_options *options = &session->options;
 
+    if (options->file_groups)
+        return name_in_group(options->paths[origin->file], origin);
     if (session->point_count > 1 || !options->path_count)
         return strdup(origin->name);
     return roce_name_of_file(strcmp(options->paths[0], "-") == 0 ? "stdin" : options->paths[0]);
@@ -26,8 +41,9 @@ static bool take_point(struct view_points *points, const struct roce_session *se
     const uint64_t given_speed = session->options.engine.link_speed;
 
     points->namings[index].name = name_of(session, &origin);
-    points->described[index] =
-        (struct roce_input_point){NULL, origin.formation, view->inputs.file_count};
+    if (session->options.file_groups)
+        points->namings[index].path = session->options.paths[origin.file];
+    points->described[index] = (struct roce_input_point){.formation = origin.formation};
     points->all[index] = (struct roce_point){
         .snapshot = points->count > 1 ? roce_snapshot_take(session->points[index].engine,
                                                            ROCE_SNAPSHOT_COPY_TRAILS)
@@ -39,6 +55,27 @@ static bool take_point(struct view_points *points, const struct roce_session *se
         .stopped_ns = stop_of(session, index),
     };
     return points->namings[index].name && points->all[index].snapshot;
+}
+
+/* Without groups, every file has every point. */
+static void assign_files(struct view_points *points, const struct roce_session *session,
+                         struct roce_inputs *inputs)
+{
+    const uint32_t *groups = session->options.file_groups;
+
+    for (uint32_t point = 0; point < points->count; point++) {
+        const size_t first_file = roce_router_point(session->router, point).file;
+
+        for (size_t i = 0; i < inputs->file_count; i++) {
+            struct roce_input_file *file = &inputs->files[i];
+
+            if (groups && groups[i] != groups[first_file])
+                continue;
+            file->first_point = file->point_count ? file->first_point : point;
+            file->point_count += file->first_point + file->point_count == point;
+            points->described[point].file_count++;
+        }
+    }
 }
 
 bool roce_view_points_take(struct view_points *points, const struct roce_session *session,
@@ -59,8 +96,7 @@ bool roce_view_points_take(struct view_points *points, const struct roce_session
         return false;
     for (size_t i = 0; i < count; i++)
         points->all[i].name = points->described[i].name = points->namings[i].name;
-    for (size_t i = 0; i < view->inputs.file_count; i++)
-        view->inputs.files[i].point_count = (uint32_t)count;
+    assign_files(points, session, &view->inputs);
     view->inputs.point_count = count;
     view->inputs.points = points->described;
     return true;

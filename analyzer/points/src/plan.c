@@ -63,7 +63,8 @@ void roce_router_rewind(struct roce_router *router)
 
 size_t roce_router_point_count(const struct roce_router *router)
 {
-    return ROCE_MAX(router->point_count, 1);
+    /* The first point has an engine of its own only once there are two, and must miss nothing. */
+    return ROCE_MAX(router->point_count, router->groups ? 2 : 1);
 }
 
 bool roce_router_overflowed(const struct roce_router *router)
@@ -88,8 +89,10 @@ struct roce_stream_point roce_router_point(const struct roce_router *router, siz
     const struct channel *channel = first_channel(router, point);
     const char *interface = router->names[channel->interface];
     struct roce_stream_point result = {.formation = router->formations[point],
-                                       .is_mirrored = channel->session != 0};
+                                       .is_mirrored = channel->session != 0,
+                                       .file = router->files[channel->interface]};
 
+    result.is_whole_file = !channel->session && router->file_interfaces[result.file] == 1;
     if (channel->session)
         snprintf(result.name, sizeof result.name, "%s-erspan%u", channel->mirror_source.text,
                  channel->mirror_id);
@@ -97,7 +100,7 @@ struct roce_stream_point roce_router_point(const struct roce_router *router, siz
         snprintf(result.name, sizeof result.name, "%s", interface);
     else
         snprintf(result.name, sizeof result.name, "if%u", channel->port);
-    if (router->point_count > 1)
+    if (router->point_count > 1 && !(router->groups && result.is_whole_file))
         result.formation |= channel->session ? ROCE_FORMED_AS_SESSION : ROCE_FORMED_AS_INTERFACE;
     return result;
 }

@@ -87,12 +87,35 @@ static bool observe(const struct roce_router *router, struct channel *channel,
     return roce_profile_note(&channel->profile, &packet);
 }
 
+void roce_router_group_files(struct roce_router *router, const uint32_t *groups)
+{
+    router->groups = groups;
+}
+
+/* The first interface that has this one's place in a file of its group, which may be itself. */
+static uint16_t port_in_group(const struct roce_router *router, uint16_t interface, uint16_t place)
+{
+    uint16_t places[ROCE_MAX_INTERFACES] = {0};
+
+    for (uint16_t i = 0; i < interface; i++) {
+        if (places[router->files[i]]++ == place &&
+            router->groups[router->files[i]] == router->groups[router->files[interface]])
+            return i;
+    }
+    return interface;
+}
+
 void roce_router_learn(struct roce_router *router, const struct roce_interface *interface)
 {
     if (interface->index < router->interface_count)
         return;
     router->interface_count = interface->index + 1U;
-    router->ports[interface->index] = router->file_interfaces[interface->source]++;
+    router->files[interface->index] = interface->source;
+
+    const uint16_t place = router->file_interfaces[interface->source]++;
+
+    router->ports[interface->index] =
+        router->groups ? port_in_group(router, interface->index, place) : place;
     memcpy(router->names[interface->index], interface->name, sizeof interface->name);
     router->is_routing |= router->ports[interface->index] > 0;
 }

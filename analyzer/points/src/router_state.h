@@ -22,6 +22,7 @@ struct channel {
 struct roce_router {
     struct roce_decode_options decode;
     bool may_reread;
+    const uint32_t *groups; /* of files; or NULL */
 
     /* For the glance. */
     bool is_routing;
@@ -29,6 +30,7 @@ struct roce_router {
     uint64_t glanced;
     size_t interface_count;
     uint16_t ports[ROCE_MAX_INTERFACES];
+    uint16_t files[ROCE_MAX_INTERFACES];
     uint16_t file_interfaces[ROCE_MAX_INTERFACES]; /* how many each has had */
     char names[ROCE_MAX_INTERFACES][ROCE_INTERFACE_NAME_SIZE];
 

@@ -28,6 +28,7 @@ struct roce_session_options {
 
     const char *const *paths;
     size_t path_count;
+    const uint32_t *file_groups; /* as for roce_router_group_files(); NULL takes them for one */
     double speed; /* for files: 1 is the pace at which they were recorded, and 0 is at once */
     bool may_start_over; /* with a reset, where files that were read at once need sorting */
 

@@ -22,6 +22,12 @@ struct roce_router;
 struct roce_router *roce_router_new(const struct roce_decode_options *decode, bool may_reread);
 void roce_router_free(struct roce_router *router);
 
+/*
+ * For a stream of files from at least two places, before its first batch: a number for each file,
+ * which must outlive the router. Files with different numbers share no channel.
+ */
+void roce_router_group_files(struct roce_router *router, const uint32_t *groups);
+
 /* The frames of one interface and session in a batch. */
 struct roce_strand {
     uint32_t session; /* or 0 */
@@ -78,6 +84,8 @@ struct roce_stream_point {
     char name[2 * ROCE_INTERFACE_NAME_SIZE];
     unsigned formation;
     bool is_mirrored;
+    size_t file;        /* in which that channel first came */
+    bool is_whole_file; /* that has no other interface, and no mirror session */
 };
 
 struct roce_stream_point roce_router_point(const struct roce_router *router, size_t point);

@@ -56,7 +56,8 @@ bool episodes_gather(struct episodes *episodes, const struct roce_finding *findi
     episodes->count = finding->occurrence_count;
     memcpy(episodes->items, finding->occurrences, episodes->count * sizeof *episodes->items);
 
-    for (size_t i = 0; i < ROCE_MIN(journal->counts[finding->kind], JOURNAL_DEPTH); i++) {
+    for (size_t i = 0; journal && i < ROCE_MIN(journal->counts[finding->kind], JOURNAL_DEPTH);
+         i++) {
         struct roce_occurrence episode = journal->latest[finding->kind][i];
         uint32_t number = roce_engine_connection_number(engine, episode.flow);
         if (number)

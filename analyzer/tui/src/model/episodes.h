@@ -21,7 +21,7 @@ struct episodes {
     struct roce_occurrence *items; /* newest first; the caller frees them */
 };
 
-/* The first and the latest, each once. False if memory is short. */
+/* The first and the latest, each once; without a journal, the first. False if memory is short. */
 bool episodes_gather(struct episodes *episodes, const struct roce_finding *finding,
                      const struct journal *journal, const struct roce_engine *engine);
 

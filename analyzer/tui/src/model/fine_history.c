@@ -68,7 +68,7 @@ static void add_pause(struct fine_history *fine, int64_t now_ns,
         fine->pauser_count++;
     else if (fine->pausers[at].start_ns != pause->start_ns)
         count_pause(fine, at, now_ns);
-    fine->pausers[at] = (struct fine_pauser){{pause->source, pause->priority, pause->link},
+    fine->pausers[at] = (struct fine_pauser){{pause->source, pause->priority, pause->link, 0},
                                              pause->timer,
                                              pause->start_ns,
                                              pause->end_ns};

@@ -33,16 +33,18 @@ struct pauser {
     uint64_t source;
     uint8_t priority;
     uint16_t link;
+    uint32_t point;
 };
 
 static inline struct pauser pauser_of(const struct roce_pause_row *row)
 {
-    return (struct pauser){row->source, row->priority, row->link};
+    return (struct pauser){row->source, row->priority, row->link, row->point};
 }
 
 static inline bool pauser_is_same(struct pauser a, struct pauser b)
 {
-    return a.source == b.source && a.priority == b.priority && a.link == b.link;
+    return a.source == b.source && a.priority == b.priority && a.link == b.link &&
+           a.point == b.point;
 }
 
 /* All zeros is empty. */

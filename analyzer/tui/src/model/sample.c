@@ -30,6 +30,14 @@ static void read_ends(struct sample *sample, size_t index, const struct roce_con
     }
 }
 
+void sample_connection(const struct sample *sample, size_t index,
+                       struct roce_connection *connection)
+{
+    roce_snapshot_connection(sample->snapshot, index, connection);
+    if (sample->diagnosis->merged)
+        flow_map_apply(&sample->diagnosis->flows, connection);
+}
+
 static bool read_connections(struct sample *sample)
 {
     size_t count = sample->snapshot->connection_count;
@@ -41,7 +49,7 @@ static bool read_connections(struct sample *sample)
     if (!sample->rows || !sample->odometers || !roce_ranking_init(&marked, MARKED_SENDERS))
         return false;
     for (size_t i = 0; i < count; i++) {
-        roce_snapshot_connection(sample->snapshot, i, &connection);
+        sample_connection(sample, i, &connection);
         row_from_connection(&sample->rows[i], &connection, sample->now_ns);
         read_ends(sample, i, &connection, &marked);
     }
@@ -62,11 +70,11 @@ static bool read_engine(struct sample *sample, const struct roce_engine *engine,
                         const struct journal *journal)
 {
     /* Borrowing spares a copy of each connection, which is three times the size of its row. */
-    sample->snapshot = roce_snapshot_take(engine, ROCE_SNAPSHOT_BORROW);
+    sample->snapshot = sample->own = roce_snapshot_take(engine, ROCE_SNAPSHOT_BORROW);
     if (!sample->snapshot)
         return false;
     ROCE_FOR_EACH_KIND(kind, sample->diagnosis->harmless)
-        roce_snapshot_demote(sample->snapshot, kind);
+        roce_snapshot_demote(sample->own, kind);
     sample->now_ns = ROCE_MAX(sample->now_ns, sample->snapshot->capture.last_ns);
     for (size_t i = 0; i < sample->snapshot->finding_count; i++) {
         const struct roce_finding *finding = &sample->snapshot->findings[i];
@@ -74,6 +82,34 @@ static bool read_engine(struct sample *sample, const struct roce_engine *engine,
             return false;
     }
     return read_connections(sample);
+}
+
+/* A merged snapshot numbers its connections from 1, without gaps. */
+static bool read_merged(struct sample *sample)
+{
+    sample->snapshot = sample->diagnosis->merged->fabric->snapshot;
+    sample->now_ns = sample->snapshot->capture.last_ns;
+    if (!read_connections(sample))
+        return false;
+    for (size_t i = 0; i < sample->snapshot->finding_count; i++) {
+        const struct roce_finding *finding = &sample->snapshot->findings[i];
+        struct episodes *episodes = &sample->episodes[finding->kind];
+
+        if (!episodes_gather(episodes, finding, NULL, NULL))
+            return false;
+        for (struct roce_occurrence *it = episodes->items; it < episodes->items + episodes->count;
+             it++)
+            it->flow = it->connection ? sample->rows[it->connection - 1].flow : 0;
+    }
+    return true;
+}
+
+static bool read_session(struct sample *sample, struct roce_session *session,
+                         const struct journal *journal)
+{
+    bool complete = read_engine(sample, roce_session_lock(session), journal);
+    roce_session_unlock(session);
+    return complete;
 }
 
 struct sample *sample_take(struct roce_session *session, const struct roce_session_status *status,
@@ -87,9 +123,7 @@ struct sample *sample_take(struct roce_session *session, const struct roce_sessi
     sample->resets = status->resets;
     sample->now_ns = status->now_ns;
 
-    bool complete = read_engine(sample, roce_session_lock(session), journal);
-    roce_session_unlock(session);
-    if (complete)
+    if (diagnosis->merged ? read_merged(sample) : read_session(sample, session, journal))
         return sample;
     sample_release(sample);
     return NULL;
@@ -164,7 +198,7 @@ void sample_release(struct sample *sample)
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
         free(sample->episodes[kind].items);
     diagnosis_release(sample->diagnosis);
-    roce_snapshot_free(sample->snapshot);
+    roce_snapshot_free(sample->own);
     free(sample->odometers);
     free(sample->rows);
     free(sample);

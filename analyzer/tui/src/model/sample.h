@@ -34,8 +34,9 @@ struct sample {
     atomic_uint references;
     uint32_t resets;
     int64_t now_ns;
-    struct roce_snapshot *snapshot; /* whose connections cannot be read any more */
-    struct diagnosis *diagnosis;    /* retained; it may be older */
+    const struct roce_snapshot *snapshot; /* whose connections can be read only if it is merged */
+    struct roce_snapshot *own;            /* the same, or NULL if that is the diagnosis's */
+    struct diagnosis *diagnosis;          /* retained; it may be older */
 
     bool has_current_rates; /* and not means */
     size_t row_count;
@@ -58,6 +59,10 @@ void sample_subtract(struct sample *sample, const struct sample *earlier, int64_
 /* Both take NULL. */
 struct sample *sample_retain(struct sample *sample);
 void sample_release(struct sample *sample);
+
+/* Only while the session is locked, or if the diagnosis is merged. */
+void sample_connection(const struct sample *sample, size_t index,
+                       struct roce_connection *connection);
 
 /* Both are NULL if it is not listed. */
 const struct row *sample_row(const struct sample *sample, roce_flow flow);

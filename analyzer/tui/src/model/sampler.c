@@ -117,7 +117,8 @@ static void forget_everything(struct sampler *sampler)
 
 static bool diagnosis_is_due(const struct sampler *sampler)
 {
-    if (!sampler->diagnosis || sampler->status.state == ROCE_SESSION_ENDED)
+    if (!sampler->diagnosis || sampler->diagnosis->merged ||
+        sampler->status.state == ROCE_SESSION_ENDED)
         return true;
 
     bool idle =
@@ -165,10 +166,15 @@ static bool take_sample(struct sampler *sampler)
     sampler->sampled_packets = status->packets;
     sampler->sampled_ns = roce_steady_time();
     sampler->cost_ns = roce_time_on(CLOCK_THREAD_CPUTIME_ID) - began_ns;
+    if (sample->diagnosis->merged)
+        sampler->cost_ns += sampler->diagnosis_cost_ns;
     sampler->is_final = status->state == ROCE_SESSION_ENDED;
 
+    /* Earlier samples had other fits of the points' clocks, so only the means are left to show. */
+    if (sample->diagnosis->merged && shows_whole_capture(status, sampler->options))
+        memset(history, 0, sizeof *history);
     history_record(history, sample->snapshot, sample->now_ns, !status->is_live);
-    if (sampler->is_final && sampler->options->fine_history)
+    if (sampler->is_final && sampler->options->fine_history && !sample->diagnosis->merged)
         fine_history_apply(sampler->options->fine_history, history);
     return true;
 }

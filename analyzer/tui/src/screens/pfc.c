@@ -68,10 +68,10 @@ static const struct {
     [STRIP] = {"History", CHART_MAX_WIDTH, CHART_MAX_WIDTH, ALIGN_LEFT},
 };
 
-static bool has_several_links(const struct roce_snapshot *snapshot)
+static bool shares_its_point(const struct roce_snapshot *snapshot, const struct roce_pause_row *row)
 {
-    for (size_t i = 1; i < snapshot->pause_count; i++)
-        if (snapshot->pauses[i].link != snapshot->pauses->link)
+    for (size_t i = 0; i < snapshot->pause_count; i++)
+        if (snapshot->pauses[i].point == row->point && snapshot->pauses[i].link != row->link)
             return true;
     return false;
 }
@@ -81,7 +81,20 @@ static struct roce_phrase link_words(const struct app *app, const struct roce_pa
 {
     if (app->status->is_live && row->link < app->status->interface_count)
         return roce_phrase("%s", app->status->interfaces[row->link].interface.name);
-    return roce_phrase("%u", row->link);
+    if (!shown_diagnosis(app)->merged)
+        return roce_phrase("%u", row->link);
+
+    const struct roce_phrase *point = &shown_diagnosis(app)->points[row->point].name;
+    return shares_its_point(shown_snapshot(app), row) ? roce_phrase("%s/%u", point->text, row->link)
+                                                      : *point;
+}
+
+static bool shows_links(const struct app *app)
+{
+    const struct roce_snapshot *snapshot = shown_snapshot(app);
+
+    return shown_diagnosis(app)->merged ||
+           (snapshot->pause_count && shares_its_point(snapshot, snapshot->pauses));
 }
 
 static void split_row(const struct app *app, struct area row, struct area *cells)
@@ -91,7 +104,7 @@ static void split_row(const struct app *app, struct area row, struct area *cells
     take_right(&row, 1);
     for (size_t i = 0; i < PAUSE_COLUMNS; i++) {
         int width = is_wide ? pause_columns[i].wide_width : pause_columns[i].width;
-        if (i == LINK && !has_several_links(shown_snapshot(app)))
+        if (i == LINK && !shows_links(app))
             width = 0;
         take_left(&row, width > 0);
         cells[i] = take_left(&row, width);
