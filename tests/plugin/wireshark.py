@@ -123,7 +123,8 @@ def report_text(capture, *arguments):
 
 
 def report(capture, *arguments):
-    return json.loads(report_text(capture, "--format", "json", *arguments))
+    """The plugin takes all the interfaces of a file for one point."""
+    return json.loads(report_text(capture, "--one-point", "--format", "json", *arguments))
 
 
 def rewrap(capture, folder):
