@@ -4,8 +4,8 @@ import json
 import subprocess
 
 import frames
-from harness import FAILED, PATIENCE, ROOT, STORM, ProgramTest
-from rig import Monitor, family, lossy, two_links
+from harness import FAILED, PATIENCE, ROOT, STORM, ProgramTest, sample
+from rig import CableTest, Monitor, add_cable, family, lossy, two_links
 
 START_US = 1_700_000_000 * 10**6
 SECOND_US = 10**6
@@ -46,7 +46,7 @@ class Causes(ProgramTest):
         metrics = monitor.metrics()
         self.assertEqual(family(metrics, "cause_active"), {
             'cause_active{id="pfc-storm",cause="",severity="error",host="192.0.2.2",'
-            'point="standard input",next_point=""}': 1})
+            'point="stdin",next_point=""}': 1})
         self.assertEqual(metrics['active_causes{severity="error"}'], 1)
         subprocess.run(["promtool", "check", "metrics"], input=monitor.page(), text=True,
                        check=True, timeout=PATIENCE)
@@ -99,3 +99,23 @@ class Causes(ProgramTest):
         self.assertEqual(family(monitor.metrics(), "pause_xoff_frames_total"),
                          {sender + ',link="0"}': 5, sender + ',link="1"}': 2000})
         self.assertEqual(monitor.await_line(event="ongoing", id="pfc-storm")["interface"], "1")
+
+
+class Interfaces(CableTest):
+    def test_each_is_a_point_and_no_series_appears_twice(self):
+        add_cable("tx1", "rx1")
+        monitor = Monitor(self, "-i", "rx0", "-i", "rx1", "--link-speed=1G")
+        for cable, capture in ("tx0", "rc_write"), ("tx1", "rc_read"):
+            self.replay(sample(capture), "--topspeed", into=cable)
+        storm = self.file(frames.pcap([XOFF] * 200))
+        self.replay(storm, "--pps=400", into="tx1")
+        self.replay(self.file(frames.pcap([XOFF, XON]), "short.pcap"), "--topspeed")
+        self.assertEqual(monitor.await_line(event="cause", id="pfc-storm")["points"], ["rx1"])
+        monitor.await_total("pause_xoff_frames_total", 201)
+
+        series = [line.rpartition(" ")[0] for line in monitor.page().splitlines()
+                  if not line.startswith("#")]
+        self.assertEqual(len(series), len(set(series)))
+        sender = 'pause_xoff_frames_total{sender="02:00:00:00:00:02",priority="3"'
+        self.assertEqual(family(monitor.metrics(), "pause_xoff_frames_total"),
+                         {sender + ',link="rx0"}': 1, sender + ',link="rx1"}': 200})
