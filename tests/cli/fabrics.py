@@ -2,7 +2,6 @@
 
 import atexit
 import functools
-import json
 import shutil
 import subprocess
 import sys
@@ -15,9 +14,8 @@ from harness import PATIENCE, ROOT
 
 class Scenario:
     def __init__(self, folder):
-        self.hosts = sorted((folder / "hosts").iterdir())
-        self.taps = self.hosts + sorted((folder / "uplinks").iterdir())
-        self.truth = json.loads((folder / "truth.json").read_text())
+        self.folder = folder
+        self.taps = sorted(folder.glob("*/*.pcapng"))
 
 
 @functools.cache

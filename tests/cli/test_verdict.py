@@ -39,7 +39,8 @@ class Verdict(ProgramTest):
         scenario = simulated("pause_storm")
         report, text = self.json(*scenario.taps), self.brief(*scenario.taps)
         (cause,) = report["causes"]
-        self.assertEqual(text.splitlines()[0], f"ERROR  Pause storm at {cause['host']}  [pfc-storm]")
+        self.assertEqual(text.splitlines()[0],
+                         f"ERROR  Pause storm at {cause['host']}  [pfc-storm]")
         self.assertLessEqual(len(text.splitlines()), SCREEN)
         since = datetime.datetime.fromtimestamp(cause["since_ns"] // 10**9, datetime.UTC)
         offset_us = (cause["since_ns"] - report["capture"]["start_ns"]) // 1000

@@ -31,7 +31,8 @@ class Fabric(BrowserTest):
     def overflow(self, selector):
         """How far the widest of these elements reaches beyond the page."""
         return self.browser.evaluate(f"""Math.max(...[...document.querySelectorAll('{selector}')]
-            .map(it => it.getBoundingClientRect().right)) - $('main').getBoundingClientRect().right""")
+            .map(it => it.getBoundingClientRect().right))
+            - $('main').getBoundingClientRect().right""")
 
     def test_the_cause_is_first_and_marked_with_the_spread_of_its_pauses(self):
         taps = simulated("pause_storm").taps
@@ -73,7 +74,8 @@ class Fabric(BrowserTest):
         taps = simulated("pause_storm").taps
         self.open(*taps)
         report = self.json(*taps)
-        (own,) = (it["name"] for it in report["points"] if it["host"] == report["causes"][0]["host"])
+        (own,) = (it["name"] for it in report["points"]
+                  if it["host"] == report["causes"][0]["host"])
         self.wait_for_point(own)
         self.browser.click("#zoom [title='Zoom in']")
         zoom = self.axis()
@@ -92,7 +94,7 @@ class Fabric(BrowserTest):
     def test_points_share_one_time_axis_whatever_their_clocks(self):
         taps = simulated("pause_storm").taps
         self.open(*taps)
-        offsets = [point["clock_offset_ns"] for point in self.json(*taps)["points"] if point["host"]]
+        offsets = [it["clock_offset_ns"] for it in self.json(*taps)["points"] if it["host"]]
         self.assertGreater(max(offsets) - min(offsets), 10**6)
         starts = self.browser.evaluate(
             "views.filter(it => report.points[it.point].host).map(it => it.timeline.main[0])")
@@ -106,8 +108,8 @@ class Fabric(BrowserTest):
         self.browser.click("#finding-1 li a[href^='#at']")
         self.wait_for_point(occurrence["point"])
         self.assertIn(f"at point {occurrence['point']}", self.words("#finding-1 li"))
-        naks = self.browser.evaluate(
-            "pointsOf(seen.graphs.get(chosen.id)).filter(it => it.kind === 'nak').map(it => it.frame)")
+        naks = self.browser.evaluate("pointsOf(seen.graphs.get(chosen.id))"
+                                     ".filter(it => it.kind === 'nak').map(it => it.frame)")
         self.assertTrue(set(naks) & set(occurrence["frames"]))
 
     def test_hosts_sort_and_lead_to_their_connections(self):

@@ -173,7 +173,7 @@ function showSequences(parent, connection, graph) {
       element('a', {href: `#point=${point}&connection=${connection.id}`}, report.points[point].name);
     parent.append(
       note(
-        `${points.length ? 'As seen' : 'There is no graph of it'}${atPoint()}. Other points with one: `,
+        `${points.length ? 'As seen' : 'No graph'}${atPoint()}. See it at: `,
         joined(others.map(link), ', '),
       ),
     );

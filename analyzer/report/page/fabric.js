@@ -190,7 +190,8 @@ function drawingKey() {
     links.some((it) => it.losses > 0) && 'A dashed line lost packets.',
     places.some((it) => it.xoff > 0) &&
       '‖ counts XOFF frames, and an amber line joins pauses that have one origin.',
-    places.some(isIdle) && `Not drawn: ${plural(places.filter(isIdle).length, 'point')} without traffic.`,
+    places.some(isIdle) &&
+      `Not drawn: ${plural(places.filter(isIdle).length, 'point')} without traffic.`,
     places.length < data.fabric.place_total &&
       `Of ${countText(data.fabric.place_total)} hosts and points, these are the ${places.length} ` +
         (causes.length ? 'nearest to the causes.' : 'nearest to the first.'),

@@ -6,7 +6,8 @@ function momentRange(time, length) {
   return [time - span * 0.75, time + span * 1.75];
 }
 
-const openingView = () => viewAt(causes.map(pointOfCause)[0]) ?? views[0];
+const openingView = () =>
+  [viewAt(causes.map(pointOfCause)[0]), ...views].find((it) => it?.timeline.main) ?? views[0];
 
 // A link that names no point stays at this one, unless only another has its connection's graph.
 function wantedView(point, connection) {

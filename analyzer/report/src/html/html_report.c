@@ -69,6 +69,9 @@ static bool shorten_fabric(struct roce_fabric *fabric, struct roce_host_view *ho
 {
     struct roce_ranking ranking;
 
+    fabric->cause_count = ROCE_MIN(fabric->cause_count, HTML_CAUSES);
+    if (!fabric->hosts)
+        return true;
     if (!roce_ranking_init(&ranking, ROCE_MIN(fabric->host_count, HOST_ROWS)))
         return false;
     for (size_t i = 0; i < fabric->host_count; i++)
@@ -78,7 +81,6 @@ static bool shorten_fabric(struct roce_fabric *fabric, struct roce_host_view *ho
         hosts[i] = fabric->hosts[ranking.ranks[i].index];
     fabric->hosts = hosts;
     fabric->host_count = ranking.count;
-    fabric->cause_count = ROCE_MIN(fabric->cause_count, HTML_CAUSES);
     roce_ranking_free(&ranking);
     return true;
 }

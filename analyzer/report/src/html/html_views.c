@@ -6,7 +6,7 @@
 #include "internal.h"
 
 /* The timelines of all points together have at most so many buckets. */
-#define SHARED_BUCKETS (4 * TIMELINE_BUCKETS)
+#define SHARED_BUCKETS ((size_t)4 * TIMELINE_BUCKETS)
 
 /* A point numbers its connections by itself, and may have their ends the other way round. */
 struct graphed {
