@@ -104,10 +104,11 @@ class Causes(ProgramTest):
 class Interfaces(CableTest):
     def test_each_is_a_point_and_no_series_appears_twice(self):
         add_cable("tx1", "rx1")
-        monitor = Monitor(self, "-i", "rx0", "-i", "rx1", "--link-speed=1G")
+        monitor = Monitor(self, "-i", "rx0", "-i", "rx1", "--link-speed=10M")
         for cable, capture in ("tx0", "rc_write"), ("tx1", "rc_read"):
             self.replay(sample(capture), "--topspeed", into=cable)
-        storm = self.file(frames.pcap([XOFF] * 200))
+        # Equal frames that a busy machine sends in a burst would be taken for copies.
+        storm = self.file(frames.pcap([frames.pfc(3, 65535 - i) for i in range(200)]))
         self.replay(storm, "--pps=400", into="tx1")
         self.replay(self.file(frames.pcap([XOFF, XON]), "short.pcap"), "--topspeed")
         self.assertEqual(monitor.await_line(event="cause", id="pfc-storm")["points"], ["rx1"])

@@ -93,7 +93,8 @@ class SeveralFiles(TopTest):
         top = self.browse(near, "-r", far, size=(100, 30))
         top.shows(rf"Resent +{report['totals']['retransmitted_packets']} ", r"Connections \(1\)")
         top.press("5")
-        top.shows(r"^. near ", r"^. far ", rf": {report['points'][0]['directions'][0]['packets']} p")
+        sent = report["points"][0]["directions"][0]["packets"]
+        top.shows(r"^. near ", r"^. far ", f": {sent} packets")
         top.press("4")
         cause, = report["causes"]
         self.assertEqual(cause["points"], ["near", "far"])

@@ -10,7 +10,7 @@ struct app;
 
 /* One table of these drives the keys, the bottom bar and the help. */
 struct binding {
-    int keys[5];
+    int keys[6];
     const char *name;  /* of the keys */
     const char *label; /* on the bottom bar; NULL leaves it off */
     const char *help;  /* NULL leaves it out */
