@@ -152,6 +152,8 @@ static void check_defiance(struct step *step, struct pause pause, struct half *s
     if (!defiance)
         return;
     defiance->addressed |= how == ADDRESSED_YES;
+    defiance->stretches += defiance->last_xoff_frame != pause.stretch->frame;
+    defiance->last_xoff_frame = pause.stretch->frame;
     if (!defiance->packets.count)
         defiance->xoff_frame = pause.stretch->frame;
     sighting_add(&defiance->packets, 1, step->frame, step->now_ns);

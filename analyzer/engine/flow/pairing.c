@@ -105,6 +105,30 @@ void pairing_connect(struct step *step, struct half *half, struct half *peer, en
     pairing_forget(flows_of(step), peer);
 }
 
+static const struct response *last_nak(const struct backlog *backlog)
+{
+    for (uint32_t i = backlog ? backlog->count : 0; i-- > 0;) {
+        if (response_is_nak(&backlog->items[i]))
+            return &backlog->items[i];
+    }
+    return NULL;
+}
+
+/*
+ * Twins keep in step, so if the capture has missed one's first requests, its answers fit the
+ * other's. Another port hints at that, and the missed twin will soon show itself.
+ */
+static bool may_answer_twin(const struct step *step, const struct half *half,
+                            const struct half *match)
+{
+    const struct backlog *backlog = backlog_of(half);
+
+    return step->packet && (step->traits & ROCE_OP_RESPONSE) && !last_nak(backlog) &&
+           half_has_port(half) && half_has_port(match) && half->source_port != match->source_port &&
+           backlog->total < BACKLOG_SIZE && elapsed(half->first_ns, step->now_ns) < SETTLED_NS &&
+           !backlog_starts_with(backlog, match);
+}
+
 static bool try_responder(struct step *step, struct half *half, bool settled)
 {
     struct half *by_psn = only_psn_match(flows_of(step), half);
@@ -112,7 +136,8 @@ static bool try_responder(struct step *step, struct half *half, bool settled)
 
     if (!peer)
         peer = peer_by_equal_port(flows_of(step), half);
-    if (!peer && by_psn && psn_match_is_safe(flows_of(step), half, by_psn, settled))
+    if (!peer && by_psn && !may_answer_twin(step, half, by_psn) &&
+        psn_match_is_safe(flows_of(step), half, by_psn, settled))
         peer = by_psn;
     if (peer)
         pairing_connect(step, half, peer, peer == by_psn ? ROCE_PAIRED_PSN : ROCE_PAIRED_PORT);
@@ -180,15 +205,6 @@ static void try_requester(struct step *step, struct half *half)
         if (backlog_of(responders[i]))
             try_responder(step, responders[i], true);
     }
-}
-
-static const struct response *last_nak(const struct backlog *backlog)
-{
-    for (uint32_t i = backlog ? backlog->count : 0; i-- > 0;) {
-        if (response_is_nak(&backlog->items[i]))
-            return &backlog->items[i];
-    }
-    return NULL;
 }
 
 /* A NAK for the very PSN that a requester goes back to explains that, even if it pairs nothing. */

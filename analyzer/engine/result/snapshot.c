@@ -170,9 +170,14 @@ static struct defiance defiance_of(const struct point *point, uint32_t timer)
         sum.longest_ns = ROCE_MAX(sum.longest_ns, part->longest_ns);
         if (part->packets.count && sum.packets.frame == part->packets.frame)
             sum.xoff_frame = part->xoff_frame;
+        sum.stretches = ROCE_MAX(sum.stretches, part->stretches);
         sum.addressed |= part->addressed;
         sum.obeyed |= part->obeyed;
     }
+    /* Where most pauses end with an XON, a few that seem ignored have only had theirs missed. */
+    if (sum.stretches * MISSED_XON_SHARE <=
+        ((const struct pause_timer *)slab_at(&point->links.timers, timer))->row.xon)
+        return (struct defiance){.obeyed = sum.obeyed};
     /* A mirror may hold several ports. If some traffic obeyed, the rest may be another port's. */
     if (sum.obeyed && !sum.addressed)
         return (struct defiance){.obeyed = true};

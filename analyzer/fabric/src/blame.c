@@ -122,16 +122,14 @@ static bool is_held_up(const struct model *model, const struct draft *draft,
 void blame_bystanders(const struct model *model, struct draft *draft)
 {
     FOR_EACH(struct host, host, model->hosts)
-    host->is_reached = false;
-    FOR_EACH(const struct flow, flow, model->flows)
-    {
+        host->is_reached = false;
+    FOR_EACH(const struct flow, flow, model->flows) {
         if (flow->cause == draft->serial) {
             host_at(model, host_at(model, flow->source)->leaf)->is_reached = true;
             host_at(model, host_at(model, flow->destination)->leaf)->is_reached = true;
         }
     }
-    FOR_EACH(struct flow, flow, model->flows)
-    {
+    FOR_EACH(struct flow, flow, model->flows) {
         const struct host *source = host_at(model, flow->source);
 
         if (flow->cause || !(host_at(model, source->leaf)->is_reached ||
@@ -167,7 +165,7 @@ int64_t sum_of_rates(struct flow_list flows)
     double sum = 0;
 
     FOR_EACH_FLOW(flow, flows)
-    sum += is_bulk(flow) ? (double)rate_of(flow) : 0;
+        sum += is_bulk(flow) ? (double)rate_of(flow) : 0;
     return (int64_t)ROCE_MIN(sum, 1e18);
 }
 

@@ -122,8 +122,7 @@ static void add_own_cause(struct model *model, const struct roce_finding *findin
     name_culprit(model, &draft, finding, culprit);
     if (finding->kind == ROCE_FINDING_DROPPED_FOR_ICRC)
         explain(&draft, "bad-icrc");
-    FOR_EACH(const struct flow, flow, model->flows)
-    {
+    FOR_EACH(const struct flow, flow, model->flows) {
         bool is_unseen = flow->failure ? flow->failure->worst.kind == finding->kind
                                        : is_bulk(flow) && (is_paused(flow) || is_marked(flow)) &&
                                              finding->severity < ROCE_SEVERITY_ERROR;
@@ -138,8 +137,7 @@ static roce_finding_set explained(const struct model *model)
 {
     roce_finding_set kinds = {0};
 
-    FOR_EACH(const struct draft, it, model->causes)
-    {
+    FOR_EACH(const struct draft, it, model->causes) {
         if (it->cause.severity > ROCE_SEVERITY_INFO)
             roce_findings_merge(&kinds, it->cause.explains);
     }
@@ -178,8 +176,7 @@ static int worst_first(const void *left, const void *right)
 /* The pauses at a point are those of the worst cause whose flows pass it. */
 static void trace_pauses(struct model *model, const struct draft *draft, int32_t rank)
 {
-    FOR_EACH(const struct flow, flow, model->flows)
-    {
+    FOR_EACH(const struct flow, flow, model->flows) {
         for (uint32_t i = 0; flow->cause == draft->serial && i < flow->visit_count; i++) {
             struct roce_point_view *view = model->sites[flow->visits[i].point].view;
 
@@ -195,8 +192,7 @@ static uint32_t common_leaf(const struct model *model, const struct draft *draft
     uint32_t leaves[2] = {NONE, NONE};
     bool is_first = true;
 
-    FOR_EACH(const struct flow, flow, model->flows)
-    {
+    FOR_EACH(const struct flow, flow, model->flows) {
         uint32_t from = host_at(model, flow->source)->leaf;
         uint32_t to = host_at(model, flow->destination)->leaf;
 
@@ -216,8 +212,7 @@ static void list_near(const struct model *model, struct draft *draft)
     bool is_unplaced = draft->cause.evidence.between && !draft->cause.point_count;
     uint32_t leaf = is_unplaced ? common_leaf(model, draft) : NONE;
 
-    FOR_EACH(const struct host, host, model->hosts)
-    {
+    FOR_EACH(const struct host, host, model->hosts) {
         if (host->leaf == leaf)
             list_host(&draft->cause.near, &host->view.address);
     }
@@ -232,8 +227,7 @@ static void publish(struct model *model)
         roce_findings_add(&present, model->snapshot->findings[i].kind);
     roce_array_sort(&model->causes, sizeof(struct draft), worst_first);
     fabric->causes = model_allocate(model, model->causes.count, sizeof *fabric->causes);
-    FOR_EACH(struct draft, draft, model->causes)
-    {
+    FOR_EACH(struct draft, draft, model->causes) {
         struct roce_cause *cause = &draft->cause;
         uint32_t host = cause->has_host ? host_of(model, &cause->host) : NONE;
 
@@ -264,13 +258,12 @@ static bool is_queued(const struct model *model, const struct flow *flow)
 static void describe_flows(struct model *model)
 {
     FOR_EACH(struct flow, flow, model->flows)
-    flow->is_queued = is_bulk(flow) && is_queued(model, flow);
+        flow->is_queued = is_bulk(flow) && is_queued(model, flow);
 }
 
 static void describe_hosts(struct model *model)
 {
-    FOR_EACH(struct host, host, model->hosts)
-    {
+    FOR_EACH(struct host, host, model->hosts) {
         int64_t reached = ROCE_MAX(host->sending.speed, host->receiving.speed);
         double speed = (double)(host->view.speed > 0 ? host->view.speed : reached);
 

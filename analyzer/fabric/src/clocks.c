@@ -214,8 +214,7 @@ static struct roce_array list_crossings(struct model *model)
     struct roce_array crossings = {0};
     const struct visit *first = model->visits.items;
 
-    FOR_EACH(const struct visit, visit, model->visits)
-    {
+    FOR_EACH(const struct visit, visit, model->visits) {
         if (compare_keys(first, visit))
             first = visit;
         add_crossing(model, &crossings, first, visit);
@@ -231,8 +230,7 @@ static struct roce_array list_ties(struct model *model, struct traffic *traffic)
     struct roce_array crossings = list_crossings(model);
     struct roce_array ties = {0};
 
-    FOR_EACH(const struct crossing, it, crossings)
-    {
+    FOR_EACH(const struct crossing, it, crossings) {
         size_t *count = &traffic->counts[it->is_backward];
         struct tie tie = {.low = it->low->point, .high = it->high->point};
 
@@ -307,8 +305,7 @@ static void keep_tree(struct model *model, struct roce_array *ties)
     size_t kept = 0;
 
     roce_array_sort(ties, sizeof(struct tie), by_doubt);
-    FOR_EACH(const struct tie, tie, *ties)
-    {
+    FOR_EACH(const struct tie, tie, *ties) {
         uint32_t a = root_of(model, tie->low);
         uint32_t b = root_of(model, tie->high);
 
@@ -319,7 +316,7 @@ static void keep_tree(struct model *model, struct roce_array *ties)
     }
     ties->count = kept;
     FOR_EACH(const struct tie, tie, *ties)
-    model->sites[root_of(model, tie->low)].view->has_clock = true;
+        model->sites[root_of(model, tie->low)].view->has_clock = true;
 }
 
 void fit_clocks(struct model *model)
@@ -333,8 +330,7 @@ void fit_clocks(struct model *model)
     while (ties.count) {
         size_t left = 0;
 
-        FOR_EACH(const struct tie, tie, ties)
-        {
+        FOR_EACH(const struct tie, tie, ties) {
             if (model->sites[tie->low].view->has_clock || model->sites[tie->high].view->has_clock)
                 follow_tie(model, tie);
             else

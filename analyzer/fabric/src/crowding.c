@@ -14,8 +14,7 @@ static uint32_t count_senders(const struct host *host, int64_t most_rate)
     int64_t rate = 0;
 
     /* A host's flows are in the order of their sources. */
-    FOR_EACH_FLOW(flow, host->received)
-    {
+    FOR_EACH_FLOW(flow, host->received) {
         if (!is_bulk(flow))
             continue;
         count += last != NONE && flow->source != last && rate <= most_rate;
@@ -30,8 +29,7 @@ static uint32_t count_senders(const struct host *host, int64_t most_rate)
  */
 static bool is_slowed_at_the_end(const struct model *model, const struct host *host, int64_t speed)
 {
-    FOR_EACH_FLOW(flow, host->received)
-    {
+    FOR_EACH_FLOW(flow, host->received) {
         const struct visit *last = &flow->visits[flow->path_length - 1];
 
         if (is_bulk(flow) && flow->path_length > 1 &&
@@ -46,8 +44,7 @@ static void blame_slow(struct model *model, struct draft *draft, struct flow_lis
 {
     const struct roce_cause_facts *evidence = &draft->cause.evidence;
 
-    FOR_EACH_FLOW(flow, flows)
-    {
+    FOR_EACH_FLOW(flow, flows) {
         if (is_bulk(flow))
             blame(model, draft, flow,
                   flow->busy_ns - (int64_t)((double)flow->busy_ns * (double)evidence->rate /
@@ -97,8 +94,8 @@ static bool is_notified_for_long(struct model *model, const struct flow *flow)
     const struct roce_trail *trail = &flow->visits->trail;
     size_t count = 0;
 
-    for (const struct roce_sample *it = trail->samples; it < trail->samples + trail->sample_count;
-         it++) {
+    for (uint32_t i = 0; i < trail->sample_count; i++) {
+        const struct roce_sample *it = &trail->samples[i];
         double rate = (double)it->from_rate * ROCE_SAMPLE_RATE_UNIT;
 
         if (it->notified && it->from_rate) {
@@ -113,8 +110,7 @@ static bool ignores_cnps(struct model *model, const struct host *host, int64_t s
 {
     double unpaused_rate = 0;
 
-    FOR_EACH_FLOW(flow, host->sent)
-    {
+    FOR_EACH_FLOW(flow, host->sent) {
         if (is_bulk(flow) && flow->visits->point == host->view.point &&
             is_notified_for_long(model, flow))
             unpaused_rate +=
@@ -135,8 +131,7 @@ void find_deaf_senders(struct model *model)
         struct draft draft = draft_cause(model, ROCE_CAUSE_CNP_IGNORED, ROCE_SEVERITY_WARNING);
 
         name_host(model, &draft, index);
-        FOR_EACH_FLOW(flow, host->sent)
-        {
+        FOR_EACH_FLOW(flow, host->sent) {
             uint32_t earlier = flow->cause;
 
             if (!is_bulk(flow) || !is_marked(flow))
@@ -158,8 +153,7 @@ static bool others_have_room(const struct model *model, const struct host *host)
 {
     if (host->view.sent.wire_bytes * ONE_WAY_FACTOR <= host->view.received.wire_bytes)
         return true;
-    FOR_EACH_FLOW(flow, host->received)
-    {
+    FOR_EACH_FLOW(flow, host->received) {
         const struct host *sender = host_at(model, flow->source);
 
         if (is_bulk(flow) &&
@@ -178,7 +172,7 @@ bool is_incast(const struct model *model, const struct host *host)
     bool is_signalled = false;
 
     FOR_EACH_FLOW(flow, host->received)
-    is_signalled |= is_bulk(flow) && (is_marked(flow) || is_paused(flow) || flow->trouble_ns);
+        is_signalled |= is_bulk(flow) && (is_marked(flow) || is_paused(flow) || flow->trouble_ns);
     if (!speed || count_senders(host, (int64_t)(speed * HELD_BACK_PERCENT / 100)) < INCAST_SENDERS)
         return false;
     /* Where the link is not in sight, nothing but the senders' signals says that it is full. */
@@ -192,12 +186,10 @@ bool is_incast(const struct model *model, const struct host *host)
 static void charge_deaf_sender(const struct model *model, const struct host *host,
                                const struct flow *flow, int64_t fair_rate)
 {
-    FOR_EACH(struct draft, it, model->causes)
-    {
+    FOR_EACH(struct draft, it, model->causes) {
         if (it->cause.kind != ROCE_CAUSE_CNP_IGNORED || it->serial != flow->cause)
             continue;
-        FOR_EACH_FLOW(other, host->received)
-        {
+        FOR_EACH_FLOW(other, host->received) {
             if (!is_bulk(other) || other->source == flow->source)
                 continue;
             add_time(&it->cause.cost.time_ns, time_below(other, fair_rate));
@@ -215,15 +207,13 @@ static void add_incast(struct model *model, uint32_t index)
     bool has_deaf_sender = false;
 
     name_host(model, &draft, index);
-    FOR_EACH_FLOW(flow, host->received)
-    {
+    FOR_EACH_FLOW(flow, host->received) {
         if (is_bulk(flow) && has_cause(model, ROCE_CAUSE_CNP_IGNORED, flow->source)) {
             charge_deaf_sender(model, host, flow, fair_rate);
             has_deaf_sender = true;
         }
     }
-    FOR_EACH_FLOW(flow, host->received)
-    {
+    FOR_EACH_FLOW(flow, host->received) {
         if (!is_bulk(flow))
             continue;
         /* What the deaf sender took is not charged twice. */
@@ -274,8 +264,7 @@ bool congestion_is_free(const struct model *model)
 {
     bool has_any = false;
 
-    FOR_EACH(const struct flow, flow, model->flows)
-    {
+    FOR_EACH(const struct flow, flow, model->flows) {
         const struct host *source = host_at(model, flow->source);
         const struct host *destination = host_at(model, flow->destination);
 

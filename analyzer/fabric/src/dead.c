@@ -12,8 +12,7 @@ static int64_t silent_from(const struct model *model, const struct flow *flow)
 
 static bool is_open_failure(const struct model *model, const struct flow *flow)
 {
-    FOR_EACH(const struct draft, it, model->causes)
-    {
+    FOR_EACH(const struct draft, it, model->causes) {
         if (it->serial == flow->cause &&
             roce_findings_have(it->cause.explains, ROCE_FINDING_PATH_LOST))
             return false;
@@ -54,8 +53,7 @@ static struct silence silence_of(const struct model *model, const struct host *h
 {
     struct silence silence = {0};
 
-    FOR_EACH_FLOW(flow, host->received)
-    {
+    FOR_EACH_FLOW(flow, host->received) {
         if (!flow->failure || !is_open_failure(model, flow))
             continue;
         const struct visit *last = &flow->visits[flow->path_length - 1];
@@ -75,7 +73,7 @@ void find_dead_hosts(struct model *model)
     uint32_t failures = 0;
 
     FOR_EACH(const struct flow, flow, model->flows)
-    failures += flow->failure && is_open_failure(model, flow);
+        failures += flow->failure && is_open_failure(model, flow);
     for (uint32_t index = 0; failures && index < model->hosts.count; index++) {
         const struct host *host = host_at(model, index);
         struct silence silence = silence_of(model, host);
@@ -87,8 +85,7 @@ void find_dead_hosts(struct model *model)
             continue;
         struct draft draft = draft_cause(model, ROCE_CAUSE_DEAD_HOST, ROCE_SEVERITY_WARNING);
         name_host(model, &draft, index);
-        FOR_EACH_FLOW(flow, host->received)
-        {
+        FOR_EACH_FLOW(flow, host->received) {
             if (flow->failure)
                 blame_failure(model, &draft, flow);
         }
@@ -163,8 +160,7 @@ static size_t count_cuts(const struct model *model, const struct roce_array *cut
     size_t best = 0;
 
     memset(counts, 0, link_count(model) / 2 * sizeof *counts);
-    FOR_EACH(const struct cut, cut, *cuts)
-    {
+    FOR_EACH(const struct cut, cut, *cuts) {
         for (uint32_t stop = cut->from; !cut->is_explained && stop <= cut->to; stop++) {
             size_t link = link_of(model, cut, stop);
 
@@ -185,8 +181,7 @@ static bool is_cut_off(const struct model *model, const struct roce_array *cuts,
     const struct cut *near = NULL;
     bool has_far = false;
 
-    FOR_EACH(const struct cut, cut, *cuts)
-    {
+    FOR_EACH(const struct cut, cut, *cuts) {
         bool is_own = cut->flow->source == index || cut->flow->destination == index;
 
         near = is_own && cut->flow->routers == 1 ? cut : near;
@@ -194,8 +189,7 @@ static bool is_cut_off(const struct model *model, const struct roce_array *cuts,
     }
     if (!near || !has_far || host->view.point == ROCE_NO_POINT)
         return false;
-    FOR_EACH_FLOW(flow, host->received)
-    {
+    FOR_EACH_FLOW(flow, host->received) {
         const struct visit *last = &flow->visits[flow->path_length - 1];
 
         if (last->point == host->view.point &&
@@ -246,8 +240,7 @@ static void convict(struct model *model, struct roce_array *cuts, const uint32_t
 
     name_link(model, cuts, counts, link, draft);
     /* Hosts' points cannot tell one link in the fabric from two. */
-    FOR_EACH(struct draft, it, model->causes)
-    {
+    FOR_EACH(struct draft, it, model->causes) {
         if (it->cause.kind == ROCE_CAUSE_DEAD_LINK && !it->cause.has_host && !own.cause.has_host &&
             link < model->hosts.count) {
             it->cause.point_count = it->cause.evidence.between ? 0 : it->cause.point_count;
@@ -255,9 +248,8 @@ static void convict(struct model *model, struct roce_array *cuts, const uint32_t
         }
     }
     FOR_EACH(const struct cut, cut, *cuts)
-    is_shown |= is_on(model, cut, link) && (shows_link(cut) || draft != &own);
-    FOR_EACH(struct cut, cut, *cuts)
-    {
+        is_shown |= is_on(model, cut, link) && (shows_link(cut) || draft != &own);
+    FOR_EACH(struct cut, cut, *cuts) {
         if (!is_on(model, cut, link))
             continue;
         cut->is_explained = true;
@@ -277,8 +269,7 @@ void find_dead_links(struct model *model)
 {
     struct roce_array cuts = {0};
 
-    FOR_EACH(struct flow, flow, model->flows)
-    {
+    FOR_EACH(struct flow, flow, model->flows) {
         if (!flow->failure || !is_open_failure(model, flow))
             continue;
         find_cut(model, flow, flow, &cuts);

@@ -36,7 +36,7 @@ static void list_hosts(struct model *model)
     if (!fabric->hosts)
         return;
     FOR_EACH(const struct host, host, model->hosts)
-    fabric->hosts[fabric->host_count++] = host->view;
+        fabric->hosts[fabric->host_count++] = host->view;
     qsort(fabric->hosts, fabric->host_count, sizeof *fabric->hosts, by_address);
 }
 

@@ -116,10 +116,9 @@ static void number_flows(struct model *model, uint32_t *last_flow_at)
     uint32_t flow = 0;
 
     FOR_EACH(struct visit, visit, model->visits)
-    visit->order = common_time(model, visit->point, visit->trail.first_ns);
+        visit->order = common_time(model, visit->point, visit->trail.first_ns);
     roce_array_sort(&model->visits, sizeof(struct visit), by_start);
-    FOR_EACH(struct visit, visit, model->visits)
-    {
+    FOR_EACH(struct visit, visit, model->visits) {
         if (!first || compare_keys(first, visit) || last_flow_at[visit->point] == flow ||
             visit->order - until_ns > SAME_FLOW_NS) {
             first = visit;
@@ -179,8 +178,7 @@ static void index_visits(struct model *model)
     for (struct site *site = model->sites; site < model->sites + model->site_count; site++)
         site->visits =
             model_allocate(model, 2 * site->snapshot->connection_count, sizeof(struct visit *));
-    FOR_EACH(struct visit, visit, model->visits)
-    {
+    FOR_EACH(struct visit, visit, model->visits) {
         if (!model->out_of_memory)
             model->sites[visit->point].visits[2 * visit->connection + visit->end] = visit;
     }
@@ -217,8 +215,7 @@ static void pair_by(const struct model *model, struct flow *flow, const struct v
 static void pair_flows(struct model *model)
 {
     for (int at_hosts = 1; at_hosts >= 0; at_hosts--) {
-        FOR_EACH(struct flow, flow, model->flows)
-        {
+        FOR_EACH(struct flow, flow, model->flows) {
             for (const struct visit *it = flow->visits; it < flow->visits + flow->visit_count;
                  it++) {
                 if (!at_hosts || only_candidate(&model->sites[it->point]) != NONE)
@@ -226,14 +223,13 @@ static void pair_flows(struct model *model)
             }
         }
     }
-    FOR_EACH(struct visit, visit, model->visits)
-    {
+    FOR_EACH(struct visit, visit, model->visits) {
         const struct visit *back = visit_back(model, visit);
 
         visit->is_paired &= back && flow_of(model, back) == flow_of(model, visit)->peer;
     }
     FOR_EACH(struct flow, flow, model->flows)
-    flow->owner = owner_of(flow);
+        flow->owner = owner_of(flow);
 }
 
 static int16_t routers_on_path(const struct model *model, const struct flow *flow)
@@ -285,8 +281,7 @@ static void place_by_round_trips(struct model *model, const struct flow *flow)
 static void place_points(struct model *model)
 {
     /* Of two points that have only one host's traffic, the first on its way is on its link. */
-    FOR_EACH(const struct flow, flow, model->flows)
-    {
+    FOR_EACH(const struct flow, flow, model->flows) {
         if (only_candidate(&model->sites[flow->visits->point]) == flow->source)
             place_point(model, flow->visits->point, flow->source);
     }
@@ -295,7 +290,7 @@ static void place_points(struct model *model)
             place_point(model, point, only_candidate(&model->sites[point]));
     }
     FOR_EACH(const struct flow, flow, model->flows)
-    place_by_round_trips(model, flow);
+        place_by_round_trips(model, flow);
 }
 
 /* Hosts that reach each other through one router are on one leaf, as are those with one gateway. */
@@ -314,8 +309,7 @@ static void find_leaves(struct model *model)
             }
         }
     }
-    FOR_EACH(const struct flow, flow, model->flows)
-    {
+    FOR_EACH(const struct flow, flow, model->flows) {
         struct host *a = host_at(model, flow->source);
         struct host *b = host_at(model, flow->destination);
 
@@ -331,20 +325,17 @@ static void list_by_host(struct model *model)
 
     if (!next)
         return;
-    FOR_EACH(const struct flow, flow, model->flows)
-    {
+    FOR_EACH(const struct flow, flow, model->flows) {
         host_at(model, flow->source)->sent.count++;
         host_at(model, flow->destination)->received.count++;
     }
-    FOR_EACH(struct host, host, model->hosts)
-    {
+    FOR_EACH(struct host, host, model->hosts) {
         host->sent.flows = next;
         host->received.flows = next + host->sent.count;
         next += host->sent.count + host->received.count;
         host->sent.count = host->received.count = 0;
     }
-    FOR_EACH(struct flow, flow, model->flows)
-    {
+    FOR_EACH(struct flow, flow, model->flows) {
         struct flow_list *sent = &host_at(model, flow->source)->sent;
         struct flow_list *received = &host_at(model, flow->destination)->received;
 
@@ -366,7 +357,7 @@ void trace_flows(struct model *model)
         return;
     pair_flows(model);
     FOR_EACH(struct flow, flow, model->flows)
-    flow->routers = routers_on_path(model, flow);
+        flow->routers = routers_on_path(model, flow);
     place_points(model);
     find_leaves(model);
     list_by_host(model);

@@ -94,9 +94,8 @@ void list_hops(struct model *model)
     size_t count = 0;
 
     FOR_EACH(const struct flow, flow, model->flows)
-    add_hops(model, &all, flow);
-    FOR_EACH(const struct loss, loss, model->losses)
-    {
+        add_hops(model, &all, flow);
+    FOR_EACH(const struct loss, loss, model->losses) {
         if (loss->to == loss->from + 1)
             add_hop(model, &all,
                     (struct roce_hop){place_at(model, loss->flow, loss->from),
@@ -106,8 +105,7 @@ void list_hops(struct model *model)
     roce_array_sort(&all, sizeof(struct roce_hop), by_ends);
 
     struct roce_hop *hops = model->fabric->hops = all.items;
-    FOR_EACH(const struct roce_hop, hop, all)
-    {
+    FOR_EACH(const struct roce_hop, hop, all) {
         struct roce_hop *last = count ? &hops[count - 1] : NULL;
 
         if (!last || by_ends(last, hop)) {

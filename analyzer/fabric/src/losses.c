@@ -179,8 +179,7 @@ static void place_by_counts(struct model *model, struct flow *flow)
 
 void place_losses(struct model *model)
 {
-    FOR_EACH(struct flow, flow, model->flows)
-    {
+    FOR_EACH(struct flow, flow, model->flows) {
         bool is_ours = !roce_findings_have(flow->findings, ROCE_FINDING_PFC_STORM) &&
                        !roce_findings_have(flow->findings, ROCE_FINDING_MTU_BLACK_HOLE) &&
                        !roce_findings_have(flow->findings, ROCE_FINDING_DROPPED_FOR_ICRC);

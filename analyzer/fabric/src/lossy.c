@@ -105,18 +105,16 @@ static void tally(struct inquiry *inquiry)
     memset(inquiry->suspects, 0, inquiry->count * sizeof *inquiry->suspects);
     inquiry->all = (struct suspect){0};
     FOR_EACH(struct flow, flow, inquiry->model->flows)
-    flow->losses = 0;
+        flow->losses = 0;
     FOR_EACH(const struct loss, loss, inquiry->model->losses)
-    loss->flow->losses += loss->is_explained ? 0 : loss->count;
-    FOR_EACH(const struct loss, loss, inquiry->model->losses)
-    {
+        loss->flow->losses += loss->is_explained ? 0 : loss->count;
+    FOR_EACH(const struct loss, loss, inquiry->model->losses) {
         for (size_t i = suspects_of_loss(inquiry, loss, list); i-- > 0;)
             count_loss(&inquiry->suspects[list[i]], loss);
         if (!loss->is_explained)
             count_loss(&inquiry->all, loss);
     }
-    FOR_EACH(const struct flow, flow, inquiry->model->flows)
-    {
+    FOR_EACH(const struct flow, flow, inquiry->model->flows) {
         for (size_t i = suspects_between(inquiry, flow, 0, flow->path_length + 1, list); i-- > 0;) {
             inquiry->suspects[list[i]].packets += exposure(flow);
             inquiry->suspects[list[i]].flows += exposure(flow) > 0;
@@ -143,8 +141,7 @@ static void weigh_hidden(struct inquiry *inquiry)
 {
     size_t list[MOST_SUSPECTS];
 
-    FOR_EACH(const struct flow, flow, inquiry->model->flows)
-    {
+    FOR_EACH(const struct flow, flow, inquiry->model->flows) {
         for (size_t i = suspects_between(inquiry, flow, 0, flow->path_length + 1, list); i-- > 0;) {
             struct suspect *suspect = &inquiry->suspects[list[i]];
 
@@ -210,8 +207,7 @@ static const struct loss *worst_loss(const struct inquiry *inquiry, size_t suspe
 {
     const struct loss *worst = NULL;
 
-    FOR_EACH(const struct loss, loss, inquiry->model->losses)
-    {
+    FOR_EACH(const struct loss, loss, inquiry->model->losses) {
         if ((!worst || loss->count > worst->count) && accounts_for(inquiry, suspect, loss))
             worst = loss;
     }
@@ -267,8 +263,7 @@ static void name_class(const struct inquiry *inquiry, size_t best, struct draft 
     draft->cause.kind = ROCE_CAUSE_QOS_MISMATCH;
     draft->cause.evidence.dscp = dscp;
     draft->cause.evidence.usual_dscp = usual_dscp(inquiry, best);
-    FOR_EACH(struct flow, flow, model->flows)
-    {
+    FOR_EACH(struct flow, flow, model->flows) {
         if (flow->dscp != dscp || !flow->requests)
             continue;
         is_lone &= !busiest || busiest->source == flow->source;
@@ -293,8 +288,7 @@ static void name_stretch(const struct inquiry *inquiry, size_t best, const struc
     uint32_t to = point_at(model, worst->flow, worst->to);
     double strays[2] = {0, 0};
 
-    FOR_EACH(const struct loss, loss, model->losses)
-    {
+    FOR_EACH(const struct loss, loss, model->losses) {
         if (!accounts_for(inquiry, best, loss))
             continue;
         strays[0] += point_at(model, loss->flow, loss->from) == from ? 0 : (double)loss->count;
@@ -346,25 +340,25 @@ static void blame_loss(const struct model *model, struct draft *draft, const str
     payer->recovery = (struct roce_cost){0};
 }
 
+/* A host's cable is also the first link of a stretch that begins at its point. */
 static bool is_same_place(const struct roce_cause *a, const struct roce_cause *b)
 {
-    if (a->kind != b->kind || a->has_host != b->has_host || a->evidence.dscp != b->evidence.dscp)
+    if (a->kind != b->kind || a->evidence.dscp != b->evidence.dscp)
         return false;
-    if (a->has_host)
+    if (a->has_host && b->has_host)
         return roce_address_equal(&a->host, &b->host);
     for (uint32_t i = 0; i < b->point_count; i++) {
         if (a->point_count &&
             (a->points[0] == b->points[i] || a->points[a->point_count - 1] == b->points[i]))
             return true;
     }
-    return !a->point_count && !b->point_count;
+    return !a->has_host && !b->has_host && !a->point_count && !b->point_count;
 }
 
 /* A bad cable loses packets both ways, and is one thing to fix. */
 static struct draft *earlier_draft(const struct model *model, const struct draft *draft)
 {
-    FOR_EACH(struct draft, it, model->causes)
-    {
+    FOR_EACH(struct draft, it, model->causes) {
         if (is_same_place(&it->cause, &draft->cause))
             return it;
     }
@@ -383,15 +377,19 @@ static void convict(struct inquiry *inquiry, size_t best)
     struct roce_cause_facts *evidence = &draft->cause.evidence;
     bool is_hidden = best >= inquiry->first_hidden && best < inquiry->first_class;
 
-    FOR_EACH(struct loss, loss, model->losses)
-    {
+    if (earlier && own.cause.has_host && !earlier->cause.has_host) {
+        earlier->cause.point_count = 0;
+        evidence->between = false;
+        evidence->inbound = evidence->outbound = true;
+        name_host(model, earlier, host_of(model, &own.cause.host));
+    }
+    FOR_EACH(struct loss, loss, model->losses) {
         if (!accounts_for(inquiry, best, loss))
             continue;
         blame_loss(model, draft, loss);
         loss->is_explained = true;
     }
-    FOR_EACH(struct loss, loss, model->losses)
-    {
+    FOR_EACH(struct loss, loss, model->losses) {
         if (loss->flow->cause == draft->serial &&
             loss->count <= ROCE_MAX(1, loss->flow->losses / MISPLACED_SHARE) &&
             suspect->losses >= MISPLACED_SHARE)
@@ -422,8 +420,7 @@ static bool overflows(const struct model *model, const struct host *host)
     uint64_t episodes = 0;
     uint64_t packets = 0;
 
-    FOR_EACH_FLOW(flow, host->received)
-    {
+    FOR_EACH_FLOW(flow, host->received) {
         const struct visit *last = &flow->visits[flow->path_length - 1];
 
         if (flow->paused_ns)
@@ -442,9 +439,9 @@ static bool overflows(const struct model *model, const struct host *host)
 static void leave_to_incasts(struct model *model)
 {
     FOR_EACH(struct host, host, model->hosts)
-    host->overflows = overflows(model, host);
+        host->overflows = overflows(model, host);
     FOR_EACH(struct loss, loss, model->losses)
-    loss->is_explained = host_at(model, loss->flow->destination)->overflows;
+        loss->is_explained = host_at(model, loss->flow->destination)->overflows;
 }
 
 void find_lossy_places(struct model *model)

@@ -46,8 +46,8 @@ void add_rates(struct model *model, const struct visit *visit, size_t offset)
 
     if (model->scratch.count >= ENOUGH_SAMPLES)
         return;
-    for (const struct roce_sample *it = trail->samples; it < trail->samples + trail->sample_count;
-         it++) {
+    for (uint32_t i = 0; i < trail->sample_count; i++) {
+        const struct roce_sample *it = &trail->samples[i];
         uint16_t units;
 
         memcpy(&units, (const char *)it + offset, sizeof units);
@@ -57,7 +57,26 @@ void add_rates(struct model *model, const struct visit *visit, size_t offset)
     }
 }
 
-static void measure_flow(const struct model *model, struct flow *flow)
+/*
+ * Work stays open through a whole idle time if its last ACK was missed by the tap, or put off. Such
+ * a flow takes much longer than its packets' spacing and its round trips account for.
+ */
+static void doubt_busy_time(struct model *model, struct flow *flow, const struct roce_end *end)
+{
+    add_rates(model, flow->owner, OWN_RATE);
+    double pace = take_quantile(&model->scratch, 25);
+    double sending_ns = pace > 0 ? (double)flow->wire_bytes * 8e9 / pace : 0;
+    double waiting_ns = (double)roce_counters_work(&end->counters).messages *
+                        (double)end->latency[ROCE_LATENCY_ACK].mean_ns;
+
+    flow->is_untimed =
+        pace > 0 && waiting_ns > 0 &&
+        (double)(flow->busy_ns - flow->paused_ns) > UNACCOUNTED_FACTOR * (sending_ns + waiting_ns);
+    if (flow->is_untimed)
+        flow->busy_ns = (int64_t)sending_ns + flow->paused_ns + 1;
+}
+
+static void measure_flow(struct model *model, struct flow *flow)
 {
     const struct visit *owner = flow->owner;
     struct roce_connection connection;
@@ -93,6 +112,8 @@ static void measure_flow(const struct model *model, struct flow *flow)
     flow->least_round_trip_ns = ROCE_MAX(end->latency[ROCE_LATENCY_ACK].min_ns, 0);
     flow->message_bytes = work.messages ? work.bytes / work.messages : 0;
     flow->findings = connection.findings;
+    if (flow->wire_bytes >= BULK_BYTES)
+        doubt_busy_time(model, flow, end);
     for (uint32_t i = 0; i < flow->visit_count; i++)
         flow->marks = ROCE_MAX(flow->marks, flow->visits[i].marks);
 }
@@ -209,8 +230,7 @@ static void measure_point(struct model *model, struct site *site)
 /* From the visits at which the host's MAC address shows, so that the rate is that of its link. */
 static struct pace pace_of_host(struct model *model, const struct host *host, bool received)
 {
-    FOR_EACH_FLOW(flow, received ? host->received : host->sent)
-    {
+    FOR_EACH_FLOW(flow, received ? host->received : host->sent) {
         const struct visit *visit = &flow->visits[received ? flow->path_length - 1 : 0];
         const struct visit *own = received ? visit_back(model, visit) : visit;
         bool is_local = host->view.point != ROCE_NO_POINT
@@ -235,8 +255,7 @@ static void measure_host(struct model *model, struct host *host)
     view->speed = site ? site->view->speed : ROCE_UNKNOWN;
     if (model->site_count > 1)
         host->last_sent_ns = 0;
-    FOR_EACH_FLOW(flow, host->sent)
-    {
+    FOR_EACH_FLOW(flow, host->sent) {
         for (const struct visit *it = flow->visits; it < flow->visits + flow->visit_count; it++) {
             if (it->packets)
                 host->last_sent_ns =
@@ -248,11 +267,11 @@ static void measure_host(struct model *model, struct host *host)
 void measure(struct model *model)
 {
     FOR_EACH(struct flow, flow, model->flows)
-    measure_flow(model, flow);
+        measure_flow(model, flow);
     for (uint32_t point = 0; point < model->site_count; point++) {
         add_digests(model, point);
         measure_point(model, &model->sites[point]);
     }
     FOR_EACH(struct host, host, model->hosts)
-    measure_host(model, host);
+        measure_host(model, host);
 }

@@ -111,9 +111,8 @@ static void merge_connections(struct model *model)
     size_t count = 0;
 
     FOR_EACH(struct flow, flow, model->flows)
-    flow->first_ns = common_time(model, flow->owner->point, flow->owner->trail.first_ns);
-    FOR_EACH(struct flow, flow, model->flows)
-    {
+        flow->first_ns = common_time(model, flow->owner->point, flow->owner->trail.first_ns);
+    FOR_EACH(struct flow, flow, model->flows) {
         if (leaders && leads(flow))
             leaders[count++] = flow;
     }
@@ -226,8 +225,7 @@ static void merge_digests(struct model *model)
         offer_digests(model, point, &offers);
     roce_array_sort(&offers, sizeof(struct offer), largest_first);
     snapshot->digests = model_allocate(model, offers.count, sizeof *snapshot->digests);
-    FOR_EACH(const struct offer, offer, offers)
-    {
+    FOR_EACH(const struct offer, offer, offers) {
         const struct roce_occurrence *worst = &offer->digest.worst;
 
         if (!snapshot->digests || (offer != offers.items && !by_like(offer - 1, offer)))

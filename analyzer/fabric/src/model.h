@@ -59,6 +59,7 @@ struct flow {
     int16_t routers;    /* on its path, or ROCE_UNKNOWN */
     uint32_t cause;     /* the serial of the one that it is put down to, or 0 */
     bool is_near_cause; /* it shares a switch with flows whose pauses spread */
+    bool is_untimed;    /* its busy time is a lower bound */
     bool is_queued;
     bool is_bystander;
     uint64_t losses; /* that are not yet explained */

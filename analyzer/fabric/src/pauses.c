@@ -15,9 +15,20 @@ static const struct roce_digest *storm_at(const struct site *site)
     return NULL;
 }
 
+/* A tap that misses a few XOFFs in a row shows a storm as several shorter ones, with no XON
+ * between. */
+static bool is_broken_storm(const struct roce_pause_row *row)
+{
+    return row->paused_ns >= DEFAULT_STORM_NS && row->longest_ns < DEFAULT_STORM_NS &&
+           row->longest_ns >= UNRELEASED_NS &&
+           (uint64_t)row->paused_ns / (row->xon + 1) >= UNRELEASED_NS;
+}
+
 /* The pauses that a storm spreads are about as long as its own. */
 static bool is_storm(const struct roce_digest *storm, const struct roce_pause_row *row)
 {
+    if (is_broken_storm(row))
+        return true;
     return storm &&
            (row->source == storm->worst.facts.pause.mac ||
             (storm->occurrences > 1 && row->longest_ns >= storm->worst.facts.pause.longest_ns / 2));
@@ -30,8 +41,9 @@ static void describe_row(struct draft *draft, const struct roce_pause_row *row)
     evidence->events = row->xoff;
     evidence->mac = row->source;
     evidence->priority = row->priority;
-    evidence->time_ns =
-        draft->cause.kind == ROCE_CAUSE_PFC_STORM ? row->longest_ns : row->paused_ns;
+    evidence->time_ns = draft->cause.kind == ROCE_CAUSE_PFC_STORM && !is_broken_storm(row)
+                            ? row->longest_ns
+                            : row->paused_ns;
     evidence->paused = true;
 }
 
@@ -47,40 +59,6 @@ static void explain_pauses(struct draft *draft)
     }
 }
 
-static void add_storm(struct model *model, uint32_t point, const struct roce_pause_row *row,
-                      uint32_t host)
-{
-    const struct roce_digest *storm = storm_at(&model->sites[point]);
-    struct draft draft = draft_cause(model, ROCE_CAUSE_PFC_STORM, storm->worst.severity);
-
-    if (host != NONE)
-        name_host(model, &draft, host);
-    name_point(&draft, point);
-    FOR_EACH(struct flow, flow, model->flows)
-    {
-        bool silenced = roce_findings_have(flow->findings, ROCE_FINDING_PFC_STORM) && is_bulk(flow);
-
-        if (host == NONE ? silenced : flow->destination == host && (silenced || is_bulk(flow)))
-            blame(model, &draft, flow, ROCE_MAX(flow->paused_ns, row->longest_ns), 0);
-        if (host == NONE && silenced)
-            want_capture(model, &draft, flow->destination);
-    }
-    describe_row(&draft, row);
-    blame_bystanders(model, &draft);
-    draft.cause.since_ns = common_time(model, point, storm->worst.time_ns);
-    explain_pauses(&draft);
-    add_cause(model, &draft);
-}
-
-static int64_t working_time(struct flow_list flows)
-{
-    int64_t longest = 0;
-
-    FOR_EACH_FLOW(flow, flows)
-    longest = ROCE_MAX(longest, flow->busy_ns);
-    return longest;
-}
-
 static int64_t first_pause(const struct model *model, uint32_t point)
 {
     const struct roce_snapshot *snapshot = model->sites[point].snapshot;
@@ -92,6 +70,43 @@ static int64_t first_pause(const struct model *model, uint32_t point)
             return common_time(model, point, snapshot->digests[i].first_ns);
     }
     return 0;
+}
+
+static void add_storm(struct model *model, uint32_t point, const struct roce_pause_row *row,
+                      uint32_t host)
+{
+    const struct roce_digest *storm = storm_at(&model->sites[point]);
+    struct draft draft = draft_cause(model, ROCE_CAUSE_PFC_STORM,
+                                     storm ? storm->worst.severity : ROCE_SEVERITY_ERROR);
+
+    if (host != NONE)
+        name_host(model, &draft, host);
+    name_point(&draft, point);
+    FOR_EACH(struct flow, flow, model->flows) {
+        bool silenced =
+            is_bulk(flow) && (roce_findings_have(flow->findings, ROCE_FINDING_PFC_STORM) ||
+                              flow->paused_ns >= UNRELEASED_NS);
+
+        if (host == NONE ? silenced : flow->destination == host && (silenced || is_bulk(flow)))
+            blame(model, &draft, flow, ROCE_MAX(flow->paused_ns, row->longest_ns), 0);
+        if (host == NONE && silenced)
+            want_capture(model, &draft, flow->destination);
+    }
+    describe_row(&draft, row);
+    blame_bystanders(model, &draft);
+    draft.cause.since_ns =
+        storm ? common_time(model, point, storm->worst.time_ns) : first_pause(model, point);
+    explain_pauses(&draft);
+    add_cause(model, &draft);
+}
+
+static int64_t working_time(struct flow_list flows)
+{
+    int64_t longest = 0;
+
+    FOR_EACH_FLOW(flow, flows)
+        longest = ROCE_MAX(longest, flow->busy_ns);
+    return longest;
 }
 
 static void check_receiver(struct model *model, uint32_t point, const struct roce_pause_row *row,
@@ -112,8 +127,7 @@ static void check_receiver(struct model *model, uint32_t point, const struct roc
 
     name_host(model, &draft, index);
     name_point(&draft, point);
-    FOR_EACH_FLOW(flow, host->received)
-    {
+    FOR_EACH_FLOW(flow, host->received) {
         if (is_bulk(flow))
             blame(model, &draft, flow,
                   ROCE_MAX(flow->paused_ns, ROCE_MIN(row->paused_ns, flow->busy_ns)), 0);

@@ -20,10 +20,12 @@ struct sufferer {
     uint32_t point; /* at that stop, or ROCE_NO_POINT */
 };
 
+/* Most sizes are powers of two, so the bounds between kinds lie well away from those. */
 static size_t kind_of(const struct flow *flow)
 {
-    return (size_t)(flow->routers + 1) * 64 +
-           (size_t)(63 - __builtin_clzll(flow->message_bytes | 1)) / 2;
+    uint64_t size = flow->message_bytes + flow->message_bytes / 2;
+
+    return (size_t)(flow->routers + 1) * 64 + (size_t)(63 - __builtin_clzll(size | 1)) / 2;
 }
 
 static bool crosses_fabric(const struct flow *flow)
@@ -38,15 +40,14 @@ static int by_kind(const void *left, const void *right)
 
 static void describe_kind(struct model *model, struct flow_list flows, struct kind *kind)
 {
-    FOR_EACH_FLOW(flow, flows)
-    {
-        model_add(model, &model->scratch, &(double){(double)rate_of(flow)}, sizeof(double));
+    FOR_EACH_FLOW(flow, flows) {
+        if (!flow->is_untimed)
+            model_add(model, &model->scratch, &(double){(double)rate_of(flow)}, sizeof(double));
         kind->queued += flow->is_queued;
     }
     kind->flows = flows.count;
     kind->good_rate = (int64_t)take_quantile(&model->scratch, flows.count > 2 ? 75 : 100);
-    FOR_EACH_FLOW(flow, flows)
-    {
+    FOR_EACH_FLOW(flow, flows) {
         if (flow->round_trip_ns)
             model_add(model, &model->scratch, &(double){(double)flow->round_trip_ns},
                       sizeof(double));
@@ -58,8 +59,7 @@ static void describe_kinds(struct model *model, struct kind *kinds)
 {
     struct roce_array all = {0};
 
-    FOR_EACH(struct flow, flow, model->flows)
-    {
+    FOR_EACH(struct flow, flow, model->flows) {
         if (crosses_fabric(flow))
             model_add(model, &all, &flow, sizeof(struct flow *));
     }
@@ -91,9 +91,8 @@ static bool is_far_slower_than_sibling(const struct model *model, const struct f
 {
     if (flow->path_length > 1 || flow->paused_ns)
         return false;
-    FOR_EACH_FLOW(sibling, host_at(model, flow->source)->sent)
-    {
-        if (sibling->destination == flow->destination && is_bulk(sibling) &&
+    FOR_EACH_FLOW(sibling, host_at(model, flow->source)->sent) {
+        if (sibling->destination == flow->destination && is_bulk(sibling) && !sibling->is_untimed &&
             sibling->round_trip_ns &&
             flow->round_trip_ns >= SLOW_ROUND_TRIP_FACTOR * sibling->round_trip_ns &&
             !reaches((double)rate_of(flow), (double)rate_of(sibling), SLOW_PERCENT))
@@ -107,7 +106,7 @@ static bool suffers(const struct model *model, const struct flow *flow, const st
     double rate = (double)rate_of(flow);
     double good = (double)kind->good_rate;
 
-    if (flow->cause || flow->is_near_cause)
+    if (flow->cause || flow->is_near_cause || flow->is_untimed)
         return false;
     if (!flow->is_queued)
         return flow->round_trip_ns >= QUEUED_FACTOR * kind->usual_round_trip_ns / 2 &&
@@ -152,8 +151,7 @@ static struct roce_array list_sufferers(struct model *model, const struct kind *
 {
     struct roce_array sufferers = {0};
 
-    FOR_EACH(struct flow, flow, model->flows)
-    {
+    FOR_EACH(struct flow, flow, model->flows) {
         const struct kind *kind = &kinds[kind_of(flow)];
 
         if (!crosses_fabric(flow) || !suffers(model, flow, kind))
@@ -247,8 +245,7 @@ static bool convict_worst(struct model *model, const struct roce_array *sufferer
     const struct sufferer *worst[2] = {NULL, NULL};
     double most = 0;
 
-    FOR_EACH(const struct sufferer, first, *sufferers)
-    {
+    FOR_EACH(const struct sufferer, first, *sufferers) {
         const struct sufferer *end = first;
         double lost = 0;
 

@@ -64,6 +64,9 @@
 /* Flows of fewer bytes are over before congestion control or a queue can tell on them. */
 #define BULK_BYTES (256 << 10)
 
+/* Messages overlap, so spacing and round trips together already overstate a flow's working time. */
+#define UNACCOUNTED_FACTOR 1.5
+
 /* Shares of a link's speed */
 
 #define SATURATED_PERCENT 90
@@ -83,6 +86,8 @@
 #define COSTLY_PERCENT 10
 /* Without a link speed pauses have no length, and only their number can tell. */
 #define LEAST_XOFFS 10
+/* A working receiver lets go far more often than this. */
+#define UNRELEASED_NS (10 * MILLISECONDS)
 /* A burst draws a mark or two in any fabric. */
 #define LEAST_CNPS       3
 #define MARKED_PER_MILLE 5

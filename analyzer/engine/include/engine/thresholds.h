@@ -222,6 +222,9 @@
 /* A Flush or a Format may take its time. */
 #define OTHER_PATIENCE_NS (10 * SECONDS)
 
+/* A tap misses a few frames in a hundred. More than one XON in so many is no such accident. */
+#define MISSED_XON_SHARE 4
+
 /* Trails */
 
 /* A smaller packet's time on the wire is lost in the jitter of its timestamp. */

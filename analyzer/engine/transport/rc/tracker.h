@@ -213,9 +213,11 @@ static inline uint64_t sent_bytes(const struct sent *sent)
     return verb_of(sent->opcode) == ROCE_VERB_ATOMIC ? sizeof(uint64_t) : sent->payload;
 }
 
+/* Requests stay in the window behind a hole, also when they have all been acknowledged. */
 static inline bool tracker_is_busy(const struct tracker *tracker)
 {
-    return (tracker->window.count | tracker->grammar.open_verb) != 0;
+    return ((tracker->window.count != 0) & (tracker->acknowledged < tracker->next)) |
+           (tracker->grammar.open_verb != 0);
 }
 
 /* The first PSN that the requester still needs a response to, by what has passed here. */

@@ -39,6 +39,8 @@ struct raised {
 struct defiance {
     struct sighting packets;
     uint64_t xoff_frame;
+    uint64_t last_xoff_frame;
+    uint64_t stretches; /* in which they did */
     int64_t longest_ns; /* after the XOFF */
     bool addressed;     /* the pause was known to be meant for them */
     bool obeyed;        /* by some other traffic, or at some other time */
