@@ -223,7 +223,7 @@ static void gather(struct groups *groups, const struct search *search, size_t le
 static bool list_groups(struct groups *groups, const struct search *search)
 {
     groups->all = calloc(search->count, sizeof *groups->all);
-    groups->files = calloc(search->count, sizeof *groups->files);
+    groups->files = calloc(search->count, sizeof(struct given_file *));
     groups->paths = calloc(search->count, sizeof *groups->paths);
     if (!groups->all || !groups->files || !groups->paths)
         return false;

@@ -40,6 +40,7 @@ static bool allocate(struct listing *listing, const struct request *request, siz
         for (size_t j = 0; j < count_origins(&points->outcomes[i]); j++)
             interfaces += inputs_of(&points->outcomes[i], j)->interface_count;
     }
+    points->count = 0;
     listing->namings = calloc(count + 1, sizeof *listing->namings);
     points->all = calloc(count + 1, sizeof *points->all);
     points->analyses = calloc(count + 1, sizeof(struct analysis *));

@@ -341,7 +341,7 @@ static void close_run(struct run *run)
         pipeline_close(&run->pipeline);
     roce_router_free(run->router);
     for (size_t i = 0; i < reading->point_count && !is_lone(run); i++)
-        if (!reading->analyses[i]->series)
+        if (reading->analyses[i] && !reading->analyses[i]->series)
             release_engines(reading->analyses[i]);
 }
 

@@ -63,7 +63,8 @@ def pcapng(interfaces, stop_us=None, drops=0):
           for name in interfaces),
         *(frames.block(6, struct.pack("<I", i) + stamp(t) + struct.pack("<II", len(f), len(f)) + f)
           for t, i, f in timed),
-        frames.block(5, bytes(4) + stamp(stop_us) + frames.option(5, struct.pack("<Q", drops)) + end)
+        frames.block(5, bytes(4) + stamp(stop_us) + frames.option(5, struct.pack("<Q", drops))
+                     + end)
         if stop_us else b"",
     ])
 
@@ -72,7 +73,8 @@ def mirrored(taps):
     """One ERSPAN II session for each tap, numbered from 1."""
     def wrap(frame, session, sequence):
         gre = struct.pack(">HHIHHI", 0x1000, 0x88BE, sequence, 0x1000, session, 0) + frame
-        return (frames.MACS + b"\x08\x00" + struct.pack(">BBHIBBH", 0x45, 0, 20 + len(gre), 0, 64, 47, 0)
+        return (frames.MACS + b"\x08\x00"
+                + struct.pack(">BBHIBBH", 0x45, 0, 20 + len(gre), 0, 64, 47, 0)
                 + bytes([198, 51, 100, 1, 198, 51, 100, 2]) + gre)
 
     return sorted((t, wrap(f, session, n)) for session, tap in enumerate(taps, 1)
@@ -111,7 +113,8 @@ class PointsTest(ProgramTest):
 
     def assert_healthy_ring(self, report, hosts, messages=20):
         self.assertEqual(len(report["points"]), hosts)
-        self.assertEqual({point["host"] for point in report["points"]}, set(map(address, range(hosts))))
+        self.assertEqual({point["host"] for point in report["points"]},
+                         set(map(address, range(hosts))))
         self.assertEqual(report["totals"]["connections"], hosts)
         self.assertEqual(report["totals"]["completed"]["send"]["messages"], hosts * messages)
         self.assertEqual(report["totals"]["retransmitted_packets"], 0)
@@ -121,7 +124,8 @@ class PointsTest(ProgramTest):
 class Files(PointsTest):
     def test_each_host_is_a_point_whatever_its_clock(self):
         for step_us in (0, 30_000, 3600 * 10**6):
-            paths = [self.file(pcap(tap, i * step_us), f"host{i}.pcap") for i, tap in enumerate(ring(4))]
+            paths = [self.file(pcap(tap, i * step_us), f"host{i}.pcap") for i,
+                     tap in enumerate(ring(4))]
             report = self.json(*paths)
             self.assert_healthy_ring(report, 4)
             self.assertEqual([file["points"] for file in report["capture"]["files"]],
@@ -133,12 +137,15 @@ class Files(PointsTest):
             records = list(records_of(content))
             for seconds in (0, 30, 3600, -3600):
                 for start in (0, len(records) // 2):
-                    other = self.file(content[:HEADER] + b"".join(moved(it, seconds) for it in records[start:]))
+                    other = self.file(content[:HEADER]
+                                      + b"".join(moved(it, seconds) for it in records[start:]))
                     with self.subTest(scenario, seconds=seconds, start=start):
-                        self.assertEqual(len(self.json(sample(f"{scenario}.sender-side"), other)["points"]), 2)
+                        self.assertEqual(len(self.json(sample(f"{scenario}.sender-side"),
+                                                       other)["points"]), 2)
 
     def test_rotated_files_are_one_point_in_any_order(self):
-        for name, parts in (("many_qps_drops.sender-side", 201), ("iwarp_write_tcp_loss.sender-side", 5),
+        for name, parts in (("many_qps_drops.sender-side", 201),
+                            ("iwarp_write_tcp_loss.sender-side", 5),
                             ("retry_exceeded.sender-side", 7)):
             content = unpacked(name)
             records = list(records_of(content))
@@ -154,7 +161,8 @@ class Files(PointsTest):
         """Their heads have nothing in common, and their times do not overlap."""
         tap = ring(3, 3000)[0]
         for suffix, pack in (("", bytes), (".zst", lambda it: subprocess.run(
-                ["zstd", "-c"], input=it, capture_output=True, check=True, timeout=PATIENCE).stdout)):
+                ["zstd",
+                 "-c"], input=it, capture_output=True, check=True, timeout=PATIENCE).stdout)):
             first = self.file(pack(pcap(tap[:8000])), "first.pcap" + suffix)
             for start, points in ((8000, 1), (5000, 2)):
                 second = self.file(pack(pcap(tap[start:], 3600 * 10**6)), "second.pcap" + suffix)
@@ -179,10 +187,12 @@ class Files(PointsTest):
         self.assertIn("capture-clock", {it["id"] for it in report["findings"]})
 
     def test_one_way_links_are_joined_only_if_nothing_else_shows_their_hosts(self):
-        exchange = [(START_US + 100 * i, f) for i, f in enumerate(frames.exchange(A, B, (1, 2), 0, 20))]
+        exchange = [(START_US + 100 * i, f) for i,
+                    f in enumerate(frames.exchange(A, B, (1, 2), 0, 20))]
         up = self.file(pcap([(t, on_wire(f, 1, 2)) for t, f in exchange[::2]]), "up.pcap")
         down = self.file(pcap([(t, on_wire(f, 3, 1)) for t, f in exchange[1::2]]), "down.pcap")
-        host = self.file(pcap([(t, on_wire(f, 8 + i % 2, 9 - i % 2)) for i, (t, f) in enumerate(exchange)]), "host.pcap")
+        host = self.file(pcap([(t, on_wire(f, 8 + i % 2, 9 - i % 2)) for i,
+                               (t, f) in enumerate(exchange)]), "host.pcap")
         self.assertEqual(names(self.json(up, down)), ["up"])
         self.assertEqual(names(self.json(up, down, host)), ["up", "down", "host"])
 
@@ -213,7 +223,8 @@ class Folders(PointsTest):
         self.assertIn(f"skipping {skipped['name']}", errors)
 
     def test_names_that_are_alike(self):
-        paths = ["x/a/tap.pcap", "y/a/tap.pcap", "b/tap.pcap", "b/10.0.0.1.pcap", "b/10.0.0.1.pcapng"]
+        paths = ["x/a/tap.pcap", "y/a/tap.pcap", "b/tap.pcap", "b/10.0.0.1.pcap",
+                 "b/10.0.0.1.pcapng"]
         for path, tap in zip(paths, ring(5)):
             (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
             self.file(pcap(tap), path)
@@ -241,17 +252,20 @@ class Overrides(PointsTest):
         hosts = self.hosts(4)
         report = self.json(f"--point=rack \x1b={hosts[0]},{hosts[2]}", self.folder)
         self.assertEqual(names(report), [r"rack \x1b", "host1", "host3"])
-        self.assertEqual([file["formed_by"] for file in report["capture"]["files"]], [["user"], ["user"], [], []])
+        self.assertEqual([file["formed_by"] for file in report["capture"]["files"]],
+                         [["user"], ["user"], [], []])
         self.assertNotIn("\x1b", self.text("-v", f"--point=rack \x1b={hosts[0]}", self.folder))
 
     def test_point_parts_what_would_be_a_tap(self):
         paths = [self.file(pcap(half), f"{i},.pcap") for i, half in enumerate(halves(ring(3)[0]))]
-        self.assertEqual(names(self.json(f"--point=a={paths[0]}", f"--point=b={paths[1]}")), ["a", "b"])
+        self.assertEqual(names(self.json(f"--point=a={paths[0]}", f"--point=b={paths[1]}")),
+                         ["a", "b"])
         self.assertEqual(names(self.json(f"--point=a={paths[0]}", f"--point=a={paths[1]}")), ["a"])
 
     def test_one_point(self):
         self.assertEqual(names(self.json("--one-point", *self.hosts(3))), ["host0"])
-        self.assertEqual(names(self.json("--one-point", self.file(pcap(mirrored(ring(3)))))), ["capture"])
+        self.assertEqual(names(self.json("--one-point", self.file(pcap(mirrored(ring(3)))))),
+                         ["capture"])
 
     def test_wrong_usage(self):
         for value in ("name", "=a.pcap", "name="):
@@ -275,7 +289,8 @@ class Streams(PointsTest):
         self.assert_healthy_ring(self.json("--max-connections=100", "--threads=3", path), 8, 400)
 
     def test_interfaces_with_clocks_of_their_own(self):
-        taps = {f"eth{i}": [(t + i * 30_000, f) for t, f in tap] for i, tap in enumerate(ring(3, 400))}
+        taps = {f"eth{i}": [(t + i * 30_000, f) for t, f in tap] for i,
+                tap in enumerate(ring(3, 400))}
         report = self.json(self.file(pcapng(taps)))
         self.assert_healthy_ring(report, 3, 400)
         self.assertEqual((names(report), formations(report)), (list(taps), {"interface"}))
@@ -289,7 +304,8 @@ class Streams(PointsTest):
         """The halves show no common pair of hosts until long after both have begun."""
         def one_way(peer, source, destination, start_us):
             hosts = (A, peer) if source == 1 else (peer, A)
-            return [(START_US + start_us + 10 * i, on_wire(frames.roce(*hosts, 7, i, 0x24, bytes(1000)), source, destination))
+            return [(START_US + start_us + 10 * i,
+                     on_wire(frames.roce(*hosts, 7, i, 0x24, bytes(1000)), source, destination))
                     for i in range(400)]
 
         out = one_way("192.0.2.2", 1, 2, 0) + one_way("192.0.2.3", 1, 3, 4000)
@@ -306,14 +322,16 @@ class Streams(PointsTest):
         self.assertEqual(report["capture"]["mirror_dropped_packets"], 1)
 
     def test_more_sessions_than_the_cap(self):
-        output, errors = self.run_program("report", "--format=json", self.file(pcap(mirrored(ring(260, 2)))))
+        output, errors = self.run_program("report", "--format=json",
+                                          self.file(pcap(mirrored(ring(260, 2)))))
         self.assertEqual(len(json.loads(output)["points"]), 256)
         self.assertIn("more than 256 capture points", errors)
 
     def test_monitor_has_the_same_points(self):
         result = self.folder / "report.json"
         for taps, count in ((ring(4), 4), (halves(ring(4)[0]), 1)):
-            stream, _ = self.run_program("monitor", "-r", self.file(pcap(mirrored(taps))), "--report", result)
+            stream, _ = self.run_program("monitor", "-r", self.file(pcap(mirrored(taps))),
+                                         "--report", result)
             self.assertEqual(len(json.loads(result.read_text())["points"]), count)
             self.assertNotIn('"duplicates"', stream)
 
@@ -321,20 +339,23 @@ class Streams(PointsTest):
 class SeveralPoints(PointsTest):
     def test_threads_change_nothing(self):
         self.hosts(9)
-        self.assertEqual(self.json("--threads=1", self.folder), self.json("--threads=4", self.folder))
+        self.assertEqual(self.json("--threads=1", self.folder),
+                         self.json("--threads=4", self.folder))
 
     def test_a_damaged_file_costs_only_its_end(self):
         hosts = self.hosts(3)
         hosts[1].write_bytes(hosts[1].read_bytes()[:-10])
         output, errors = self.run_program("report", "--format=json", self.folder, status=3)
         report = json.loads(output)
-        self.assertEqual([bool(it["problem"]) for it in report["capture"]["files"]], [False, True, False])
+        self.assertEqual([bool(it["problem"]) for it in report["capture"]["files"]],
+                         [False, True, False])
         self.assertEqual((len(report["points"]), report["totals"]["connections"]), (3, 3))
         self.assertIn(str(hosts[1]), errors)
 
     def test_filter_and_selection(self):
         self.hosts(4)
-        self.assertEqual(self.json("--filter", f"host {address(0)}", self.folder)["totals"]["connections"], 2)
+        self.assertEqual(self.json("--filter", f"host {address(0)}",
+                                   self.folder)["totals"]["connections"], 2)
         report = self.json("--host", address(0), self.folder)
         self.assertEqual((len(report["connections"]), report["totals"]["connections"]), (2, 4))
 
@@ -349,7 +370,8 @@ class SeveralPoints(PointsTest):
         self.assert_refused(["report", "--from=10", *paths], "outside the capture")
 
     def test_a_window_keeps_the_findings_and_causes_in_it(self):
-        for paths in ([LOSSY], [sample(f"many_qps_drops.{it}-side") for it in ("sender", "receiver")]):
+        for paths in ([LOSSY],
+                      [sample(f"many_qps_drops.{it}-side") for it in ("sender", "receiver")]):
             whole, window = self.json(*paths), self.json("--from=0", *paths)
             for key in ("findings", "causes"):
                 self.assertEqual([it["id"] for it in window[key]], [it["id"] for it in whole[key]])
@@ -377,7 +399,8 @@ class SeveralPoints(PointsTest):
             self.text("--format=summary", "-o", summary, capture)
         report = self.json(*summaries, hosts[2])
         self.assert_healthy_ring(report, 3)
-        self.assertEqual((names(report), formations(report)), (["host0", "host1", "host2"], {"summary"}))
+        self.assertEqual((names(report), formations(report)),
+                         (["host0", "host1", "host2"], {"summary"}))
         self.assert_refused(["report", "--one-point", *summaries], "cannot be joined")
         self.assert_refused(["report", "--from=1", *summaries], "--from")
 
@@ -404,7 +427,8 @@ class Stop(PointsTest):
 
         def gave_up(stop_us):
             report = self.json(self.file(pcapng({"eth0": timed}, stop_us)))
-            (summary,) = (it["summary"] for it in report["findings"] if it["id"] == "retry-exceeded")
+            (summary,) = (it["summary"] for it in report["findings"]
+                          if it["id"] == "retry-exceeded")
             return "then gave up" in summary
 
         self.assertFalse(gave_up(None))

@@ -73,7 +73,8 @@ class Completion(unittest.TestCase):
         self.assertIn("root", self.complete("monitor --user ro"))
 
     def test_files(self):
-        for line in ("report a", "dump -v a", "extract a", "compare a", "report -o a", "top -r a"):
+        for line in ("report a", "dump -v a", "extract a", "compare a", "report -o a", "top -r a",
+                     "report --point leaf=a"):
             self.assertEqual(self.complete(line), {"a capture.pcap", "archive"}, line)
         self.assertEqual(self.complete("monitor --save-dir a"), {"archive"})
         self.assertEqual(self.complete("top a"), set())

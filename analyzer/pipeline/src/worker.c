@@ -7,8 +7,8 @@ _Static_assert(ROCE_BATCH_FRAMES <= ROCE_ENGINE_BATCH_MAX, "the engine must take
 #define PARALLEL __attribute__((noinline))
 
 #define FOR_EACH_PART(part, worker)                                                                \
-    for (struct roce_part *part = (worker)->parts; part < (worker)->parts + (worker)->part_count;  \
-         part++)
+    for (struct roce_part * (part) = (worker)->parts;                                              \
+         (part) < (worker)->parts + (worker)->part_count; (part)++)
 
 static void await_turn(struct roce_worker *worker, enum roce_stage stage)
 {

@@ -53,9 +53,12 @@ static struct chain *chain_before(const struct grouping *grouping, const struct 
 {
     struct chain *best = NULL;
 
-    for (struct chain *it = grouping->chains; it < grouping->chains + grouping->chain_count; it++)
+    for (size_t i = 0; i < grouping->chain_count; i++) {
+        struct chain *it = &grouping->chains[i];
+
         if ((!best || it->whole.last_ns > best->whole.last_ns) && roce_continues(&it->whole, next))
             best = it;
+    }
     return best;
 }
 
@@ -163,9 +166,10 @@ static void adopt_idle_members(struct grouping *grouping)
 
 bool roce_group(struct roce_member *members, size_t count)
 {
-    struct grouping grouping = {members, count, calloc(count + 1, sizeof(struct chain)), 0};
+    struct chain *chains = calloc(count + 1, sizeof *chains);
+    struct grouping grouping = {members, count, chains, 0};
     struct start *starts = calloc(count + 1, sizeof *starts);
-    const bool has_memory = grouping.chains && starts;
+    const bool has_memory = chains && starts;
 
     for (size_t i = 0; i < count; i++)
         members[i] = (struct roce_member){members[i].profile, .leader = i};
@@ -177,7 +181,7 @@ bool roce_group(struct roce_member *members, size_t count)
         pair_chains(&grouping, are_all_there_is);
         adopt_idle_members(&grouping);
     }
-    free(grouping.chains);
+    free(chains);
     free(starts);
     return has_memory;
 }

@@ -65,7 +65,7 @@ static uint64_t look_of(const struct roce_packet *packet, uint64_t from, uint64_
     uint64_t look = 0;
 
     for (unsigned quarter = 0; quarter < LOOK_BITS; quarter++)
-        look |= UINT64_C(1) << (16 * quarter + (hash >> 4 * quarter & 15));
+        look |= UINT64_C(1) << (16 * quarter + (unsigned)(hash >> 4 * quarter & 15));
     return look;
 }
 

@@ -10,8 +10,8 @@
 #define LOOK_BITS 4
 
 #define FOR_EACH_ITEM(item, sketch)                                                                \
-    for (const struct roce_sketch_item *item = (sketch)->items;                                    \
-         item < (sketch)->items + (sketch)->count; item++)
+    for (const struct roce_sketch_item *(item) = (sketch)->items;                                  \
+         (item) < (sketch)->items + (sketch)->count; (item)++)
 
 /* Of the first key that is not lower. */
 static inline uint32_t sketch_place(const struct roce_sketch *sketch, uint64_t key)

@@ -82,7 +82,8 @@ static void add_summed_digests(struct roce_window *window, const struct roce_sna
 static bool replace_digests(struct roce_window *window, const struct roce_engine *whole,
                             struct roce_snapshot *copy)
 {
-    const struct roce_label **labels = calloc(copy->connection_count + 1, sizeof *labels);
+    const struct roce_label **labels =
+        calloc(copy->connection_count + 1, sizeof(struct roce_label *));
     struct roce_digest *digests = window->digests.items;
 
     if (!labels)
