@@ -48,29 +48,29 @@ static void unite(struct grouping *grouping, size_t one, size_t other, unsigned 
             members[i].leader = kept;
 }
 
-/* Of several that it could continue, the one that ended last. */
-static struct chain *chain_before(const struct grouping *grouping, const struct roce_profile *next)
+/* Of several that it could continue, the one that ended last; or else the number of chains. */
+static size_t chain_before(const struct grouping *grouping, const struct roce_profile *next)
 {
-    struct chain *best = NULL;
+    const struct chain *chains = grouping->chains;
+    size_t best = grouping->chain_count;
 
-    for (size_t i = 0; i < grouping->chain_count; i++) {
-        struct chain *it = &grouping->chains[i];
-
-        if ((!best || it->whole.last_ns > best->whole.last_ns) && roce_continues(&it->whole, next))
-            best = it;
-    }
+    for (size_t i = 0; i < grouping->chain_count; i++)
+        if ((best > i || chains[i].whole.last_ns > chains[best].whole.last_ns) &&
+            roce_continues(&chains[i].whole, next))
+            best = i;
     return best;
 }
 
 static void add_to_chain(struct grouping *grouping, size_t member)
 {
     const struct roce_profile *profile = grouping->members[member].profile;
-    struct chain *chain = chain_before(grouping, profile);
+    const size_t place = chain_before(grouping, profile);
+    struct chain *chain = &grouping->chains[place];
 
-    if (chain) {
+    if (place < grouping->chain_count) {
         unite(grouping, chain->first, member, ROCE_FORMED_BY_ROTATION);
     } else {
-        chain = &grouping->chains[grouping->chain_count++];
+        grouping->chain_count++;
         chain->first = member;
     }
     roce_profile_merge(&chain->whole, profile);
@@ -92,13 +92,15 @@ static void join_chains(struct grouping *grouping)
 
     grouping->chain_count = ROCE_MIN(count, 1);
     for (const struct chain *next = grouping->chains + 1; next < grouping->chains + count; next++) {
-        struct chain *chain = chain_before(grouping, &next->whole);
+        const size_t place = chain_before(grouping, &next->whole);
+        struct chain *chain = &grouping->chains[place];
 
-        if (chain) {
+        if (place < grouping->chain_count) {
             unite(grouping, chain->first, next->first, ROCE_FORMED_BY_ROTATION);
             roce_profile_merge(&chain->whole, &next->whole);
-        } else if (next != &grouping->chains[grouping->chain_count++]) {
-            grouping->chains[grouping->chain_count - 1] = *next;
+        } else {
+            grouping->chain_count++;
+            memmove(chain, next, sizeof *chain);
         }
     }
 }
