@@ -22,6 +22,7 @@ add_executable(rocescope
   privileges.c
   progress.c
   report_command.c
+  report_dumps.c
   report_files.c
   report_groups.c
   report_listing.c
@@ -40,4 +41,4 @@ add_executable(rocescope
 set_target_properties(rocescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(rocescope PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rocescope PRIVATE Threads::Threads roce_capture roce_live roce_monitor
-                      roce_clock roce_compare roce_extract roce_pipeline roce_report roce_summary roce_tui)
+                      roce_clock roce_compare roce_counters roce_extract roce_pipeline roce_report roce_summary roce_tui)

@@ -116,6 +116,7 @@ struct job {
     const struct roce_writer *writer;
     struct given_files files;
     struct groups groups;
+    struct given_dumps dumps;
     struct request request;
     struct points points;
     struct report_result result;
@@ -170,7 +171,7 @@ static bool find_result(struct job *job, struct output *output)
         job->request.graphed.number_count = 0;
     return points_analyse(&job->points, &job->request, &job->files) &&
            (!is_summary_format(job) || points_summarise(&job->points, &output->printer)) &&
-           report_result_make(&job->result, &job->points, &job->request);
+           report_result_make(&job->result, &job->points, &job->dumps, &job->request);
 }
 
 static enum exit_status analyse(struct job *job)
@@ -179,7 +180,7 @@ static enum exit_status analyse(struct job *job)
     struct output output;
 
     of_output.paths = job->groups.paths;
-    of_output.path_count = job->groups.file_count;
+    of_output.path_count = job->groups.path_count;
     if (!(is_summary_format(job) ? output_open_summary : output_open)(&output, &of_output))
         return STATUS_FAILED;
     if (output.is_terminal && job->writer->write == roce_report_html) {
@@ -213,8 +214,12 @@ static enum exit_status run_job(struct job *job)
         return fail("--from is later than --to");
     if (!given_files_open(&job->files, &job->settings, &options->grouping) ||
         !groups_find(&job->groups, &job->files, &job->settings, &options->grouping) ||
-        !given_files_tell_skipped(&job->files))
+        !given_files_tell_skipped(&job->files) || !dumps_read(&job->dumps, &job->files))
         return STATUS_FAILED;
+    if (!job->groups.count && (is_summary_format(job) || window_narrows(&job->settings.window)))
+        return fail("counter dumps have no packets for a summary, --from or --to; add a capture");
+    if (is_summary_format(job) && job->dumps.nic_count)
+        notice("a summary holds no counters; give the dumps to report together with it");
     return analyse(job);
 }
 
@@ -236,6 +241,7 @@ static enum exit_status run(int argc, char **argv)
         report_result_free(&job.result);
         points_close(&job.points);
     }
+    dumps_close(&job.dumps);
     groups_close(&job.groups);
     given_files_close(&job.files);
     free(job.options.grouping.points.items);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "points/walk.h"
+#include "report_dumps.h"
 #include "summary/summary.h"
 
 #define SKIPPED_NAMED 3
@@ -31,6 +32,11 @@ static const struct given_file *find_in_point(const struct given_files *files,
     return NULL;
 }
 
+static enum file_kind kind_of(const char *path)
+{
+    return roce_is_summary(path) ? FILE_SUMMARY : is_dump(path) ? FILE_DUMP : FILE_CAPTURE;
+}
+
 /* Takes over the name. A file that a --point has is not taken again as an operand. */
 static bool add_file(struct given_files *files, struct given_file file)
 {
@@ -40,7 +46,7 @@ static bool add_file(struct given_files *files, struct given_file file)
         file.size = (uint64_t)status.st_size;
         file.device = status.st_dev;
         file.inode = status.st_ino;
-        file.kind = roce_is_summary(file.name) ? FILE_SUMMARY : FILE_CAPTURE;
+        file.kind = kind_of(file.name);
     }
     file.path = file.name;
 
@@ -142,8 +148,8 @@ bool given_files_spool(struct given_files *files)
         struct given_file *file = given_file_at(files, i);
 
         file->path = files->spool.paths[i];
-        if (file->path != file->name && roce_is_summary(file->path))
-            file->kind = FILE_SUMMARY;
+        if (file->path != file->name)
+            file->kind = kind_of(file->path);
     }
     return spooled;
 }
@@ -156,7 +162,8 @@ bool given_files_tell_skipped(const struct given_files *files)
     for (size_t i = 0; i < files->list.count; i++)
         skipped += given_file_at(files, i)->kind == FILE_SKIPPED;
     if (skipped == files->list.count) {
-        fail("found no capture or summary in the directory; %s: %s", first->name, first->reason);
+        fail("found no capture, summary or counters in the directory; %s: %s", first->name,
+             first->reason);
         return false;
     }
     for (size_t i = 0, named = 0; i < files->list.count && named < SKIPPED_NAMED; i++) {

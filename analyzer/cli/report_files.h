@@ -21,6 +21,7 @@ enum file_kind {
     FILE_CAPTURE,
     FILE_BLANK, /* empty, or cut inside its header, which only other files can excuse */
     FILE_SUMMARY,
+    FILE_DUMP, /* of counters */
     FILE_SKIPPED,
 };
 
@@ -30,7 +31,7 @@ struct given_file {
     const char *point; /* the value of the --point that names it, or NULL */
     bool is_from_folder;
     enum file_kind kind;
-    char *reason; /* why it is skipped */
+    char *reason; /* why it is skipped, or what is wrong with a dump */
     uint64_t size;
     dev_t device;
     ino_t inode;
@@ -42,7 +43,8 @@ struct given_files {
     struct spool spool;
 };
 
-/* All are taken for captures or summaries so far. False after a message; close it either way. */
+/* All are taken for captures, summaries or dumps so far. False after a message; close it either
+ * way. */
 bool given_files_open(struct given_files *files, const struct settings *settings,
                       const struct grouping_options *options);
 void given_files_close(struct given_files *files);
@@ -57,6 +59,12 @@ bool given_files_tell_skipped(const struct given_files *files);
 static inline struct given_file *given_file_at(const struct given_files *files, size_t index)
 {
     return (struct given_file *)files->list.items + index;
+}
+
+/* Whether it is, or stands for, packets. */
+static inline bool is_of_point(const struct given_file *file)
+{
+    return file->kind != FILE_DUMP && file->kind != FILE_SKIPPED;
 }
 
 /* The length of NAME in NAME=PATH. */

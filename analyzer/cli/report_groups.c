@@ -6,6 +6,7 @@
 #include "pipeline/threads.h"
 #include "points/grouping.h"
 #include "points/survey.h"
+#include "report_dumps.h"
 
 #define NO_LEADER SIZE_MAX
 
@@ -158,7 +159,7 @@ static bool group_by_traffic(struct search *search)
 static bool were_given_together(const struct search *search, const struct given_file *a,
                                 const struct given_file *b)
 {
-    if (a->kind == FILE_SKIPPED || b->kind == FILE_SKIPPED)
+    if (!is_of_point(a) || !is_of_point(b))
         return false;
     return search->is_one_point ||
            (a->point && b->point &&
@@ -171,7 +172,7 @@ static void group_as_given(struct search *search)
         const struct given_file *file = given_file_at(search->files, i);
         struct candidate *candidate = &search->candidates[i];
 
-        candidate->leader = file->kind == FILE_SKIPPED ? NO_LEADER : i;
+        candidate->leader = is_of_point(file) ? i : NO_LEADER;
         if (!were_given_together(search, file, file))
             continue;
         candidate->formation = ROCE_FORMED_BY_USER;
@@ -238,21 +239,29 @@ static bool list_groups(struct groups *groups, const struct search *search)
             groups->has_first = true;
         }
     }
+    groups->path_count = groups->file_count;
+    for (size_t i = 0; i < search->count; i++)
+        if (given_file_at(search->files, i)->kind == FILE_DUMP)
+            groups->paths[groups->path_count++] = given_file_at(search->files, i)->path;
     return true;
 }
 
 /* Files that can only be one group need no look, and their pipes no copy. */
 static bool is_settled(const struct search *search, bool *has_folder)
 {
+    const struct given_file *first = NULL;
     bool settled = true;
 
     for (size_t i = 0; i < search->count; i++) {
         const struct given_file *file = given_file_at(search->files, i);
 
         *has_folder |= file->is_from_folder;
-        settled &= i == 0 || were_given_together(search, file, given_file_at(search->files, 0));
+        if (!is_of_point(file))
+            continue;
+        settled &= !first || were_given_together(search, file, first);
+        first = first ? first : file;
     }
-    return settled;
+    return settled && !(first && strcmp(first->name, "-") == 0 && standard_input_is_dump());
 }
 
 /* Says the first problem, unless all went well. */

@@ -17,8 +17,9 @@ struct group {
 struct groups {
     size_t count;
     struct group *all; /* in the order of their first files */
-    size_t file_count; /* all that are not skipped */
+    size_t file_count; /* of all the groups */
     const struct given_file **files;
+    size_t path_count; /* those of the files, and then those of the counter dumps */
     const char **paths;
     int64_t first_ns; /* of any frame; known if there are several groups and any has one */
     bool has_first;

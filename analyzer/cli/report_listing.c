@@ -28,7 +28,7 @@ static const struct roce_inputs *inputs_of(const struct outcome *outcome, size_t
     return outcome->summary ? &outcome->summary->points[origin].inputs : &outcome->reading.inputs;
 }
 
-static bool allocate(struct listing *listing, const struct request *request, size_t given)
+static bool allocate(struct listing *listing, size_t given)
 {
     struct points *points = listing->points;
     struct roce_inputs *inputs = &points->inputs;
@@ -46,7 +46,7 @@ static bool allocate(struct listing *listing, const struct request *request, siz
     points->analyses = calloc(count + 1, sizeof(struct analysis *));
     points->origins = calloc(count + 1, sizeof(struct roce_inputs *));
     inputs->points = calloc(count + 1, sizeof *inputs->points);
-    inputs->files = calloc(request->groups->file_count + 1, sizeof *inputs->files);
+    inputs->files = calloc(given + 1, sizeof *inputs->files);
     inputs->interfaces = calloc(interfaces + 1, sizeof *inputs->interfaces);
     inputs->skipped = calloc(given + 1, sizeof *inputs->skipped);
     return listing->namings && points->all && points->analyses && points->origins &&
@@ -237,11 +237,15 @@ static bool add_outcome(struct listing *listing, const struct group *group, stru
     return true;
 }
 
-static void add_skipped(struct roce_inputs *inputs, const struct given_files *files)
+static void add_others(struct roce_inputs *inputs, const struct given_files *files)
 {
     for (size_t i = 0; i < files->list.count; i++) {
         const struct given_file *file = given_file_at(files, i);
 
+        if (file->kind == FILE_DUMP)
+            inputs->files[inputs->file_count++] = (struct roce_input_file){
+                strcmp(file->name, "-") == 0 ? "standard input" : file->name, "counters",
+                .problem = file->reason};
         if (file->kind == FILE_SKIPPED)
             inputs->skipped[inputs->skipped_count++] =
                 (struct roce_skipped_file){file->name, file->reason};
@@ -253,7 +257,7 @@ bool list_points(struct points *points, const struct request *request,
 {
     struct listing listing = {points, .is_lone_group = points->outcome_count == 1};
     struct roce_inputs *inputs = &points->inputs;
-    bool listed = allocate(&listing, request, files->list.count) && gather_stored_names(&listing);
+    bool listed = allocate(&listing, files->list.count) && gather_stored_names(&listing);
 
     for (size_t i = 0; listed && i < points->outcome_count; i++)
         listed = add_outcome(&listing, &request->groups->all[i], &points->outcomes[i]);
@@ -268,7 +272,7 @@ bool list_points(struct points *points, const struct request *request,
         inputs->link_speed = request->settings->engine.link_speed;
     roce_findings_merge(&inputs->ignored, request->settings->engine.ignored);
     if (listed)
-        add_skipped(inputs, files);
+        add_others(inputs, files);
     return listed;
 }
 

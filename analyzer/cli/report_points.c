@@ -79,7 +79,7 @@ static bool check_any_read(const struct points *points)
             return true;
     for (size_t i = 0; i < points->outcome_count; i++)
         fail("%s", points->outcomes[i].problem);
-    return false;
+    return points->outcome_count == 0;
 }
 
 static bool read_group(const struct work *work, size_t place, unsigned threads)
@@ -120,8 +120,8 @@ static bool read_all(struct points *points, struct request *request)
     const unsigned threads = request->settings->threads;
     struct work work = {points, request, threads ? threads : roce_default_threads(), 0};
 
-    if (request->groups->count == 1)
-        return read_group(&work, 0, threads);
+    if (request->groups->count <= 1)
+        return !request->groups->count || read_group(&work, 0, threads);
     for (size_t i = 0; i < request->groups->count; i++)
         work.size += request->groups->all[i].size;
 
@@ -143,7 +143,7 @@ bool points_analyse(struct points *points, struct request *request, const struct
 {
     if (!check_summaries(request))
         return false;
-    points->outcomes = calloc(request->groups->count, sizeof *points->outcomes);
+    points->outcomes = calloc(request->groups->count + 1, sizeof *points->outcomes);
     points->outcome_count = points->outcomes ? request->groups->count : 0;
     if (points->outcomes && !(read_all(points, request) && check_any_read(points)))
         return false;

@@ -58,11 +58,12 @@ static bool finish_series(struct report_result *result, const struct points *poi
 }
 
 bool report_result_make(struct report_result *result, const struct points *points,
-                        const struct request *request)
+                        const struct given_dumps *dumps, const struct request *request)
 {
     struct roce_report *report = &result->report;
 
-    report->fabric = result->fabric = roce_fabric_new(points->all, points->count);
+    report->fabric = result->fabric =
+        roce_fabric_with_nics(points->all, points->count, dumps->nics, dumps->nic_count);
     report->inputs = points->inputs;
     if (result->fabric)
         report->scope = find_scope(result, points, request->settings);

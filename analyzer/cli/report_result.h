@@ -2,6 +2,7 @@
 #ifndef ROCE_CLI_REPORT_RESULT_H
 #define ROCE_CLI_REPORT_RESULT_H
 
+#include "report_dumps.h"
 #include "report_points.h"
 
 /* All zeros is empty. */
@@ -17,7 +18,7 @@ struct report_result {
 
 /* False after a message; free it either way. */
 bool report_result_make(struct report_result *result, const struct points *points,
-                        const struct request *request);
+                        const struct given_dumps *dumps, const struct request *request);
 void report_result_free(struct report_result *result);
 
 #endif

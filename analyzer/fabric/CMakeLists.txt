@@ -11,6 +11,7 @@ add_library(roce_fabric STATIC
   src/lossy.c
   src/measure.c
   src/merge.c
+  src/nics.c
   src/pauses.c
   src/slow_paths.c
   src/totals.c

@@ -1,5 +1,5 @@
 /* The stages, in their order. */
-#include "model.h"
+#include "nics.h"
 
 struct whole {
     struct roce_fabric fabric;
@@ -19,6 +19,15 @@ static void open_sites(struct model *model, const struct roce_point *points)
         model->sites[i] =
             (struct site){.view = &fabric->points[i], .snapshot = points[i].snapshot, .host = NONE};
     }
+}
+
+static void open_nics(struct model *model, const struct roce_nic *nics, size_t count)
+{
+    struct roce_fabric *fabric = model->fabric;
+
+    fabric->nics = model_allocate(model, count, sizeof *fabric->nics);
+    for (; fabric->nics && fabric->nic_count < count; fabric->nic_count++)
+        fabric->nics[fabric->nic_count].nic = &nics[fabric->nic_count];
 }
 
 static int by_address(const void *left, const void *right)
@@ -65,23 +74,33 @@ static void close_model(struct model *model)
 
 struct roce_fabric *roce_fabric_new(const struct roce_point *points, size_t count)
 {
+    return roce_fabric_with_nics(points, count, NULL, 0);
+}
+
+struct roce_fabric *roce_fabric_with_nics(const struct roce_point *points, size_t count,
+                                          const struct roce_nic *nics, size_t nic_count)
+{
     static const struct {
         void (*run)(struct model *model);
         bool needs_several;
     } stages[] = {
-        {gather_visits, false}, {sort_visits, true},  {fit_clocks, true},
-        {trace_flows, false},   {merge_points, true}, {measure, false},
-        {find_causes, false},   {list_hosts, false},  {list_hops, false},
+        {gather_visits, false}, {tie_nics_by_address, false},
+        {sort_visits, true},    {fit_clocks, true},
+        {trace_flows, false},   {merge_points, true},
+        {measure, false},       {set_nics_beside_capture, false},
+        {find_causes, false},   {list_hosts, false},
+        {list_hops, false},
     };
     struct whole *whole = calloc(1, sizeof *whole);
 
     if (!whole)
         return NULL;
     struct model model = {
-        .fabric = &whole->fabric, .snapshot = points->snapshot, .site_count = count};
+        .fabric = &whole->fabric, .snapshot = count ? points->snapshot : NULL, .site_count = count};
     open_sites(&model, points);
+    open_nics(&model, nics, nic_count);
     for (size_t i = 0; i < ROCE_COUNT(stages) && !model.out_of_memory; i++) {
-        if (count > 1 || !stages[i].needs_several)
+        if (count != 1 || !stages[i].needs_several)
             stages[i].run(&model);
     }
     whole->merged = model.merged;
@@ -100,6 +119,7 @@ void roce_fabric_free(struct roce_fabric *fabric)
     free((void *)fabric->end_points);
     free(fabric->points);
     free(fabric->hosts);
+    free(fabric->nics);
     free(fabric->hops);
     free(fabric->causes);
     free(fabric);

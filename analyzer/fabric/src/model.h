@@ -214,6 +214,8 @@ int64_t common_time(const struct model *model, uint32_t point, int64_t time_ns);
 
 /* visits.c: lists the hosts and visits, and what each point's traffic says of its link. */
 void gather_visits(struct model *model);
+/* The first gives NONE for a stranger, and the second adds it. */
+uint32_t find_host(const struct model *model, const struct roce_address *address);
 uint32_t host_of(struct model *model, const struct roce_address *address);
 void count_for_hosts(struct model *model, const struct roce_connection *connection,
                      const uint32_t hosts[2]);

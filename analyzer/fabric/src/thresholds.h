@@ -113,4 +113,11 @@
 /* So slow that it matters even while other flows fill the hosts' links. */
 #define CRAWLING_PERCENT 40
 
+/* Adapters' counters */
+
+/* Hosts keep time by NTP, and date(1) may give whole seconds. */
+#define CLOCKS_AGREE_NS (2000 * MILLISECONDS)
+/* Dumps are taken a moment before a capture starts, and after it has stopped. */
+#define SAME_SPAN_PERCENT 50
+
 #endif

@@ -2,20 +2,29 @@
 #include "model.h"
 #include "store/hash.h"
 
-uint32_t host_of(struct model *model, const struct roce_address *address)
+uint32_t find_host(const struct model *model, const struct roce_address *address)
 {
     uint32_t hash = (uint32_t)hash_address(0, address);
-    uint32_t index = (uint32_t)model->hosts.count;
-    struct host host = {
-        .view = {.address = *address, .point = ROCE_NO_POINT, .speed = ROCE_UNKNOWN},
-        .leaf = index};
 
     for (struct table_cursor at = table_seek(hash); table_next(&model->host_index, &at);) {
         if (roce_address_equal(&host_at(model, at.slot)->view.address, address))
             return at.slot;
     }
+    return NONE;
+}
+
+uint32_t host_of(struct model *model, const struct roce_address *address)
+{
+    uint32_t known = find_host(model, address);
+    uint32_t index = (uint32_t)model->hosts.count;
+    struct host host = {
+        .view = {.address = *address, .point = ROCE_NO_POINT, .speed = ROCE_UNKNOWN},
+        .leaf = index};
+
+    if (known != NONE)
+        return known;
     if (roce_array_add(&model->hosts, &host, sizeof host) &&
-        table_insert(&model->host_index, hash, index))
+        table_insert(&model->host_index, (uint32_t)hash_address(0, address), index))
         return index;
     model->out_of_memory = true;
     return NONE;

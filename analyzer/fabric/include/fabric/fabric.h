@@ -7,6 +7,7 @@
 
 #include "engine/snapshot.h"
 #include "fabric/cause.h"
+#include "fabric/nic.h"
 
 #define ROCE_NO_POINT UINT32_MAX
 
@@ -57,8 +58,9 @@ struct roce_host_view {
     struct roce_load received;
     struct roce_counters counters; /* of its ends, summed */
     uint64_t xoff_sent;
-    uint64_t pause_mac;          /* that its pause frames come from, or 0 */
-    enum roce_severity severity; /* of the worst cause that names it */
+    uint64_t pause_mac;              /* that its pause frames come from, or 0 */
+    enum roce_severity severity;     /* of the worst cause that names it */
+    const struct roce_nic_view *nic; /* what its adapter counted, or NULL */
 };
 
 /* An end of a hop: a point, or a host that has none. */
@@ -87,6 +89,8 @@ struct roce_fabric {
     struct roce_point_view *points; /* in the order given */
     size_t host_count;
     struct roce_host_view *hosts; /* in the order of their addresses */
+    size_t nic_count;
+    struct roce_nic_view *nics; /* in the order given */
     size_t hop_count;
     struct roce_hop *hops;
     size_t cause_count;
@@ -98,6 +102,9 @@ struct roce_fabric {
  * nothing is demoted to a note, also in a lone point's own snapshot.
  */
 struct roce_fabric *roce_fabric_new(const struct roce_point *points, size_t count);
+/* The same with adapters' counters, which must outlive it too. It then needs no point. */
+struct roce_fabric *roce_fabric_with_nics(const struct roce_point *points, size_t count,
+                                          const struct roce_nic *nics, size_t nic_count);
 void roce_fabric_free(struct roce_fabric *fabric);
 
 /*
