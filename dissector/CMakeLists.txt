@@ -27,6 +27,8 @@ add_library(roce_dissector STATIC
   src/opcode.c
   src/pause.c
   src/redact.c
+  src/sflow/names.c
+  src/sflow/sflow.c
   src/transport.c
   src/tunnel.c
   src/unusual_udp.c

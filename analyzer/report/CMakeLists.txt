@@ -40,6 +40,7 @@ add_library(roce_report STATIC
   src/packet_dump.c
   src/packet_fields.c
   src/packet_iwarp.c
+  src/packet_sflow.c
   src/packet_summary.c
   src/page.c
   src/phrases.c

@@ -76,6 +76,9 @@ void roce_read_bth(struct roce_packet *packet, struct span span);
 transport_decoder roce_decode_unusual_roce;
 transport_decoder roce_decode_other_port;
 
+/* sflow/sflow.c. False, with the packet as it was, if this UDP payload is no sFlow. */
+bool roce_decode_sflow(struct roce_packet *packet, struct span span, uint32_t length);
+
 static inline struct span skip(struct span span, size_t size)
 {
     return (struct span){span.bytes + size, span.size - size};

@@ -47,6 +47,7 @@ const char *roce_other_name(enum roce_other other)
         [ROCE_OTHER_MRC] = "MRC",
         [ROCE_OTHER_UET] = "Ultra Ethernet",
         [ROCE_OTHER_TRIMMED] = "trimmed",
+        [ROCE_OTHER_SFLOW] = "sFlow",
     };
 
     return NAME_IN(names, other, "unknown");

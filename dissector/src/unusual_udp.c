@@ -108,7 +108,7 @@ void roce_decode_other_port(const struct roce_decode_options *options, struct ro
             stop_as(packet, ROCE_OTHER_UET, span.bytes[0] >> UET_TYPE_SHIFT);
     } else if (!options->skip_crc && is_roce(packet, span, length)) {
         stop_as(packet, ROCE_OTHER_ROCE_PORT, packet->dest_port);
-    } else {
+    } else if (!roce_decode_sflow(packet, span, length)) {
         stop_at_udp(packet);
     }
 }

@@ -69,7 +69,6 @@ static const struct known {
     {ROCE_OTHER_UDP, 5353, "mDNS", NULL},
     {ROCE_OTHER_UDP, 5355, "LLMNR", NULL},
     {ROCE_OTHER_UDP, 4500, "IPsec", ENCRYPTED("IPsec")},
-    {ROCE_OTHER_UDP, 6343, "sFlow", "The packets that sFlow has sampled are not looked into."},
     {ROCE_OTHER_UDP, 51820, "WireGuard", ENCRYPTED("WireGuard")},
 };
 

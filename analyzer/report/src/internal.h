@@ -76,6 +76,13 @@ ROCE_ALWAYS_INLINE void print_hex(struct roce_printer *printer, const char *labe
 /* The summary of a segment that roce_iwarp_apply() has made iWARP. */
 void roce_print_iwarp(struct roce_printer *printer, const struct roce_packet *packet);
 
+/* An sFlow datagram: its summary, a line for each sample, and all of it as JSON. */
+void roce_print_sflow(struct roce_printer *printer, const struct roce_packet *packet);
+void roce_print_samples(struct roce_printer *printer, const struct roce_decode_options *options,
+                        const struct roce_packet *packet);
+void roce_json_datagram(struct roce_printer *printer, const struct roce_decode_options *options,
+                        const struct roce_packet *packet);
+
 bool roce_scope_has_queue(const struct roce_scope *scope, const struct roce_nvme_queue *queue);
 void roce_json_causes(struct roce_printer *printer, const struct roce_report *report);
 void roce_json_points(struct roce_printer *printer, const struct roce_report *report);

@@ -1,5 +1,6 @@
 /* A packet with its verdict, as `rocescope dump` prints it. */
 #include "dissector/iwarp.h"
+#include "dissector/sflow.h"
 #include "internal.h"
 #include "report/json.h"
 #include "report/packet.h"
@@ -160,6 +161,8 @@ void roce_dump_text(struct roce_printer *printer, const struct roce_dump_style *
             roce_print_style(printer, ROCE_STYLE_PLAIN);
     }
     roce_print_char(printer, '\n');
+    if (roce_is_sflow(packet))
+        roce_print_samples(printer, &style->decode, packet);
     if (style->fields)
         roce_print_fields(printer, packet);
 }
@@ -246,6 +249,8 @@ void roce_dump_json(struct roce_printer *printer, const struct roce_dump_style *
         write_transport(printer, packet, verdict);
     else if (roce_is_iwarp(packet))
         write_iwarp(printer, packet);
+    else if (roce_is_sflow(packet))
+        roce_json_datagram(printer, &style->decode, packet);
 
     roce_json_raw(printer, "summary", "\"");
     roce_print_summary(printer, packet);

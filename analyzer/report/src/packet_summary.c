@@ -2,6 +2,7 @@
 #include "dissector/cm.h"
 #include "dissector/dcbx.h"
 #include "dissector/iwarp.h"
+#include "dissector/sflow.h"
 #include "internal.h"
 #include "report/packet.h"
 
@@ -190,6 +191,8 @@ static void print_other(struct roce_printer *printer, const struct roce_packet *
 {
     if (roce_has_header(packet, ROCE_HEADER_BTH))
         print_unanalysed_bth(printer, packet);
+    else if (roce_is_sflow(packet))
+        roce_print_sflow(printer, packet);
     else
         print_other_kind(printer, packet);
     print_number(printer, ", frame length ", packet->frame.wire_length);

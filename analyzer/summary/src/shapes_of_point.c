@@ -32,6 +32,7 @@ static const char *const other_names[] = {
     [ROCE_OTHER_MRC] = "mrc",
     [ROCE_OTHER_UET] = "uet",
     [ROCE_OTHER_TRIMMED] = "trimmed",
+    [ROCE_OTHER_SFLOW] = "sflow",
 };
 static const struct shape as_other = NAMES(other_names);
 

@@ -44,6 +44,7 @@ enum roce_other {
     ROCE_OTHER_MRC,       /* has a BTH, if that was captured */
     ROCE_OTHER_UET,       /* the type of its PDS header */
     ROCE_OTHER_TRIMMED,   /* a switch cut off its payload; has a BTH as MRC has, unless it is UET */
+    ROCE_OTHER_SFLOW,     /* its payload is for dissector/sflow.h */
     ROCE_OTHER_COUNT,
 };
 

@@ -27,6 +27,7 @@ struct roce_dump_style {
     int64_t origin_ns; /* text counts time from here */
     bool fields;
     bool color;
+    struct roce_decode_options decode; /* for the packets that sFlow has sampled */
 };
 
 /* Whole lines. */

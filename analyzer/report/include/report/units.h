@@ -25,6 +25,9 @@ struct roce_phrase roce_phrase(const char *format, ...) ROCE_PRINTF(1, 2);
 /* "1 packet", "1,024 packets" */
 struct roce_phrase roce_plural(uint64_t count, const char *noun);
 
+/* Why a switch dropped a packet: "no buffer space", or "reason 340". */
+struct roce_phrase roce_reason_phrase(uint32_t reason);
+
 /* "2024-05-01 12:00:00.123456 UTC". */
 struct roce_phrase roce_date_text(int64_t ns);
 

@@ -1,0 +1,60 @@
+#include "link/probe.h"
+
+#include "engine/caps.h"
+#include "engine/sequence.h"
+#include "engine/thresholds.h"
+
+void probe_end(struct probe *probe)
+{
+    free(probe->streams.items);
+    table_destroy(&probe->index);
+    *probe = (struct probe){.is_decided = true};
+}
+
+/* The stream's last packet, which for a new stream takes more PSNs. NULL if memory is short. */
+static struct probed *last_of(struct probe *probe, uint64_t stream)
+{
+    struct probed fresh = {stream, .takes_more = true};
+    uint32_t slot = (uint32_t)probe->streams.count;
+
+    if (!probe->index.entries && !table_init(&probe->index))
+        return NULL;
+    for (struct table_cursor at = table_seek((uint32_t)stream); table_next(&probe->index, &at);) {
+        if (((struct probed *)probe->streams.items)[at.slot].stream == stream)
+            return (struct probed *)probe->streams.items + at.slot;
+    }
+    if (!roce_array_add(&probe->streams, &fresh, sizeof fresh) ||
+        !table_insert(&probe->index, (uint32_t)stream, slot))
+        return NULL;
+    return (struct probed *)probe->streams.items + slot;
+}
+
+static void weigh(struct probe *probe, struct probed *last, struct probed packet)
+{
+    int32_t step = psn_distance(last->psn, packet.psn);
+
+    /* Packets that overtake one another leap ahead just as often as they fall behind. */
+    if (!last->takes_more && step < 0)
+        probe->score -= SAMPLED_IN_ORDER_WEIGHT;
+    if (!last->takes_more && step > 0 && step < SAMPLED_LONGEST_STEP) {
+        probe->score += step == 1 ? -SAMPLED_IN_ORDER_WEIGHT : 1;
+        probe->steps++;
+        probe->span += (uint64_t)step;
+    }
+    *last = packet;
+}
+
+uint32_t probe_packet(struct probe *probe, struct probed packet, bool *out_of_memory)
+{
+    struct probed *last = packet.counts ? last_of(probe, packet.stream) : NULL;
+    uint32_t rate = 0;
+
+    *out_of_memory |= packet.counts && !last;
+    if (last)
+        weigh(probe, last, packet);
+    if (probe->score >= SAMPLED_SCORE && probe->span >= SAMPLED_LEAST_RATE * probe->steps)
+        rate = (uint32_t)(probe->span / probe->steps);
+    if (rate || probe->score <= COMPLETE_SCORE || ++probe->packets == PROBED_PACKETS)
+        probe_end(probe);
+    return rate;
+}
