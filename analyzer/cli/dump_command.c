@@ -88,6 +88,7 @@ static enum exit_status print_all(struct dump *dump, struct pipeline *pipeline)
     if (!output_open(&dump->output, settings))
         return STATUS_FAILED;
     dump->style.color = dump->output.color;
+    dump->style.decode = settings->decode;
     dump->selection = &settings->selection;
     dump->flush_often = count_pipes(settings->paths, settings->path_count) > 0;
 

@@ -12,6 +12,7 @@
 #define TEXT_OF(number)   #number
 #define AT_MOST(limit)    "at most " TEXT_OF(limit) " can be given"
 #define EXPECTED_DURATION "expected a time with its unit, such as 500us, 1.5ms or 2s"
+#define MOST_SAMPLE_RATE  (1 << 24) /* as many as there are PSNs */
 
 /* Traffic that knew the seed could make every connection collide in the engine's tables. */
 static uint64_t random_seed(void)
@@ -164,6 +165,18 @@ static const char *ignore_finding(void *target, const char *value)
                               : expected_one_of(finding_id_at);
 }
 
+/* Also as switches show it: 1:1024, or 1/1024. */
+static const char *set_sample_rate(void *target, const char *value)
+{
+    bool is_ratio = value[0] == '1' && (value[1] == ':' || value[1] == '/');
+    uint64_t rate;
+
+    if (!parse_count(is_ratio ? value + 2 : value, 1, MOST_SAMPLE_RATE, &rate))
+        return "expected a number from 1 to 16777216, such as 1024 or 1:1024";
+    ((struct settings *)target)->engine.sample_rate = (uint32_t)rate;
+    return NULL;
+}
+
 static const char *set_max_connections(void *target, const char *value)
 {
     uint64_t count;
@@ -210,6 +223,9 @@ const struct option_group analysis_options = {
          .apply = set_pause_reaction, .default_text = default_pause_reaction},
         {"storm-time", 0, "TIME", "An unbroken pause this long is a storm", .apply = set_storm_time,
          .default_text = default_storm_time},
+        {"sampled", 0, "N",
+         "The capture has one packet in N; 1 says that it is complete (default: by its PSNs)",
+         .apply = set_sample_rate},
         {"ignore", 0, "ID[:CAUSE]", "Leave out this finding, such as low-entropy",
          .apply = ignore_finding, .is_list = true},
         {"max-connections", 0, "N", "Track this many, then evict the oldest",

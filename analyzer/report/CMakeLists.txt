@@ -12,6 +12,7 @@ add_library(roce_wording STATIC
   src/wording/iwarp.c
   src/wording/metrics.c
   src/wording/recovery.c
+  src/wording/samples.c
   src/wording/storage.c
   src/wording/table.c
   src/wording/units.c

@@ -12,7 +12,8 @@ NOT_IN_A_ROW = {
                     "points", "point_count", "skipped", "skipped_count"},
     "roce_snapshot": {"connections", "copies", "connection_count", "trails", "pauses",
                       "pause_count", "dcbx", "dcbx_count", "nvme", "nvme_count", "findings",
-                      "finding_count", "digests", "digest_count"},
+                      "finding_count", "digests", "digest_count", "ports", "port_count",
+                      "crossings", "crossing_count"},
     "roce_trail": {"samples", "sample_count"},
     "roce_counters": {"key", "unknown"},
     # The reader works these out.

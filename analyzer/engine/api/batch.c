@@ -137,6 +137,8 @@ static void follow_note(struct roce_engine_batch *batch, const struct link_note 
         links_on_mirror_run(links, frame, before + note->index, note->run);
     } else if (note->kind == NOTE_OTHER) {
         others_count(&batch->engine->point.others, note->other, note->other_number);
+    } else if (note->kind == NOTE_SFLOW) {
+        batch_take_sflow(batch, &batch->source.decoded[note->decoded]);
     } else if (note->kind == NOTE_LLDP) {
         links_on_lldp(links, &batch->source.decoded[note->decoded]);
     } else {
@@ -153,7 +155,8 @@ bool roce_engine_follow_links(struct roce_engine_batch *batch)
     int64_t most_new = CONNECTIONS_PER_PACKET * (int64_t)batch->count;
     struct outlet direct = point->link_shard.outlet;
 
-    if (atomic_load(&engine->connections_at_most) + most_new >= point->options.max_connections)
+    if (batch->sorted.has_sflow ||
+        atomic_load(&engine->connections_at_most) + most_new >= point->options.max_connections)
         return false;
     atomic_fetch_add(&engine->connections_at_most, most_new);
 
@@ -162,10 +165,13 @@ bool roce_engine_follow_links(struct roce_engine_batch *batch)
     batch->changes.count = 0;
     point->links.changes = &batch->changes;
     point->link_shard.outlet = (struct outlet){post, &batch->outboxes[LINK_OUTBOX]};
+    struct timeline_change sampled = batch_probe(batch);
     for (size_t i = 0; i < batch->sorted.notes.count; i++) {
         move_rest_to(point, batch, notes[i].index);
+        batch_apply_probe(batch, &sampled, point->rest.frame);
         follow_note(batch, &notes[i], before);
     }
+    batch_apply_probe(batch, &sampled, UINT64_MAX);
     point->link_shard.outlet = direct;
     point->links.changes = NULL;
     if (batch->count)
@@ -294,11 +300,13 @@ void batch_feed_in_order(struct roce_engine_batch *batch)
     const struct link_note *notes = batch->sorted.notes.items;
     uint64_t before = enter_links(batch);
     uint16_t taken[ROCE_SHARDS] = {0};
+    struct timeline_change sampled = batch_probe(batch);
 
     for (size_t i = 0, note = 0; i < batch->count; i++) {
         uint8_t shard = batch->sorted.shards[i];
 
         move_rest_to(point, batch, i);
+        batch_apply_probe(batch, &sampled, point->rest.frame);
         for (; note < batch->sorted.notes.count && notes[note].index == i; note++)
             follow_note(batch, &notes[note], before);
         if (shard != NO_SHARD)

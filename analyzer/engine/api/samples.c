@@ -6,7 +6,8 @@ static struct probed probed_of(const struct prepared *packet)
     unsigned traits = packet->role.traits;
     bool is_reply = traits & ROCE_OP_REPLY;
 
-    /* Only sound RC has a signature. Of that, the marked packets have none, and are worth a look. */
+    /* Only sound RC has a signature. Of that, the marked packets have none, and are worth a look.
+     */
     bool is_rc = packet->signature || ((packet->flags & PREPARED_MARKED) &&
                                        roce_is_everyday_rc(&roce_opcodes[packet->opcode]));
     bool is_uc = roce_opcodes[packet->opcode].transport == ROCE_TRANSPORT_UC;

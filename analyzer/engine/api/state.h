@@ -50,6 +50,14 @@ struct roce_engine_batch *batch_new(struct roce_engine *engine, size_t capacity)
 void batch_feed_in_order(struct roce_engine_batch *batch);
 void batch_clear_verdicts(struct roce_engine_batch *batch);
 
+/* samples.c. The first gives the change that makes the capture a sample, or all zeros. */
+struct timeline_change batch_probe(const struct roce_engine_batch *batch);
+/* Makes that change, once, if it holds for the frame. */
+void batch_apply_probe(struct roce_engine_batch *batch, struct timeline_change *change,
+                       uint64_t frame);
+/* Needs all shards. */
+void batch_take_sflow(struct roce_engine_batch *batch, const struct roce_packet *packet);
+
 static inline void engine_recount(struct roce_engine *engine)
 {
     atomic_store_explicit(&engine->connections_at_most, point_connections(&engine->point),

@@ -49,8 +49,8 @@ static void run_add(const struct step *step, struct psn_run *run, uint32_t rate)
     }
     run->low = ROCE_MIN(run->low, psn);
     run->high = ROCE_MAX(run->high, psn);
-    run->has_reads |= (step->traits & ROCE_OP_REQUEST) &&
-                      verb_of(step->packet->opcode) == ROCE_VERB_READ;
+    run->has_reads |=
+        (step->traits & ROCE_OP_REQUEST) && verb_of(step->packet->opcode) == ROCE_VERB_READ;
     sum_add(&run->sum, step->packet);
     if (!run->has_reads && span_of(run)) {
         all->span += span_of(run) - before.span;
@@ -143,8 +143,8 @@ struct estimate estimate_of(const struct half *half, uint32_t mirror_rate)
 {
     struct progress earlier = progress_of(half) ? (struct progress){0} : progress_so_far(half);
     const struct progress *it = progress_of(half) ? progress_of(half) : &earlier;
-    struct estimate estimate = {it->requests.sum.samples + it->replies.sum.samples +
-                                it->others.samples};
+    struct estimate estimate = {.samples = it->requests.sum.samples + it->replies.sum.samples +
+                                           it->others.samples};
 
     if (!estimate.samples)
         return estimate;

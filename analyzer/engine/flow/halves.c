@@ -137,8 +137,10 @@ static void free_half(struct flows *flows, struct half *half)
     half_release_work(&flows->shard, half);
     upper_release(&flows->shard, half);
     trail_release(flows, half);
-    if (half->cold)
+    if (half->cold) {
         free(half->cold->held);
+        free(half->cold->progress);
+    }
     free(half->cold);
     free(half->setup);
     half->pair->references--;

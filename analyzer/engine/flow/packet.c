@@ -33,7 +33,7 @@ static void note_bad_icrc(struct step *step, struct path *path)
     step->damaged = path->good_icrc;
 }
 
-static void count_headers(const struct step *step)
+void count_headers(const struct step *step)
 {
     const struct roce_packet *packet = step->packet;
     struct roce_totals *totals = &step->shard->totals;
@@ -46,7 +46,7 @@ static void count_headers(const struct step *step)
     totals->vcrc_bad += packet->vcrc_status == ROCE_CRC_BAD;
 }
 
-static void check_icrc(struct step *step, struct pair *pair, struct half *half)
+void check_icrc_of(struct step *step, struct pair *pair, struct half *half)
 {
     const struct roce_packet *packet = step->packet;
     bool good = packet->icrc_status == ROCE_CRC_OK;
@@ -65,7 +65,7 @@ static void check_icrc(struct step *step, struct pair *pair, struct half *half)
 }
 
 /* Packets that belong to no connection are in the totals all the same. */
-static void count_stray(struct step *step)
+void count_stray(struct step *step)
 {
     const struct roce_packet *packet = step->packet;
     struct roce_counters *counters = &step->shard->totals.counters;
@@ -86,6 +86,11 @@ static bool is_management(const struct step *step)
     return transport_of(step) == ROCE_TRANSPORT_UD &&
            (packet->dest_qp < MANAGEMENT_QPS ||
             (roce_has_header(packet, ROCE_HEADER_DETH) && packet->source_qp < MANAGEMENT_QPS));
+}
+
+bool is_of_connection(const struct step *step)
+{
+    return !is_management(step) && is_trackable(step);
 }
 
 static void on_first_packet(struct step *step, struct half *half)
@@ -113,7 +118,7 @@ static void on_first_packet(struct step *step, struct half *half)
         pairing_enter(step, half);
 }
 
-static void follow_headers(struct step *step, struct half *half)
+void follow_headers(struct step *step, struct half *half)
 {
     const struct roce_packet *packet = step->packet;
     bool has_data = step->traits & (ROCE_OP_REQUEST | ROCE_OP_REPLY);
@@ -204,8 +209,7 @@ static void on_management_packet(struct step *step, struct pair *pair)
 
 static bool belongs_to_no_half(const struct step *step, const struct half *half)
 {
-    return is_management(step) || !is_trackable(step) ||
-           (step->damaged && !damage_is_harmless(step, half));
+    return !is_of_connection(step) || (step->damaged && !damage_is_harmless(step, half));
 }
 
 /* A second look at the ICRC settles what the first left unchecked, and a bad one always counts. */
@@ -221,7 +225,7 @@ static void learn_icrc(struct step *step, struct pair *pair, struct half *half,
         totals->icrc_unchecked--;
     totals->icrc_ok += !bad;
     *(half ? &step_cold(step, half)->icrc_bad : &totals->counters.icrc_bad) += bad;
-    check_icrc(step, pair, half);
+    check_icrc_of(step, pair, half);
 }
 
 /* A copy may show what its original did not: it was seen later on its way, or was cut less. */
@@ -271,7 +275,7 @@ struct half *on_transport_packet(struct step *step)
     count_headers(step);
     if (pair) {
         copies_remember(flows, pair, step->prepared);
-        check_icrc(step, pair, half);
+        check_icrc_of(step, pair, half);
         if ((step->traits & ROCE_OP_RESPONSE) && !response_is_usable(step->packet))
             copies_note_unread(pair);
         if (is_management(step))

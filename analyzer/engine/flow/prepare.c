@@ -144,7 +144,7 @@ static uint8_t flags_of(const struct roce_packet *packet)
            (packet_is_marked(packet) ? PREPARED_MARKED : 0) | (reth_cut ? PREPARED_RETH_CUT : 0);
 }
 
-static struct prepared prepared_of(uint64_t seed, const struct roce_packet *packet)
+struct prepared prepared_of(uint64_t seed, const struct roce_packet *packet)
 {
     struct half_key key = key_of(packet);
     uint64_t ends = hash_ends(seed, &key.source, &key.destination, key.qpn, key.source_qpn);
@@ -225,6 +225,13 @@ static void sort_other(struct sorted_frames *sorted, const struct roce_packet *p
     sorted->decoded.count--;
 }
 
+static void sort_sflow(struct sorted_frames *sorted, size_t index)
+{
+    sorted->has_sflow = true;
+    add_note(sorted, (struct link_note){NOTE_SFLOW, (uint32_t)index,
+                                        .decoded = (uint32_t)sorted->decoded.count - 1});
+}
+
 /* `packet` is the last of the decoded ones, and stays there only if a later stage needs it. */
 static void sort_decoded(struct sorted_frames *sorted, const struct roce_frame *frame,
                          const struct roce_packet *packet, size_t index)
@@ -245,6 +252,8 @@ static void sort_decoded(struct sorted_frames *sorted, const struct roce_frame *
         see_mirror(sorted, frame, index, packet->mirror_session, packet->mirror_sequence);
     if (packet->kind == ROCE_KIND_TRANSPORT || packet->kind == ROCE_KIND_TCP)
         sort_into_shard(sorted, packet, index);
+    else if (roce_is_sflow(packet))
+        sort_sflow(sorted, index);
     else if (packet->kind == ROCE_KIND_OTHER)
         sort_other(sorted, packet, index);
     else
@@ -408,6 +417,7 @@ static void begin(struct sorted_frames *sorted, const struct roce_frame *frames,
     for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)
         sorted->packets[shard].count = 0;
     sorted->decoded.count = sorted->notes.count = sorted->open_run = 0;
+    sorted->has_sflow = false;
     for (size_t i = 0; i < count; i++) {
         first_ns = ROCE_MIN(first_ns, frames[i].time_ns);
         last_ns = ROCE_MAX(last_ns, frames[i].time_ns);
@@ -436,6 +446,7 @@ void prepare_frames(struct sorted_frames *sorted, const struct roce_decode_optio
 
     begin(sorted, frames, count);
     sorted->skip_crc = options->skip_crc;
+    sorted->decode = *options;
     /* Which frames came here before depends on the threads. */
     forget_stations(sorted);
     for (size_t i = 0; i < count;) {

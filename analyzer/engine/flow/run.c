@@ -63,8 +63,9 @@ __attribute__((noinline)) static void take_slow(struct step *step,
             packet.icrc_status = ROCE_CRC_OK;
         step->packet = &packet;
     }
-    struct half *half =
-        step->packet->kind == ROCE_KIND_TCP ? on_tcp_segment(step) : on_transport_packet(step);
+    struct half *half = step->packet->kind == ROCE_KIND_TCP  ? on_tcp_segment(step)
+                        : step->shard->timeline->sample_rate ? on_mirrored_sample(step)
+                                                             : on_transport_packet(step);
     if (step->verdict)
         fill_verdict(step, half);
     step->packet = NULL;

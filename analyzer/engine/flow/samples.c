@@ -121,7 +121,7 @@ struct half *on_mirrored_sample(struct step *step)
         count_stray(step);
         return NULL;
     }
-    check_icrc(step, half->pair, half);
+    check_icrc_of(step, half->pair, half);
     track_sample(step, half, 0, step->shard->timeline->sample_rate);
     return half;
 }
@@ -167,9 +167,13 @@ static void raise_drop(const struct step *step, struct half *half, const struct 
     occurrence_set_hosts(&occurrence, &packet->source, &packet->destination);
     occurrence_add_frame(&occurrence, step->frame);
     occurrence.cost.packets = 1;
-    occurrence.facts.drop = (struct roce_drop_facts){
-        *agent, sample->input, sample->output, reason, packet->psn, packet->length,
-        packet->traffic_class >> 2};
+    occurrence.facts.drop = (struct roce_drop_facts){*agent,
+                                                     sample->input,
+                                                     sample->output,
+                                                     reason,
+                                                     packet->psn,
+                                                     packet->length,
+                                                     packet->traffic_class >> 2};
     step_raise(step, half, &occurrence);
 }
 
@@ -184,9 +188,6 @@ static struct half *on_flow_sample(struct step *step, const struct roce_address 
     struct half *half = captured ? captured : half_for(step, &key);
     if (captured || !half || !sample->rate)
         return half;
-    struct path *path = half_path(half);
-    if (path->scope == SCOPE_OF_SFLOW)
-        path->hop_limit = ROCE_MAX(path->hop_limit, step->packet->hop_limit);
     count_headers(step);
     track_sample(step, half, hash_address(0, agent) + side_sampled_at(sample), sample->rate);
     if (progress_of(half))

@@ -56,6 +56,16 @@ void track_packet(struct step *step, struct half *half);
 struct half *on_transport_packet(struct step *step);
 struct half *on_tcp_segment(struct step *step);
 
+/* packet.c: the parts of the slow path that samples take too. `half` may be NULL for the ICRC. */
+bool is_of_connection(const struct step *step);
+void count_headers(const struct step *step);
+void count_stray(struct step *step);
+void check_icrc_of(struct step *step, struct pair *pair, struct half *half);
+void follow_headers(struct step *step, struct half *half);
+
+/* samples.c: in the place of on_transport_packet(), where the capture is a sample. */
+struct half *on_mirrored_sample(struct step *step);
+
 /* cm.c. False if the packet holds no CM message that can be read. */
 bool cm_on_packet(struct step *step);
 

@@ -78,8 +78,8 @@ static bool follow_sequence(struct agents *agents, struct sender *sender,
 {
     uint32_t ahead = datagram->sequence - sender->sequence;
     uint32_t behind = -ahead;
-    bool is_same_run = sender->has_sent && datagram->uptime_ms - sender->uptime_ms +
-                                                   SFLOW_LATE_MS <= INT32_MAX;
+    bool is_same_run =
+        sender->has_sent && datagram->uptime_ms - sender->uptime_ms + SFLOW_LATE_MS <= INT32_MAX;
 
     /* One with a number that has been seen, and a later time, is from an agent that began again. */
     if (is_same_run && behind < 64 && sender->uptime_ms - datagram->uptime_ms <= SFLOW_LATE_MS) {
@@ -104,10 +104,10 @@ static bool follow_sequence(struct agents *agents, struct sender *sender,
 
 bool agents_on_datagram(struct agents *agents, const struct roce_sflow *datagram)
 {
-    struct sender *sender =
-        datagram->has_header ? entry_of(agents, &agents->senders, &agents->sender_index,
-                                        (struct agent_key){datagram->agent, datagram->sub_agent})
-                             : NULL;
+    struct sender *sender = datagram->has_header
+                                ? entry_of(agents, &agents->senders, &agents->sender_index,
+                                           (struct agent_key){datagram->agent, datagram->sub_agent})
+                                : NULL;
     bool is_new = !sender || follow_sequence(agents, sender, datagram);
 
     agents->counts.agents = agents->senders.used;
@@ -219,7 +219,8 @@ static void on_flow(struct agents *agents, const struct roce_sflow *datagram,
 
     agents->counts.rdma_samples++;
     sighting_add(&agents->rdma_samples, 1, sample->frame.number, sample->frame.time_ns);
-    agents->least_rate = ROCE_MIN(agents->most_rate ? agents->least_rate : UINT32_MAX, sample->rate);
+    agents->least_rate =
+        ROCE_MIN(agents->most_rate ? agents->least_rate : UINT32_MAX, sample->rate);
     agents->most_rate = ROCE_MAX(agents->most_rate, sample->rate);
     for (unsigned side = 0; side < ROCE_PORT_SIDES; side++) {
         if (ports[side])

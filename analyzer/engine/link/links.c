@@ -21,11 +21,16 @@ bool links_init(struct links *links, const struct roce_engine_options *options,
             given ? (uint8_t)options->dscp_priority[dscp] % ROCE_PRIORITIES
                   : (uint8_t)(dscp / DSCPS_PER_PRIORITY);
     }
-    return table_init(&links->timer_index) && table_init(&links->station_index);
+    links->probe.is_decided = options->sample_rate != 0;
+    links->timeline.sample_rate = options->sample_rate > 1 ? options->sample_rate : 0;
+    return agents_init(&links->agents, options->hash_seed) && table_init(&links->timer_index) &&
+           table_init(&links->station_index);
 }
 
 void links_destroy(struct links *links)
 {
+    probe_end(&links->probe);
+    agents_destroy(&links->agents);
     slab_destroy(&links->timers);
     slab_destroy(&links->stations);
     table_destroy(&links->timer_index);

@@ -20,6 +20,9 @@ void timeline_apply(struct timeline *timeline, const struct timeline_change *cha
         timeline->priority_of_dscp[change->place] = change->priority;
         timeline->trusted_dscps |= set_bit(change->place);
         timeline->priority_epoch++;
+    } else if (change->kind == CHANGE_SAMPLED) {
+        timeline->sample_rate = change->sample_rate;
+        timeline->priority_epoch++; /* so that no half takes the fast path */
     } else {
         timeline->capture_drops = true;
     }

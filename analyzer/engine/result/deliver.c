@@ -22,7 +22,7 @@ static void deliver_occurrence(struct point *point, const struct roce_event *eve
     digests_add(&point->digests, &digest);
     numbered.occurrence = &digest.worst;
     if (!raised->sums_up && point->subscriber_count &&
-        !roce_findings_have(withheld_findings(point), digest.worst.kind))
+        !is_withheld(point, digest.worst.kind, event->frame))
         point_tell_subscribers(point, &numbered);
 }
 

@@ -53,7 +53,7 @@ static void evict(struct point *point, struct half *half)
         rules_review_half(&step, half->peer, NULL);
     if (half->numbered && step_wants(&step, ROCE_EVENT_EVICTED))
         publish_last_sight(point, &step, half);
-    add_connection_to_totals(half, &flows->shard.totals);
+    add_connection_to_totals(point, half, &flows->shard.totals);
     flows->shard.totals.evicted += half->numbered;
     digests_retire(&point->digests, half_flow(half), review.findings);
     digests_retire(&point->digests, half_flow(half->peer), review.findings);

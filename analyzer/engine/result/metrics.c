@@ -25,6 +25,8 @@ void roce_counters_add(struct roce_counters *sum, const struct roce_counters *co
     ROCE_METRICS(ADD_METRIC)
 #undef ADD_METRIC
     sum->unknown |= counters->unknown;
+    sum->samples += counters->samples;
+    sum->estimated |= counters->estimated;
     for (unsigned verb = 0; verb < ROCE_VERB_COUNT; verb++) {
         sum->completed[verb].messages += counters->completed[verb].messages;
         sum->completed[verb].bytes += counters->completed[verb].bytes;

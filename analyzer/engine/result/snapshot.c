@@ -1,4 +1,5 @@
 /* Merging the shards into one result, and reviewing it. Nothing in the engine changes. */
+#include "estimates.h"
 #include "listing.h"
 #include "rules/rules.h"
 #include "upper/upper.h"
@@ -84,7 +85,7 @@ static void add_up(struct taking *taking)
 static void review_connection(struct taking *taking, struct half *leader)
 {
     taking->review = review_of(leader, taking->review.outlet);
-    add_connection_to_totals(leader, &taking->snapshot->totals);
+    add_connection_to_totals(taking->point, leader, &taking->snapshot->totals);
     rules_review_half(&taking->step, leader, &taking->state);
     if (leader->peer)
         rules_review_half(&taking->step, leader->peer, &taking->state);
@@ -193,7 +194,7 @@ static struct roce_pause_row row_of(const struct taking *taking, const struct pa
     if (timer->stretch_open)
         row.longest_ns =
             ROCE_MAX(row.longest_ns, elapsed(timer->stretch.start_ns, timer->until_ns));
-    if (timer->speed_missing || (withheld_by_clock(taking->point) & ROCE_WITHHELD_SHARES))
+    if (timer->speed_missing || (withheld_figures(taking->point) & ROCE_WITHHELD_SHARES))
         row.paused_ns = row.longest_ns = ROCE_UNKNOWN;
     row.observed_ns = end_ns - capture->first_ns;
     row.direction_known = links_have_station(&taking->point->links, row.source) ||
@@ -227,7 +228,7 @@ static bool review_links(struct taking *taking)
 
         *row = row_of(taking, timer);
         row->ignored_packets = defiance.packets.count;
-        if (withheld_by_clock(taking->point) & ROCE_WITHHELD_LATENCY)
+        if (withheld_figures(taking->point) & ROCE_WITHHELD_LATENCY)
             row->ignored_packets = row->direction_known = 0;
         rules_review_timer(&taking->step, timer, row, &defiance);
     }
@@ -278,7 +279,7 @@ static bool take(struct taking *taking)
         return false;
     for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)
         review_pairs(taking, point->shards[shard]);
-    if (!review_links(taking))
+    if (!review_links(taking) || !conclude_samples(point, taking->snapshot))
         return false;
     rules_review_capture(&taking->step, &taking->state);
     return conclude_findings(taking);
@@ -333,6 +334,8 @@ void roce_snapshot_free(struct roce_snapshot *snapshot)
     free(snapshot->findings);
     free(snapshot->pauses);
     free(snapshot->dcbx);
+    free(snapshot->ports);
+    free(snapshot->crossings);
     free(snapshot->nvme);
     free(snapshot);
 }

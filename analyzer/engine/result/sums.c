@@ -7,6 +7,19 @@ static void add_each(uint64_t *sum, const uint64_t *more, size_t count)
         sum[i] += more[i];
 }
 
+static void add_sflow(struct roce_sflow_counts *sum, const struct roce_sflow_counts *more)
+{
+    sum->agents += more->agents;
+    sum->datagrams += more->datagrams;
+    sum->lost_datagrams += more->lost_datagrams;
+    sum->repeated_datagrams += more->repeated_datagrams;
+    add_each(sum->damaged, more->damaged, ROCE_COUNT(sum->damaged));
+    sum->flow_samples += more->flow_samples;
+    sum->rdma_samples += more->rdma_samples;
+    sum->counter_samples += more->counter_samples;
+    sum->drop_reports += more->drop_reports;
+}
+
 void roce_capture_counts_add(struct roce_capture_counts *sum,
                              const struct roce_capture_counts *more)
 {
@@ -29,6 +42,9 @@ void roce_capture_counts_add(struct roce_capture_counts *sum,
     add_each(sum->carriers, more->carriers, ROCE_COUNT(sum->carriers));
     add_each(sum->others, more->others, ROCE_COUNT(sum->others));
     add_each(sum->over_limit, more->over_limit, ROCE_COUNT(sum->over_limit));
+    sum->sample_rate = ROCE_MAX(sum->sample_rate, more->sample_rate);
+    if (more->sflow.datagrams)
+        add_sflow(&sum->sflow, &more->sflow);
 }
 
 void roce_totals_add(struct roce_totals *sum, const struct roce_totals *more)

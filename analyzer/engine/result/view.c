@@ -1,4 +1,5 @@
 /* From halves to the connections and totals that the outside sees. */
+#include "estimates.h"
 #include "withhold.h"
 
 #define VLAN_BITS 12
@@ -36,9 +37,13 @@ static void add_cold(const struct half *sent, struct roce_counters *counters)
 }
 
 /* Adds those of the end that sends `sent` and receives `received`. Either may be NULL. */
-static void add_counters(const struct half *sent, const struct half *received,
-                         struct roce_counters *counters)
+static void add_counters(const struct point *point, const struct half *sent,
+                         const struct half *received, struct roce_counters *counters)
 {
+    if (half_is_sampled(sent ? sent : received, &point->links.timeline)) {
+        add_estimates(point, sent, received, counters);
+        return;
+    }
     if (received && received->cold) {
         counters->nak_sequence += received->cold->nak_sequence_sent;
         counters->nak_rnr += received->cold->nak_rnr_sent;
@@ -60,12 +65,13 @@ static void add_counters(const struct half *sent, const struct half *received,
         sent->ops->count(sent, counters);
 }
 
-void add_connection_to_totals(const struct half *leader, struct roce_totals *totals)
+void add_connection_to_totals(const struct point *point, const struct half *leader,
+                              struct roce_totals *totals)
 {
     bool counts = leader->numbered && !roce_is_datagram(leader->transport);
 
-    add_counters(leader, leader->peer, &totals->counters);
-    add_counters(leader->peer, leader, &totals->counters);
+    add_counters(point, leader, leader->peer, &totals->counters);
+    add_counters(point, leader->peer, leader, &totals->counters);
     totals->connections += counts;
     totals->unpaired += counts && !leader->peer;
 }
@@ -102,10 +108,14 @@ static void view_end(const struct point *point, const struct half *sent,
     end->address = sent ? *half_source(sent) : *half_destination(received);
     end->qpn = received ? (int32_t)received->qpn : ROCE_UNKNOWN;
     end->counters = (struct roce_counters){0};
-    add_counters(sent, received, &end->counters);
+    add_counters(point, sent, received, &end->counters);
     end->goodput = unconfirmed ? ROCE_UNKNOWN
                                : roce_rate(roce_counters_work(&end->counters).bytes,
                                            connection->last_ns - connection->first_ns);
+    if (end->counters.estimated)
+        end->goodput = sent && end->counters.samples > 1
+                           ? roce_rate(end->counters.payload_bytes, sent->last_ns - sent->first_ns)
+                           : ROCE_UNKNOWN;
     view_sender(sent, end);
     if (sent && sent->work && sent->ops->describe)
         sent->ops->describe(sent, connection, end);

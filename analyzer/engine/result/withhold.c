@@ -1,23 +1,19 @@
-/* Taking out of a result what a bad clock or a short snap length leaves unknown. */
+/* Taking out of a result what a bad clock, a short snap length or sampling leaves unknown. */
 #include "withhold.h"
 
 #define ALL_TIMES                                                                                  \
     (ROCE_WITHHELD_LATENCY | ROCE_WITHHELD_RATES | ROCE_WITHHELD_SHARES | ROCE_WITHHELD_TIMEOUTS)
 #define BY_CUT_SYNDROME (ROCE_WITHHELD_NAKS | ROCE_WITHHELD_TIMEOUTS)
-
-/* The findings that rest on the order of the packets, by id or by id and cause. */
-static const char *const needs_order[] = {
-    "retry-exceeded",  "rnr-stall",          "packet-loss",   "reordering",
-    "sequence-gap",    "capture-gap",        "one-direction", "protocol-violation",
-    "nvme-unanswered", "tcp-retransmission", "pfc-storm",     "cm-retry",
-};
+#define BY_SAMPLING                                                                                \
+    (ROCE_WITHHELD_LATENCY | ROCE_WITHHELD_SHARES | ROCE_WITHHELD_TIMEOUTS |                       \
+     ROCE_WITHHELD_SEQUENCE | ROCE_WITHHELD_WORK)
 
 static bool is_too_short(const struct point *point, int64_t ns)
 {
     return ns / TRUSTED_TICKS < point->links.clock.tick_ns;
 }
 
-unsigned withheld_by_clock(const struct point *point)
+static unsigned withheld_by_clock(const struct point *point)
 {
     const struct roce_clock_faults *clock = &point->links.clock;
     unsigned withheld = clock->of[ROCE_CLOCK_OFFSET].count ? ROCE_WITHHELD_LATENCY : 0;
@@ -37,6 +33,11 @@ unsigned withheld_by_clock(const struct point *point)
                 : 0);
 }
 
+unsigned withheld_figures(const struct point *point)
+{
+    return withheld_by_clock(point) | (point_is_sampled(point) ? BY_SAMPLING : 0);
+}
+
 static void withhold_counters(unsigned withheld, struct roce_counters *counters)
 {
     if (withheld & ROCE_WITHHELD_TIMEOUTS)
@@ -45,6 +46,8 @@ static void withhold_counters(unsigned withheld, struct roce_counters *counters)
         counters->unknown |=
             ROCE_METRIC_BIT(retransmitted_packets) | ROCE_METRIC_BIT(retransmitted_bytes) |
             ROCE_METRIC_BIT(out_of_order_packets) | ROCE_METRIC_BIT(unseen_packets);
+    if (withheld & ROCE_WITHHELD_WORK)
+        counters->unknown |= ROCE_METRIC_BIT(icrc_bad);
     if (withheld & ROCE_WITHHELD_NAKS)
         counters->unknown |=
             ROCE_METRIC_BIT(nak_sequence) | ROCE_METRIC_BIT(nak_rnr) | ROCE_METRIC_BIT(nak_fatal);
@@ -56,7 +59,7 @@ static void withhold_counters(unsigned withheld, struct roce_counters *counters)
 void withhold_of_end(const struct point *point, const struct half *sent, int64_t duration_ns,
                      struct roce_end *end)
 {
-    unsigned withheld = withheld_by_clock(point);
+    unsigned withheld = withheld_by_clock(point) | (end->counters.estimated ? BY_SAMPLING : 0);
 
     /* Waits for an RNR timer would pass for recovery from loss. */
     if (sent && half_return_path(sent)->may_hide_naks)
@@ -76,14 +79,18 @@ void withhold_of_end(const struct point *point, const struct half *sent, int64_t
         end->goodput = ROCE_UNKNOWN;
 }
 
-roce_finding_set withheld_findings(const struct point *point)
+static roce_finding_set findings_withheld(const struct point *point, bool is_sampled)
 {
     unsigned withheld = withheld_by_clock(point);
     roce_finding_set kinds = {0};
 
-    for (size_t i = 0; (withheld & ROCE_WITHHELD_SEQUENCE) && i < ROCE_COUNT(needs_order); i++)
-        roce_findings_merge(&kinds, roce_finding_lookup(needs_order[i]));
-    roce_findings_remove(&kinds, ROCE_FINDING_CAPTURE_DROPS);
+    for (unsigned kind = 0; (withheld || is_sampled) && kind < ROCE_FINDING_KIND_COUNT; kind++) {
+        enum roce_visibility needs = roce_finding_types[kind].needs;
+
+        if (is_sampled ? needs != ROCE_NEEDS_SAMPLES
+                       : needs == ROCE_NEEDS_ORDER && (withheld & ROCE_WITHHELD_SEQUENCE))
+            roce_findings_add(&kinds, kind);
+    }
     if (withheld & ROCE_WITHHELD_TIMEOUTS)
         roce_findings_add(&kinds, ROCE_FINDING_TIMEOUT);
     if (withheld & ROCE_WITHHELD_LATENCY)
@@ -91,6 +98,20 @@ roce_finding_set withheld_findings(const struct point *point)
     if (point->capture.cut.bth)
         roce_findings_add(&kinds, ROCE_FINDING_ONE_DIRECTION);
     return kinds;
+}
+
+roce_finding_set withheld_findings(const struct point *point)
+{
+    return findings_withheld(point, point->links.timeline.sample_rate);
+}
+
+/* The link stage may be batches ahead, so the frame decides. */
+bool is_withheld(const struct point *point, enum roce_finding_kind kind, uint64_t frame)
+{
+    uint64_t sampled_from = atomic_load(&point->sampled_from);
+    bool is_sampled = point->options.sample_rate > 1 || (sampled_from && frame >= sampled_from);
+
+    return roce_findings_have(findings_withheld(point, is_sampled), kind);
 }
 
 static void withhold_time(const struct point *point, unsigned withheld, int64_t *ns)
@@ -133,7 +154,8 @@ void withhold_of_snapshot(const struct point *point, struct roce_snapshot *snaps
 {
     unsigned withheld = withheld_by_clock(point);
 
-    snapshot->withheld = withheld | (snapshot->capture.cut.syndrome ? BY_CUT_SYNDROME : 0);
+    snapshot->withheld =
+        withheld_figures(point) | (snapshot->capture.cut.syndrome ? BY_CUT_SYNDROME : 0);
     withhold_counters(snapshot->withheld, &snapshot->totals.counters);
     for (size_t i = 0; withheld && i < snapshot->nvme_count; i++)
         withhold_of_queue(point, withheld, &snapshot->nvme[i]);

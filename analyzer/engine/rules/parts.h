@@ -54,6 +54,10 @@ void check_visibility(const struct step *step, struct half *half,
                       const struct capture_state *state);
 void check_capture(const struct step *step, const struct capture_state *state);
 
+/* samples.c */
+void check_sampled_naks(const struct step *step, struct half *half);
+void check_sampling(const struct step *step, const struct capture_state *state);
+
 /* integrity.c */
 void check_icrc(const struct step *step, const struct pair *pair, unsigned direction);
 void mark_icrc(const struct step *step, struct half *half);

@@ -1,5 +1,6 @@
 /* Which rules sum up a half, a pair of hosts and the whole capture. */
 #include "core/paused.h"
+#include "core/progress.h"
 #include "core/transport.h"
 #include "parts.h"
 
@@ -39,6 +40,12 @@ static void check_late_packets(const struct step *step, struct half *half)
 
 void rules_review_half(struct step *step, struct half *half, struct capture_state *state)
 {
+    if (half_is_sampled(half, step->shard->timeline)) {
+        check_sampled_naks(step, half);
+        if (state && half_has_class(half))
+            check_class(step, half, state);
+        return;
+    }
     if (half->work && half->ops->on_snapshot)
         half->ops->on_snapshot(step, half);
     if (half->cold) {
@@ -71,4 +78,5 @@ void rules_review_capture(const struct step *step, const struct capture_state *s
     check_partners(step, state);
     check_lossy_class(step, state);
     check_capture(step, state);
+    check_sampling(step, state);
 }

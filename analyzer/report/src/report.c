@@ -54,8 +54,9 @@ struct roce_text roce_finding_name(enum roce_finding_kind kind)
 const struct withheld_words *roce_withheld_words(unsigned bit)
 {
     static const struct withheld_words words[ROCE_WITHHELD_COUNT] = {
-        {"latency", "latency"},   {"rates", "rates"},      {"shares", "shares of time"},
-        {"timeouts", "timeouts"}, {"sequence", "resends"}, {"naks", "NAKs"},
+        {"latency", "latency"},     {"rates", "rates"},      {"shares", "shares of time"},
+        {"timeouts", "timeouts"},   {"sequence", "resends"}, {"naks", "NAKs"},
+        {"work", "completed work"},
     };
     return &words[bit];
 }

@@ -185,6 +185,8 @@ static void take_all(struct pile *pile, struct roce_summary_point *point)
     inputs->interfaces = take(pile, RECORD_INTERFACE, &inputs->interface_count);
     snapshot->pauses = take(pile, RECORD_PAUSE, &snapshot->pause_count);
     snapshot->dcbx = take(pile, RECORD_DCBX, &snapshot->dcbx_count);
+    snapshot->ports = take(pile, RECORD_PORT, &snapshot->port_count);
+    snapshot->crossings = take(pile, RECORD_CROSSING, &snapshot->crossing_count);
     snapshot->copies = take(pile, RECORD_CONNECTION, &snapshot->connection_count);
     snapshot->trails = take(pile, RECORD_TRAIL, NULL);
     snapshot->nvme = take(pile, RECORD_NVME, &snapshot->nvme_count);

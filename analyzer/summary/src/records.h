@@ -13,6 +13,8 @@ enum record_kind {
     RECORD_INTERFACE,
     RECORD_PAUSE,
     RECORD_DCBX,
+    RECORD_PORT,
+    RECORD_CROSSING,
     RECORD_CONNECTION,
     RECORD_TRAIL, /* two follow each connection, one for each end */
     RECORD_NVME,

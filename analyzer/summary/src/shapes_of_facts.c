@@ -293,6 +293,21 @@ static const struct shape as_nvme = RECORD(
 static const struct shape as_framing = RECORD(
     {.key = "fault", .shape = &as_mpa_fault, .size = sizeof(enum roce_mpa_fault)});
 
+static const struct shape as_sampled = RECORD(
+    FIELD(roce_sampled_facts, least_rate, as_number),
+    FIELD(roce_sampled_facts, most_rate, as_number),
+    FIELD(roce_sampled_facts, agents, as_number),
+    FIELD(roce_sampled_facts, is_stated, as_flag));
+
+static const struct shape as_drop = RECORD(
+    FIELD(roce_drop_facts, agent, as_address),
+    FIELD(roce_drop_facts, input, as_number),
+    FIELD(roce_drop_facts, output, as_number),
+    FIELD(roce_drop_facts, reason, as_number),
+    FIELD(roce_drop_facts, psn, as_psn),
+    FIELD(roce_drop_facts, length, as_number),
+    FIELD(roce_drop_facts, dscp, as_number));
+
 static const struct shape as_nothing = {.form = FORM_RECORD};
 
 static const struct shape *const facts_shapes[ROCE_FINDING_KIND_COUNT] = {
@@ -355,6 +370,12 @@ static const struct shape *const facts_shapes[ROCE_FINDING_KIND_COUNT] = {
     [ROCE_FINDING_DUPLICATES] = &as_share,
     [ROCE_FINDING_STREAM_GAP] = &as_stream_gap,
     [ROCE_FINDING_ONE_DIRECTION] = &as_one_direction,
+    [ROCE_FINDING_SAMPLED] = &as_sampled,
+    [ROCE_FINDING_SAMPLED_NAK] = &as_nothing,
+    [ROCE_FINDING_SAMPLED_RNR] = &as_nothing,
+    [ROCE_FINDING_DROP_FOR_BUFFER] = &as_drop,
+    [ROCE_FINDING_DROP_FOR_SIZE] = &as_drop,
+    [ROCE_FINDING_SWITCH_DROP] = &as_drop,
     [ROCE_FINDING_LOW_ENTROPY] = &as_entropy,
     [ROCE_FINDING_QOS_PEERS] = &as_class,
 };

@@ -10,6 +10,7 @@ static const char *const limit_names[] = {
     [ROCE_LIMIT_CM] = "cm",
     [ROCE_LIMIT_REQUESTS] = "requests",
     [ROCE_LIMIT_RESPONSES] = "responses",
+    [ROCE_LIMIT_SFLOW] = "sflow",
 };
 static const struct shape as_limit = NAMES(limit_names);
 
@@ -61,7 +62,7 @@ static const struct shape as_wrappers = NAME_SET(wrappers_names);
 
 /* In the order of the bits of enum roce_withheld. */
 static const char *const withheld_names[ROCE_WITHHELD_COUNT] = {
-    "latency", "rates", "shares", "timeouts", "sequence", "naks",
+    "latency", "rates", "shares", "timeouts", "sequence", "naks", "work",
 };
 static const struct shape as_withheld = NAME_SET(withheld_names);
 
@@ -95,6 +96,27 @@ const struct shape as_interface = RECORD(
     FIELD(roce_input_interface, snap_length, as_number),
     FIELD(roce_input_interface, link_type, as_number));
 
+static const char *const damage_names[] = {
+    [ROCE_SFLOW_SOUND] = "none",
+    [ROCE_SFLOW_CUT] = "cut",
+    [ROCE_SFLOW_BAD_VERSION] = "version",
+    [ROCE_SFLOW_BAD_HEADER] = "header",
+    [ROCE_SFLOW_BAD_LENGTH] = "length",
+    [ROCE_SFLOW_BAD_SAMPLE] = "sample",
+};
+static const struct shape as_damage = NAMES(damage_names);
+
+static const struct shape as_sflow = RECORD(
+    FIELD(roce_sflow_counts, agents, as_number),
+    FIELD(roce_sflow_counts, datagrams, as_number),
+    FIELD(roce_sflow_counts, lost_datagrams, as_number),
+    FIELD(roce_sflow_counts, repeated_datagrams, as_number),
+    KEYED(roce_sflow_counts, damaged, as_number, as_damage),
+    FIELD(roce_sflow_counts, flow_samples, as_number),
+    FIELD(roce_sflow_counts, rdma_samples, as_number),
+    FIELD(roce_sflow_counts, counter_samples, as_number),
+    FIELD(roce_sflow_counts, drop_reports, as_number));
+
 static const struct shape as_capture = RECORD(
     FIELD(roce_capture_counts, packets, as_number),
     FIELD(roce_capture_counts, bytes, as_number),
@@ -110,7 +132,9 @@ static const struct shape as_capture = RECORD(
     FIELD(roce_capture_counts, wrappers, as_wrappers),
     KEYED(roce_capture_counts, carriers, as_number, as_carrier),
     KEYED(roce_capture_counts, others, as_number, as_other),
-    KEYED(roce_capture_counts, over_limit, as_number, as_limit));
+    KEYED(roce_capture_counts, over_limit, as_number, as_limit),
+    FIELD(roce_capture_counts, sample_rate, as_number),
+    FIELD(roce_capture_counts, sflow, as_sflow));
 
 static const struct shape as_totals = RECORD(
     FIELD(roce_totals, counters, as_counters),
@@ -180,4 +204,37 @@ const struct shape as_dcbx_row = RECORD(
     FIELD(roce_dcbx_row, frame, as_number),
     FIELD(roce_dcbx_row, time_ns, as_time),
     FIELD(roce_dcbx_row, dcbx, as_dcbx));
+
+static const struct shape as_port_traffic = RECORD(
+    FIELD(roce_port_traffic, samples, as_number),
+    FIELD(roce_port_traffic, marked_samples, as_number),
+    FIELD(roce_port_traffic, packets, as_number),
+    FIELD(roce_port_traffic, wire_bytes, as_number));
+
+static const struct shape as_gauge = RECORD(
+    FIELD(roce_gauge, samples, as_number),
+    FIELD(roce_gauge, sum, as_number),
+    FIELD(roce_gauge, most, as_number));
+
+const struct shape as_port_row = RECORD(
+    FIELD(roce_port_row, agent, as_address),
+    FIELD(roce_port_row, index, as_number),
+    ARRAY(roce_port_row, name, as_number),
+    FIELD(roce_port_row, sample_rate, as_number),
+    FIELD(roce_port_row, speed, as_known),
+    ARRAY(roce_port_row, traffic, as_port_traffic),
+    FIELD(roce_port_row, drop_reports, as_number),
+    FIELD(roce_port_row, queue_bytes, as_gauge),
+    FIELD(roce_port_row, transit_ns, as_gauge),
+    FIELD(roce_port_row, counted_ns, as_time),
+    ARRAY(roce_port_row, counters, as_known_time));
+
+const struct shape as_crossing = RECORD(
+    FIELD(roce_crossing, source, as_address),
+    FIELD(roce_crossing, destination, as_address),
+    FIELD(roce_crossing, qpn, as_psn),
+    FIELD(roce_crossing, agent, as_address),
+    ARRAY(roce_crossing, ports, as_number),
+    FIELD(roce_crossing, hop_limit, as_number),
+    FIELD(roce_crossing, traffic, as_port_traffic));
 /* clang-format on */

@@ -91,7 +91,9 @@ static const struct shape as_work = RECORD(
     FIELD(roce_work, bytes, as_number));
 
 const struct shape as_counters = FIELDS(FORM_METRICS,
-    KEYED(roce_counters, completed, as_work, as_verb));
+    KEYED(roce_counters, completed, as_work, as_verb),
+    FIELD(roce_counters, samples, as_number),
+    FIELD(roce_counters, estimated, as_flag));
 
 static const struct shape as_latency = RECORD(
     FIELD(roce_latency, samples, as_number),

@@ -71,6 +71,8 @@ static void write_point(struct writer *writer, const struct roce_summary_point *
     write_records(writer, RECORD_FINDING, snapshot->findings, snapshot->finding_count);
     write_records(writer, RECORD_PAUSE, snapshot->pauses, snapshot->pause_count);
     write_records(writer, RECORD_DCBX, snapshot->dcbx, snapshot->dcbx_count);
+    write_records(writer, RECORD_PORT, snapshot->ports, snapshot->port_count);
+    write_records(writer, RECORD_CROSSING, snapshot->crossings, snapshot->crossing_count);
     write_connections(writer, snapshot);
     write_records(writer, RECORD_NVME, snapshot->nvme, snapshot->nvme_count);
     write_records(writer, RECORD_DIGEST, snapshot->digests, snapshot->digest_count);

@@ -110,9 +110,9 @@ enum roce_drop_class {
 };
 
 enum roce_drop_class roce_drop_class_of(uint32_t reason);
-const char *roce_drop_reason_text(uint32_t reason);                 /* NULL if it has no name here */
-const char *roce_sflow_fault_text(enum roce_sflow_fault fault);     /* "cut short by the capture" */
-const char *roce_sflow_fault_key(enum roce_sflow_fault fault);      /* "cut" */
+const char *roce_drop_reason_text(uint32_t reason);                /* NULL if it has no name here */
+const char *roce_sflow_fault_text(enum roce_sflow_fault fault);    /* "cut short by the capture" */
+const char *roce_sflow_fault_key(enum roce_sflow_fault fault);     /* "cut" */
 const char *roce_port_counter_key(enum roce_port_counter counter); /* "in_octets" */
 
 #endif

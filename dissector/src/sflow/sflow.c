@@ -10,8 +10,15 @@
 #define SOURCE_INDEX 0xFFFFFF
 #define PORT_ITSELF  ((UINT32_C(1) << COMPACT_BITS) - 1)
 
-enum { ADDRESS_UNKNOWN, ADDRESS_IPV4, ADDRESS_IPV6 };
-enum { PORT_SINGLE, PORT_DISCARDED };
+enum {
+    ADDRESS_UNKNOWN,
+    ADDRESS_IPV4,
+    ADDRESS_IPV6
+};
+enum {
+    PORT_SINGLE,
+    PORT_DISCARDED
+};
 
 /* Reads words in turn. Past the end it gives zeros, and remembers that. */
 struct cursor {
@@ -236,7 +243,9 @@ static struct roce_sflow_sample blank_sample(const struct roce_frame *frame, uin
     struct roce_sflow_sample sample = {
         .format = format,
         .reason = -1,
-        .frame = {.time_ns = frame->time_ns, .number = frame->number, .interface = frame->interface},
+        .frame = {.time_ns = frame->time_ns,
+                  .number = frame->number,
+                  .interface = frame->interface},
         .queue = -1,
         .queue_bytes = -1,
         .transit_ns = -1,

@@ -26,8 +26,8 @@ void roce_engine_prepare(struct roce_engine_batch *batch, const struct roce_deco
                          const struct roce_frame *frames, size_t count);
 
 /*
- * False, with nothing done, if the batch might take the engine to its cap on connections. Eviction
- * looks at all shards, so then wait until all earlier batches are delivered, and call
+ * False, with nothing done, if the batch has sFlow or might take the engine to its cap on
+ * connections. Both need all shards, so then wait until all earlier batches are delivered, and call
  * roce_engine_feed_alone() in place of the three stages.
  */
 bool roce_engine_follow_links(struct roce_engine_batch *batch);

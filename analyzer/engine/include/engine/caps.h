@@ -28,6 +28,7 @@
 #define STREAM_READS            1024 /* awaiting their responses */
 #define QUEUE_MAX_OPEN          1024
 #define JOURNAL_MAX             256
+#define HALF_CROSSINGS          32 /* ways through a switch, by sFlow */
 #define TRAIL_SAMPLES           64
 #define TRAIL_ACK_SAMPLES       16 /* which only serve to set the clocks */
 #define TRAIL_LEVEL             3  /* one packet in 2^this is sampled, at first */
@@ -81,6 +82,8 @@
 #define STATIONS_MAX        262144
 #define DCBX_PARTNERS       64
 #define MIRROR_SESSIONS     256
-#define PASSAGES_KEPT       16 /* frames, over which a sample measures its link's rate */
+#define SFLOW_ENTRIES       65536 /* agents, and as many ports */
+#define PROBED_PACKETS      32768 /* to tell a sample from a complete capture */
+#define PASSAGES_KEPT       16    /* frames, over which a sample measures its link's rate */
 
 #endif

@@ -21,6 +21,8 @@ struct roce_engine_options {
     int64_t min_timeout_ns;    /* the least silence after which a resend is called a timeout */
     int64_t pause_reaction_ns; /* how long packets may still pass after an XOFF */
     int64_t storm_ns;          /* an unbroken pause this long is a storm */
+    /* The capture has one packet in so many. 1 is all of them, and 0 leaves it to the PSNs. */
+    uint32_t sample_rate;
     roce_finding_set ignored;
     uint64_t hash_seed; /* give a random one; no output depends on it */
     /* Lets verdicts and relations name the original of a resend that is acknowledged already. */

@@ -291,6 +291,23 @@ struct roce_nvme_facts {
     bool do_not_retry;
 };
 
+struct roce_sampled_facts {
+    uint32_t least_rate; /* one packet in so many */
+    uint32_t most_rate;
+    uint32_t agents; /* of sFlow; 0 for a mirror */
+    bool is_stated;  /* by those or by the user; otherwise the PSNs tell it */
+};
+
+struct roce_drop_facts {
+    struct roce_address agent;
+    uint32_t input; /* these two are ifIndex values, or 0 */
+    uint32_t output;
+    uint32_t reason;
+    uint32_t psn;
+    uint32_t length;
+    uint8_t dscp;
+};
+
 /* The finding's kind says which member holds. */
 union roce_facts {
     struct roce_resend_facts resend;
@@ -311,6 +328,8 @@ union roce_facts {
     struct roce_one_direction_facts one_direction;
     struct roce_share_facts share;
     struct roce_clock_facts clock;
+    struct roce_sampled_facts sampled;
+    struct roce_drop_facts drop;
     struct roce_cut_facts cut;
     enum roce_mpa_fault mpa_fault;
     struct roce_terminate_facts terminate;

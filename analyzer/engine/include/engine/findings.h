@@ -52,13 +52,18 @@ enum roce_finding_kind {
     ROCE_FINDING_QOS_LOSSY_CLASS,
     ROCE_FINDING_QOS_UNPAUSED,
     ROCE_FINDING_MPA_FRAMING,
+    ROCE_FINDING_DROP_FOR_SIZE,
+    ROCE_FINDING_SWITCH_DROP,
+    ROCE_FINDING_DROP_FOR_BUFFER,
     ROCE_FINDING_TIMEOUT,
     ROCE_FINDING_LOSS_BEFORE_TAP,
     ROCE_FINDING_LOSS_AFTER_TAP,
     ROCE_FINDING_LOSS_UNPLACED,
+    ROCE_FINDING_SAMPLED_NAK,
     ROCE_FINDING_TCP_RETRANSMISSION,
     ROCE_FINDING_RNR_RECOVERED,
     ROCE_FINDING_RNR_UNRESOLVED,
+    ROCE_FINDING_SAMPLED_RNR,
     ROCE_FINDING_REORDERING,
     ROCE_FINDING_PFC_IGNORED,
     ROCE_FINDING_PFC_PAUSE,
@@ -77,6 +82,7 @@ enum roce_finding_kind {
     ROCE_FINDING_MIRROR_DROPS,
     ROCE_FINDING_ONE_DIRECTION,
     ROCE_FINDING_DUPLICATES,
+    ROCE_FINDING_SAMPLED,
     ROCE_FINDING_ICRC_REWRITTEN,
     ROCE_FINDING_LOW_ENTROPY,
     ROCE_FINDING_KIND_COUNT,
@@ -154,12 +160,20 @@ static inline bool roce_findings_any(roce_finding_set set)
     for (enum roce_finding_kind kind = roce_findings_next(set, 0);                                 \
          (kind) < ROCE_FINDING_KIND_COUNT; (kind) = roce_findings_next(set, (kind) + 1))
 
+/* What a capture must show for a finding to be true. */
+enum roce_visibility {
+    ROCE_NEEDS_ORDER, /* every packet, and in its order */
+    ROCE_NEEDS_ALL,
+    ROCE_NEEDS_SAMPLES,
+};
+
 struct roce_finding_type {
     const char *id;
     const char *cause;           /* or NULL */
     enum roce_severity severity; /* the highest; a mild case is ROCE_SEVERITY_INFO */
     int status;                  /* the work completion status that the requester sees, or 0 */
     const char *status_name;
+    enum roce_visibility needs;
 };
 
 extern const struct roce_finding_type roce_finding_types[ROCE_FINDING_KIND_COUNT];

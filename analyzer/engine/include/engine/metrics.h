@@ -37,6 +37,8 @@ struct roce_counters {
 #undef ROCE_METRIC_MEMBER
     struct roce_work completed[ROCE_VERB_COUNT];
     uint64_t unknown; /* a ROCE_METRIC_BIT() for each that the capture cannot give; those are 0 */
+    uint64_t samples; /* of the packets that this end sent, if `estimated` */
+    bool estimated;
 };
 
 #define ROCE_METRIC_BIT_AT(offset) (1u << (offset) / sizeof(uint64_t))

@@ -7,6 +7,7 @@
 
 #include "dissector/dcbx.h"
 #include "engine/engine.h"
+#include "engine/sampling.h"
 #include "engine/trail.h"
 
 /* The caps whose overflow shows in no other figure. */
@@ -18,6 +19,7 @@ enum roce_limit {
     ROCE_LIMIT_CM,
     ROCE_LIMIT_REQUESTS,
     ROCE_LIMIT_RESPONSES,
+    ROCE_LIMIT_SFLOW,
     ROCE_LIMIT_COUNT,
 };
 
@@ -37,6 +39,8 @@ struct roce_capture_counts {
     uint64_t carriers[ROCE_CARRIER_COUNT]; /* RDMA packets */
     uint64_t others[ROCE_OTHER_COUNT];     /* the rest, pause frames aside */
     uint64_t over_limit[ROCE_LIMIT_COUNT];
+    uint32_t sample_rate; /* one packet in so many, the fewest where that varies; or 0 */
+    struct roce_sflow_counts sflow;
 };
 
 static inline void roce_capture_count_rdma(struct roce_capture_counts *counts, uint8_t carrier,
@@ -113,6 +117,10 @@ struct roce_snapshot {
     struct roce_pause_row *pauses; /* by source, priority and link */
     size_t dcbx_count;
     struct roce_dcbx_row *dcbx;
+    size_t port_count; /* these two are from sFlow, in no order; a merged snapshot has neither */
+    struct roce_port_row *ports;
+    size_t crossing_count;
+    struct roce_crossing *crossings;
     size_t nvme_count;
     struct roce_nvme_queue *nvme; /* in the order of their connections */
     size_t finding_count;
@@ -125,6 +133,11 @@ struct roce_snapshot {
     struct roce_connection *copies;
     struct roce_trail *trails; /* two for each of the copies, which own their samples; or NULL */
 };
+
+static inline bool roce_is_sampled(const struct roce_snapshot *snapshot)
+{
+    return snapshot->withheld & ROCE_WITHHELD_WORK;
+}
 
 enum roce_snapshot_mode {
     /* Connections are read from the engine when asked for: do not feed it meanwhile. */

@@ -234,4 +234,30 @@
 /* Several cuts of the rate, and longer than the queues on a path take to drain. */
 #define CNP_RUN_NS (500 * MICROSECONDS)
 
+/* Samples */
+
+/*
+ * A packet that skips PSNs scores one for a sample, and one that does not this many against. With
+ * these three, a tap that drops four packets in five at random passes for a sample once in 1,000.
+ */
+#define SAMPLED_IN_ORDER_WEIGHT 10
+#define SAMPLED_SCORE           40
+#define COMPLETE_SCORE          (-200)
+/* Every second or third packet is what one of a few sprayed links has. */
+#define SAMPLED_LEAST_RATE 8
+/* A random starting PSN is further from the last than this, fifteen times in sixteen. */
+#define SAMPLED_LONGEST_STEP (1 << 20)
+/* In a row, as when datagrams are lost. A longer step is a new connection's. */
+#define SAMPLES_MISSED 256
+/* Of the count of samples. An estimate that is further off than chance explains is wrong. */
+#define SAMPLED_DEVIATIONS 3
+/* A response is this many samples' worth of PSNs from its QP's last request, at most. */
+#define SAMPLED_ANSWER_STEPS 64
+/* Requests outnumber responses, so after this many every busy QP has shown itself. */
+#define SAMPLED_ANSWERS    2
+#define SAMPLED_CANDIDATES 256
+/* No datagram is overtaken by more. One with an earlier uptime follows a restart. */
+#define SFLOW_LATE_MS     2000u
+#define SFLOW_LONGEST_GAP (1u << 20)
+
 #endif

@@ -38,7 +38,8 @@ enum roce_withheld {
     ROCE_WITHHELD_TIMEOUTS = 1 << 3,
     ROCE_WITHHELD_SEQUENCE = 1 << 4, /* resent, late and unseen packets */
     ROCE_WITHHELD_NAKS = 1 << 5,
+    ROCE_WITHHELD_WORK = 1 << 6, /* completed messages; only samples leave these unknown */
 };
-#define ROCE_WITHHELD_COUNT 6
+#define ROCE_WITHHELD_COUNT 7
 
 #endif

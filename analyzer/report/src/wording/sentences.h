@@ -61,4 +61,9 @@ sentence_writer roce_advise_never_answered, roce_advise_mtu, roce_advise_path_lo
     roce_advise_acks_lost, roce_advise_cm_retry, roce_advise_unexplained_resend,
     roce_advise_missed_packets, roce_advise_pfc_ignored, roce_advise_link_partners;
 
+/* samples.c */
+sentence_writer roce_say_sampled;
+sentence_writer roce_say_sampled_nak;
+sentence_writer roce_say_switch_drop;
+
 #endif

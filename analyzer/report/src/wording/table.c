@@ -488,6 +488,57 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
                 "Capture again with at least 128 bytes of each packet (tcpdump -s 128), and more "
                 "inside a tunnel. If a switch's mirror cuts them, raise its truncation size.",
         },
+    [ROCE_FINDING_SAMPLED] =
+        {
+            .title = "Only samples of the traffic",
+            .sentence = roce_say_sampled,
+            .advice = "To see resends, timeouts and latency, capture one link in full. To see "
+                      "losses and pauses without that, give the adapters' counters too.",
+        },
+    [ROCE_FINDING_SAMPLED_NAK] =
+        {
+            .title = "Sequence NAKs among the samples",
+            .sentence = roce_say_sampled_nak,
+            .summary = {.things = "sampled sequence NAKs"},
+            .advice =
+                "Samples cannot show where the packets were lost. Read the discard and error "
+                "counters of the ports on the path, or have the switches send drop notifications.",
+            .counters = "packet_seq_err at the sender, out_of_sequence at the receiver",
+        },
+    [ROCE_FINDING_SAMPLED_RNR] =
+        {
+            .title = "RNR NAKs among the samples",
+            .sentence = roce_say_sampled_nak,
+            .summary = {.things = "sampled RNR NAKs"},
+            .advice = "The receiver runs out of receives often enough for sampling to catch it. "
+                      "Have it post more, or sooner.",
+            .counters = "out_of_buffer at the receiver, rnr_nak_retry_err at the sender",
+        },
+    [ROCE_FINDING_DROP_FOR_BUFFER] =
+        {
+            .title = "A switch dropped RDMA for lack of buffer",
+            .sentence = roce_say_switch_drop,
+            .summary = {.things = "drops that switches reported", .quotes_worst = true},
+            .advice = "Check that this DSCP maps to a priority with PFC on that switch, that the "
+                      "port has headroom for its cable, and that ECN marks before the queue is "
+                      "full. Switches limit their reports, so there may be more drops.",
+        },
+    [ROCE_FINDING_DROP_FOR_SIZE] =
+        {
+            .title = "A switch dropped RDMA as too big",
+            .sentence = roce_say_switch_drop,
+            .summary = {.things = "drops that switches reported", .quotes_worst = true},
+            .advice = "Raise the MTU of that switch's port, or lower the hosts' until the QPs' "
+                      "path MTU fits. Resending cannot get these packets through.",
+        },
+    [ROCE_FINDING_SWITCH_DROP] =
+        {
+            .title = "A switch dropped RDMA",
+            .sentence = roce_say_switch_drop,
+            .summary = {.things = "drops that switches reported", .quotes_worst = true},
+            .advice = "Look at that switch's routes, ACLs and VLANs for the reason that it gives. "
+                      "Switches limit their reports, so there may be more drops.",
+        },
     [ROCE_FINDING_ICRC_REWRITTEN] =
         {
             .title = "The capture's copies were rewritten",

@@ -77,6 +77,7 @@ struct cold {
     uint32_t episodes[ROCE_COPY_KINDS]; /* of losses, by what passed of the first copy */
     struct held_packets *held;
     struct gaps *gaps;
+    struct progress *progress; /* only where there are nothing but samples */
     struct ecn_loop ecn;
 };
 

@@ -6,6 +6,7 @@
 #define CORE_PROGRESS_H
 
 #include "core/step.h"
+#include "link/agents.h"
 
 /* Keeps what sFlow shows of a half apart from what is captured of it. */
 #define SCOPE_OF_SFLOW (UINT64_C(1) << 63)

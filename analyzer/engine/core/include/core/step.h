@@ -46,6 +46,12 @@ struct defiance {
     bool obeyed;        /* by some other traffic, or at some other time */
 };
 
+/* From one sample of a QP to its next, summed. */
+struct psn_steps {
+    uint64_t span;
+    uint64_t steps;
+};
+
 /* All that the stages of one shard have in common. One thread at a time works on it. */
 struct shard {
     const struct prepared *current; /* at rest, it has the engine's time and last frame */
@@ -64,7 +70,8 @@ struct shard {
 
     struct roce_array defiances; /* by timer */
     uint64_t over_limit[ROCE_LIMIT_COUNT];
-    struct roce_totals totals; /* less what the halves hold */
+    struct roce_totals totals;   /* less what the halves hold */
+    struct psn_steps sampled[2]; /* of requests, and of responses to READs */
     struct cold scrap;
 };
 

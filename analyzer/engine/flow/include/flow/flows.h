@@ -70,6 +70,10 @@ void flows_destroy(struct flows *flows);
 void flows_run(struct flows *flows, const struct packet_source *source,
                const struct prepared *packets, size_t count);
 
+/* Takes the RDMA packet in an sFlow sample to its shard. All shards must be at rest. */
+void flows_take_sample(struct flows *const shards[ROCE_SHARDS], const struct roce_address *agent,
+                       const struct roce_sflow_sample *sample, const struct roce_packet *packet);
+
 /* Concludes what has gone quiet by the shard's `current` time. */
 void flows_advance(struct flows *flows);
 /* The capture has ended. */

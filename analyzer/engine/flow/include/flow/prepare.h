@@ -16,6 +16,7 @@ enum note_kind {
     NOTE_MIRROR_RUN,
     NOTE_PAUSE,
     NOTE_LLDP,
+    NOTE_SFLOW,
     NOTE_OTHER,
 };
 
@@ -44,6 +45,7 @@ struct sorted_frames {
     struct roce_packet_event *events;       /* by frame; the caller's, or NULL */
     struct roce_capture_counts *counts;     /* the caller's; added to */
     bool out_of_memory;
+    bool has_sflow;
 
     size_t open_run; /* the note of the last frame's mirror run, plus one */
     /* A note is made only once for each MAC address and interface, as far as these remember. */
@@ -52,6 +54,7 @@ struct sorted_frames {
 
     uint64_t seed;
     bool skip_crc;
+    struct roce_decode_options decode;        /* of the last batch, for the packets inside sFlow */
     struct roce_fast_row rows[UINT8_MAX + 1]; /* these two are by opcode */
     struct role roles[UINT8_MAX + 1];
 };
@@ -63,6 +66,8 @@ void sorted_frames_init(struct sorted_frames *sorted, uint64_t seed);
 void prepare_packet(struct sorted_frames *sorted, const struct roce_packet *packet);
 void prepare_frames(struct sorted_frames *sorted, const struct roce_decode_options *options,
                     const struct roce_frame *frames, size_t count);
+
+struct prepared prepared_of(uint64_t seed, const struct roce_packet *packet);
 
 void sorted_frames_destroy(struct sorted_frames *sorted);
 

@@ -7,6 +7,8 @@
 
 #include "base/array.h"
 #include "engine/snapshot.h"
+#include "link/agents.h"
+#include "link/probe.h"
 #include "link/timeline.h"
 #include "store/sighting.h"
 #include "store/slab.h"
@@ -91,6 +93,9 @@ struct links {
 
     size_t dcbx_count;
     struct roce_dcbx_row dcbx[DCBX_PARTNERS];
+
+    struct probe probe;
+    struct agents agents;
 
     struct mirror_session sessions[MIRROR_SESSIONS];
     struct sighting mirror_drops;

@@ -32,6 +32,7 @@ struct timeline {
     uint8_t priority_of_dscp[ROCE_DSCP_COUNT];
     uint64_t trusted_dscps; /* DCBX gives these a priority, and such a port ignores the tag's */
     bool capture_drops;     /* the capture or its mirror has owned up to dropping packets */
+    uint32_t sample_rate;   /* it has one packet in about so many; 0 if it is taken for complete */
     /* The ends stand apart, since most questions need no more. One that is unused ends at 0. */
     int64_t ends_ns[ROCE_PRIORITIES + 1][RECENT_STRETCHES];
     struct stretch stretches[ROCE_PRIORITIES + 1][RECENT_STRETCHES];
@@ -42,6 +43,7 @@ enum change_kind {
     CHANGE_STRETCH,
     CHANGE_PRIORITY,
     CHANGE_CAPTURE_DROPS,
+    CHANGE_SAMPLED,
 };
 
 struct timeline_change {
@@ -51,6 +53,7 @@ struct timeline_change {
     uint8_t priority; /* of the DSCP */
     int64_t end_ns;
     struct stretch stretch;
+    uint32_t sample_rate;
 };
 
 void timeline_apply(struct timeline *timeline, const struct timeline_change *change);

@@ -2,6 +2,8 @@
 #ifndef RESULT_POINT_H
 #define RESULT_POINT_H
 
+#include <stdatomic.h>
+
 #include "flow/flows.h"
 #include "link/links.h"
 #include "result/digests.h"
@@ -16,7 +18,8 @@ struct point {
     struct other_counts others;         /* likewise */
     struct prepared rest; /* the time and the last frame, for steps without a packet */
     struct links links;
-    struct shard link_shard; /* by which the link stage posts its events */
+    _Atomic uint64_t sampled_from; /* the frame that showed a sampled mirror, for delivering */
+    struct shard link_shard;       /* by which the link stage posts its events */
 
     /* Delivering events keeps these. */
     struct numbering numbering;
@@ -40,13 +43,22 @@ void point_evict_idle(struct point *point, int64_t before_ns);
 /* view.c. `leader` is the half that leads its connection. Leaves out the number and findings. */
 void point_view_connection(const struct point *point, const struct half *leader,
                            struct roce_connection *connection);
-void add_connection_to_totals(const struct half *leader, struct roce_totals *totals);
+void add_connection_to_totals(const struct point *point, const struct half *leader,
+                              struct roce_totals *totals);
 
 /* A review that begins with what the half's connection is marked with. */
 struct review review_of(const struct half *half, struct outlet outlet);
 
 /* snapshot.c. NULL if memory is short. */
 struct roce_snapshot *point_snapshot(const struct point *point, enum roce_snapshot_mode mode);
+
+/* Whether all that it has of RDMA is samples. */
+static inline bool point_is_sampled(const struct point *point)
+{
+    return point->links.timeline.sample_rate ||
+           (point->links.agents.counts.datagrams && !point->capture.rdma_packets &&
+            (point->links.agents.counts.rdma_samples || point->links.agents.counts.drop_reports));
+}
 
 static inline struct half *point_half(const struct point *point, roce_flow flow)
 {
