@@ -32,6 +32,7 @@ add_library(roce_dissector STATIC
   src/transport.c
   src/tunnel.c
   src/unusual_udp.c
+  src/upper/nccl.c
   src/upper/nvme.c
   src/upper/nvme_names.c
   src/upper/recognise.c

@@ -35,7 +35,9 @@ roce_layer(transport/iwarp SHOWS roce_core
   SOURCES findings.c framing.c handshake.c held.c iwarp.c messages.c search.c sequence.c)
 roce_layer(upper/nvme SHOWS roce_core
   SOURCES findings.c nvme.c queue.c view.c)
-roce_layer(upper SHOWS roce_core USES roce_nvme
+roce_layer(upper/nccl SHOWS roce_core
+  SOURCES bursts.c nccl.c view.c)
+roce_layer(upper SHOWS roce_core USES roce_nccl roce_nvme
   SOURCES upper.c)
 roce_layer(rules SHOWS roce_core
   SOURCES classes.c episodes.c failures.c flow_control.c integrity.c qos.c review.c samples.c

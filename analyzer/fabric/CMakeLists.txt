@@ -6,14 +6,21 @@ add_library(roce_fabric STATIC
   src/dead.c
   src/fabric.c
   src/flows.c
+  src/hangs.c
   src/hops.c
+  src/jobs.c
+  src/lanes.c
   src/losses.c
   src/lossy.c
   src/measure.c
+  src/members.c
   src/merge.c
   src/nics.c
+  src/operations.c
   src/pauses.c
   src/slow_paths.c
+  src/stragglers.c
+  src/timing.c
   src/totals.c
   src/visits.c
 )

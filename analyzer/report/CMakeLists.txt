@@ -10,6 +10,7 @@ add_library(roce_wording STATIC
   src/wording/failures.c
   src/wording/findings.c
   src/wording/iwarp.c
+  src/wording/jobs.c
   src/wording/metrics.c
   src/wording/recovery.c
   src/wording/samples.c
@@ -24,6 +25,7 @@ add_library(roce_report STATIC
   src/contents.c
   src/csv.c
   src/csv_fabric.c
+  src/csv_jobs.c
   src/csv_tables.c
   src/escape.c
   src/html/html_fabric.c
@@ -36,6 +38,7 @@ add_library(roce_report STATIC
   src/json_connection.c
   src/json_fabric.c
   src/json_findings.c
+  src/json_jobs.c
   src/json_report.c
   src/json_storage.c
   src/packet_dump.c
@@ -67,6 +70,7 @@ add_library(roce_report STATIC
   src/text_fabric.c
   src/text_findings.c
   src/text_inputs.c
+  src/text_jobs.c
   src/text_lists.c
   src/text_places.c
   src/text_report.c

@@ -9,6 +9,7 @@ add_library(roce_summary STATIC
   src/read.c
   src/records.c
   src/shapes.c
+  src/shapes_of_channels.c
   src/shapes_of_facts.c
   src/shapes_of_findings.c
   src/shapes_of_point.c

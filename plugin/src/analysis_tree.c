@@ -46,6 +46,10 @@ static const struct {
                                {"accepted_in", "Accepted in frame", FT_FRAMENUM_RESPONSE},
                                "setup_time",
                                "Time since the connect request"},
+    [ROCE_RELATION_FILLS] = {{"fills", "Fills the buffer offered in frame", FT_FRAMENUM_REQUEST},
+                             {"filled_in", "Filled in frame", FT_FRAMENUM_RESPONSE},
+                             NULL,
+                             NULL},
 };
 
 static struct {

@@ -12,6 +12,7 @@ NOT_IN_A_ROW = {
                     "points", "point_count", "skipped", "skipped_count"},
     "roce_snapshot": {"connections", "copies", "connection_count", "trails", "pauses",
                       "pause_count", "dcbx", "dcbx_count", "nvme", "nvme_count", "findings",
+                      "channels", "channel_count", "bursts", "burst_count",
                       "finding_count", "digests", "digest_count", "ports", "port_count",
                       "crossings", "crossing_count"},
     "roce_trail": {"samples", "sample_count"},
@@ -20,6 +21,7 @@ NOT_IN_A_ROW = {
     "roce_finding": {"connections", "connection_count"},
     "roce_input_file": {"first_point", "point_count"},
     "roce_nvme_queue": {"index"},
+    "roce_channel": {"index", "first_burst"},
     # `point` is set only when points are merged.
     "roce_occurrence": {"facts", "point"},
     "roce_pause_row": {"point"},

@@ -53,6 +53,10 @@ void step_tell_request(struct step *step, struct half *half)
         bool ends = (step->traits & (ROCE_OP_LAST | ROCE_OP_NEEDS_REPLY)) == ROCE_OP_LAST;
 
         event.kind = first ? MESSAGE_TRANSFER : MESSAGE_WRITE_ENDS;
+        event.is_write = verb_of(packet->opcode) == ROCE_VERB_WRITE;
+        event.has_immediate = takes_receive(packet->opcode);
+        event.length = packet->flags & PREPARED_RETH_CUT ? 0 : packet->dma_length;
+        event.content = step->packet ? content_of(step) : event.content;
         event.key = packet->rkey;
         event.address = packet->address;
         event.edges = (first ? ROCE_OP_FIRST : 0) | (ends ? ROCE_OP_LAST : 0);

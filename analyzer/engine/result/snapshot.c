@@ -337,5 +337,7 @@ void roce_snapshot_free(struct roce_snapshot *snapshot)
     free(snapshot->ports);
     free(snapshot->crossings);
     free(snapshot->nvme);
+    free(snapshot->channels);
+    free(snapshot->bursts);
     free(snapshot);
 }

@@ -1,10 +1,12 @@
 #include "upper/upper.h"
 
+#include "nccl/nccl.h"
 #include "nvme/nvme.h"
 
 /* A protocol without a row here only gets its name. */
 static const struct upper_ops *const layers[] = {
     &nvme_ops,
+    &nccl_ops,
 };
 
 static const struct upper_ops *layer_for(enum roce_protocol protocol)
@@ -18,7 +20,7 @@ static const struct upper_ops *layer_for(enum roce_protocol protocol)
 
 static void count_misfit(struct half *half)
 {
-    if (++half->misfits >= MISFITS_MAX)
+    if (++half->misfits >= (half->pair->channels ? MISFITS_BESIDE_NCCL : MISFITS_MAX))
         half->watch = 0;
 }
 
@@ -47,15 +49,24 @@ static void on_send(struct step *step, struct half *half, const struct message_e
         count_misfit(half);
 }
 
+static void on_first_transfer(struct step *step, struct half *half,
+                              const struct message_event *event)
+{
+    if (event->is_write && nccl_take_write(step, half, event))
+        return;
+    /* An unpaired half may be an NVMe target, so its transfers are no misfits. */
+    if (half->peer)
+        count_misfit(half);
+}
+
 void upper_on_message(struct step *step, struct half *half, const struct message_event *event)
 {
     if (event->kind == MESSAGE_SEND)
         on_send(step, half, event);
     else if (half->upper)
         half->upper->ops->on_message(step, half, event);
-    /* An unpaired half may be an NVMe target, so its transfers are no misfits. */
-    else if ((event->edges & ROCE_OP_FIRST) && half->peer)
-        count_misfit(half);
+    else if (event->edges & ROCE_OP_FIRST)
+        on_first_transfer(step, half, event);
 }
 
 void upper_on_service(struct step *step, struct half *client, struct roce_service service)

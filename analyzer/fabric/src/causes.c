@@ -8,6 +8,7 @@ static const char *const ids[ROCE_CAUSE_KIND_COUNT] = {
     [ROCE_CAUSE_CNP_IGNORED] = "cnp-ignored",       [ROCE_CAUSE_LOSSY_LINK] = "lossy-link",
     [ROCE_CAUSE_SLOW_LINK] = "slow-link",           [ROCE_CAUSE_SLOW_RECEIVER] = "slow-receiver",
     [ROCE_CAUSE_ECMP_COLLISION] = "ecmp-collision", [ROCE_CAUSE_INCAST] = "incast",
+    [ROCE_CAUSE_STRAGGLER] = "straggler",           [ROCE_CAUSE_HANG] = "hang",
 };
 
 const char *roce_cause_kind_id(enum roce_cause_kind kind)
@@ -282,7 +283,7 @@ void find_causes(struct model *model)
     static void (*const rules[])(struct model *) = {
         describe_flows,    describe_hosts,  find_pause_origins, place_losses,
         find_lossy_places, find_dead_hosts, find_dead_links,    find_slow_hosts,
-        find_deaf_senders, find_incasts,    find_slow_paths,
+        find_deaf_senders, find_incasts,    find_slow_paths,    find_jobs,
     };
 
     for (size_t i = 0; i < ROCE_COUNT(rules) && !model->out_of_memory; i++)

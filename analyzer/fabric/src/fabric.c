@@ -122,5 +122,6 @@ void roce_fabric_free(struct roce_fabric *fabric)
     free(fabric->nics);
     free(fabric->hops);
     free(fabric->causes);
+    free_jobs(fabric);
     free(fabric);
 }

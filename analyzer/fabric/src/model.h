@@ -262,6 +262,10 @@ struct pace pace_of(struct roce_array *rates);
 void find_causes(struct model *model);
 roce_finding_set signs_of_loss(void);
 
+/* jobs.c: a rule among those for causes, which also lists the jobs. */
+void find_jobs(struct model *model);
+void free_jobs(struct roce_fabric *fabric);
+
 /* hops.c */
 void list_hops(struct model *model);
 /* How much longer the usual packet took than the quickest, or ROCE_UNKNOWN. */

@@ -119,5 +119,34 @@
 #define CLOCKS_AGREE_NS (2000 * MILLISECONDS)
 /* Dumps are taken a moment before a capture starts, and after it has stopped. */
 #define SAME_SPAN_PERCENT 50
+/* Jobs */
+
+/* Caps: a job's operations, those times its members, and the jobs that one host is in. */
+#define MOST_OPERATIONS  4096
+#define MOST_TURNS       (1u << 22)
+#define MOST_RANKS_APART 16
+/* The steps of a channel's buffer, and so the most clear-to-sends that an entry brings. */
+#define NCCL_STEPS 8
+/* A parent and two children. */
+#define TREE_ARMS 3
+/* Ranks of one collective work at nearly the same times, and those of two jobs only by chance. */
+#define IN_STEP_PERCENT 50
+/* Headers, and sharing the link with its own ACKs and clear-to-sends, slow a sender a little. */
+#define UNHINDERED_FACTOR 1.25
+/* Lateness matters beyond a twentieth of the job's cycle, or twice the operation itself. */
+#define LATE_PERCENT   5
+#define LATE_DURATIONS 2
+/* A point away from a member sees its last data too early and its entry too late. */
+#define LATE_ROUND_TRIPS 2
+/* A straggler is late so often, in a way that chance hardly explains, and costs so much. */
+#define LEAST_TIMES_LATE  3
+#define LATE_CHANCE       0.02
+#define STEADY_PERCENT    50
+#define STEADY_T          3.5
+#define STEADY_T_FEW      20
+#define STRAGGLER_PERCENT 2
+/* A job hangs once it has stood for a second, and ten times as long as any operation took. */
+#define HANG_NS     SECONDS
+#define HANG_FACTOR 10
 
 #endif

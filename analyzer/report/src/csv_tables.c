@@ -320,6 +320,8 @@ const struct roce_writer *roce_csv_table_at(size_t index)
         {"causes", ROCE_SERIES_NONE, roce_csv_causes},
         {"hosts", ROCE_SERIES_NONE, roce_csv_hosts},
         {"points", ROCE_SERIES_NONE, roce_csv_points},
+        {"operations", ROCE_SERIES_NONE, roce_csv_operations},
+        {"ranks", ROCE_SERIES_NONE, roce_csv_ranks},
     };
     return index < ROCE_COUNT(tables) ? &tables[index] : NULL;
 }

@@ -14,6 +14,10 @@ void roce_csv_causes(struct roce_printer *printer, const struct roce_report *rep
                      const struct roce_series *series);
 void roce_csv_hosts(struct roce_printer *printer, const struct roce_report *report,
                     const struct roce_series *series);
+void roce_csv_operations(struct roce_printer *printer, const struct roce_report *report,
+                         const struct roce_series *series);
+void roce_csv_ranks(struct roce_printer *printer, const struct roce_report *report,
+                    const struct roce_series *series);
 void roce_csv_points(struct roce_printer *printer, const struct roce_report *report,
                      const struct roce_series *series);
 

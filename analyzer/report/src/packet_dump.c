@@ -14,7 +14,7 @@ const char *roce_relation_name(enum roce_relation relation)
         [ROCE_RELATION_ACKNOWLEDGES] = "acknowledges", [ROCE_RELATION_ANSWERS] = "answers",
         [ROCE_RELATION_RESENDS] = "resends",           [ROCE_RELATION_REFUSES] = "refuses",
         [ROCE_RELATION_NOTIFIES] = "notifies",         [ROCE_RELATION_DUPLICATES] = "duplicates",
-        [ROCE_RELATION_ACCEPTS] = "accepts",
+        [ROCE_RELATION_ACCEPTS] = "accepts",           [ROCE_RELATION_FILLS] = "fills",
     };
     return names[relation];
 }

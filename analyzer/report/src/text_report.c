@@ -1,6 +1,7 @@
 /* The text report reads top down: what is wrong, where, what the capture is, then the detail. */
 #include <errno.h>
 
+#include "jobs.h"
 #include "report/contents.h"
 #include "text.h"
 
@@ -82,7 +83,8 @@ static void write_sections(struct page *page, const struct roce_report *report,
     struct told told = roce_text_verdict(page, report);
     if (narrows)
         write_connections(page, lists);
-    if (!report->brief || !narrows) {
+    bool is_of_job = (!report->brief || !narrows || by_host) && roce_text_jobs(page, report);
+    if (!report->brief || !(narrows || is_of_job)) {
         if (!by_host)
             roce_text_hosts(page, report);
         roce_text_points(page, report);

@@ -122,11 +122,29 @@ static const char *place_queues(struct roce_summary_point *point)
     return NULL;
 }
 
+static const char *place_channels(struct roce_summary_point *point)
+{
+    struct roce_snapshot *snapshot = point->point.snapshot;
+    size_t bursts = 0;
+
+    for (size_t i = 0; i < snapshot->channel_count; i++) {
+        struct roce_channel *channel = &snapshot->channels[i];
+        const struct roce_connection *connection = connection_of(snapshot, channel->connection);
+
+        if (!connection || !channel->burst_count)
+            return "an NCCL channel has no connection, or no bursts";
+        channel->index = (size_t)(connection - snapshot->copies);
+        channel->first_burst = bursts;
+        bursts += channel->burst_count;
+    }
+    return bursts == snapshot->burst_count ? NULL : "the bursts are not those of the channels";
+}
+
 static bool check_point(struct roce_summary_point *point, struct problem *problem)
 {
     static point_check *const checks[] = {check_names,    check_capture,     check_pauses,
                                           check_findings, check_connections, check_digests,
-                                          place_queues};
+                                          place_queues,   place_channels};
 
     for (size_t i = 0; i < ROCE_COUNT(checks); i++) {
         const char *complaint = checks[i](point);
@@ -190,6 +208,8 @@ static void take_all(struct pile *pile, struct roce_summary_point *point)
     snapshot->copies = take(pile, RECORD_CONNECTION, &snapshot->connection_count);
     snapshot->trails = take(pile, RECORD_TRAIL, NULL);
     snapshot->nvme = take(pile, RECORD_NVME, &snapshot->nvme_count);
+    snapshot->channels = take(pile, RECORD_CHANNEL, &snapshot->channel_count);
+    snapshot->bursts = take(pile, RECORD_BURST, &snapshot->burst_count);
     snapshot->digests = take(pile, RECORD_DIGEST, &snapshot->digest_count);
     snapshot->findings = take(pile, RECORD_FINDING, &snapshot->finding_count);
 }

@@ -14,6 +14,8 @@ const struct record_type roce_record_types[RECORD_KIND_COUNT] = {
     [RECORD_CONNECTION] = {"connection", &as_connection, sizeof(struct roce_connection)},
     [RECORD_TRAIL] = {"trail", &as_trail, sizeof(struct roce_trail)},
     [RECORD_NVME] = {"nvme", &as_nvme_queue, sizeof(struct roce_nvme_queue)},
+    [RECORD_CHANNEL] = {"channel", &as_channel, sizeof(struct roce_channel)},
+    [RECORD_BURST] = {"burst", &as_burst, sizeof(struct roce_burst)},
     [RECORD_DIGEST] = {"digest", &as_digest, sizeof(struct roce_digest)},
     [RECORD_FINDING] = {"finding", &as_finding, sizeof(struct roce_finding)},
 };

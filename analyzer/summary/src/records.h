@@ -18,6 +18,8 @@ enum record_kind {
     RECORD_CONNECTION,
     RECORD_TRAIL, /* two follow each connection, one for each end */
     RECORD_NVME,
+    RECORD_CHANNEL,
+    RECORD_BURST, /* those of all channels, in their order */
     RECORD_DIGEST,
     RECORD_FINDING,
     RECORD_KIND_COUNT,

@@ -45,6 +45,7 @@ static const char *const protocol_names[] = {
     [ROCE_PROTOCOL_ISER] = "iser",
     [ROCE_PROTOCOL_LUSTRE] = "lustre",
     [ROCE_PROTOCOL_IPOIB] = "ipoib",
+    [ROCE_PROTOCOL_NCCL] = "nccl",
 };
 static const struct shape as_protocol = NAMES(protocol_names);
 

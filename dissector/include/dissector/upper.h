@@ -12,13 +12,14 @@ enum roce_protocol {
     ROCE_PROTOCOL_ISER,
     ROCE_PROTOCOL_LUSTRE,
     ROCE_PROTOCOL_IPOIB,
+    ROCE_PROTOCOL_NCCL,
     ROCE_PROTOCOL_COUNT,
 };
 
 /* "NVMe-oF"; NULL for ROCE_PROTOCOL_UNKNOWN. */
 const char *roce_protocol_name(enum roce_protocol protocol);
 
-/* The start of a SEND. */
+/* The start of a SEND or a WRITE. */
 struct roce_message {
     const uint8_t *bytes;
     uint32_t captured; /* in `bytes` */
@@ -37,7 +38,7 @@ struct roce_service {
 struct roce_service roce_service_at(uint16_t port, const uint8_t *private_data, size_t size);
 struct roce_service roce_service_of(const struct roce_cm *request);
 
-/* Any protocol but NVMe-oF, for which one message is too little; see nvme.h. */
+/* Of a SEND. For NVMe-oF and NCCL one message is too little; see nvme.h and nccl.h. */
 enum roce_protocol roce_protocol_of(const struct roce_message *message);
 
 #endif

@@ -13,9 +13,13 @@
 const char *roce_protocol_name(enum roce_protocol protocol)
 {
     static const char *const names[] = {
-        [ROCE_PROTOCOL_NVME] = "NVMe-oF",          [ROCE_PROTOCOL_NFS] = "NFS",
-        [ROCE_PROTOCOL_SMB_DIRECT] = "SMB Direct", [ROCE_PROTOCOL_ISER] = "iSER",
-        [ROCE_PROTOCOL_LUSTRE] = "Lustre",         [ROCE_PROTOCOL_IPOIB] = "IPoIB",
+        [ROCE_PROTOCOL_NVME] = "NVMe-oF",
+        [ROCE_PROTOCOL_NFS] = "NFS",
+        [ROCE_PROTOCOL_SMB_DIRECT] = "SMB Direct",
+        [ROCE_PROTOCOL_ISER] = "iSER",
+        [ROCE_PROTOCOL_LUSTRE] = "Lustre",
+        [ROCE_PROTOCOL_IPOIB] = "IPoIB",
+        [ROCE_PROTOCOL_NCCL] = "NCCL",
     };
 
     return NAME_IN(names, protocol, NULL);

@@ -48,6 +48,13 @@
 #define COMPARISONS_PER_PACKET     1
 #define FINAL_COMPARISONS_PER_HALF 64
 
+/* For each of NCCL's channels */
+
+#define CHANNEL_OFFERS         64 /* eight steps, of up to eight buffers */
+#define CHANNEL_BURSTS         1024
+#define CHANNEL_BURSTS_ASSURED 32
+#define PAIR_CHANNELS_SEARCHED 1024
+
 /* For each shard */
 
 #define SHARD_WINDOW_BYTES          (16u << 20)
@@ -56,6 +63,7 @@
 #define SHARD_HELD_BYTES            (16u << 20)
 #define SHARD_STREAM_READS          (1u << 16)
 #define SHARD_STORAGE_BYTES         (16u << 20)
+#define SHARD_BURST_BYTES           (16u << 20)
 #define SHARD_CM_ATTEMPTS           16384
 #define SHARD_SPARE_PAIRS           1024 /* without a connection, between two sweeps */
 

@@ -6,6 +6,7 @@
 #define ROCE_ENGINE_SNAPSHOT_H
 
 #include "dissector/dcbx.h"
+#include "engine/channel.h"
 #include "engine/engine.h"
 #include "engine/sampling.h"
 #include "engine/trail.h"
@@ -123,6 +124,10 @@ struct roce_snapshot {
     struct roce_crossing *crossings;
     size_t nvme_count;
     struct roce_nvme_queue *nvme; /* in the order of their connections */
+    size_t channel_count;
+    struct roce_channel *channels; /* likewise; a merged snapshot has none */
+    size_t burst_count;
+    struct roce_burst *bursts; /* by channel and time */
     size_t finding_count;
     struct roce_finding *findings; /* worst first */
     size_t digest_count;

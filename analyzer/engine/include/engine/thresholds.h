@@ -217,6 +217,12 @@
 
 /* Messages that fit no protocol, after which a half is left alone. */
 #define MISFITS_MAX 4
+/* In mid-stream, a channel's data may first fill all eight buffers that were offered earlier. */
+#define MISFITS_BESIDE_NCCL 16
+/* Without their payload, so many clear-to-sends in a row and as many answers make it NCCL. */
+#define NCCL_PATTERN_STEPS 3
+/* Inside a collective, a receiver offers the next buffer within microseconds of emptying one. */
+#define CHANNEL_QUIET_NS (100 * MICROSECONDS)
 /* Far beyond any healthy device, and well before the 30 s at which Linux gives a command up. */
 #define IO_PATIENCE_NS SECONDS
 /* A Flush or a Format may take its time. */

@@ -41,6 +41,7 @@ enum roce_relation {
     ROCE_RELATION_NOTIFIES, /* a CNP, of a CE mark */
     ROCE_RELATION_DUPLICATES,
     ROCE_RELATION_ACCEPTS, /* a CM reply, of its request */
+    ROCE_RELATION_FILLS,   /* NCCL's data, the buffer that a clear-to-send offered */
 };
 
 /* What was known when the packet passed. Signed values may be ROCE_UNKNOWN. */
@@ -59,6 +60,7 @@ struct roce_verdict {
     uint64_t related_frame;
     struct roce_framing framing; /* for roce_iwarp_apply() */
     struct roce_capsule capsule;
+    bool is_clear_to_send; /* NCCL's; see dissector/nccl.h */
 };
 
 #endif

@@ -27,10 +27,11 @@ static inline bool take_request(struct step *step, struct half *half)
     const struct prepared *packet = step->prepared;
     struct tracker *tracker = tracker_of(half);
 
-    /* An upper layer needs the bytes of a SEND. */
+    /* An upper layer needs the bytes of a SEND, and of a clear-to-send. */
     if (half->signature != step_signature(step) || !is_steady(half) ||
         psn_on_wire(tracker->next) != packet->psn ||
-        (ROCE_UNLIKELY(half->watch & step->traits) && verb_of(packet->opcode) == ROCE_VERB_SEND))
+        (ROCE_UNLIKELY(half->watch & step->traits) &&
+         (verb_of(packet->opcode) == ROCE_VERB_SEND || half_may_offer(half, packet))))
         return false;
     struct bytes_due due = write_bytes_due(&tracker->grammar, packet);
     if (!request_is_legal(half, packet, due))
@@ -77,7 +78,8 @@ static inline bool is_plain(const struct step *step, const struct half *requeste
     const struct shard *shard = step->shard;
 
     return !step->verdict && !(shard->wanted & DETAILED_EVENTS) &&
-           !shard->options->remember_originals && !(requester->watch & ROCE_OP_LAST) &&
+           !shard->options->remember_originals &&
+           !((requester->watch & ROCE_OP_LAST) && (step->traits & ROCE_OP_REPLY)) &&
            tracker->window.count && !tracker->spilled && tracker->answered &&
            step->now_ns >= tracker->clock_ns && !tracker->wary;
 }

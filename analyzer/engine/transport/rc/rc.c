@@ -225,6 +225,11 @@ static bool has_gaps(const struct half *half)
     return cold->unseen.count || cold->unresolved.count || tracker_or_none(half)->held_up;
 }
 
+static bool awaits_answer(const struct half *half)
+{
+    return tracker_or_none(half)->acknowledged < tracker_or_none(half)->next;
+}
+
 const struct transport_ops rc_ops = {
     .on_packet = on_packet,
     .take_fast = rc_take_fast,
@@ -235,4 +240,5 @@ const struct transport_ops rc_ops = {
     .count = count,
     .describe = describe,
     .has_gaps = has_gaps,
+    .awaits_answer = awaits_answer,
 };

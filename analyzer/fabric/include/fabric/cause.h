@@ -15,6 +15,8 @@ enum roce_cause_kind {
     ROCE_CAUSE_SLOW_RECEIVER,
     ROCE_CAUSE_ECMP_COLLISION,
     ROCE_CAUSE_INCAST,
+    ROCE_CAUSE_STRAGGLER,
+    ROCE_CAUSE_HANG,
     ROCE_CAUSE_FINDING, /* a failure of single connections, which is its own cause */
     ROCE_CAUSE_KIND_COUNT,
 };
@@ -40,16 +42,17 @@ struct roce_cause_example {
 
 /* The numbers behind a cause. Each kind uses a few, and leaves the rest 0. */
 struct roce_cause_facts {
-    uint64_t events;   /* losses, XOFFs or CNPs */
-    uint64_t out_of;   /* the packets that could have been lost */
-    uint32_t flows;    /* directions of connections that suffered */
-    uint32_t spared;   /* those that are like them, and did not */
-    int64_t rate;      /* bits a second, on the link or of the flows at issue */
-    int64_t reference; /* what it could be: the link's speed, or the rate of their like */
-    int64_t time_ns;   /* a round trip, or the longest pause */
-    int64_t usual_ns;  /* the round trip of their like, or the time that was observed */
-    uint64_t mac;      /* that sent the pauses */
-    int16_t dscp;      /* these two may be ROCE_UNKNOWN */
+    uint64_t events;    /* losses, XOFFs or CNPs */
+    uint64_t out_of;    /* the packets that could have been lost */
+    uint32_t flows;     /* directions of connections that suffered */
+    uint32_t spared;    /* those that are like them, and did not */
+    int64_t rate;       /* bits a second, on the link or of the flows at issue */
+    int64_t reference;  /* what it could be: the link's speed, or the rate of their like */
+    int64_t time_ns;    /* a round trip, or the longest pause */
+    int64_t usual_ns;   /* the round trip of their like, or the time that was observed */
+    int64_t longest_ns; /* where `time_ns` is a mean */
+    uint64_t mac;       /* that sent the pauses */
+    int16_t dscp;       /* these two may be ROCE_UNKNOWN */
     int16_t usual_dscp;
     uint8_t priority;
     bool inbound; /* it is the traffic to the host that suffers, or the traffic from it, or both */
@@ -81,7 +84,18 @@ struct roce_cause {
         near; /* for a link in the fabric: the hosts of a switch that all its flows pass */
     struct roce_host_list capture_at; /* where a capture would tell more */
     struct roce_cause_facts evidence;
+    struct {
+        uint32_t index;
+        uint32_t member;    /* if it has a host */
+        uint32_t operation; /* the worst, or the one that hangs */
+        bool has_entered;
+    } job;
 };
+
+static inline bool roce_cause_is_of_job(const struct roce_cause *cause)
+{
+    return cause->kind == ROCE_CAUSE_STRAGGLER || cause->kind == ROCE_CAUSE_HANG;
+}
 
 /* Such as "lossy-link"; for ROCE_CAUSE_FINDING, the finding's id. */
 const char *roce_cause_id(const struct roce_cause *cause);

@@ -8,6 +8,7 @@
 #include "engine/snapshot.h"
 #include "fabric/cause.h"
 #include "fabric/nic.h"
+#include "fabric/job.h"
 
 #define ROCE_NO_POINT UINT32_MAX
 
@@ -93,6 +94,8 @@ struct roce_fabric {
     struct roce_nic_view *nics; /* in the order given */
     size_t hop_count;
     struct roce_hop *hops;
+    size_t job_count;
+    struct roce_job *jobs;
     size_t cause_count;
     struct roce_cause *causes; /* worst first */
 };

@@ -18,7 +18,7 @@ static const char *point_name(const struct subject *it, unsigned which)
     return it->fabric->points[it->cause->points[which]].point->name;
 }
 
-static void say_hosts(struct roce_sentence *out, const struct roce_host_list *list)
+void roce_say_hosts(struct roce_sentence *out, const struct roce_host_list *list)
 {
     uint32_t named =
         list->total > NAMED_HOSTS ? ROCE_MIN(NAMED_HOSTS - 1, list->count) : list->count;
@@ -46,7 +46,7 @@ static void say_place(struct roce_sentence *out, const struct subject *it)
     else if (cause->point_count)
         roce_say(out, "%s point %s", it->evidence->outbound ? "after" : "before",
                  point_name(it, 0));
-    else if (cause->kind != ROCE_CAUSE_FINDING)
+    else if (cause->kind != ROCE_CAUSE_FINDING && cause->kind != ROCE_CAUSE_HANG)
         roce_say(out, "in the fabric");
 }
 
@@ -74,7 +74,7 @@ static void say_bystanders(struct roce_sentence *out, const struct subject *it)
     if (!it->cause->bystanders.total)
         return;
     roce_say(out, " Its pauses spread, and held up other traffic from ");
-    say_hosts(out, &it->cause->bystanders);
+    roce_say_hosts(out, &it->cause->bystanders);
     roce_say(out, ".");
 }
 
@@ -153,7 +153,7 @@ static void say_what_would_settle(struct roce_sentence *out, const struct subjec
 {
     if (it->cause->capture_at.total) {
         roce_say(out, " A capture on ");
-        say_hosts(out, &it->cause->capture_at);
+        roce_say_hosts(out, &it->cause->capture_at);
         roce_say(out, " at the same time would narrow it down.");
     } else if (it->evidence->between && !is_between_links(it)) {
         roce_say(out, " A mirror of a switch port in between would settle which link it is.");
@@ -174,7 +174,7 @@ static void advise_lossy_link(struct roce_sentence *out, const struct subject *i
 
 static void say_qos_mismatch(struct roce_sentence *out, const struct subject *it)
 {
-    say_hosts(out, &it->cause->senders);
+    roce_say_hosts(out, &it->cause->senders);
     roce_say(
         out,
         " %s with DSCP %d, where the others use %d, and that class is where packets are lost: ",
@@ -211,7 +211,7 @@ static void say_dead_host(struct roce_sentence *out, const struct subject *it)
              it->evidence->inbound ? ", although requests still reach its link" : "");
     say_failures(out, it);
     roce_say(out, ", from ");
-    say_hosts(out, &it->cause->senders);
+    roce_say_hosts(out, &it->cause->senders);
     roce_say(out, ".");
 }
 
@@ -269,7 +269,7 @@ static void say_storm(struct roce_sentence *out, const struct subject *it)
     roce_say(out, " without a break.");
     if (it->cause->senders.total) {
         roce_say(out, " That stopped the traffic from ");
-        say_hosts(out, &it->cause->senders);
+        roce_say_hosts(out, &it->cause->senders);
         roce_say(out, ".");
     }
     say_bystanders(out, it);
@@ -404,7 +404,7 @@ static void say_incast(struct roce_sentence *out, const struct subject *it)
 
     roce_say(out, "%s send into %s at once (", roce_plural(it->cause->senders.total, "host").text,
              it->host.text);
-    say_hosts(out, &it->cause->senders);
+    roce_say_hosts(out, &it->cause->senders);
     roce_say(out, "), and fill its link: %s of %s. Each gets only a share%s.",
              roce_rate_text(evidence->rate).text, roce_rate_text(evidence->reference).text,
              it->cause->cost.resent_packets ? ", and the queue overflows"
@@ -435,7 +435,7 @@ static void say_cnp_ignored(struct roce_sentence *out, const struct subject *it)
              roce_rate_text(it->evidence->rate).text, roce_rate_text(it->evidence->reference).text);
     if (it->cause->bystanders.total) {
         roce_say(out, " It took the share of ");
-        say_hosts(out, &it->cause->bystanders);
+        roce_say_hosts(out, &it->cause->bystanders);
         roce_say(out, ", which did give way.");
     }
 }
@@ -468,6 +468,17 @@ static void advise_finding(struct roce_sentence *out, const struct subject *it)
     *out = roce_finding_advice(own_finding(it));
 }
 
+static void say_of_job(struct roce_sentence *out, const struct subject *it)
+{
+    (it->cause->kind == ROCE_CAUSE_HANG ? roce_say_hang : roce_say_straggler)(out, it->fabric,
+                                                                              it->cause);
+}
+
+static void advise_of_job(struct roce_sentence *out, const struct subject *it)
+{
+    (it->cause->kind == ROCE_CAUSE_HANG ? roce_advise_hang : roce_advise_straggler)(out, it->cause);
+}
+
 static const struct {
     const char *title;
     cause_writer *say;
@@ -483,6 +494,8 @@ static const struct {
     [ROCE_CAUSE_SLOW_RECEIVER] = {"Slow receiver", say_slow_receiver, advise_slow_receiver},
     [ROCE_CAUSE_ECMP_COLLISION] = {"ECMP collision", say_collision, advise_collision},
     [ROCE_CAUSE_INCAST] = {"Incast", say_incast, advise_incast},
+    [ROCE_CAUSE_STRAGGLER] = {"Straggler", say_of_job, advise_of_job},
+    [ROCE_CAUSE_HANG] = {"Hung job", say_of_job, advise_of_job},
     [ROCE_CAUSE_FINDING] = {NULL, say_finding, advise_finding},
 };
 
@@ -511,6 +524,8 @@ struct roce_phrase roce_cause_title(const struct roce_fabric *fabric,
     if (cause->kind == ROCE_CAUSE_LOSSY_LINK && cause->severity == ROCE_SEVERITY_INFO)
         return roce_phrase("%s",
                            cause->evidence.events == 1 ? "A lost packet" : "Packets went missing");
+    if (roce_cause_is_of_job(cause) && cause->severity == ROCE_SEVERITY_INFO)
+        return roce_phrase("%s", cause->kind == ROCE_CAUSE_HANG ? "A job waits" : "Late entry");
     return roce_phrase("%s", wordings[cause->kind].title);
 }
 
@@ -527,7 +542,7 @@ struct roce_sentence roce_cause_summary(const struct roce_fabric *fabric,
 
     if (cause->near.total) {
         roce_say(&sentence, " All that suffers passes the switch of ");
-        say_hosts(&sentence, &cause->near);
+        roce_say_hosts(&sentence, &cause->near);
         roce_say(&sentence, ".");
     }
     return sentence;
@@ -550,6 +565,8 @@ struct roce_sentence roce_cause_cost(const struct roce_cause *cause)
     struct roce_sentence sentence = {""};
     uint32_t connections = cause->connection_total;
 
+    if (roce_cause_is_of_job(cause))
+        return roce_job_cost(cause);
     if (cost->time_ns > 0)
         roce_say(&sentence, "%s of waiting", roce_duration_text(cost->time_ns).text);
     if (cost->time_ns > 0 && (connections > 1 || cause->bystanders.total))

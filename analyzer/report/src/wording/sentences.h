@@ -66,4 +66,16 @@ sentence_writer roce_say_sampled;
 sentence_writer roce_say_sampled_nak;
 sentence_writer roce_say_switch_drop;
 
+/* causes.c */
+void roce_say_hosts(struct roce_sentence *out, const struct roce_host_list *list);
+
+/* jobs.c */
+void roce_say_straggler(struct roce_sentence *out, const struct roce_fabric *fabric,
+                        const struct roce_cause *cause);
+void roce_advise_straggler(struct roce_sentence *out, const struct roce_cause *cause);
+void roce_say_hang(struct roce_sentence *out, const struct roce_fabric *fabric,
+                   const struct roce_cause *cause);
+void roce_advise_hang(struct roce_sentence *out, const struct roce_cause *cause);
+struct roce_sentence roce_job_cost(const struct roce_cause *cause);
+
 #endif

@@ -7,7 +7,7 @@
 
 #include "core/pair.h"
 #include "core/prepared.h"
-#include "dissector/upper.h"
+#include "dissector/nccl.h"
 #include "engine/engine.h"
 #include "engine/sequence.h"
 #include "engine/thresholds.h"
@@ -129,10 +129,11 @@ struct half {
     uint8_t severity;     /* the worst among `findings` */
     uint8_t sample_level; /* see flow/trail.h */
     bool port_varies : 1;
-    bool leads : 1;        /* it sent its connection's first packet */
-    bool numbered : 1;     /* it is a connection, or part of one */
-    bool replaced : 1;     /* out of the table: a later connection has its QP number */
-    bool acknowledged : 1; /* by TCP, whose ACKs are not its peer's packets */
+    bool leads : 1;         /* it sent its connection's first packet */
+    bool numbered : 1;      /* it is a connection, or part of one */
+    bool replaced : 1;      /* out of the table: a later connection has its QP number */
+    bool acknowledged : 1;  /* by TCP, whose ACKs are not its peer's packets */
+    uint8_t non_offers : 3; /* WRITEs that had the size of NCCL's clear-to-send, and were none */
 
     uint64_t first_frame;
     int64_t first_ns;
@@ -217,6 +218,15 @@ static inline struct setup *half_setup(const struct half *half)
 static inline enum roce_protocol half_protocol(const struct half *half)
 {
     return half->protocol || !half->peer ? half->protocol : half->peer->protocol;
+}
+
+/* Whether the request may be NCCL's clear-to-send, by its headers. */
+static inline bool half_may_offer(const struct half *half, const struct prepared *packet)
+{
+    const unsigned only = ROCE_OP_FIRST | ROCE_OP_LAST;
+
+    return (packet->role.traits & only) == only && half->non_offers < MISFITS_MAX &&
+           !takes_receive(packet->opcode) && roce_nccl_has_offer_size(packet->payload);
 }
 
 static inline void half_follow_ip_id(struct half *half, uint16_t id)

@@ -20,10 +20,13 @@ enum message_kind {
 struct message_event {
     enum message_kind kind;
     struct moment when;
-    struct roce_message content; /* of a SEND */
+    struct roce_message content; /* of a SEND, or of a WRITE that may be a clear-to-send */
     uint64_t address;            /* these two name the far end's memory */
     uint32_t key;
-    unsigned edges; /* of a transfer: ROCE_OP_FIRST, ROCE_OP_LAST or both */
+    unsigned edges;  /* of a transfer: ROCE_OP_FIRST, ROCE_OP_LAST or both */
+    uint32_t length; /* these three are only for a WRITE with a BTH */
+    bool is_write;
+    bool has_immediate;
 };
 
 #endif

@@ -87,6 +87,7 @@ struct pair {
     uint32_t ports_not_echoed;
     uint32_t paired_by_formula;
     uint32_t paired_against_formula;
+    struct list_node *channels; /* NCCL's */
 };
 
 static inline unsigned path_direction(const struct roce_address *source,

@@ -64,9 +64,10 @@ struct shard {
 
     struct pool window_pages;
     struct slab trackers;
-    size_t held_bytes; /* these three count against the caps of the same names */
+    size_t held_bytes; /* these four count against the caps of the same names */
     size_t stream_reads;
     size_t storage_bytes;
+    size_t burst_bytes;
 
     struct roce_array defiances; /* by timer */
     uint64_t over_limit[ROCE_LIMIT_COUNT];

@@ -25,6 +25,8 @@ struct transport_ops {
                      struct roce_end *end);
     /* Whether the capture may lack some of the half's messages. */
     bool (*has_gaps)(const struct half *half);
+    /* Whether some request that has passed has had no response. */
+    bool (*awaits_answer)(const struct half *half);
 };
 
 #endif

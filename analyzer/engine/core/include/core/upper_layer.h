@@ -14,8 +14,9 @@ struct upper {
 };
 
 /*
- * None may be NULL. `on_service` and `take_send` are called before the layer has any state, and
- * create it. The rest are called only if the half, or its peer, has that state.
+ * None may be NULL, but `on_service` of a protocol that CM never names. `on_service` and
+ * `take_send` are called before the layer has any state, and create it. The rest are called only if
+ * the half, or its peer, has that state.
  */
 struct upper_ops {
     enum roce_protocol protocol;
