@@ -119,6 +119,7 @@
 #define CLOCKS_AGREE_NS (2000 * MILLISECONDS)
 /* Dumps are taken a moment before a capture starts, and after it has stopped. */
 #define SAME_SPAN_PERCENT 50
+
 /* Jobs */
 
 /* Caps: a job's operations, those times its members, and the jobs that one host is in. */

@@ -150,16 +150,25 @@ void time_operation(struct model *model, struct crew *crew, struct roce_operatio
     free(efforts);
 }
 
-static int64_t usual(struct model *model, const struct roce_job *job, size_t offset)
+/* The bus bandwidth goes by the time taken, so that barriers do not count as much as large
+ * operations. */
+static void find_usual(struct model *model, struct roce_job *job)
 {
-    for (uint32_t i = 0; i < job->operation_count; i++) {
-        int64_t value;
+    double bits = 0;
+    double time_ns = 0;
 
-        memcpy(&value, (const char *)&job->operations[i] + offset, sizeof value);
-        if (value >= 0)
-            model_add(model, &model->scratch, &(double){(double)value}, sizeof(double));
+    for (const struct roce_operation *it = job->operations;
+         it < job->operations + job->operation_count; it++) {
+        if (it->is_complete)
+            model_add(model, &model->scratch, &(double){(double)it->duration_ns}, sizeof(double));
+        if (it->bus_rate >= 0) {
+            bits += (double)it->bus_rate * (double)it->duration_ns;
+            time_ns += (double)it->duration_ns;
+        }
     }
-    return model->scratch.count ? (int64_t)take_quantile(&model->scratch, 50) : ROCE_UNKNOWN;
+    job->usual_duration_ns =
+        job->complete_count ? (int64_t)take_quantile(&model->scratch, 50) : ROCE_UNKNOWN;
+    job->bus_rate = time_ns > 0 ? (int64_t)(bits / time_ns) : ROCE_UNKNOWN;
 }
 
 /* The complete operations, and the quiet time before each that follows another. */
@@ -198,8 +207,7 @@ void sum_up_operations(struct model *model, struct crew *crew)
     job->first_ns = job->operations->first_entry_ns;
     for (uint32_t i = 0; i < job->operation_count; i++)
         job->last_ns = ROCE_MAX(job->last_ns, job->operations[i].last_ns);
-    job->usual_duration_ns = usual(model, job, offsetof(struct roce_operation, duration_ns));
-    job->usual_bus_rate = usual(model, job, offsetof(struct roce_operation, bus_rate));
+    find_usual(model, job);
     for (uint32_t i = 0; i < job->member_count; i++)
         sum_up_member(crew, i, whole_ns);
 }

@@ -80,7 +80,7 @@ static void write_job(struct roce_printer *printer, const struct roce_report *re
     roce_json_uint(printer, "qps", job->qps);
     roce_json_known(printer, "link_bps", job->link_speed);
     roce_json_known(printer, "median_duration_ns", job->usual_duration_ns);
-    roce_json_known(printer, "median_bus_bps", job->usual_bus_rate);
+    roce_json_known(printer, "bus_bps", job->bus_rate);
     roce_json_array(printer, "members");
     for (uint32_t i = 0; i < job->member_count; i++)
         write_member(printer, &job->members[i]);

@@ -7,8 +7,8 @@
 
 #include "engine/snapshot.h"
 #include "fabric/cause.h"
-#include "fabric/nic.h"
 #include "fabric/job.h"
+#include "fabric/nic.h"
 
 #define ROCE_NO_POINT UINT32_MAX
 

@@ -106,8 +106,8 @@ struct roce_job {
     uint32_t operation_count;
     uint32_t complete_count;
     struct roce_operation *operations;
-    int64_t usual_duration_ns; /* these two are medians, or ROCE_UNKNOWN */
-    int64_t usual_bus_rate;
+    int64_t usual_duration_ns; /* the median; these two may be ROCE_UNKNOWN */
+    int64_t bus_rate;          /* of all complete operations together */
 };
 
 #endif

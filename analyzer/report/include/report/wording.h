@@ -50,8 +50,9 @@ struct roce_phrase roce_job_title(const struct roce_fabric *fabric, const struct
 struct roce_sentence roce_job_summary(const struct roce_job *job);
 /* Who waited for whom, where the capture has only a part of a ring. It may be empty. */
 struct roce_sentence roce_job_waiting(const struct roce_job *job);
-struct roce_phrase roce_ranks_text(const struct roce_job_member *member);  /* "2,3", or "-" */
-struct roce_phrase roce_member_text(const struct roce_job_member *member); /* "192.0.2.1 (rank 2)" */
+struct roce_phrase roce_ranks_text(const struct roce_job_member *member); /* "2,3", or "-" */
+struct roce_phrase
+roce_member_text(const struct roce_job_member *member); /* "192.0.2.1 (rank 2)" */
 struct roce_phrase
 roce_bus_rate_text(int64_t bits_per_second); /* "11.2 GB/s", as nccl-tests has it */
 

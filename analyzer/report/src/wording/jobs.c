@@ -63,11 +63,11 @@ struct roce_sentence roce_job_summary(const struct roce_job *job)
              roce_plural(job->complete_count, "operation").text,
              job->complete_count > 1 ? "a median " : "",
              roce_duration_text(job->usual_duration_ns).text);
-    if (job->usual_bus_rate >= 0)
-        roce_say(&out, ", at a bus bandwidth of %s", roce_bus_rate_text(job->usual_bus_rate).text);
-    if (job->usual_bus_rate >= 0 && job->usual_bus_rate <= job->link_speed)
+    if (job->bus_rate >= 0)
+        roce_say(&out, ", at a bus bandwidth of %s", roce_bus_rate_text(job->bus_rate).text);
+    if (job->bus_rate >= 0 && job->bus_rate <= job->link_speed)
         roce_say(&out, " (%s of %gG)",
-                 roce_share_text((uint64_t)job->usual_bus_rate, (uint64_t)job->link_speed).text,
+                 roce_share_text((uint64_t)job->bus_rate, (uint64_t)job->link_speed).text,
                  (double)job->link_speed / 1e9);
     if (incomplete)
         roce_say(&out, "; %u more %s incomplete", incomplete, incomplete > 1 ? "are" : "is");
