@@ -116,8 +116,7 @@ extern const struct shape as_first_copy, as_cut, as_counters, as_carrier;
 /* The records. */
 extern const struct shape as_heading, as_point, as_inputs, as_file, as_interface, as_snapshot,
     as_pause_row, as_dcbx_row, as_port_row, as_crossing, as_connection, as_trail, as_nvme_queue,
-    as_channel, as_burst,
-    as_digest, as_finding;
+    as_channel, as_burst, as_digest, as_finding;
 
 struct heading {
     uint32_t version;
