@@ -1,4 +1,4 @@
-"""More scenarios, for `simulate --more`: the faults in other places and workloads, and two at once."""
+"""More scenarios, for `simulate --more`: faults in other places and workloads, and two at once."""
 from adapter import Host
 from jobs import AllToAll, Ring, Stream
 from scenarios import Cause, Plan, anyone, lose, ring, scenario, streams_to, used_uplink
@@ -127,7 +127,8 @@ def incast_without_pfc(fabric: Fabric) -> Plan:
 def colliding_streams(fabric: Fabric) -> Plan:
     """Two leaves send two streams each, and those of the first take one uplink."""
     first, second, third, fourth = (
-        [host for host in fabric.hosts if fabric.leaf_of(host) is leaf] for leaf in fabric.leaves[:4])
+        [host for host in fabric.hosts if fabric.leaf_of(host) is leaf]
+        for leaf in fabric.leaves[:4])
     for n in range(2):
         Stream(fabric, fabric.connect(first[n], second[n], spine=0))
         Stream(fabric, fabric.connect(third[n], fourth[n], spine=n))

@@ -53,13 +53,13 @@ static void observe(const struct model *model, const struct crew *crew, const st
     still->members[lane->receiver].waits = still->members[lane->sender].is_awaited = true;
 }
 
-/* In a ring a member receives from one other, so any point in between has all that it waits for. */
-static bool is_in_sight(const struct model *model, const struct crew *crew, uint32_t member)
+/* What looks like a ring of two from one tap may be the edge of a larger job. */
+static bool is_accountable(const struct model *model, const struct crew *crew, uint32_t member)
 {
     const struct roce_job *job = crew->job;
 
-    return job->members[member].is_timed && (job->is_whole || job->pattern == ROCE_PATTERN_RING ||
-                                             has_own_point(model, crew, member));
+    return job->member_count == 2 && !job->is_whole ? has_own_point(model, crew, member)
+                                                    : is_in_sight(model, crew, member);
 }
 
 static bool has_entered(const struct roce_job *job, uint32_t member)
@@ -80,7 +80,7 @@ static uint32_t find_idlers(const struct model *model, const struct crew *crew,
         bool is_missed = still->members[i].is_awaited ||
                          (job->pattern != ROCE_PATTERN_OTHER && !has_entered(job, i));
 
-        if (is_missed && !still->members[i].waits && is_in_sight(model, crew, i)) {
+        if (is_missed && !still->members[i].waits && is_accountable(model, crew, i)) {
             *last = i;
             count++;
         }
@@ -152,7 +152,7 @@ static void add_hang(struct model *model, const struct crew *crew, const struct 
 
         if (is_suspect)
             list_host(&cause->senders, &job->members[i].address);
-        if (is_suspect && !is_in_sight(model, crew, i))
+        if (is_suspect && !is_accountable(model, crew, i))
             want_capture(model, &draft, crew->parties[i].host);
     }
     FOR_EACH_LANE(lane, crew)

@@ -49,6 +49,15 @@ static inline bool has_own_point(const struct model *model, const struct crew *c
     return host_at(model, crew->parties[member].host)->view.point != ROCE_NO_POINT;
 }
 
+/* Whether all that it receives is in the capture. In a ring, that comes from one other member. */
+static inline bool is_in_sight(const struct model *model, const struct crew *crew, uint32_t member)
+{
+    const struct roce_job *job = crew->job;
+
+    return job->members[member].is_timed && (job->is_whole || job->pattern == ROCE_PATTERN_RING ||
+                                             has_own_point(model, crew, member));
+}
+
 /* lanes.c: all of them, those of one job side by side. */
 struct roce_array gather_lanes(struct model *model);
 /* members.c */

@@ -260,7 +260,7 @@ static bool is_whole(const struct model *model, const struct crew *crew, const s
     }
     if (crew->job->pattern == ROCE_PATTERN_ALL_TO_ALL)
         return graph->edges == count * (count - 1);
-    return crew->job->pattern == ROCE_PATTERN_RING || tapped == count;
+    return (crew->job->pattern == ROCE_PATTERN_RING && count > 2) || tapped == count;
 }
 
 void list_members(struct model *model, struct crew *crew)

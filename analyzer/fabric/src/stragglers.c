@@ -167,6 +167,8 @@ static void add_straggler(struct model *model, const struct crew *crew, uint32_t
         if (lane->receiver == member)
             cite_lane(model, &draft, lane);
     }
+    if (!is_in_sight(model, crew, member))
+        want_capture(model, &draft, crew->parties[member].host);
     add_cause(model, &draft);
 }
 
@@ -183,7 +185,9 @@ static void judge(struct model *model, const struct crew *crew, uint32_t member,
 
     if (record.first && (is_habit || times == all_late))
         add_straggler(model, crew, member, &record,
-                      is_habit && is_costly ? ROCE_SEVERITY_WARNING : ROCE_SEVERITY_INFO);
+                      is_habit && is_costly && is_in_sight(model, crew, member)
+                          ? ROCE_SEVERITY_WARNING
+                          : ROCE_SEVERITY_INFO);
 }
 
 void find_stragglers(struct model *model, struct crew *crew)

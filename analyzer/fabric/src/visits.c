@@ -137,6 +137,7 @@ void count_for_hosts(struct model *model, const struct roce_connection *connecti
 static bool is_telling(const struct roce_connection *connection)
 {
     return connection->severity > ROCE_SEVERITY_INFO ||
+           connection->protocol == ROCE_PROTOCOL_NCCL ||
            connection->ends[0].counters.packets + connection->ends[1].counters.packets >=
                TELLING_PACKETS;
 }
