@@ -9,11 +9,18 @@ add_library(roce_plugin MODULE
   src/analysis_tree.c
   src/cause_tree.c
   src/causes.c
+  src/columns.c
+  src/conversations.c
   src/dissect.c
+  src/end_tree.c
+  src/ends.c
   src/finding_tree.c
   src/findings.c
   src/flags.c
+  src/flow_graph.c
+  src/follow.c
   src/frame.c
+  src/graphs.c
   src/header_tree.c
   src/links.c
   src/plugin.c
@@ -33,16 +40,21 @@ target_include_directories(roce_plugin PRIVATE ${PROJECT_SOURCE_DIR}/analyzer)
 target_compile_definitions(roce_plugin PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(roce_plugin PRIVATE roce_report PkgConfig::WIRESHARK)
 
-# The one difference between versions that src/compat.h cannot find out by itself.
+# The differences between versions that src/compat.h cannot find out by itself.
 include(CheckCSourceCompiles)
 set(CMAKE_REQUIRED_LIBRARIES PkgConfig::WIRESHARK)
 set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
-string(MAKE_C_IDENTIFIER "FILTER_USER_DATA_IN_${WIRESHARK_VERSION}" has_user_data)
-check_c_source_compiles([[
-  #include <epan/packet.h>
-  #include <epan/conversation_filter.h>
-  int main(void) { register_conversation_filter("", "", NULL, NULL, NULL); }
-]] ${has_user_data})
-if(${has_user_data})
-  target_compile_definitions(roce_plugin PRIVATE HAVE_FILTER_USER_DATA)
-endif()
+function(define_if_compiles macro header statement)
+  string(MAKE_C_IDENTIFIER "${macro}_IN_${WIRESHARK_VERSION}" compiles)
+  check_c_source_compiles("
+    #include <epan/packet.h>
+    #include <${header}>
+    int main(void) { ${statement}; }" ${compiles})
+  if(${compiles})
+    target_compile_definitions(roce_plugin PRIVATE ${macro})
+  endif()
+endfunction()
+define_if_compiles(HAVE_FILTER_USER_DATA epan/conversation_filter.h
+                   "register_conversation_filter(NULL, NULL, NULL, NULL, NULL)")
+define_if_compiles(HAVE_FOLLOW_STREAM_COUNT epan/follow.h
+                   "register_follow_stream(0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)")

@@ -1,5 +1,6 @@
 /* What the engine said about the packet: its place, its flags and its links. */
 #include "base/macros.h"
+#include "ends.h"
 #include "findings.h"
 #include "flags.h"
 #include "frame.h"
@@ -121,7 +122,7 @@ void analysis_tree_register(void)
 {
     ids.connection = registry_field("roce.connection", "Connection", FT_UINT32, BASE_DEC,
                                     "The connection's number in the report");
-    ids.source_qp = registry_field("roce.srcqp", "Source QP", FT_UINT24, BASE_HEX, NULL);
+    ids.source_qp = registry_field("roce.srcqp", "Source QP", FT_UINT24, BASE_HEX_DEC, NULL);
     ids.relative_psn = registry_field("roce.relative_psn", "Relative PSN", FT_UINT64, BASE_DEC,
                                       "From the requester's first PSN, without wrapping");
     ids.message = registry_field("roce.message", "Message", FT_UINT64, BASE_DEC,
@@ -228,7 +229,7 @@ void analysis_tree_add(proto_tree *tree, const struct visit *visit)
     tvbuff_t *tvb = visit->tvb;
 
     add_positive(tree, tvb, ids.connection, session_connection(record));
-    add_small(tree, tvb, ids.source_qp, session_source_qp(record));
+    add_small(tree, tvb, ids.source_qp, ends_source_qp(record));
     add_large(tree, tvb, ids.relative_psn, verdict->relative_psn);
     add_large(tree, tvb, ids.message, verdict->message);
     add_small(tree, tvb, ids.priority, verdict->priority);

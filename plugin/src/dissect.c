@@ -1,58 +1,12 @@
 #include "dissect.h"
 
-#include "causes.h"
-#include "dissector/iwarp.h"
-#include "findings.h"
-#include "flags.h"
+#include "columns.h"
 #include "frame.h"
 #include "registry.h"
-#include "report/packet.h"
 #include "trees.h"
 
 static int tap;
 static int root_subtree;
-static int proto_infiniband;
-static int proto_tcp;
-
-static void tag_info_column(const struct visit *visit)
-{
-    const struct finding *finding = findings_worst(visit->record);
-    uint32_t flags = visit->record->verdict.flags;
-    wmem_strbuf_t *tags = wmem_strbuf_new(visit->pinfo->pool, "");
-
-    if (visit->record->causes)
-        wmem_strbuf_append_printf(tags, "[cause: %s] ",
-                                  roce_cause_id(&visit->record->causes->facts));
-    if (finding)
-        wmem_strbuf_append_printf(tags, "[%s] ", roce_finding_types[finding->kind].id);
-    FOR_EACH_FLAG(bit, flags)
-        wmem_strbuf_append_printf(tags, "[%s] ", flag_words(bit).tag);
-    col_prepend_fstr(visit->pinfo->cinfo, COL_INFO, "%s", wmem_strbuf_get_str(tags));
-}
-
-/* Wireshark cannot open every tunnel, and leaves the columns to the outer packet then. */
-static bool only_we_decoded(const struct visit *visit)
-{
-    int builtin = roce_is_iwarp(&visit->packet) ? proto_tcp : proto_infiniband;
-
-    return visit->packet.tunnel_depth > 0 && visit->packet.carrier != ROCE_CARRIER_NONE &&
-           !wmem_list_find(visit->pinfo->layers, GINT_TO_POINTER(builtin));
-}
-
-static void describe_in_columns(const struct visit *visit)
-{
-    static struct roce_printer printer;
-    char text[ITEM_LABEL_LENGTH];
-
-    roce_printer_to_string(&printer, text, sizeof text);
-    roce_print_endpoints(&printer, &visit->packet, visit->record ? &visit->record->verdict : NULL);
-    roce_print_char(&printer, ' ');
-    roce_print_summary(&printer, &visit->packet);
-    roce_printer_flush(&printer);
-    col_set_str(visit->pinfo->cinfo, COL_PROTOCOL,
-                roce_is_iwarp(&visit->packet) ? "iWARP" : "RoCE");
-    col_add_str(visit->pinfo->cinfo, COL_INFO, text);
-}
 
 static int start_of_rdma(const struct roce_packet *packet)
 {
@@ -76,10 +30,7 @@ static void show(proto_tree *tree, const struct visit *visit)
     bool has_expert_items = record && (record->verdict.flags || record->findings || record->causes);
     bool is_wanted = proto_field_is_referenced(tree, proto_roce);
 
-    if (visit->pinfo->cinfo && only_we_decoded(visit))
-        describe_in_columns(visit);
-    if (visit->pinfo->cinfo && has_expert_items)
-        tag_info_column(visit);
+    columns_fill(visit);
     if (!is_wanted && !has_expert_items)
         return;
 
@@ -87,6 +38,8 @@ static void show(proto_tree *tree, const struct visit *visit)
 
     if (is_wanted && packet_is_of_interest(&visit->packet))
         header_tree_add(root, visit);
+    if (is_wanted)
+        end_tree_add(root, visit);
     if (record) {
         analysis_tree_add(root, visit);
         cause_tree_add(root, visit);
@@ -125,10 +78,15 @@ static filter_bool has_connection(FILTER_PARAMETERS)
     return connection_of(pinfo) != 0;
 }
 
-static char *connection_filter(FILTER_PARAMETERS)
+char *dissect_connection_filter(uint32_t number)
 {
     return g_strdup_printf("%s.connection == %u", proto_get_protocol_filter_name(proto_roce),
-                           connection_of(pinfo));
+                           number);
+}
+
+static char *connection_filter(FILTER_PARAMETERS)
+{
+    return dissect_connection_filter(connection_of(pinfo));
 }
 
 const char *dissect_tap_name(void)
@@ -141,8 +99,6 @@ void dissect_register(void)
     const char *name = proto_get_protocol_filter_name(proto_roce);
 
     root_subtree = registry_subtree();
-    proto_infiniband = proto_get_id_by_filter_name("infiniband");
-    proto_tcp = proto_get_id_by_filter_name("tcp");
     tap = register_tap(dissect_tap_name());
     register_postdissector(create_dissector_handle(dissect, proto_roce));
     register_conversation_filter(name, "RDMA connection", has_connection,

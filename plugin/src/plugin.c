@@ -1,5 +1,7 @@
 /* What Wireshark looks for in a plugin, and the order in which the parts are registered. */
+#include "columns.h"
 #include "dissect.h"
+#include "ends.h"
 #include "preferences.h"
 #include "registry.h"
 #include "session.h"
@@ -20,13 +22,19 @@ static void register_protocol(void)
     if (!registry_register_protocol())
         return;
     header_tree_register();
+    end_tree_register();
     analysis_tree_register();
     text_items_register();
     finding_tree_register();
     cause_tree_register();
     preferences_register();
     session_register();
+    ends_register();
+    columns_register();
     dissect_register();
+    conversations_register();
+    flow_graph_register();
+    follow_register();
     response_times_register();
 }
 
@@ -36,6 +44,7 @@ static void register_listeners(void)
         return;
     statistics_register();
     report_register();
+    graphs_register();
 }
 
 void plugin_register(void)

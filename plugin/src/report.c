@@ -41,14 +41,11 @@ static const char *write_report(FILE *file, report_writer *write)
 
     if (!result_take(&result, engine, preferences->link_speed))
         return "memory ran out";
+
+    struct roce_report report = result_report(&result, engine, preferences, &everything);
+
     roce_printer_to_file(&printer, file);
-    write(&printer, &(struct roce_report){
-                        .scope = roce_scope_of(result.fabric->snapshot, &everything),
-                        .fabric = result.fabric,
-                        .inputs = {.link_speed = preferences->link_speed,
-                                   .icrc_skipped = preferences->decode.skip_crc,
-                                   .out_of_memory = roce_engine_out_of_memory(engine)},
-                    });
+    write(&printer, &report);
     result_free(&result);
     return roce_printer_flush(&printer) ? NULL : g_strerror(printer.error);
 }

@@ -20,3 +20,16 @@ void result_free(struct result *result)
     roce_fabric_free(result->fabric);
     roce_snapshot_free(result->point.snapshot);
 }
+
+struct roce_report result_report(const struct result *result, const struct roce_engine *engine,
+                                 const struct preferences *preferences,
+                                 const struct roce_selection *selection)
+{
+    return (struct roce_report){
+        .scope = roce_scope_of(result->fabric->snapshot, selection),
+        .fabric = result->fabric,
+        .inputs = {.link_speed = preferences->link_speed,
+                   .icrc_skipped = preferences->decode.skip_crc,
+                   .out_of_memory = roce_engine_out_of_memory(engine)},
+    };
+}

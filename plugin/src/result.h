@@ -2,7 +2,8 @@
 #ifndef ROCE_PLUGIN_RESULT_H
 #define ROCE_PLUGIN_RESULT_H
 
-#include "fabric/fabric.h"
+#include "preferences.h"
+#include "report/report.h"
 
 /* Points into itself, so it cannot be copied. */
 struct result {
@@ -13,5 +14,10 @@ struct result {
 /* False if memory is short. Do not feed the engine before the result is freed. */
 bool result_take(struct result *result, const struct roce_engine *engine, uint64_t link_speed);
 void result_free(struct result *result);
+
+/* Points to the result and the selection. */
+struct roce_report result_report(const struct result *result, const struct roce_engine *engine,
+                                 const struct preferences *preferences,
+                                 const struct roce_selection *selection);
 
 #endif

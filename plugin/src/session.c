@@ -18,9 +18,8 @@ static struct {
     wmem_array_t *records; /* of pointers, some NULL, from first_serial on */
     uint32_t first_serial;
     uint32_t last_serial;
-    struct record *last;    /* of the frame that was fed last, or NULL */
-    struct record *spare;   /* left over from a frame that needed none */
-    wmem_map_t *source_qps; /* by flow; filled as they are asked for */
+    struct record *last;  /* of the frame that was fed last, or NULL */
+    struct record *spare; /* left over from a frame that needed none */
     bool saw_good_icrc;
     bool concluded;
 } session;
@@ -52,6 +51,15 @@ struct record *session_next_record(const struct record *record)
     return NULL;
 }
 
+const struct record *session_record_numbered(uint32_t number)
+{
+    FOR_EACH_RECORD(record) {
+        if (record->number >= number)
+            return record->number == number ? record : NULL;
+    }
+    return NULL;
+}
+
 const struct record *session_record_of(packet_info *pinfo)
 {
     return session.engine ? p_get_proto_data(wmem_file_scope(), pinfo, proto_roce, 0) : NULL;
@@ -72,26 +80,30 @@ static void on_event(void *context G_GNUC_UNUSED, const struct roce_event *event
         findings_attach(event->occurrence, session.concluded ? 0 : session.last_serial);
 }
 
-static void begin(void)
+struct roce_engine *session_new_engine(const struct preferences *preferences)
 {
     struct roce_engine_options options;
 
-    session.preferences = preferences_read();
-    if (!session.preferences.analyze)
-        return;
     roce_engine_default_options(&options);
-    options.link_speed = session.preferences.link_speed;
+    options.link_speed = preferences->link_speed;
     options.max_connections = UINT32_MAX; /* any frame may be shown again */
     options.hash_seed = (uint64_t)g_random_int() << 32 | g_random_int();
     options.remember_originals = true;
-    session.engine = roce_engine_create(&options);
+    return roce_engine_create(&options);
+}
+
+static void begin(void)
+{
+    session.preferences = preferences_read();
+    if (!session.preferences.analyze)
+        return;
+    session.engine = session_new_engine(&session.preferences);
     if (session.engine)
         roce_engine_subscribe(session.engine,
                               &(struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_OCCURRENCE) |
                                                             ROCE_EVENT_BIT(ROCE_EVENT_RELATION),
                                                         on_event, NULL});
     session.records = wmem_array_new(wmem_file_scope(), sizeof(struct record *));
-    session.source_qps = wmem_map_new(wmem_file_scope(), g_int64_hash, g_int64_equal);
 }
 
 static void end(void)
@@ -204,33 +216,6 @@ const struct record *session_visit(packet_info *pinfo, struct roce_packet *packe
 uint32_t session_connection(const struct record *record)
 {
     return roce_engine_connection_number(session.engine, record->verdict.flow);
-}
-
-static int32_t ask_source_qp(roce_flow flow)
-{
-    struct roce_connection connection;
-
-    if (!roce_engine_connection(session.engine, flow, &connection))
-        return ROCE_UNKNOWN;
-    return connection.ends[connection.flows[0] != flow].qpn;
-}
-
-/* Packets from before the halves were paired have none in their verdicts. */
-int32_t session_source_qp(const struct record *record)
-{
-    const roce_flow *flow = &record->verdict.flow;
-
-    if (record->verdict.source_qp != ROCE_UNKNOWN || !*flow || !session.concluded)
-        return record->verdict.source_qp;
-
-    int32_t *qp = wmem_map_lookup(session.source_qps, flow);
-
-    if (!qp) {
-        qp = wmem_new(wmem_file_scope(), int32_t);
-        *qp = ask_source_qp(*flow);
-        wmem_map_insert(session.source_qps, flow, qp);
-    }
-    return *qp;
 }
 
 bool session_is_concluded(void)

@@ -26,8 +26,9 @@ const struct record *session_visit(packet_info *pinfo, struct roce_packet *packe
 /* Whether a frame without a record has anything to show. */
 bool packet_is_of_interest(const struct roce_packet *packet);
 
-/* Both may return NULL. */
+/* These may return NULL. The second takes Wireshark's number, and has to search. */
 const struct record *session_record_of(packet_info *pinfo);
+const struct record *session_record_numbered(uint32_t number);
 struct record *session_record(uint64_t serial);
 
 /* Of the frames that Wireshark shows. NULL comes before the first and after the last. */
@@ -43,12 +44,12 @@ uint32_t session_frame_number(uint64_t serial);
 /* As it stands, or 0. Final once the session is concluded. */
 uint32_t session_connection(const struct record *record);
 
-/* Or ROCE_UNKNOWN. */
-int32_t session_source_qp(const struct record *record);
-
 /* Ends the analysis and attaches the remaining findings and the causes, unless more may come. */
 void session_conclude(void);
 bool session_is_concluded(void);
+
+/* One like the session's own, for the caller to feed. NULL if memory is short. */
+struct roce_engine *session_new_engine(const struct preferences *preferences);
 
 /* NULL without a capture, or with the analysis off. */
 const struct roce_engine *session_engine(void);

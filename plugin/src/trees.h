@@ -7,6 +7,9 @@
 void header_tree_register(void);
 void header_tree_add(proto_tree *tree, const struct visit *visit);
 
+void end_tree_register(void);
+void end_tree_add(proto_tree *tree, const struct visit *visit);
+
 /* These need the visit's record. `tree` may be NULL, as expert items are raised without one. */
 void analysis_tree_register(void);
 void analysis_tree_add(proto_tree *tree, const struct visit *visit);

@@ -15,7 +15,7 @@ if(ROCE_SANITIZE MATCHES address)
   list(APPEND environment ROCE_PRELOAD=${runtime})
 endif()
 
-foreach(suite analysis builtin causes counts install settings tree)
+foreach(suite analysis builtin causes conversations counts info install settings tree)
   add_test(NAME plugin.${suite}
            COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py)
   set_tests_properties(plugin.${suite} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1800)

@@ -101,7 +101,8 @@ class Tree(PluginTest):
         capture = folder / "damaged.pcap"
         capture.write_bytes(b"".join(parts))
         done = self.home.run("tshark", "-n2Vr", self.home.copy(capture), "-zroce,tree",
-                             "-zroce,srt", "-zroce,report")
+                             "-zroce,srt", "-zroce,report", "-zconv,roce", "-zendpoints,roce",
+                             "-zflow,roce,network", "-zfollow,roce,hex,1")
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertIn("Malformed RDMA packet", done.stdout)
         self.assertNotRegex(done.stdout + done.stderr,

@@ -110,6 +110,16 @@ def frames_of(path):
         at += 16 + size
 
 
+def write_frames(path, frames, snap_lengths=None):
+    """Ethernet frames 10 us apart, each cut to its snap length."""
+    parts = [struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 65535, 1)]
+    for index, frame in enumerate(frames):
+        kept = frame[:snap_lengths[index]] if snap_lengths else frame
+        parts += [struct.pack("<IIII", 1, 10 * index, len(kept), len(frame)), kept]
+    path.write_bytes(b"".join(parts))
+    return path
+
+
 def rocescope(*arguments, **options):
     return subprocess.run([BUILD / "rocescope", *arguments], check=True, text=True,
                           stdout=subprocess.PIPE, **options).stdout

@@ -91,6 +91,17 @@ class OneConnection(TopTest):
         top.press("Escape")
         top.selects(rf"^ +{int(frame) + 1} ")
 
+    def test_the_ladder_has_nanoseconds_where_packets_are_that_close(self):
+        packets = frames.exchange("10.0.0.1", "10.0.0.2", (5, 6), 0)
+        in_nanoseconds = bytes.fromhex("4d3cb2a1") + frames.pcap(packets)[4:]
+        for capture, times in ((frames.pcap(packets), (r"\+0\.000100 ", r"\+0\.000200 ")),
+                               (in_nanoseconds, (r"\+0\.000000100 ", r"\+0\.000000200 "))):
+            top = self.browse(self.file(capture), size=(80, 24))
+            top.press("Enter")
+            top.shows(r"Packets +3 +3")
+            top.press("Enter")
+            top.shows(*times, "SEND Only psn 1")
+
     def test_reopening_at_once(self):
         top = self.browse(LOSSY)
         top.press("Enter")

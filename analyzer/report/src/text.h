@@ -73,9 +73,6 @@ extern const char *const roce_verb_headings[ROCE_VERB_COUNT];
 /* Without separators, as numbers that name things are written; "-" for ROCE_UNKNOWN. */
 struct roce_phrase roce_number_text(int64_t number);
 
-/* "192.0.2.1/20", as --qp takes it. */
-struct roce_phrase roce_end_text(const struct roce_connection *connection, size_t end);
-
 /* A moment, as seconds into the capture: "+1.234567 s". */
 struct roce_phrase roce_offset_text(const struct roce_report *report, int64_t ns);
 

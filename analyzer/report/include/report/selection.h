@@ -3,6 +3,7 @@
 #define ROCE_REPORT_SELECTION_H
 
 #include "fabric/fabric.h"
+#include "report/units.h"
 
 #define ROCE_SELECTION_LIMIT 64 /* of each kind */
 
@@ -21,6 +22,9 @@ bool roce_prefix_has_host_bits(const struct roce_prefix *prefix);
 
 /* "192.0.2.0/24", or the address of one host. */
 struct roce_text roce_prefix_text(const struct roce_prefix *prefix);
+
+/* "192.0.2.1/20", as --qp takes it. */
+struct roce_phrase roce_end_text(const struct roce_connection *connection, size_t end);
 
 /* With an address, the number may also be the TCP port of an iWARP end, which has no QP to show. */
 struct roce_qp_name {

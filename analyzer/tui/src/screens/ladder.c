@@ -1,15 +1,16 @@
 /* The connection's recent packets, as arrows between its two ends. */
 #include "dissector/iwarp.h"
+#include "engine/thresholds.h"
 #include "report/packet.h"
 #include "screens/panes.h"
 
-#define TIME_DECIMALS 6
-#define MAX_ARROW     64
-#define ARROW_FRAME   6 /* the ends' lines, the head and tail, and two spaces */
-#define MIN_ARROW     40
+#define MAX_ARROW   64
+#define ARROW_FRAME 6 /* the ends' lines, the head and tail, and two spaces */
+#define MIN_ARROW   40
 
 struct ladder_layout {
     int frame_width;
+    int time_decimals;
     int time_width;
     int arrow_width; /* with both ends' lines */
 };
@@ -100,13 +101,27 @@ void select_next_trouble(struct app *app, int key)
                key == 'n' ? "later" : "earlier");
 }
 
+/* Nanoseconds, if microseconds could show one time for two packets that the clock told apart. */
+static int time_decimals(const struct roce_recording *recording)
+{
+    for (size_t i = 1; i < recording->count; i++) {
+        int64_t gap = recording->frames[i].frame.time_ns - recording->frames[i - 1].frame.time_ns;
+
+        if (gap != 0 && gap > -MICROSECONDS && gap < MICROSECONDS)
+            return 9;
+    }
+    return 6;
+}
+
 static struct ladder_layout lay_out(const struct app *app, int width)
 {
     const struct roce_recording *recording = app->focus->recording;
     int64_t last = (int64_t)recording->frames[recording->count - 1].frame.number;
+    int decimals = time_decimals(recording);
     struct ladder_layout layout = {
         ROCE_MAX((int)strlen(plain_number(last).text), (int)strlen("Frame")) + 1,
-        (int)strlen(app_moment(app, app->focus->last_ns, TIME_DECIMALS).text) + 1,
+        decimals,
+        (int)strlen(app_moment(app, app->focus->last_ns, decimals).text) + 1,
         0,
     };
     int room = width - layout.frame_width - layout.time_width - 1;
@@ -173,7 +188,7 @@ static void draw_packet(struct app *app, struct area area, const struct ladder_l
     int x = draw_cell(area, 0, 0, layout->frame_width, ALIGN_RIGHT, INK_FAINT,
                       plain_number((int64_t)recorded->frame.number).text);
     x = draw_cell(area, x, 0, layout->time_width, ALIGN_RIGHT, INK_PLAIN,
-                  app_moment(app, recorded->frame.time_ns, TIME_DECIMALS).text);
+                  app_moment(app, recorded->frame.time_ns, layout->time_decimals).text);
     take_left(&area, x + 1);
     draw_arrow(take_left(&area, layout->arrow_width), step->sender, ink,
                shorten(words.summary.text, roce_transport_name(app->focus->connection.transport),

@@ -1,6 +1,7 @@
 /* One end's PSNs over time, with its troubles marked. Without PSNs, the bytes that it has sent. */
 #include <stdlib.h>
 
+#include "engine/thresholds.h"
 #include "screens/panes.h"
 
 #define AXIS_WIDTH 9
@@ -183,8 +184,9 @@ static void draw_time_axis(const struct app *app, const struct plot *plot, struc
     draw_text(area, 1 + x, 0, INK_STRONG, area.glyphs->up);
     words_add(&span, "%s frame %s", area.glyphs->up, plain_number((int64_t)frame->number).text);
 
-    struct roce_phrase to = app_moment(app, plot->to_ns, 6);
-    int start = draw_text(area, 0, 1, INK_FAINT, app_moment(app, plot->from_ns, 6).text);
+    int decimals = plot->to_ns - plot->from_ns < 10 * MICROSECONDS ? 9 : 6;
+    struct roce_phrase to = app_moment(app, plot->to_ns, decimals);
+    int start = draw_text(area, 0, 1, INK_FAINT, app_moment(app, plot->from_ns, decimals).text);
     int middle = (area.width - text_width(area, span.text)) / 2;
     if (middle > start)
         draw_text(area, middle, 1, INK_PLAIN, span.text);

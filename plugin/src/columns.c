@@ -1,0 +1,134 @@
+#include "columns.h"
+
+#include "causes.h"
+#include "dissector/cm.h"
+#include "dissector/iwarp.h"
+#include "findings.h"
+#include "flags.h"
+#include "report/packet.h"
+
+static int proto_infiniband;
+static int proto_tcp;
+static struct roce_printer printer;
+
+void columns_register(void)
+{
+    proto_infiniband = proto_get_id_by_filter_name("infiniband");
+    proto_tcp = proto_get_id_by_filter_name("tcp");
+}
+
+static bool has_tags(const struct record *record)
+{
+    return record && (record->verdict.flags || record->findings || record->causes);
+}
+
+const char *columns_tags(const struct visit *visit)
+{
+    if (!has_tags(visit->record))
+        return "";
+
+    const struct finding *finding = findings_worst(visit->record);
+    uint32_t flags = visit->record->verdict.flags;
+    wmem_strbuf_t *tags = wmem_strbuf_new(visit->pinfo->pool, "");
+
+    if (visit->record->causes)
+        wmem_strbuf_append_printf(tags, "[cause: %s] ",
+                                  roce_cause_id(&visit->record->causes->facts));
+    if (finding)
+        wmem_strbuf_append_printf(tags, "[%s] ", roce_finding_types[finding->kind].id);
+    FOR_EACH_FLAG(bit, flags)
+        wmem_strbuf_append_printf(tags, "[%s] ", flag_words(bit).tag);
+    return wmem_strbuf_get_str(tags);
+}
+
+/* What is printed until the next flush becomes the result. */
+static const char *begin_text(const struct visit *visit)
+{
+    char *text = wmem_alloc(visit->pinfo->pool, ITEM_LABEL_LENGTH);
+
+    roce_printer_to_string(&printer, text, ITEM_LABEL_LENGTH);
+    return text;
+}
+
+const char *columns_summary(const struct visit *visit)
+{
+    const char *text = begin_text(visit);
+
+    roce_print_summary(&printer, &visit->packet);
+    roce_printer_flush(&printer);
+    return text;
+}
+
+/* Wireshark cannot open every tunnel, and leaves the columns to the outer packet then. */
+static bool only_we_decoded(const struct visit *visit)
+{
+    int builtin = roce_is_iwarp(&visit->packet) ? proto_tcp : proto_infiniband;
+
+    return visit->packet.tunnel_depth > 0 && visit->packet.carrier != ROCE_CARRIER_NONE &&
+           !wmem_list_find(visit->pinfo->layers, GINT_TO_POINTER(builtin));
+}
+
+/* Which opcodes and CM messages it knows differs by version, so its own words are asked. */
+static bool builtin_calls_it_unknown(const struct visit *visit)
+{
+    const char *info = col_get_text(visit->pinfo->cinfo, COL_INFO);
+    struct roce_cm cm;
+
+    if (!info || !strstr(info, "Unknown "))
+        return false;
+    return strstr(info, "Unknown OpCode") || (roce_has_header(&visit->packet, ROCE_HEADER_MAD) &&
+                                              roce_cm_decode(&visit->packet, &cm));
+}
+
+/* It calls a packet malformed that a capture cut or a switch trimmed. */
+static bool builtin_misleads(const struct visit *visit)
+{
+    const struct roce_packet *packet = &visit->packet;
+
+    if (roce_is_iwarp(packet))
+        return packet->flags & ROCE_PACKET_CUT;
+    if (!roce_has_header(packet, ROCE_HEADER_BTH))
+        return false;
+    return packet->kind != ROCE_KIND_TRANSPORT || (packet->flags & ROCE_PACKET_CUT) ||
+           (roce_opcode_of(packet)->traits & ROCE_OP_CNP) || builtin_calls_it_unknown(visit);
+}
+
+/* The other columns have the addresses, unless they are a tunnel's. */
+static void describe(const struct visit *visit, bool with_addresses)
+{
+    const struct roce_packet *packet = &visit->packet;
+    const char *text = begin_text(visit);
+
+    if (with_addresses) {
+        roce_print_endpoints(&printer, packet, visit->record ? &visit->record->verdict : NULL);
+    } else if (roce_is_iwarp(packet)) {
+        roce_print_uint(&printer, packet->source_port);
+        roce_print(&printer, " > ");
+        roce_print_uint(&printer, packet->dest_port);
+    } else {
+        roce_print(&printer, "QP ");
+        roce_print_uint(&printer, packet->dest_qp);
+        roce_print_char(&printer, ':');
+    }
+    roce_print_char(&printer, ' ');
+    roce_print_summary(&printer, packet);
+    roce_printer_flush(&printer);
+    col_clear_fence(visit->pinfo->cinfo, COL_INFO);
+    col_add_str(visit->pinfo->cinfo, COL_INFO, text);
+}
+
+void columns_fill(const struct visit *visit)
+{
+    column_info *columns = visit->pinfo->cinfo;
+
+    if (!columns)
+        return;
+    if (only_we_decoded(visit)) {
+        col_set_str(columns, COL_PROTOCOL, roce_is_iwarp(&visit->packet) ? "iWARP" : "RoCE");
+        describe(visit, true);
+    } else if (builtin_misleads(visit)) {
+        describe(visit, false);
+    }
+    if (has_tags(visit->record))
+        col_prepend_fstr(columns, COL_INFO, "%s", columns_tags(visit));
+}
