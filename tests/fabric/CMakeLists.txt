@@ -14,6 +14,20 @@ endfunction()
 fabric_check(reports ${PROJECT_SOURCE_DIR}/tests/captures/check-reports)
 fabric_check(summaries ${here}/check-summaries)
 foreach(view IN ITEMS all hosts each-host)
-  fabric_check(causes.${view} ${here}/check-causes --view ${view} --part counts --part causes
-               --skip late_rank --skip hung_rank)
+  fabric_check(causes.${view} ${here}/check-causes --view ${view})
 endforeach()
+
+# A few of the further scenarios, with other seeds and settings.
+function(further_check name file seed scenarios)
+  string(REPLACE ";" "," scenarios "${scenarios}")
+  add_test(NAME fabric.${name} COMMAND ${here}/check-further $<TARGET_FILE:rocescope> ${seed}
+           --more ${here}/${file} --only ${scenarios} --snap-length 128 ${ARGN})
+  set_tests_properties(fabric.${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+further_check(further further.py 2 "colliding_streams;lossy_sender;slow_link_and_slow_receiver"
+              --tap-drops 0.01 --constant-ip-id --neutral-names)
+further_check(jobs further_jobs.py 3 "healthy_jitter;late_rank_in_tree;rank_stops_midway"
+              --nccl 2.29 --leaves 3)
+
+roce_program_tests(fabric)

@@ -112,7 +112,8 @@ static void measure_flow(struct model *model, struct flow *flow)
     flow->least_round_trip_ns = ROCE_MAX(end->latency[ROCE_LATENCY_ACK].min_ns, 0);
     flow->message_bytes = work.messages ? work.bytes / work.messages : 0;
     flow->findings = connection.findings;
-    if (flow->wire_bytes >= BULK_BYTES)
+    /* Next to the receiver, round trips leave out the waiting that spreads a flow's packets. */
+    if (flow->wire_bytes >= BULK_BYTES && model->sites[owner->point].host != flow->destination)
         doubt_busy_time(model, flow, end);
     for (uint32_t i = 0; i < flow->visit_count; i++)
         flow->marks = ROCE_MAX(flow->marks, flow->visits[i].marks);

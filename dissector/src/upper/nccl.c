@@ -111,6 +111,7 @@ static bool decode_as(enum roce_nccl_layout kind, const struct roce_message *pay
 
 bool roce_nccl_offer_decode(const struct roce_message *payload, struct roce_nccl_offer *offer)
 {
+    enum roce_nccl_layout found = ROCE_NCCL_NONE;
     bool may_be_cut = false;
 
     if (!payload->whole || !roce_nccl_has_offer_size(payload->length))
@@ -118,10 +119,16 @@ bool roce_nccl_offer_decode(const struct roce_message *payload, struct roce_nccl
     for (unsigned kind = ROCE_NCCL_CUT + 1; kind < ROCE_NCCL_LAYOUT_COUNT; kind++) {
         if (!decode_as(kind, payload, offer))
             continue;
-        if (offer->layout != ROCE_NCCL_CUT)
+        if (offer->is_certain || payload->captured >= payload->length)
             return true;
         may_be_cut = true;
+        if (offer->layout != ROCE_NCCL_CUT)
+            found = found ? ROCE_NCCL_CUT : kind;
     }
+    if (found > ROCE_NCCL_CUT)
+        return decode_as(found, payload, offer);
+    offer->layout = ROCE_NCCL_CUT;
+    offer->count = offer->decoded = 0;
     return may_be_cut;
 }
 

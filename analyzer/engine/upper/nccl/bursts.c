@@ -130,7 +130,7 @@ const struct offer *channel_find(const struct channel *channel, const struct mes
 {
     const struct offer *offer = find_from(channel, channel->filled + 1, write);
 
-    return offer || channel->view.qps < 2 ? offer : find_from(channel, 1, write);
+    return offer ? offer : find_from(channel, 1, write);
 }
 
 /* Without addresses, one QP fills the offers in their order. */
@@ -139,7 +139,10 @@ static const struct offer *offer_for(const struct channel *channel,
 {
     const struct offer *next = find_from(channel, channel->filled + 1, NULL);
 
-    return next && !next->address ? next : channel_find(channel, write);
+    if (next && !next->address)
+        return next;
+    return channel->view.qps > 1 ? channel_find(channel, write)
+                                 : find_from(channel, channel->filled + 1, write);
 }
 
 static void begin_write(struct step *step, struct nccl *sender, const struct message_event *write)

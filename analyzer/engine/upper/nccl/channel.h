@@ -22,11 +22,13 @@ struct channel {
     struct roce_channel view;
 
     /* What speaks for its being NCCL's. */
-    uint64_t slot; /* the address of the last clear-to-send */
+    uint64_t slot;  /* the address of the last clear-to-send */
+    uint64_t index; /* that it had, or 0 */
     uint32_t steps;
     uint32_t answers;
     bool is_certain;
     bool was_hit;
+    bool began_in_silence;
 
     struct offer offers[CHANNEL_OFFERS]; /* the last few, in a circle */
     uint64_t offer_count;
@@ -69,7 +71,7 @@ static inline struct roce_burst *burst_at(const struct channel *channel, uint32_
 
 /* bursts.c */
 void channel_offer(struct step *step, struct channel *channel, const struct roce_nccl_offer *offer);
-/* The open offer that the WRITE goes to, or NULL. */
+/* The recent offer that the WRITE goes to, or NULL. */
 const struct offer *channel_find(const struct channel *channel, const struct message_event *write);
 void channel_write(struct step *step, struct nccl *sender, const struct message_event *write);
 void channel_resend(const struct step *step, struct channel *channel, bool is_data);

@@ -12,8 +12,16 @@ static struct nccl *join(struct shard *shard, struct half *half, struct channel 
     return nccl;
 }
 
-static struct channel *open_channel(struct shard *shard, struct half *half)
+static int64_t last_data_to(const struct half *half)
 {
+    const struct path *back = half_return_path(half);
+
+    return half->peer ? half->peer->last_ns : ROCE_MAX(back->first_ns, back->last_stray_write_ns);
+}
+
+static struct channel *open_channel(const struct step *step, struct half *half)
+{
+    struct shard *shard = step->shard;
     struct channel *channel = calloc(1, sizeof *channel);
 
     if (!shard_check(shard, channel) || !join(shard, half, channel)) {
@@ -21,6 +29,7 @@ static struct channel *open_channel(struct shard *shard, struct half *half)
         return NULL;
     }
     channel->receiver = half;
+    channel->began_in_silence = elapsed(last_data_to(half), step->now_ns) >= CHANNEL_QUIET_NS;
     list_push(&half->pair->channels, &channel->in_pair);
     /* In mid-stream, its first data may have been given up on. */
     if (half->peer && !half_protocol(half)) {
@@ -75,6 +84,15 @@ static void refuse(struct shard *shard, struct half *half)
     half->non_offers += half->non_offers < MISFITS_MAX;
 }
 
+/* The index moves with the slot, but does not start over. */
+static bool follows(const struct channel *channel, const struct roce_nccl_offer *offer, int slots)
+{
+    uint64_t moved = offer->is_certain ? offer->elements->index - channel->index : (uint64_t)slots;
+
+    return slots && moved && offer->layout == channel->view.layout &&
+           (slots < 0 || moved == (uint64_t)slots);
+}
+
 /* The two ports of a merged adapter take turns, so each has every other slot. */
 static bool take_offer(struct step *step, struct half *half, const struct message_event *write)
 {
@@ -84,13 +102,14 @@ static bool take_offer(struct step *step, struct half *half, const struct messag
     if (!roce_nccl_offer_decode(&write->content, &offer) || write->has_immediate)
         return false;
     int slots = channel ? roce_nccl_slots_between(write->length, channel->slot, write->address) : 0;
-    if (channel && !half->protocol && (!slots || offer.layout != channel->view.layout))
+    if (channel && !half->protocol && !follows(channel, &offer, slots))
         return false;
-    if (!channel && !(channel = open_channel(step->shard, half)))
+    if (!channel && !(channel = open_channel(step, half)))
         return false;
 
     channel->view.layout = ROCE_MAX(channel->view.layout, offer.layout);
     channel->slot = write->address;
+    channel->index = offer.decoded ? offer.elements->index : 0;
     channel->steps += channel->steps < UINT32_MAX && (slots == 1 || (slots == 2 && offer.decoded));
     channel->is_certain |= offer.is_certain;
     channel_offer(step, channel, &offer);
@@ -131,8 +150,9 @@ static bool take_data(struct step *step, struct half *half, const struct message
         return false;
     list_push(&channel->senders, &sender->in_channel);
     channel->view.qps++;
-    channel->view.began_earlier |=
-        half->payload_bytes > write->length && half->first_frame < channel->receiver->first_frame;
+    channel->view.began_earlier |= !channel->began_in_silence &&
+                                   half->payload_bytes > write->length &&
+                                   half->first_frame < channel->receiver->first_frame;
     half->watch = ROCE_OP_FIRST | ROCE_OP_LAST;
     half->protocol = channel->receiver->protocol;
     channel_write(step, sender, write);
@@ -148,8 +168,10 @@ bool nccl_take_write(struct step *step, struct half *half, const struct message_
         return false;
     if (half->pair->channels && take_data(step, half, write))
         return true;
-    if (!half_may_offer(half, step->prepared))
+    if (!half_may_offer(half, step->prepared)) {
+        half_path(half)->last_stray_write_ns = step->now_ns;
         return false;
+    }
     if (take_offer(step, half, write))
         return true;
     refuse(step->shard, half);

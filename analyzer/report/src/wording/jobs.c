@@ -147,7 +147,12 @@ void roce_say_straggler(struct roce_sentence *out, const struct roce_fabric *fab
 
 void roce_advise_straggler(struct roce_sentence *out, const struct roce_cause *cause)
 {
-    if (cause->severity == ROCE_SEVERITY_INFO)
+    if (cause->capture_at.total)
+        roce_say(out,
+                 "It may have been waiting for other ranks, whose traffic is not in this capture. "
+                 "A capture at %s would settle that.",
+                 roce_address_text(&cause->host).text);
+    else if (cause->severity == ROCE_SEVERITY_INFO)
         roce_say(
             out,
             "Nothing, unless it keeps happening and costs time: a longer capture would show that.");
