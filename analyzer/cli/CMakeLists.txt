@@ -10,6 +10,7 @@ add_executable(rocescope
   instant.c
   interrupt.c
   live_options.c
+  live_points.c
   live_session.c
   main.c
   messages.c
@@ -34,7 +35,6 @@ add_executable(rocescope
   shortage.c
   spool.c
   top_command.c
-  top_points.c
   values.c
   window.c
 )

@@ -1,10 +1,12 @@
 /* rocescope monitor */
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/time.h"
+#include "live_points.h"
 #include "monitor/monitor.h"
 #include "monitor_outlets.h"
 #include "shortage.h"
@@ -166,6 +168,7 @@ struct run {
     struct roce_session *session;
     int stop_fd;
     struct report_file report;
+    uint32_t *file_groups;
 };
 
 static bool open_outlets(struct run *run)
@@ -229,6 +232,7 @@ static void clean_up(struct run *run)
     abandon_report_file(&run->report);
     roce_session_close(run->session);
     roce_monitor_free(run->monitor);
+    free(run->file_groups);
     for (size_t i = 0; i < ROCE_COUNT(descriptors); i++)
         if (descriptors[i] >= 0)
             close(descriptors[i]);
@@ -263,7 +267,12 @@ static enum exit_status run_monitor(int argc, char **argv)
         session->recent_bytes = session->pinned_bytes = options.save_buffer / 2;
         session->recent_snap_length = (uint32_t)options.save_snap_length;
     }
-    run.session = open_session(&settings, &status);
+    status = STATUS_FAILED;
+    if (find_file_groups(&settings, &run.file_groups)) {
+        settings.live.session.file_groups = run.file_groups;
+        options.monitor.waits_for_end = run.file_groups && settings.live.session.speed == 0;
+        run.session = open_session(&settings, &status);
+    }
     if (run.session)
         status = watch(&run);
     clean_up(&run);

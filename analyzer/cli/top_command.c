@@ -4,8 +4,8 @@
 
 #include "base/time.h"
 #include "live_options.h"
+#include "live_points.h"
 #include "settings.h"
-#include "top_points.h"
 #include "tui/top.h"
 #include "values.h"
 

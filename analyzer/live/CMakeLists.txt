@@ -1,4 +1,5 @@
 add_library(roce_live STATIC
+  src/echoes.c
   src/feed.c
   src/interfaces.c
   src/points.c

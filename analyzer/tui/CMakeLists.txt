@@ -17,7 +17,6 @@ add_library(roce_tui STATIC
   src/model/columns.c
   src/model/diagnosis.c
   src/model/episodes.c
-  src/model/flow_map.c
   src/model/focus.c
   src/model/history.c
   src/model/jobs.c

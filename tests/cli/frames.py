@@ -56,6 +56,12 @@ def exchange(first, second, qps, psn, messages=3, **options):
     return frames
 
 
+def in_erspan(frame, session, sequence):
+    ip = struct.pack(">BBHIBBH8x", 0x45, 0, 36 + len(frame), 0, 64, 47, 0)
+    gre = struct.pack(">HHI", 0x1000, 0x88BE, sequence)
+    return MACS + b"\x08\x00" + ip + gre + struct.pack(">HH4x", 0x1000, session) + frame
+
+
 def pfc(priority, quanta):
     timers = [quanta if i == priority else 0 for i in range(8)]
     header = bytes.fromhex("0180c2000001 020000000002 8808 0101")

@@ -28,12 +28,6 @@ def in_gre(frame):
     return frames.MACS + b"\x08\x00" + ip + b"\0\0\x65\x58" + frame
 
 
-def in_erspan(frame, session, sequence):
-    ip = struct.pack(">BBHIBBH8x", 0x45, 0, 36 + len(frame), 0, 64, 47, 0)
-    gre = struct.pack(">HHI", 0x1000, 0x88BE, sequence)
-    return frames.MACS + b"\x08\x00" + ip + gre + struct.pack(">HH4x", 0x1000, session) + frame
-
-
 def from_mac(frame, number):
     return frame[:6] + (2 << 40 | number).to_bytes(6, "big") + frame[12:]
 
@@ -171,7 +165,8 @@ class EngineTest(LimitedTest):
         self.assertEqual(overflows(report), {"dcbx": 936})
 
     def test_erspan_sessions(self):
-        content = frames.pcap(in_erspan(frames.roce(A, B, 17, psn), psn % 300, psn // 300)
+        content = frames.pcap(
+            frames.in_erspan(frames.roce(A, B, 17, psn), psn % 300, psn // 300)
                               for psn in range(900))
         self.assertEqual(overflows(self.report(content)), {"erspan": 3 * (300 - 256)})
         self.assertIn("132 packets in more ERSPAN sessions", self.text(self.file(content)))

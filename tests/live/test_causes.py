@@ -20,6 +20,11 @@ def in_minute(minute, traffic):
             + frames.records([frames.ARP], start_us + 30 * SECOND_US))
 
 
+def turned(frame):
+    """As it comes from the host that sends the pauses."""
+    return frame[6:12] + frame[:6] + frame[12:]
+
+
 def states(monitor, cause_id):
     return [line["state"] for line in monitor.lines(event="cause", id=cause_id)]
 
@@ -81,6 +86,32 @@ class Causes(ProgramTest):
         monitor.stop()
         self.assertEqual(states(monitor, "lossy-link"), ["new", "worse"])
 
+    def test_old_pauses_are_not_held_against_later_connections(self):
+        def work(qp, pauses):
+            """The sender waits through every pause for its ACK."""
+            plain = frames.exchange("10.0.0.1", "10.0.0.2", (qp, qp + 1), 1000 * qp, 40)
+            return [frame for send, ack in zip(plain[::2], plain[1::2])
+                    for frame in (send, *pauses, turned(ack))]
+
+        monitor = Monitor(self, "--link-speed=100G", "--idle-timeout=10", "--cause-timeout=1",
+                          feed=frames.pcap([]) + frames.records(work(2, [XOFF] * 4), START_US))
+        monitor.await_line(event="cause", id="slow-receiver", state="over")
+        monitor.feed(frames.records([frames.ARP], START_US + 55 * SECOND_US)
+                     + frames.records([XOFF, XON, *work(6, [])], START_US + 60 * SECOND_US))
+        monitor.await_total("packets_total", 160)
+        self.assertEqual([it["id"] for it in monitor.stop()["causes"]], [])
+        self.assertEqual(states(monitor, "slow-receiver"), ["new", "over"])
+
+    def test_a_storm_is_not_blamed_for_connections_that_began_after_it(self):
+        send, ack = frames.exchange("10.0.0.1", "10.0.0.2", (2, 3), 0, 1)
+        later = [frames.roce("10.0.0.1", "10.0.0.2", 9, psn, body=bytes(4096))
+                 for psn in range(300)]
+        capture = self.file(frames.pcap([send, turned(ack), *STORM_FRAMES])
+                            + frames.records(later, START_US + 60 * SECOND_US))
+        cause = self.json("--link-speed=100G", capture)["causes"][0]
+        self.assertEqual((cause["id"], cause["host"], cause["connections"]),
+                         ("pfc-storm", "10.0.0.2", []))
+
     def test_its_series_are_bounded(self):
         def storm_from(i):
             mac = bytes([2, 0, 0, 1, 0, i])
@@ -119,4 +150,5 @@ class Interfaces(CableTest):
         self.assertEqual(len(series), len(set(series)))
         sender = 'pause_xoff_frames_total{sender="02:00:00:00:00:02",priority="3"'
         self.assertEqual(family(monitor.metrics(), "pause_xoff_frames_total"),
-                         {sender + ',link="rx0"}': 1, sender + ',link="rx1"}': 200})
+                         {sender + ',link="rx0",point="rx0"}': 1,
+                          sender + ',link="rx1",point="rx1"}': 200})

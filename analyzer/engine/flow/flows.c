@@ -38,6 +38,7 @@ const struct transport_ops *ops_of_transport(enum roce_transport transport)
 bool flows_init(struct flows *flows, unsigned number)
 {
     flows->number = number;
+    flows->last_serial = (uint32_t)flows->shard.options->point << POINT_SERIAL_SHIFT;
     flows->shard.listeners = &listeners;
     flows->halves.object_size = sizeof(struct half);
     flows->pairs.object_size = sizeof(struct pair);

@@ -189,7 +189,7 @@ static struct roce_pause_row row_of(const struct taking *taking, const struct pa
 {
     const struct roce_capture_counts *capture = &taking->snapshot->capture;
     struct roce_pause_row row = timer->row;
-    int64_t end_ns = ROCE_MAX(ROCE_MAX(capture->last_ns, taking->step.now_ns), timer->until_ns);
+    int64_t end_ns = ROCE_MAX(capture->last_ns, timer->until_ns);
 
     if (timer->stretch_open)
         row.longest_ns =

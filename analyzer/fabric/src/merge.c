@@ -63,6 +63,7 @@ static struct roce_connection merged(const struct model *model, const struct flo
     struct roce_connection connection = connection_at(model, flow->owner);
     struct roce_end ends[2] = {connection.ends[flow->owner->end],
                                connection.ends[!flow->owner->end]};
+    roce_flow flows[2] = {connection.flows[flow->owner->end], connection.flows[!flow->owner->end]};
 
     connection.findings = marks_of(model, flow->owner, &connection);
     add_downstream(model, flow, &ends[0]);
@@ -70,6 +71,7 @@ static struct roce_connection merged(const struct model *model, const struct flo
         struct roce_connection far = connection_at(model, flow->peer->owner);
 
         ends[1] = far.ends[flow->peer->owner->end];
+        flows[1] = flows[1] ? flows[1] : far.flows[flow->peer->owner->end];
         ends[0].qpn = flow->peer->owner->qpn;
         ends[1].qpn = flow->owner->qpn;
         add_downstream(model, flow->peer, &ends[1]);
@@ -83,7 +85,7 @@ static struct roce_connection merged(const struct model *model, const struct flo
         connection.paired_by = ROCE_PAIRED_NOT;
     }
     memcpy(connection.ends, ends, sizeof ends);
-    connection.flows[0] = connection.flows[1] = 0;
+    memcpy(connection.flows, flows, sizeof flows);
     connection.number = flow->number;
     return connection;
 }

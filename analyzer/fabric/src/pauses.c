@@ -72,6 +72,16 @@ static int64_t first_pause(const struct model *model, uint32_t point)
     return 0;
 }
 
+/* A digest has the start of its last storm, which was no longer than the longest. */
+static bool began_after(const struct model *model, const struct flow *flow, uint32_t point,
+                        const struct roce_pause_row *row)
+{
+    const struct roce_digest *storm = storm_at(&model->sites[point]);
+
+    return storm &&
+           elapsed(common_time(model, point, storm->last_ns), flow->first_ns) > row->longest_ns;
+}
+
 static void add_storm(struct model *model, uint32_t point, const struct roce_pause_row *row,
                       uint32_t host)
 {
@@ -87,6 +97,8 @@ static void add_storm(struct model *model, uint32_t point, const struct roce_pau
             is_bulk(flow) && (roce_findings_have(flow->findings, ROCE_FINDING_PFC_STORM) ||
                               flow->paused_ns >= UNRELEASED_NS);
 
+        if (began_after(model, flow, point, row))
+            continue;
         if (host == NONE ? silenced : flow->destination == host && (silenced || is_bulk(flow)))
             blame(model, &draft, flow, ROCE_MAX(flow->paused_ns, row->longest_ns), 0);
         if (host == NONE && silenced)
@@ -109,10 +121,37 @@ static int64_t working_time(struct flow_list flows)
     return longest;
 }
 
-static void check_receiver(struct model *model, uint32_t point, const struct roce_pause_row *row,
+/* A row has all pauses since the start, also those that only forgotten connections have met. */
+static struct roce_pause_row met_by(const struct model *model, struct flow_list flows,
+                                    uint32_t point, struct roce_pause_row row)
+{
+    const struct roce_snapshot *snapshot = model->sites[point].snapshot;
+    int64_t met_ns = 0;
+
+    if (!snapshot->totals.evicted)
+        return row;
+    FOR_EACH_FLOW(flow, flows) {
+        for (const struct visit *it = flow->visits; it < flow->visits + flow->visit_count; it++) {
+            struct roce_connection connection;
+
+            if (it->point != point)
+                continue;
+            roce_snapshot_connection(snapshot, it->connection, &connection);
+            add_time(&met_ns, ROCE_MAX(ROCE_MAX(connection.ends[0].time_ns[ROCE_TIME_PAUSED],
+                                                connection.ends[1].time_ns[ROCE_TIME_PAUSED]),
+                                       0));
+        }
+    }
+    row.paused_ns = ROCE_MIN(row.paused_ns, met_ns);
+    return row;
+}
+
+static void check_receiver(struct model *model, uint32_t point, const struct roce_pause_row *all,
                            uint32_t index)
 {
     const struct host *host = host_at(model, index);
+    const struct roce_pause_row met = met_by(model, host->received, point, *all);
+    const struct roce_pause_row *row = &met;
     int64_t working_ns = working_time(host->received);
     bool is_timed = row->paused_ns >= 0;
 

@@ -1,29 +1,36 @@
-/* The engines that a session has for its points, beside the one that gets every frame. */
+/* A session's engines, one for each point. */
 #include "state.h"
 
-static struct roce_engine *new_engine(void *context, size_t point)
+static struct roce_engine *add_point(void *context, size_t point)
 {
     struct roce_session *session = context;
     struct roce_engine *engine =
-        point == session->point_count ? roce_engine_create(&session->options.engine) : NULL;
+        point == session->point_count ? roce_session_new_engine(session, point) : NULL;
 
     if (!engine)
         return NULL;
     roce_engine_set_clock_faults(engine, &session->clock_faults);
-    session->points[session->point_count++] = (struct session_point){.engine = engine};
+    session->points[point].engine = engine;
+    session->point_count++;
     return engine;
 }
 
 struct roce_pipeline_points roce_session_points(struct roce_session *session)
 {
-    return (struct roce_pipeline_points){session->router, new_engine, session,
-                                         .is_filtered = session->options.filter != NULL,
-                                         .keeps_whole = true};
+    return (struct roce_pipeline_points){session->router, add_point, session,
+                                         .is_filtered = session->options.filter != NULL};
+}
+
+const struct roce_engine *roce_session_engine_of(const struct roce_session *session, roce_flow flow)
+{
+    for (size_t i = 1; i < session->point_count; i++)
+        if (roce_engine_connection_number(session->points[i].engine, flow))
+            return session->points[i].engine;
+    return session->points[0].engine;
 }
 
 void roce_session_advance(struct roce_session *session)
 {
-    roce_engine_advance(session->engine, session->now_ns);
     for (size_t i = 0; i < session->point_count; i++)
         roce_engine_advance(session->points[i].engine, session->now_ns);
 }
@@ -31,26 +38,31 @@ void roce_session_advance(struct roce_session *session)
 void roce_session_set_faults(struct roce_session *session, const struct roce_clock_faults *faults)
 {
     session->clock_faults = *faults;
-    roce_engine_set_clock_faults(session->engine, faults);
     for (size_t i = 0; i < session->point_count; i++)
         roce_engine_set_clock_faults(session->points[i].engine, faults);
 }
 
-static int64_t finish(struct roce_session *session, struct roce_engine *engine, size_t point)
-{
-    return roce_finish_at_stop(engine, roce_pipeline_facts(session->pipeline, point).stopped_ns,
-                               &session->clock_faults);
-}
-
 void roce_session_finish(struct roce_session *session)
 {
-    session->stopped_ns = finish(session, session->engine, 0);
-    for (size_t i = 0; i < session->point_count; i++)
-        session->points[i].stopped_ns = finish(session, session->points[i].engine, i);
+    for (size_t i = 0; i < session->point_count; i++) {
+        struct session_point *point = &session->points[i];
+
+        point->stopped_ns =
+            roce_finish_at_stop(point->engine, roce_pipeline_facts(session->pipeline, i).stopped_ns,
+                                &session->clock_faults);
+    }
 }
 
 void roce_session_drop_points(struct roce_session *session)
 {
-    while (session->point_count)
-        roce_engine_destroy(session->points[--session->point_count].engine);
+    for (size_t i = 0; i < session->point_count; i++) {
+        struct session_point *point = &session->points[i];
+
+        roce_engine_destroy(point->engine);
+        *point = (struct session_point){.session = session};
+    }
+    session->point_count = 0;
+    free(session->echoes.held.items);
+    free(session->echoes.heard.items);
+    session->echoes = (struct echoes){0};
 }

@@ -19,15 +19,18 @@ static bool equip(struct roce_session *session, struct roce_capture_error *error
     session->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (session->news_fd < 0)
         return roce_session_refuse(error, errno);
-    session->engine = roce_session_new_engine(session);
+    for (size_t i = 0; i < ROCE_COUNT(session->points); i++)
+        session->points[i].session = session;
+    session->points[0].engine = roce_session_new_engine(session, 0);
+    session->point_count = 1;
     session->files = calloc(session->options.path_count + 1, sizeof *session->files);
     session->router = roce_router_new(&session->options.decode, false);
-    if (!session->engine || !session->files || !session->router ||
+    if (!session->points[0].engine || !session->files || !session->router ||
         !roce_recent_init(&session->recent, &session->options))
         return roce_session_refuse(error, ENOMEM);
     roce_router_group_files(session->router, session->options.file_groups);
 
-    struct roce_pipeline_options options = {.engine = session->engine,
+    struct roce_pipeline_options options = {.engine = session->points[0].engine,
                                             .decode = session->options.decode,
                                             .threads = session->options.threads,
                                             .hooks = roce_session_hooks(session),
@@ -114,7 +117,7 @@ void roce_session_close(struct roce_session *session)
         close(session->news_fd);
     roce_session_drop_points(session);
     roce_router_free(session->router);
-    roce_engine_destroy(session->engine);
+    free(session->unsorted.items);
     roce_recent_destroy(&session->recent);
     free(session->files);
     free(session);
@@ -136,16 +139,15 @@ static void restart_counts(struct roce_session *session)
 
 bool roce_session_reset(struct roce_session *session)
 {
-    struct roce_engine *fresh = roce_session_new_engine(session);
+    struct roce_engine *fresh = roce_session_new_engine(session, 0);
     if (!fresh)
         return false;
 
     roce_session_lock(session);
     bool replaced = roce_pipeline_replace_engine(session->pipeline, fresh);
-    struct roce_engine *unwanted = replaced ? session->engine : fresh;
     if (replaced) {
-        session->engine = fresh;
         roce_session_drop_points(session);
+        session->points[session->point_count++].engine = fresh;
         roce_engine_set_clock_faults(fresh, &session->clock_faults);
         restart_counts(session);
         roce_recent_clear(&session->recent);
@@ -154,7 +156,8 @@ bool roce_session_reset(struct roce_session *session)
     }
     roce_session_unlock(session);
 
-    roce_engine_destroy(unwanted);
+    if (!replaced)
+        roce_engine_destroy(fresh);
     return replaced;
 }
 
@@ -166,10 +169,7 @@ int roce_session_descriptor(const struct roce_session *session)
 const struct roce_engine *roce_session_lock(struct roce_session *session)
 {
     roce_pipeline_hold(session->pipeline);
-    /* A packet that passes several points is no fault of the capture. */
-    if (session->point_count > 1)
-        roce_engine_ignore(session->engine, ROCE_FINDING_DUPLICATES);
-    return session->engine;
+    return session->points[0].engine;
 }
 
 void roce_session_unlock(struct roce_session *session)

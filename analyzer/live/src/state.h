@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/time.h"
+#include "echoes.h"
 #include "live/session.h"
 #include "pipeline/pipeline.h"
 #include "recent.h"
@@ -34,8 +35,11 @@ struct drop_base {
 };
 
 struct session_point {
+    struct roce_session *session;
     struct roce_engine *engine;
-    int64_t stopped_ns;
+    int64_t stopped_ns; /* as the files say, once they are read */
+    struct roce_counters evicted;
+    struct past_echoes past_echoes;
 };
 
 struct roce_session {
@@ -50,11 +54,10 @@ struct roce_session {
     bool is_running;
 
     /* All below is for the pipeline's hooks, and for whoever has the lock, which holds them off. */
-    struct roce_engine *engine; /* gets every frame */
-    int64_t stopped_ns;         /* as the files say, once they are read */
     struct roce_router *router;
-    size_t point_count; /* 0 until there are two */
+    atomic_size_t point_count; /* rises while earlier batches are being delivered */
     struct session_point points[ROCE_STREAM_POINTS];
+    struct echoes echoes;
     struct roce_clock_faults clock_faults;
     enum roce_session_state state;
     uint32_t resets;
@@ -69,17 +72,24 @@ struct roce_session {
     struct drop_base drop_bases[ROCE_MAX_INTERFACES];
 
     struct recent recent;
+    struct roce_array unsorted; /* struct roce_recorded_frame: a batch's, point by point */
     uint64_t event_count;
     uint64_t first_event; /* since the last reset */
     struct roce_occurrence events[ROCE_SESSION_EVENTS];
     uint64_t ended[ROCE_FINDING_KIND_COUNT][ROCE_SEVERITY_ERROR + 1];
 };
 
-/* Needs the lock. */
+static inline bool roce_session_is_divided(const struct roce_session *session)
+{
+    return session->point_count > 1 || session->options.file_groups;
+}
+
+/* These two need the lock. */
+void roce_session_publish(struct roce_session *session, const struct roce_occurrence *occurrence);
 struct roce_live_interface roce_session_interface(const struct roce_session *session, size_t index);
 
 /* An engine that reports to the session, or NULL. */
-struct roce_engine *roce_session_new_engine(struct roce_session *session);
+struct roce_engine *roce_session_new_engine(struct roce_session *session, size_t point);
 struct roce_pipeline_hooks roce_session_hooks(struct roce_session *session);
 
 /* points.c. All but the first need the lock, and act on every engine. */

@@ -8,6 +8,7 @@
 struct view {
     struct roce_view public;
     struct view_points points;
+    struct roce_array held; /* the occurrences that its snapshots have, and that are not told */
     char *filter;
     struct roce_input_interface interfaces[ROCE_LIVE_MAX_INTERFACES];
     struct roce_input_file files[];
@@ -18,14 +19,17 @@ static void describe(const struct roce_session *session, struct roce_session_sta
     *status = (struct roce_session_status){
         .state = session->state,
         .is_live = session->type == &roce_interface_source,
+        .is_divided = roce_session_is_divided(session),
         .resets = session->resets,
         .now_ns = session->now_ns,
         .packets = session->packets,
         .progress = session->progress,
         .interface_count = ROCE_MIN(session->interface_count, ROCE_LIVE_MAX_INTERFACES),
-        .out_of_memory = roce_engine_out_of_memory(session->engine) ||
-                         roce_pipeline_lost_frames(session->pipeline),
+        .out_of_memory =
+            session->unsorted.out_of_memory || roce_pipeline_lost_frames(session->pipeline),
     };
+    for (size_t i = 0; i < session->point_count; i++)
+        status->out_of_memory |= roce_engine_out_of_memory(session->points[i].engine);
     for (size_t i = 0; i < status->interface_count; i++)
         status->interfaces[i] = roce_session_interface(session, i);
     for (size_t i = 0; i < session->interface_count; i++)
@@ -80,6 +84,44 @@ static bool describe_inputs(const struct roce_session *session, struct view *vie
     return !failed;
 }
 
+/* Tells the occurrences that are no echoes. False if memory is short. */
+static bool release_held(struct roce_session *session, struct view *view)
+{
+    struct roce_occurrence *held = view->held.items;
+    struct ruling ruling = {0};
+    const bool is_made = roce_ruling_make(&ruling, view->public.fabric);
+
+    roce_session_lock(session);
+    if (is_made && session->resets == view->public.status.resets) {
+        for (size_t i = 0; i < view->held.count; i++)
+            if (roce_ruling_upholds(&ruling, &held[i]))
+                roce_session_publish(session, &held[i]);
+        memcpy(view->public.ended, session->ended, sizeof session->ended);
+        free(session->echoes.heard.items);
+        session->echoes.heard = ruling.echoes;
+        ruling.echoes = (struct roce_array){0};
+    }
+    roce_session_unlock(session);
+    roce_ruling_free(&ruling);
+    return is_made;
+}
+
+static void take_held(struct roce_session *session, struct view *view)
+{
+    struct claim *heard = session->echoes.heard.items;
+
+    view->held = session->echoes.held;
+    session->echoes.held = (struct roce_array){0};
+    for (size_t i = 0; i < session->echoes.heard.count; i++) {
+        struct session_point *point = &session->points[heard[i].point];
+
+        if (roce_engine_connection_number(point->engine, heard[i].flow))
+            continue;
+        point->past_echoes.counts[heard[i].kind] += heard[i].count;
+        heard[i].count = 0;
+    }
+}
+
 struct roce_view *roce_session_view(struct roce_session *session, enum roce_view_depth depth)
 {
     struct view *view = calloc(1, sizeof *view + session->options.path_count * sizeof *view->files);
@@ -92,6 +134,8 @@ struct roce_view *roce_session_view(struct roce_session *session, enum roce_view
     describe(session, &result->status);
     bool described = describe_inputs(session, view);
     memcpy(result->ended, session->ended, sizeof result->ended);
+    if (!is_summary)
+        take_held(session, view);
     result->snapshot =
         roce_snapshot_take(engine, is_summary ? ROCE_SNAPSHOT_BORROW : ROCE_SNAPSHOT_COPY_TRAILS);
     described = described && result->snapshot &&
@@ -100,6 +144,8 @@ struct roce_view *roce_session_view(struct roce_session *session, enum roce_view
 
     if (described && !is_summary)
         result->fabric = roce_fabric_new(view->points.all, view->points.count);
+    if (result->fabric && result->status.is_divided)
+        described = release_held(session, view);
     if (!described || (!is_summary && !result->fabric)) {
         roce_view_free(result);
         return NULL;
@@ -119,6 +165,7 @@ void roce_view_free(struct roce_view *view)
         free((char *)view->inputs.files[i].problem);
     }
     free(((struct view *)view)->filter);
+    free(((struct view *)view)->held.items);
     roce_fabric_free(view->fabric);
     roce_view_points_free(&((struct view *)view)->points);
     roce_snapshot_free(view->snapshot);

@@ -31,7 +31,7 @@ static int64_t stop_of(const struct roce_session *session, size_t index)
 {
     if (session->type == &roce_interface_source)
         return ROCE_MAX(session->now_ns, 0);
-    return session->point_count > 1 ? session->points[index].stopped_ns : session->stopped_ns;
+    return session->points[index].stopped_ns;
 }
 
 static bool take_point(struct view_points *points, const struct roce_session *session,
@@ -45,9 +45,9 @@ static bool take_point(struct view_points *points, const struct roce_session *se
         points->namings[index].path = session->options.paths[origin.file];
     points->described[index] = (struct roce_input_point){.formation = origin.formation};
     points->all[index] = (struct roce_point){
-        .snapshot = points->count > 1 ? roce_snapshot_take(session->points[index].engine,
-                                                           ROCE_SNAPSHOT_COPY_TRAILS)
-                                      : view->snapshot,
+        .snapshot =
+            index ? roce_snapshot_take(session->points[index].engine, ROCE_SNAPSHOT_COPY_TRAILS)
+                  : view->snapshot,
         /* A mirror's frames arrive on another link than the one that they passed. */
         .speed = given_speed || origin.is_mirrored
                      ? given_speed
@@ -55,6 +55,26 @@ static bool take_point(struct view_points *points, const struct roce_session *se
         .stopped_ns = stop_of(session, index),
     };
     return points->namings[index].name && points->all[index].snapshot;
+}
+
+/* Nothing tells whether two points saw the same ones, so the most that any has seen counts. */
+static void add_unconnected(struct roce_counters *most, const struct session_point *point,
+                            const struct roce_snapshot *snapshot)
+{
+    const struct roce_counters *all = &snapshot->totals.counters;
+    struct roce_counters connected = point->evicted;
+
+    for (size_t i = 0; i < snapshot->connection_count; i++) {
+        roce_counters_add(&connected, &snapshot->copies[i].ends[0].counters);
+        roce_counters_add(&connected, &snapshot->copies[i].ends[1].counters);
+    }
+    /* CNPs that come without their connection are counted where that is. */
+    if (!snapshot->totals.management_packets && all->cnp > connected.cnp)
+        return;
+#define KEEP_MOST(key)                                                                             \
+    most->key = ROCE_MAX(most->key, all->key - ROCE_MIN(all->key, connected.key));
+    ROCE_METRICS(KEEP_MOST)
+#undef KEEP_MOST
 }
 
 /* Without groups, every file has every point. */
@@ -81,7 +101,7 @@ static void assign_files(struct view_points *points, const struct roce_session *
 bool roce_view_points_take(struct view_points *points, const struct roce_session *session,
                            struct roce_view *view)
 {
-    const size_t count = ROCE_MAX(session->point_count, 1);
+    const size_t count = session->point_count;
 
     points->all = calloc(count, sizeof *points->all);
     points->described = calloc(count, sizeof *points->described);
@@ -92,6 +112,10 @@ bool roce_view_points_take(struct view_points *points, const struct roce_session
     for (size_t i = 0; i < count; i++)
         if (!take_point(points, session, view, i))
             return false;
+    for (size_t i = 0; view->status.is_divided && i < count; i++) {
+        roce_echoes_remove(&session->points[i].past_echoes, points->all[i].snapshot);
+        add_unconnected(&view->unconnected, &session->points[i], points->all[i].snapshot);
+    }
     if (!roce_make_names_unique(points->namings, count))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -106,7 +130,7 @@ void roce_view_points_free(struct view_points *points)
 {
     for (size_t i = 0; i < points->count; i++) {
         free(points->namings[i].name);
-        if (points->count > 1)
+        if (i > 0)
             roce_snapshot_free(points->all[i].snapshot);
     }
     free(points->all);

@@ -8,7 +8,7 @@
 /* All zeros is empty. */
 struct view_points {
     size_t count;
-    struct roce_point *all; /* a lone one has the view's own snapshot */
+    struct roce_point *all; /* the first has the view's own snapshot */
     struct roce_input_point *described;
     struct roce_naming *namings;
 };

@@ -5,6 +5,10 @@
 
 #include "base/macros.h"
 
+/* Between two looks: so many XOFFs, for so much of the time that its senders had work. */
+#define RENEWED_XOFFS   10
+#define RENEWED_PERCENT 10
+
 /* What one look shows of a known cause. Several of a fabric's may be the same thing to fix. */
 struct sight {
     const struct roce_cause *worst; /* or NULL */
@@ -32,9 +36,19 @@ static uint64_t own_harm(const struct roce_fabric *fabric, const struct roce_cau
                                   : (uint64_t)ROCE_MAX(cause->cost.time_ns, 0);
 }
 
+/* Its share over the whole run says nothing of today, and a stray XOFF is no slow receiver. */
+static bool pauses_again(struct harm before, struct harm now)
+{
+    return now.own >= before.own + RENEWED_XOFFS &&
+           (!now.paused_ns || now.paused_ns - before.paused_ns >=
+                                  (now.working_ns - before.working_ns) / 100 * RENEWED_PERCENT);
+}
+
 /* The short pauses that a host sends after its storm are no storm. */
 static bool has_grown(const struct known_cause *known, struct harm harm)
 {
+    if (known->cause.kind == ROCE_CAUSE_SLOW_RECEIVER)
+        return pauses_again(known->harm, harm);
     return harm.own > known->harm.own &&
            (known->cause.kind != ROCE_CAUSE_PFC_STORM || harm.of_storms > known->harm.of_storms);
 }
@@ -63,7 +77,9 @@ static void gather(struct cause_watch *watch, const struct roce_fabric *fabric,
         if (at == MAX_KNOWN_CAUSES)
             continue;
         if (!sights[at].worst)
-            sights[at] = (struct sight){cause, {0, of_storms}};
+            sights[at] = (struct sight){
+                cause,
+                {0, of_storms, ROCE_MAX(cause->evidence.time_ns, 0), cause->evidence.usual_ns}};
         sights[at].harm.own += own_harm(fabric, cause);
     }
 }

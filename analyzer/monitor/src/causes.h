@@ -6,14 +6,16 @@
 #define ROCE_MONITOR_CAUSES_H
 
 #include "fabric/fabric.h"
+#include "labels.h"
 
 #define MAX_KNOWN_CAUSES 1024
-#define POINT_NAME_SIZE  256
 
 /* Amounts that rise while a cause does harm. Their units depend on its kind. */
 struct harm {
     uint64_t own;
     uint64_t of_storms;
+    int64_t paused_ns; /* these two are a slow receiver's */
+    int64_t working_ns;
 };
 
 struct known_cause {

@@ -12,6 +12,7 @@ bool roce_counters_init(struct counters *counters, size_t max_pairs)
 
 void roce_counters_destroy(struct counters *counters)
 {
+    free(counters->ends.items);
     free(counters->pairs);
     free(counters->pairs_by_key);
 }
@@ -73,28 +74,38 @@ static uint64_t latency_sum(const struct roce_engine *engine,
     return latency->samples * (uint64_t)latency->mean_ns;
 }
 
-/* `engine` is NULL for a connection that is being evicted. */
-static void add_connection(struct counters *counters, const struct roce_engine *engine,
-                           const struct roce_connection *connection)
+static struct traffic_counts counts_of(const struct roce_engine *engine,
+                                       const struct roce_connection *connection, unsigned side)
 {
-    for (unsigned side = 0; side < 2; side++) {
-        struct pair *pair = pair_of(counters, connection, side);
-        if (!pair)
-            continue;
-        struct traffic_counts *sum = engine ? &pair->now : &pair->evicted;
-        roce_counters_add(&sum->counters, &connection->ends[side].counters);
-        for (unsigned kind = 0; kind < ROCE_LATENCY_KINDS; kind++) {
-            sum->latency_samples[kind] += connection->ends[side].latency[kind].samples;
-            sum->latency_ns[kind] += latency_sum(engine, connection, side, kind);
-        }
+    struct traffic_counts counts = {.counters = connection->ends[side].counters};
+
+    for (unsigned kind = 0; kind < ROCE_LATENCY_KINDS; kind++) {
+        counts.latency_samples[kind] = connection->ends[side].latency[kind].samples;
+        counts.latency_ns[kind] = latency_sum(engine, connection, side, kind);
+    }
+    return counts;
+}
+
+static void add_counts(struct traffic_counts *sum, struct traffic_counts more)
+{
+    roce_counters_add(&sum->counters, &more.counters);
+    for (unsigned kind = 0; kind < ROCE_LATENCY_KINDS; kind++) {
+        sum->latency_samples[kind] += more.latency_samples[kind];
+        sum->latency_ns[kind] += more.latency_ns[kind];
     }
 }
 
 void roce_counters_keep_evicted(struct counters *counters, const struct roce_connection *connection)
 {
-    add_connection(counters, NULL, connection);
+    for (unsigned side = 0; side < 2; side++) {
+        struct pair *pair = pair_of(counters, connection, side);
+        if (pair)
+            add_counts(&pair->evicted, counts_of(NULL, connection, side));
+    }
+    counters->gone_connections++;
 }
 
+/* `engine` is NULL for a merged snapshot. */
 static void sum_pairs(struct counters *counters, const struct roce_engine *engine,
                       const struct roce_snapshot *snapshot)
 {
@@ -103,7 +114,11 @@ static void sum_pairs(struct counters *counters, const struct roce_engine *engin
     for (size_t i = 0; i < snapshot->connection_count; i++) {
         struct roce_connection connection;
         roce_snapshot_connection(snapshot, i, &connection);
-        add_connection(counters, engine, &connection);
+        for (unsigned side = 0; side < 2; side++) {
+            struct pair *pair = pair_of(counters, &connection, side);
+            if (pair)
+                add_counts(&pair->now, counts_of(engine, &connection, side));
+        }
     }
     counters->shown_pairs = counters->pair_count + 1;
 }
@@ -113,9 +128,11 @@ static struct pause_series *find_pause(struct counters *counters, const struct r
     struct pause_series *end = counters->pauses + counters->pause_count;
     for (struct pause_series *series = counters->pauses; series < end; series++)
         if (series->priority == row->priority &&
-            (series->is_other || (series->source == row->source && series->link == row->link)))
+            (series->is_other || (series->source == row->source && series->link == row->link &&
+                                  series->point == row->point)))
             return series;
     *end = (struct pause_series){.source = row->source,
+                                 .point = row->point,
                                  .link = row->link,
                                  .priority = row->priority,
                                  .is_other = counters->pause_count++ >= MAX_PAUSE_ROWS};
@@ -141,12 +158,13 @@ static void update_pauses(struct counters *counters, const struct roce_snapshot 
     }
 }
 
-static void update_overall(struct counters *counters, const struct roce_snapshot *snapshot)
+static void update_highest(struct counters *counters, const struct roce_snapshot *snapshot,
+                           const struct roce_totals *totals)
 {
     struct overall_counts now = {
-        .counters = snapshot->totals.counters,
-        .connections = snapshot->totals.connections,
-        .evicted = snapshot->totals.evicted,
+        .counters = totals->counters,
+        .connections = totals->connections,
+        .evicted = totals->evicted,
         .truncated_packets = snapshot->capture.truncated_packets,
         .duplicate_packets = snapshot->capture.duplicate_packets,
         .malformed_packets = snapshot->capture.malformed_packets,
@@ -154,6 +172,10 @@ static void update_overall(struct counters *counters, const struct roce_snapshot
     };
     keep_highest(&counters->overall, &now, sizeof now);
     counters->active_connections = snapshot->connection_count;
+    for (size_t i = 0; i < counters->shown_pairs; i++)
+        keep_highest(&counters->pairs[i].highest, &counters->pairs[i].now,
+                     sizeof(struct traffic_counts));
+    update_pauses(counters, snapshot);
 }
 
 /* The live connections and the evicted ones must be of one moment, or some would count twice. */
@@ -167,11 +189,109 @@ bool roce_counters_update(struct counters *counters, struct roce_session *sessio
     if (!snapshot)
         return false;
 
-    for (struct pair *pair = counters->pairs; pair < counters->pairs + counters->shown_pairs;
-         pair++)
-        keep_highest(&pair->highest, &pair->now, sizeof pair->now);
-    update_pauses(counters, snapshot);
-    update_overall(counters, snapshot);
+    update_highest(counters, snapshot, &snapshot->totals);
     roce_snapshot_free(snapshot);
+    return true;
+}
+
+/* Names what one end sends, whichever point it is taken from. Has no padding. */
+struct end_key {
+    struct pair_key hosts;
+    int32_t source_number; /* only where several senders may share a destination */
+    int32_t destination_number;
+};
+
+struct tracked_end {
+    struct end_key key;
+    int64_t first_ns;
+    int64_t last_ns;
+    bool leads;
+    struct pair *pair;
+    struct traffic_counts counts;
+};
+
+static struct end_key key_of(const struct roce_connection *connection, unsigned side)
+{
+    const struct roce_end *from = &connection->ends[side];
+    const struct roce_end *to = &connection->ends[!side];
+    const struct pair_key hosts = {from->address, to->address};
+
+    if (connection->transport == ROCE_TRANSPORT_IWARP)
+        return (struct end_key){hosts, from->source_port, to->source_port};
+    return (struct end_key){hosts, roce_is_datagram(connection->transport) ? from->qpn : 0,
+                            to->qpn};
+}
+
+static int by_key_and_time(const void *left, const void *right)
+{
+    const struct tracked_end *a = left;
+    const struct tracked_end *b = right;
+    const int order = memcmp(&a->key, &b->key, sizeof a->key);
+
+    /* QP numbers come again, so only ends whose lives overlap are the same. */
+    return order ? order : (a->first_ns > b->last_ns) - (a->last_ns < b->first_ns);
+}
+
+static int by_key_and_start(const void *left, const void *right)
+{
+    const struct tracked_end *a = left;
+    const struct tracked_end *b = right;
+    const int order = memcmp(&a->key, &b->key, sizeof a->key);
+
+    return order ? order : ROCE_ORDER(a->first_ns, b->first_ns);
+}
+
+static struct roce_array list_ends(struct counters *counters, const struct roce_snapshot *snapshot)
+{
+    struct roce_array ends = {0};
+
+    for (size_t i = 0; i < 2 * snapshot->connection_count; i++) {
+        const unsigned side = i % 2;
+        struct roce_connection it;
+
+        roce_snapshot_connection(snapshot, i / 2, &it);
+        const struct tracked_end end = {key_of(&it, side),
+                                        it.first_ns,
+                                        it.last_ns,
+                                        side == 0,
+                                        pair_of(counters, &it, side),
+                                        counts_of(NULL, &it, side)};
+        if (end.pair)
+            roce_array_add(&ends, &end, sizeof end);
+    }
+    roce_array_sort(&ends, sizeof(struct tracked_end), by_key_and_start);
+    return ends;
+}
+
+/* Each point forgets a connection by itself, so it is gone only when it has left the fabric. */
+static bool retire_the_gone(struct counters *counters, const struct roce_snapshot *snapshot)
+{
+    const struct tracked_end *before = counters->ends.items;
+    struct roce_array now = list_ends(counters, snapshot);
+
+    for (size_t i = 0; i < counters->ends.count && !now.out_of_memory; i++) {
+        if (now.count && bsearch(&before[i], now.items, now.count, sizeof *before, by_key_and_time))
+            continue;
+        add_counts(&before[i].pair->evicted, before[i].counts);
+        counters->gone_connections += before[i].leads;
+    }
+    free(counters->ends.items);
+    counters->ends = now;
+    return !now.out_of_memory;
+}
+
+bool roce_counters_merge(struct counters *counters, const struct roce_view *view)
+{
+    const struct roce_snapshot *snapshot = view->fabric->snapshot;
+    struct roce_totals totals = {.counters = view->unconnected};
+
+    if (!retire_the_gone(counters, snapshot))
+        return false;
+    sum_pairs(counters, NULL, snapshot);
+    for (size_t i = 0; i < counters->shown_pairs; i++)
+        roce_counters_add(&totals.counters, &counters->pairs[i].now.counters);
+    totals.evicted = counters->gone_connections;
+    totals.connections = totals.evicted + snapshot->totals.connections - snapshot->totals.evicted;
+    update_highest(counters, snapshot, &totals);
     return true;
 }

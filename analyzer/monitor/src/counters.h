@@ -6,6 +6,7 @@
 #ifndef ROCE_MONITOR_COUNTERS_H
 #define ROCE_MONITOR_COUNTERS_H
 
+#include "base/array.h"
 #include "dissector/pause.h"
 #include "live/session.h"
 
@@ -50,6 +51,7 @@ struct pair {
 
 struct pause_series {
     uint64_t source;
+    uint32_t point;
     uint16_t link;
     uint8_t priority;
     bool is_other; /* for all senders beyond the limit */
@@ -67,15 +69,20 @@ struct counters {
     size_t pair_count;
     uint32_t *pairs_by_key;
 
+    /* With several points: the ends in the last view, and how many connections have left since. */
+    struct roce_array ends;
+    uint64_t gone_connections;
+
     struct overall_counts overall;
     size_t active_connections;
     size_t pause_count;
     struct pause_series pauses[MAX_PAUSE_ROWS + ROCE_PRIORITY_ALL + 1];
 };
 
-/* Both return false if memory is short. */
+/* The first three return false if memory is short. The third is for several points. */
 bool roce_counters_init(struct counters *counters, size_t max_pairs);
 bool roce_counters_update(struct counters *counters, struct roce_session *session);
+bool roce_counters_merge(struct counters *counters, const struct roce_view *view);
 void roce_counters_destroy(struct counters *counters);
 
 /* For the subscriber. */

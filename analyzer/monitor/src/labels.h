@@ -3,6 +3,21 @@
 #define ROCE_MONITOR_LABELS_H
 
 #include "live/session.h"
+#include "points/router.h"
+
+#define POINT_NAME_SIZE 256
+
+/* As of the last look. */
+struct point_names {
+    size_t count;
+    char of[ROCE_STREAM_POINTS][POINT_NAME_SIZE];
+};
+
+/* NULL unless there are several. */
+static inline const char *point_label(const struct point_names *names, size_t point)
+{
+    return names->count > 1 && point < names->count ? names->of[point] : NULL;
+}
 
 /* The interfaces of files may lack names or share them, and two series must not look alike. */
 static inline struct roce_phrase interface_label(const struct roce_session_status *status,

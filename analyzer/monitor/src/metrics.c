@@ -185,8 +185,9 @@ static void write_pairs(struct roce_printer *printer, const struct counters *cou
 }
 
 static void write_pause(struct roce_printer *printer, const struct member *member,
-                        const struct pause_series *series, const struct roce_session_status *status)
+                        const struct pause_series *series, const struct metrics *metrics)
 {
+    const struct roce_session_status *status = metrics->status;
     struct roce_text sender =
         series->is_other ? (struct roce_text){OTHER} : roce_mac_text(series->source);
     char priority[] = {(char)('0' + series->priority), '\0'};
@@ -196,7 +197,10 @@ static void write_pause(struct roce_printer *printer, const struct member *membe
         {{"sender", sender.text},
          {"priority", series->priority == ROCE_PRIORITY_ALL ? "all" : priority},
          {has_link ? "link" : NULL, link.text}}};
+    const char *point = series->is_other ? NULL : point_label(metrics->points, series->point);
 
+    labels.at[2 + has_link].name = point ? "point" : NULL;
+    labels.at[2 + has_link].value = point;
     if (member->offset != offsetof(struct pause_counts, paused_ns))
         roce_prometheus_sample(printer, member->name, &labels,
                                member_value(member, &series->highest));
@@ -204,9 +208,9 @@ static void write_pause(struct roce_printer *printer, const struct member *membe
         roce_prometheus_seconds(printer, member->name, &labels, series->highest.paused_ns);
 }
 
-static void write_pauses(struct roce_printer *printer, const struct counters *counters,
-                         const struct roce_session_status *status)
+static void write_pauses(struct roce_printer *printer, const struct metrics *metrics)
 {
+    const struct counters *counters = metrics->counters;
 #define PAUSE(member) offsetof(struct pause_counts, member)
     static const struct member members[] = {
         {"pause_xoff_frames_total", PAUSE(xoff), "Frames that asked for a pause"},
@@ -219,7 +223,7 @@ static void write_pauses(struct roce_printer *printer, const struct counters *co
     for (const struct member *member = members; member < members + ROCE_COUNT(members); member++) {
         roce_prometheus_family(printer, member->name, "counter", member->help);
         for (size_t i = 0; i < counters->pause_count; i++)
-            write_pause(printer, member, &counters->pauses[i], status);
+            write_pause(printer, member, &counters->pauses[i], metrics);
     }
 }
 
@@ -283,7 +287,7 @@ void roce_metrics_write(struct roce_printer *printer, const struct metrics *metr
     write_interfaces(printer, metrics->status);
     write_overall(printer, metrics->counters);
     write_pairs(printer, metrics->counters);
-    write_pauses(printer, metrics->counters, metrics->status);
+    write_pauses(printer, metrics);
     write_findings(printer, metrics->watch);
     write_causes(printer, metrics->causes);
 }

@@ -9,6 +9,7 @@
 struct metrics {
     const struct roce_session_status *status;
     const struct counters *counters;
+    const struct point_names *points;
     const struct watch *watch;
     const struct cause_watch *causes;
     uint64_t lost_lines;

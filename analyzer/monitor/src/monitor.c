@@ -29,6 +29,7 @@ struct roce_monitor {
     bool stream_has_failed;
     bool is_short_of_memory; /* for a look at the findings */
 
+    struct point_names points;
     struct watch watch;
     struct cause_watch causes;
     struct stream stream;
@@ -85,6 +86,7 @@ static bool write_page(void *context, FILE *page)
     struct metrics metrics = {
         .status = &monitor->status,
         .counters = &monitor->counters,
+        .points = &monitor->points,
         .watch = &monitor->watch,
         .causes = &monitor->causes,
         .lost_lines = monitor->stream.lost_lines,
@@ -92,7 +94,7 @@ static bool write_page(void *context, FILE *page)
         .failed_saves = monitor->recorder.failed,
     };
     follow_status(monitor);
-    if (!roce_counters_update(&monitor->counters, monitor->session))
+    if (!monitor->status.is_divided && !roce_counters_update(&monitor->counters, monitor->session))
         return false;
     roce_printer_to_file(&monitor->page_printer, page);
     roce_metrics_write(&monitor->page_printer, &metrics);
@@ -140,6 +142,7 @@ bool roce_monitor_prepare(struct roce_monitor *monitor, struct roce_session *ses
     monitor->options = *options;
     monitor->session = session;
     monitor->stream.fd = options->stream_fd;
+    monitor->stream.points = &monitor->points;
     monitor->watch.tell = tell;
     monitor->watch.context = monitor;
     monitor->watch.lines_per_minute = ROCE_MAX(options->lines_per_minute, 1);
@@ -191,21 +194,41 @@ static struct roce_view *view_of_findings(struct roce_monitor *monitor)
     return view;
 }
 
+/* With several points, only a fabric can tell which counts and events are the same. */
+static bool follow_points(struct roce_monitor *monitor, const struct roce_view *view, bool last)
+{
+    monitor->points.count = view->fabric->point_count;
+    for (size_t i = 0; i < monitor->points.count; i++)
+        snprintf(monitor->points.of[i], POINT_NAME_SIZE, "%s", view->fabric->points[i].point->name);
+    roce_watch_collect(&monitor->watch, monitor->session, last);
+    return monitor->options.listen_fd < 0 || roce_counters_merge(&monitor->counters, view);
+}
+
 /* False if memory was too short even for the findings. */
 static bool look(struct roce_monitor *monitor, bool last)
 {
+    const bool is_divided = monitor->status.is_divided;
     bool wants_causes = last || roce_steady_time() >= monitor->causes_due_ns;
+
+    /* A point whose clock is far ahead comes last, and may overrule all that came before. */
+    if (is_divided && (!wants_causes || (!last && monitor->options.waits_for_end))) {
+        monitor->look_due_ns = roce_steady_time() + LOOK_NS;
+        return true;
+    }
     struct roce_view *view = wants_causes ? view_with_causes(monitor) : NULL;
 
-    if (!view)
+    if (!view && !is_divided)
         view = view_of_findings(monitor);
     if (!view)
         return false;
-    roce_watch_look(&monitor->watch, view, last);
+
+    bool is_whole = !view->fabric || !view->status.is_divided || follow_points(monitor, view, last);
+    if (view->fabric || !view->status.is_divided)
+        roce_watch_look(&monitor->watch, view, last);
     if (view->fabric)
         roce_causes_look(&monitor->causes, view->fabric, roce_steady_time(), last);
     roce_view_free(view);
-    return true;
+    return is_whole;
 }
 
 static bool has_other_work(const struct roce_monitor *monitor)

@@ -101,7 +101,9 @@ static struct moment find_moment(struct roce_session *session,
 {
     struct moment moment = {.flows = {occurrence->flow}};
     struct roce_connection connection;
-    if (roce_engine_connection(roce_session_lock(session), occurrence->flow, &connection))
+    roce_session_lock(session);
+    if (roce_engine_connection(roce_session_engine_of(session, occurrence->flow), occurrence->flow,
+                               &connection))
         memcpy(moment.flows, connection.flows, sizeof moment.flows);
     roce_session_unlock(session);
 

@@ -63,6 +63,8 @@ void roce_stream_news(struct stream *stream, const struct news *news,
     } else {
         roce_json_occurrence_members(printer, occurrence, news->detail);
         write_interface(printer, occurrence, status);
+        if (occurrence->frames[0] && point_label(stream->points, occurrence->point))
+            roce_json_string(printer, "point", point_label(stream->points, occurrence->point));
         if (news->finding)
             roce_json_string(printer, "summary", roce_finding_summary(news->finding).text);
         roce_json_string(printer, "title", roce_finding_title(occurrence->kind));

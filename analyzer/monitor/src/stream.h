@@ -3,12 +3,14 @@
 #define ROCE_MONITOR_STREAM_H
 
 #include "causes.h"
+#include "labels.h"
 #include "watch.h"
 
 #define BACKLOG_BYTES (1 << 20)
 #define LINE_BYTES    (32 << 10)
 
 struct stream {
+    const struct point_names *points;
     int fd;
     int error; /* the errno of the last write, if that failed */
     uint64_t lost_lines;

@@ -139,8 +139,10 @@ static void follow_kind(struct watch *watch, const struct roce_view *view, unsig
 void roce_watch_look(struct watch *watch, const struct roce_view *view, bool last)
 {
     const struct roce_finding *by_kind[ROCE_FINDING_KIND_COUNT] = {0};
-    for (size_t i = 0; i < view->snapshot->finding_count; i++)
-        by_kind[view->snapshot->findings[i].kind] = &view->snapshot->findings[i];
+    const struct roce_snapshot *snapshot = view->fabric ? view->fabric->snapshot : view->snapshot;
+
+    for (size_t i = 0; i < snapshot->finding_count; i++)
+        by_kind[snapshot->findings[i].kind] = &snapshot->findings[i];
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++)
         follow_kind(watch, view, kind, by_kind[kind], last);
 }

@@ -9,7 +9,7 @@ void roce_shares_add_engines(struct roce_pipeline *pipeline, size_t point_count)
 
     while (point_count > 1 && shares->engine_count < point_count) {
         const size_t point = shares->engine_count++;
-        const bool is_own = point == 0 && !points->keeps_whole;
+        const bool is_own = point == 0;
         struct roce_engine *engine =
             is_own ? pipeline->options.engine : points->new_engine(points->context, point);
 
@@ -36,7 +36,6 @@ void roce_shares_prepare(struct roce_worker *worker)
     struct roce_division *division = worker->division;
     const struct roce_routing *labels = &division->labels;
 
-    division->parts[0] = worker->whole;
     worker->parts = division->parts;
     for (size_t point = 0; point < labels->point_count; point++) {
         const struct roce_frame *frames = labels->frames + labels->starts[point];
@@ -153,11 +152,8 @@ void roce_shares_update(struct roce_pipeline *pipeline, const struct roce_interf
 
     if (labels)
         introduce_engines(pipeline, labels->point_count);
-
-    const bool has_whole = !is_divided(pipeline) || pipeline->options.points.keeps_whole;
-
     roce_interfaces_update(&pipeline->told, changed, count,
-                           has_whole ? pipeline->options.engine : NULL);
+                           is_divided(pipeline) ? NULL : pipeline->options.engine);
     for (size_t point = 0; shares && (count || has_new_use) && point < shares->told_count;
          point++) {
         if (!shares->engines[point])

@@ -18,7 +18,7 @@ struct roce_part {
 /* What a worker needs to divide its batch among points. */
 struct roce_division {
     struct roce_engine_batch *analyses[ROCE_STREAM_POINTS]; /* made when first needed */
-    struct roce_part parts[ROCE_STREAM_POINTS + 1];
+    struct roce_part parts[ROCE_STREAM_POINTS];
     struct roce_routing labels;
 };
 

@@ -111,7 +111,7 @@ PARALLEL static void prepare_batch(struct roce_worker *worker)
     const bool is_divided = worker->is_routed && worker->division->labels.point_count > 1;
 
     worker->part_count = 0;
-    if (worker->analysis && (!is_divided || options->points.keeps_whole))
+    if (worker->analysis && !is_divided)
         prepare_whole(worker);
     if (is_divided)
         roce_shares_prepare(worker);

@@ -25,6 +25,7 @@ struct roce_engine_options {
     uint32_t sample_rate;
     roce_finding_set ignored;
     uint64_t hash_seed; /* give a random one; no output depends on it */
+    uint8_t point;      /* engines that differ in this give their halves different flows */
     /* Lets verdicts and relations name the original of a resend that is acknowledged already. */
     bool remember_originals;
 };

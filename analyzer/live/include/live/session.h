@@ -1,6 +1,7 @@
 /*
- * A running analysis. Threads of its own read interfaces or files and feed one engine; any other
- * thread may ask for copies of the results, and takes as long over them as it likes.
+ * A running analysis. Threads of its own read interfaces or files and feed an engine for each
+ * point; any other thread may ask for copies of the results, and takes as long over them as it
+ * likes.
  *
  *     session = roce_session_open(&options, &error);
  *     roce_session_start(session, &error);
@@ -39,8 +40,12 @@ struct roce_session_options {
     size_t pinned_bytes; /* more memory, in which the frames around trouble stay for longer */
     struct roce_decode_options decode;
     struct roce_engine_options engine;
-    struct roce_subscriber subscriber; /* runs on a session's thread, while nobody has the lock */
-    void (*on_reset)(void *context);   /* may be NULL; runs with the lock and its context */
+    /*
+     * Runs while nobody else has the lock. With several points it hears of no evictions, and of an
+     * occurrence only when the next view is taken, if that finds its point to speak for the flow.
+     */
+    struct roce_subscriber subscriber;
+    void (*on_reset)(void *context); /* may be NULL; runs with the lock and its context */
 };
 
 enum roce_session_state {
@@ -51,6 +56,7 @@ enum roce_session_state {
 struct roce_session_status {
     enum roce_session_state state;
     bool is_live;
+    bool is_divided; /* into several points, or will be; it stays so until a reset */
     uint32_t resets; /* counts start again, and flows lose their meaning, when this changes */
     /* On the frames' clock, and going on while the link is quiet. ROCE_UNKNOWN until known. */
     int64_t now_ns;
@@ -92,15 +98,17 @@ void roce_session_status(struct roce_session *session, struct roce_session_statu
 /* Everything at one moment. `fabric`, its snapshot and `inputs` make a struct roce_report. */
 struct roce_view {
     struct roce_session_status status;
-    struct roce_snapshot *snapshot; /* of the engine that the lock gives, which gets every frame */
-    struct roce_fabric *fabric; /* of that, unless there are several points; NULL in a summary */
+    struct roce_snapshot *snapshot; /* the first point's */
+    struct roce_fabric *fabric;     /* NULL in a summary */
+    /* With several points: the packets of no connection, tracked or forgotten. */
+    struct roce_counters unconnected;
     struct roce_inputs inputs;
     /* How much of each finding's count was in events. The rest is under way, or has no episodes. */
     uint64_t ended[ROCE_FINDING_KIND_COUNT][ROCE_SEVERITY_ERROR + 1];
 };
 
 enum roce_view_depth {
-    ROCE_VIEW_SUMMARY,     /* the snapshot lists no connections, which is much faster */
+    ROCE_VIEW_SUMMARY,     /* for one point: lists no connections, which is much faster */
     ROCE_VIEW_CONNECTIONS, /* and the causes, which are found once the analysis goes on again */
 };
 
@@ -109,11 +117,15 @@ struct roce_view *roce_session_view(struct roce_session *session, enum roce_view
 void roce_view_free(struct roce_view *view);
 
 /*
- * The engine itself, for roce_engine_histogram() and the like. Analysis waits until the unlock, so
- * do no I/O in between, and call nothing else of the session.
+ * The first point's engine itself, for roce_engine_histogram() and the like. Analysis waits until
+ * the unlock, so do no I/O in between, and call nothing else of the session but the next.
  */
 const struct roce_engine *roce_session_lock(struct roce_session *session);
 void roce_session_unlock(struct roce_session *session);
+
+/* With the lock: the engine that has this flow, or else the first. */
+const struct roce_engine *roce_session_engine_of(const struct roce_session *session,
+                                                 roce_flow flow);
 
 /*
  * Copies up to `limit` episodes that have ended, oldest first, and moves `cursor`, which starts at

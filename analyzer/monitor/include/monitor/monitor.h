@@ -20,6 +20,7 @@ struct roce_recorder_options {
 struct roce_monitor_options {
     int stream_fd;
     unsigned lines_per_minute; /* for each finding and severity */
+    bool waits_for_end;        /* files from several places are being read at once */
     int64_t cause_timeout_ns;  /* without new harm, after which a cause is over */
     int listen_fd;             /* a listening socket, or -1 */
     size_t max_pairs;

@@ -50,8 +50,6 @@ struct roce_pipeline_points {
     struct roce_engine *(*new_engine)(void *context, size_t point);
     void *context;
     bool is_filtered;
-    /* The own engine gets every frame. Once there are two points, the first has another as well. */
-    bool keeps_whole;
 };
 
 struct roce_pipeline_options {

@@ -114,12 +114,10 @@ struct diagnosis *diagnosis_take(struct roce_session *session, const struct diag
 
     struct roce_view *view = roce_session_view(session, ROCE_VIEW_CONNECTIONS);
     bool complete = view && read_view(diagnosis, view, earlier);
-    if (complete && !view->status.is_live && view->fabric->point_count > 1) {
+    if (complete && view->fabric->point_count > 1)
         diagnosis->merged = view;
-        complete = flow_map_fill(&diagnosis->flows, view->snapshot);
-    } else {
+    else
         roce_view_free(view);
-    }
     if (complete)
         return diagnosis;
     diagnosis_release(diagnosis);
@@ -138,7 +136,6 @@ void diagnosis_release(struct diagnosis *diagnosis)
     if (!diagnosis || atomic_fetch_sub(&diagnosis->references, 1) > 1)
         return;
     roce_view_free(diagnosis->merged);
-    free(diagnosis->flows.halves.items);
     free(diagnosis->causes);
     free(diagnosis->points);
     free(diagnosis);

@@ -8,7 +8,6 @@
 #include <stdatomic.h>
 
 #include "live/session.h"
-#include "model/flow_map.h"
 #include "report/wording.h"
 
 #define SHOWN_CAUSES 100
@@ -54,12 +53,7 @@ struct diagnosis {
     size_t point_count;
     struct shown_point *points;
 
-    /*
-     * Only for files with several points. Their clocks may differ, and then the session's engine,
-     * which gets all frames, takes copies for resends. So samples are made from this fabric.
-     */
-    struct roce_view *merged;
-    struct flow_map flows;
+    struct roce_view *merged; /* with several points, samples are made from this; else NULL */
 };
 
 /* Has one reference. `earlier` may be NULL. NULL if memory is short. */

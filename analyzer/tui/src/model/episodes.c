@@ -24,8 +24,9 @@ void journal_clear(struct journal *journal)
 
 bool episode_is_same(const struct roce_occurrence *a, const struct roce_occurrence *b)
 {
-    return a->kind == b->kind && a->time_ns == b->time_ns && a->frames[0] == b->frames[0] &&
-           a->flow == b->flow;
+    /* A fabric moves the times of its points, so the time decides only without a frame. */
+    return a->kind == b->kind && a->frames[0] == b->frames[0] && a->flow == b->flow &&
+           (a->frames[0] || a->time_ns == b->time_ns);
 }
 
 static int newest_first(const void *left, const void *right)
@@ -59,7 +60,7 @@ bool episodes_gather(struct episodes *episodes, const struct roce_finding *findi
     for (size_t i = 0; journal && i < ROCE_MIN(journal->counts[finding->kind], JOURNAL_DEPTH);
          i++) {
         struct roce_occurrence episode = journal->latest[finding->kind][i];
-        uint32_t number = roce_engine_connection_number(engine, episode.flow);
+        uint32_t number = engine ? roce_engine_connection_number(engine, episode.flow) : 0;
         if (number)
             episode.connection = number;
         if (!is_among_first(finding, &episode))

@@ -3,16 +3,19 @@
 #include <stdlib.h>
 
 static void read_engine(struct focus *focus, const struct sample *sample,
-                        const struct roce_engine *engine)
+                        const struct roce_session *session)
 {
+    const struct roce_engine *engine = roce_session_engine_of(session, focus->flow);
     const struct row *merged = sample->diagnosis->merged ? sample_row(sample, focus->flow) : NULL;
 
     focus->found = roce_engine_connection(engine, focus->flow, &focus->connection);
     if (merged)
-        sample_connection(sample, (size_t)(merged - sample->rows), &focus->connection);
+        roce_snapshot_connection(sample->snapshot, (size_t)(merged - sample->rows),
+                                 &focus->connection);
     for (size_t end = 0; focus->found && end < 2; end++)
         for (unsigned kind = 0; kind < ROCE_LATENCY_KINDS; kind++)
-            roce_engine_histogram(engine, focus->connection.flows[end], kind,
+            roce_engine_histogram(roce_session_engine_of(session, focus->connection.flows[end]),
+                                  focus->connection.flows[end], kind,
                                   &focus->histograms[end][kind]);
 }
 
@@ -105,7 +108,8 @@ struct focus *focus_take(struct roce_session *session, const struct sample *samp
         return NULL;
     focus->flow = flow;
 
-    read_engine(focus, sample, roce_session_lock(session));
+    roce_session_lock(session);
+    read_engine(focus, sample, session);
     roce_session_unlock(session);
     if (!focus->found)
         return focus;

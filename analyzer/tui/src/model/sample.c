@@ -30,14 +30,6 @@ static void read_ends(struct sample *sample, size_t index, const struct roce_con
     }
 }
 
-void sample_connection(const struct sample *sample, size_t index,
-                       struct roce_connection *connection)
-{
-    roce_snapshot_connection(sample->snapshot, index, connection);
-    if (sample->diagnosis->merged)
-        flow_map_apply(&sample->diagnosis->flows, connection);
-}
-
 static bool read_connections(struct sample *sample)
 {
     size_t count = sample->snapshot->connection_count;
@@ -49,7 +41,7 @@ static bool read_connections(struct sample *sample)
     if (!sample->rows || !sample->odometers || !roce_ranking_init(&marked, MARKED_SENDERS))
         return false;
     for (size_t i = 0; i < count; i++) {
-        sample_connection(sample, i, &connection);
+        roce_snapshot_connection(sample->snapshot, i, &connection);
         row_from_connection(&sample->rows[i], &connection, sample->now_ns);
         read_ends(sample, i, &connection, &marked);
     }
@@ -84,22 +76,35 @@ static bool read_engine(struct sample *sample, const struct roce_engine *engine,
     return read_connections(sample);
 }
 
-/* A merged snapshot numbers its connections from 1, without gaps. */
-static bool read_merged(struct sample *sample)
+/* An episode's flow may be that of another point than the row's, which a digest ties to it. */
+static void lead_to_row(const struct sample *sample, struct roce_occurrence *episode)
+{
+    const struct roce_snapshot *snapshot = sample->snapshot;
+
+    episode->connection = 0;
+    for (size_t i = 0; i < snapshot->digest_count && !episode->connection; i++)
+        if (snapshot->digests[i].worst.flow == episode->flow)
+            episode->connection = snapshot->digests[i].worst.connection;
+    /* A merged snapshot numbers its connections from 1, without gaps. */
+    episode->flow = episode->connection ? sample->rows[episode->connection - 1].flow : 0;
+}
+
+static bool read_merged(struct sample *sample, const struct journal *journal)
 {
     sample->snapshot = sample->diagnosis->merged->fabric->snapshot;
-    sample->now_ns = sample->snapshot->capture.last_ns;
+    if (!sample->diagnosis->merged->status.is_live)
+        sample->now_ns = sample->snapshot->capture.last_ns;
     if (!read_connections(sample))
         return false;
     for (size_t i = 0; i < sample->snapshot->finding_count; i++) {
         const struct roce_finding *finding = &sample->snapshot->findings[i];
         struct episodes *episodes = &sample->episodes[finding->kind];
 
-        if (!episodes_gather(episodes, finding, NULL, NULL))
+        if (!episodes_gather(episodes, finding, journal, NULL))
             return false;
         for (struct roce_occurrence *it = episodes->items; it < episodes->items + episodes->count;
              it++)
-            it->flow = it->connection ? sample->rows[it->connection - 1].flow : 0;
+            lead_to_row(sample, it);
     }
     return true;
 }
@@ -123,7 +128,7 @@ struct sample *sample_take(struct roce_session *session, const struct roce_sessi
     sample->resets = status->resets;
     sample->now_ns = status->now_ns;
 
-    if (diagnosis->merged ? read_merged(sample) : read_session(sample, session, journal))
+    if (diagnosis->merged ? read_merged(sample, journal) : read_session(sample, session, journal))
         return sample;
     sample_release(sample);
     return NULL;

@@ -60,10 +60,6 @@ void sample_subtract(struct sample *sample, const struct sample *earlier, int64_
 struct sample *sample_retain(struct sample *sample);
 void sample_release(struct sample *sample);
 
-/* Only while the session is locked, or if the diagnosis is merged. */
-void sample_connection(const struct sample *sample, size_t index,
-                       struct roce_connection *connection);
-
 /* Both are NULL if it is not listed. */
 const struct row *sample_row(const struct sample *sample, roce_flow flow);
 const struct row *sample_victim(const struct sample *sample, const struct victim *victim);

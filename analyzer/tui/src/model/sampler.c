@@ -117,7 +117,7 @@ static void forget_everything(struct sampler *sampler)
 
 static bool diagnosis_is_due(const struct sampler *sampler)
 {
-    if (!sampler->diagnosis || sampler->diagnosis->merged ||
+    if (!sampler->diagnosis || sampler->status.is_divided ||
         sampler->status.state == ROCE_SESSION_ENDED)
         return true;
 
@@ -189,7 +189,6 @@ static void tick(struct sampler *sampler, struct delivery *news)
     roce_session_status(sampler->session, status);
     if (status->resets != resets)
         forget_everything(sampler);
-    journal_catch_up(&sampler->journal, sampler->session);
 
     bool idle = sampler->at_rest && status->packets == sampler->sampled_packets;
     bool rested = now_ns - sampler->sampled_ns >= sampler->cost_ns * (idle ? IDLE_REST : BUSY_REST);
@@ -197,6 +196,7 @@ static void tick(struct sampler *sampler, struct delivery *news)
 
     if (due && diagnosis_is_due(sampler) && !take_diagnosis(sampler))
         notice_set(&news->notice, true, "Out of memory: the causes are not up to date");
+    journal_catch_up(&sampler->journal, sampler->session);
     if (due && !take_sample(sampler))
         notice_set(&news->notice, true, "Out of memory: the screen is not up to date");
     else if (!due && idle)

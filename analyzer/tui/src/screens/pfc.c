@@ -79,7 +79,8 @@ static bool shares_its_point(const struct roce_snapshot *snapshot, const struct 
 /* The interfaces of files may lack names or share them. */
 static struct roce_phrase link_words(const struct app *app, const struct roce_pause_row *row)
 {
-    if (app->status->is_live && row->link < app->status->interface_count)
+    if (app->status->is_live && row->link < app->status->interface_count &&
+        (!shown_diagnosis(app)->merged || shares_its_point(shown_snapshot(app), row)))
         return roce_phrase("%s", app->status->interfaces[row->link].interface.name);
     if (!shown_diagnosis(app)->merged)
         return roce_phrase("%u", row->link);

@@ -146,6 +146,9 @@ struct half {
     struct unpaired *unpaired;
 };
 
+/* Each point's serials begin this far apart. Two flows would also need the same slot to meet. */
+#define POINT_SERIAL_SHIFT 24
+
 #define HALF_SLOT_BITS 28
 #define HALF_SLOT_MASK ((1u << HALF_SLOT_BITS) - 1)
 

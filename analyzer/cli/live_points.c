@@ -1,4 +1,4 @@
-#include "top_points.h"
+#include "live_points.h"
 
 #include "paths.h"
 #include "report_groups.h"

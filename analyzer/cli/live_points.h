@@ -1,6 +1,6 @@
-/* Which of the files that `top` reads were captured in the same place, as `report` sees it. */
-#ifndef ROCE_CLI_TOP_POINTS_H
-#define ROCE_CLI_TOP_POINTS_H
+/* Which of the files given with -r were captured in the same place, as `report` sees it. */
+#ifndef ROCE_CLI_LIVE_POINTS_H
+#define ROCE_CLI_LIVE_POINTS_H
 
 #include "settings.h"
 
