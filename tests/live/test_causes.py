@@ -94,6 +94,7 @@ class Causes(ProgramTest):
                     for frame in (send, *pauses, turned(ack))]
 
         monitor = Monitor(self, "--link-speed=100G", "--idle-timeout=10", "--cause-timeout=1",
+                          "--ignore=pfc-ignored",
                           feed=frames.pcap([]) + frames.records(work(2, [XOFF] * 4), START_US))
         monitor.await_line(event="cause", id="slow-receiver", state="over")
         monitor.feed(frames.records([frames.ARP], START_US + 55 * SECOND_US)
