@@ -281,7 +281,8 @@ const struct command report_command = {
             {"format", 0, "FORMAT", "text (default), json, csv, html or summary",
              .apply = set_format, .formats = format_at},
             {"table", 0, "TABLE",
-             "For CSV: connections (default), findings, pause, timeline, causes, hosts or points",
+             "For CSV: connections (default), findings, pause, timeline, causes, hosts, points, "
+             "operations or ranks",
              .apply = set_table},
             {"top", 0, "N|all", "Rows in each list (default: 10 in text, all in JSON and CSV)",
              .apply = set_top},
