@@ -6,4 +6,6 @@ function(add_browser_test name module)
 endfunction()
 
 add_browser_test(html.browser test_page)
+add_browser_test(html.controls test_controls)
+add_browser_test(html.large test_large)
 add_browser_test(html.fabric test_fabric)

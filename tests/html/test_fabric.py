@@ -1,38 +1,22 @@
-"""The causes, the drawing of the fabric and the choice of a point, in Chromium."""
+"""The causes, the drawing of the fabric and the choice of a point."""
 
 import json
 import shutil
 
 from fabrics import address, ring, simulated
 from harness import HEALTHY, LOSSY, sample
-from test_page import BrowserTest
+from pages import BrowserTest
 
 BOTH_SIDES = (LOSSY, sample("write_drops.receiver-side"))
-KEY_CODES = {"Enter": 13, "ArrowRight": 39}
 
 
 class Fabric(BrowserTest):
-    def setUp(self):
-        super().setUp()
-        self.browser.resize(1280, 900)
-
-    def press(self, key):
-        for kind in ("rawKeyDown", "keyUp"):
-            self.browser.call("Input.dispatchKeyEvent", type=kind, key=key,
-                              windowsVirtualKeyCode=KEY_CODES[key])
-
     def labels(self, selector):
         return self.browser.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
                                      ".map(it => it.getAttribute('aria-label'))")
 
     def wait_for_point(self, name):
         self.browser.wait_for(f"$('#plots h3').textContent.includes('at point {name},')")
-
-    def overflow(self, selector):
-        """How far the widest of these elements reaches beyond the page."""
-        return self.browser.evaluate(f"""Math.max(...[...document.querySelectorAll('{selector}')]
-            .map(it => it.getBoundingClientRect().right))
-            - $('main').getBoundingClientRect().right""")
 
     def test_the_cause_is_first_and_marked_with_the_spread_of_its_pauses(self):
         taps = simulated("pause_storm").taps
@@ -81,14 +65,14 @@ class Fabric(BrowserTest):
         zoom = self.axis()
         self.assertEqual(len(self.labels("#drawing [tabindex='0']")), 1)
         self.browser.evaluate("$('#drawing [tabindex=\"0\"]').focus()")
-        self.press("ArrowRight")
+        self.browser.press("ArrowRight")
         other = self.browser.evaluate("drawing.current.name")
         self.assertIn(f"Point {other}.", self.words("#place"))
-        self.press("Enter")
+        self.browser.press("Enter")
         self.wait_for_point(other)
         self.assertEqual(self.axis(), zoom)
-        self.assertEqual(self.browser.evaluate("document.activeElement.id"), "point")
-        self.browser.evaluate("history.back()")
+        self.assertEqual(self.browser.evaluate("document.activeElement.id"), "timeline")
+        self.browser.back()
         self.wait_for_point(own)
 
     def test_points_share_one_time_axis_whatever_their_clocks(self):
@@ -116,7 +100,7 @@ class Fabric(BrowserTest):
         taps = simulated("pause_storm").taps
         self.open(*taps)
         hosts = sorted(self.json(*taps)["hosts"], key=lambda it: -it["sent"]["mean_bps"])
-        self.browser.click("#by-host th button", self.browser.texts("#by-host th").index("Sent"))
+        self.sort_by("#by-host", "Sent")
         self.assertEqual(self.browser.texts("#by-host td:first-child"),
                          [host["address"] for host in hosts])
         self.browser.click("#by-host td a")
@@ -124,13 +108,8 @@ class Fabric(BrowserTest):
         self.assertEqual(len(self.browser.texts("#connections tbody tr")), hosts[0]["connections"])
 
     def test_fits_a_phone_and_the_paper(self):
-        self.browser.resize(390, 800)
         self.open(*simulated("pause_storm").taps)
-        self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"), 390)
-        self.assertLessEqual(self.overflow("#drawing text, #drawing rect"), 0)
-        self.browser.resize(1280, 900)
-        self.browser.evaluate("dispatchEvent(new Event('beforeprint'))")
-        self.assertLessEqual(self.overflow("#drawing svg, .loads table"), 0)
+        self.assert_fits_phone_and_paper()
 
     def test_a_large_fabric_shows_the_neighbourhood_of_the_cause(self):
         self.open(ring(self.folder / "ring", 300, refused=[250]))

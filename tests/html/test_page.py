@@ -1,77 +1,29 @@
-"""Opens HTML reports in Chromium, and uses them with the mouse and the keyboard."""
+"""Opens HTML reports in a browser, and uses them with the mouse and the keyboard."""
 
 import os
 import pty
-import re
 import subprocess
 
 import frames
-from browser import SHIFT, Browser
 from clocks import spoiled
-from harness import FAILED, HEALTHY, LOSSY, MANY, ROOT, STORM, ProgramTest, sample
+from harness import FAILED, HEALTHY, LOSSY, MANY, ROOT, STORM, sample, unwrapped
+from pages import GRAPH, BrowserTest
 
-GENERATE = os.environ.get("GENERATE", str(ROOT / "build/tests/bench/bench_generate"))
 EXCHANGE = frames.exchange("192.0.2.1", "192.0.2.2", (17, 18), 100, messages=5)
-GRAPH = "#timeline .graph"
 
-
-class BrowserTest(ProgramTest):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
-
-    def setUp(self):
-        super().setUp()
-        self.page = None
-        self.browser.prefer("light")
-
-    def tearDown(self):
-        self.assert_quiet()
-
-    def assert_quiet(self):
-        """No console message, and no request but for the page itself."""
-        if self.page:
-            self.browser.evaluate("0")
-            self.assertEqual(self.browser.complaints, [])
-            self.assertEqual(self.browser.requests, [self.page.as_uri()])
-
-    def open(self, *arguments, **options):
-        self.assert_quiet()
-        self.page = self.folder / "report.html"
-        self.text("--format", "html", "-o", self.page, *arguments, **options)
-        self.browser.open(self.page)
-        self.assertTrue(self.browser.evaluate("$('#plain').hidden"), self.browser.complaints)
-
-    def words(self, selector="main"):
-        return " ".join(self.browser.texts(selector))
-
-    def axis(self):
-        """The time that is in view, which must be the same on all graphs."""
-        ranges = self.browser.evaluate("[...view.plots].map(plot => plot.graph.xAxisRange())")
-        (shared,) = {tuple(it) for it in ranges}
-        return shared
-
-    def pixels(self, selector, colour):
-        """How many of a graph's pixels have this colour of the style sheet."""
-        return self.browser.evaluate(f"""(() => {{
-            const canvas = $('{selector} canvas'), pen = canvas.getContext('2d');
-            pen.fillStyle = colour('{colour}');
-            const rgb = parseInt(pen.fillStyle.slice(1), 16);
-            const bytes = pen.getImageData(0, 0, canvas.width, canvas.height).data;
-            return groupsOf(4, bytes).filter(([r, g, b]) => (r << 16 | g << 8 | b) === rgb).length;
-        }})()""")
+# Follows the first link of each finding, and names those whose view lacks a frame or is too wide.
+EVIDENCE_OUT_OF_VIEW = """report.findings.filter((finding, i) => {
+    const anchor = $(`#finding-${i + 1} li:first-child a[href^="#at"]`), [from, to] = homeRange();
+    if (!anchor) return false;
+    anchor.click();
+    const {frames, connection} = finding.occurrences[0], graph = seen.graphs.get(connection);
+    const times = (graph ? pointsOf(graph) : []).filter(it => frames.includes(it.frame));
+    return view.range[0] < from || view.range[1] > to
+        || times.some(({time}) => time < view.range[0] || time > view.range[1]);
+}).map(findingName)"""
 
 
 class PageTest(BrowserTest):
-    def listed(self):
-        return self.browser.evaluate(
-            "[...document.querySelectorAll('#connections tbody tr')].map(row => +row.dataset.id)")
-
-    def sort_by(self, heading):
-        self.browser.click("#connections th button",
-                           self.browser.texts("#connections th").index(heading))
-
     def test_every_sample_opens_and_shows_its_findings(self):
         for path in sorted((ROOT / "pcaps").glob("*/*.pcap*")):
             if "receiver-side" in path.name:
@@ -83,11 +35,15 @@ class PageTest(BrowserTest):
                                  [finding["summary"] for finding in findings])
                 self.assertNotRegex(self.words(), r"undefined|NaN|null|\[object")
                 self.assertGreater(self.pixels(GRAPH, "blue"), 0)
+                self.assertEqual(self.browser.evaluate(EVIDENCE_OUT_OF_VIEW), [])
 
     def test_healthy_lossy_and_paused_captures_look_it(self):
         self.open(HEALTHY)
         self.assertIn("Nothing wrong was found", self.words("#findings"))
         self.assertEqual(self.browser.texts("#timeline h3"), ["Rate"])
+        self.assertEqual(self.browser.texts(".good dt"), ["Trust", "Pauses"])
+        for caveat in self.browser.texts(".good dd"):
+            self.assertIn(caveat, unwrapped(self.text(HEALTHY)))
 
         self.open(LOSSY)
         self.assertEqual(self.browser.texts("#connection .key"),
@@ -98,7 +54,7 @@ class PageTest(BrowserTest):
         self.open(STORM)
         self.assertIn("--link-speed", self.words("#timeline"))
         self.open("--link-speed", "100G", STORM)
-        self.browser.mouse("Moved", self.browser.point_in(".strip .graph"))
+        self.browser.hover(self.browser.point_in(".strip .graph"))
         self.assertIn("paused 100%", self.words(".strip .readout"))
 
     def test_sequence_numbers_rise_through_a_wrap_and_on_iwarp(self):
@@ -124,7 +80,7 @@ class PageTest(BrowserTest):
             self.browser.drag(graph, 0.4, 0.6)
             first, last = self.axis()
             self.assertAlmostEqual((last - first) / (end - start), 0.2, delta=0.03)
-            self.browser.drag(graph, 0.6, 0.4, SHIFT)
+            self.browser.drag(graph, 0.6, 0.4, shift=True)
             self.assertGreater(self.axis()[0], first)
             self.assertAlmostEqual(self.axis()[1] - self.axis()[0], last - first, delta=1)
             self.browser.click(graph, times=2)
@@ -153,12 +109,12 @@ class PageTest(BrowserTest):
         self.open(MANY)
         resent = {it["id"]: sum(end["retransmitted_packets"] for end in it["ends"])
                   for it in self.json(MANY)["connections"]}
-        self.browser.evaluate("$('#more').click()")
+        self.browser.evaluate("$('#list .more').click()")
         for descending in (True, False):
-            self.sort_by("Resent")
+            self.sort_by("#list", "Resent")
             self.assertEqual([resent[number] for number in self.listed()],
                              sorted(resent.values(), reverse=descending))
-        self.sort_by("No.")
+        self.sort_by("#list", "No.")
         self.assertEqual(self.listed(), sorted(resent))
 
     def test_the_table_filters(self):
@@ -166,10 +122,12 @@ class PageTest(BrowserTest):
             EXCHANGE + frames.exchange("192.0.2.10", "192.0.2.2", (30, 31), 5000)
             + frames.exchange("2001:db8::1", "2001:db8::2", (17, 40), 9000))))
         for words, numbers in (("192.0.2.1", [1]), ("192.0.2.2", [1, 2]), ("0x0011", [1, 3]),
-                               ("17 DB8", [3]), ("192.0.2.2/31", [2]), ("ipv6", [3]), ("x", [])):
+                               ("17 DB8", [3]), ("192.0.2.2/31", [2]), ("ipv6", [3]),
+                               ("QP 31", [2]), ("qp 2", []), ("connection 2", [2]),
+                               ("192.0.2.1 QP 17 -> 192.0.2.2 QP 18:", [1]), ("x", [])):
             self.browser.type("#filter", words)
             self.assertEqual(sorted(self.listed()), numbers, words)
-        self.browser.click("#matrix a[href='#filter=192.0.2.10+192.0.2.2']")
+        self.browser.click("#matrix a[href^='#filter=192.0.2.10+192.0.2.2&']")
         self.browser.wait_for("$('#filter').value !== 'x'")
         self.assertEqual(self.listed(), [2])
 
@@ -234,24 +192,6 @@ class PageTest(BrowserTest):
         image = subprocess.check_output(["pdftoppm", "-r", "96", printed])
         self.assertGreater(image.count(bytes.fromhex("cfe4f3")), 500)
 
-    def test_a_large_capture_on_a_pipe_is_cut_to_size_and_says_so(self):
-        path = self.folder / "large.pcap"
-        subprocess.run([GENERATE, "--packets", "600000", "--connections", "3000", "--hosts", "200",
-                        "--snaplen", "80", "--losses", "5000", path],
-                       check=True, stdout=subprocess.DEVNULL)
-        self.open("-", input=path.read_bytes())
-        self.assertLess(self.page.stat().st_size, 5_000_000)
-        self.assertRegex(self.words("#left-out"), r"of 3,000 connections, from the table")
-        self.assertRegex(self.words("#left-out"), r"of 200 hosts")
-        links = self.browser.evaluate(
-            "[...$('#finding-1 ul').querySelectorAll('a[href^=\"#at\"]')].map(a => a.hash)")
-        self.assertEqual(len(links), 3)
-        for link in links:
-            self.browser.open(self.page, link)
-            self.assertEqual(self.words("#connection h2"),
-                             "Connection " + re.search(r"connection=(\d+)", link)[1])
-            self.assertGreater(self.pixels("#connection .graph", "purple"), 0)
-
     def test_the_page_is_not_written_to_a_terminal(self):
         for end in (ends := pty.openpty()):
             self.addCleanup(os.close, end)
@@ -268,7 +208,8 @@ class PageTest(BrowserTest):
     def test_a_window_on_a_silence_within_an_episode(self):
         self.open("--from=38.15ms", "--to=38.151ms", LOSSY)
         self.assertIn("No RDMA packets in this window", self.findings_text())
-        self.browser.click("#findings li a")
+        self.assertIn("+0.038149 s", self.words("#findings li"))
+        self.assertEqual(self.browser.texts("#findings a"), [])
 
     def test_a_finding_in_a_window_leads_to_its_connection(self):
         occurrence = self.json(MANY)["findings"][0]["occurrences"][-1]

@@ -23,9 +23,8 @@ function pointOfCause(cause) {
 function sinceText(cause) {
   const point = pointOfCause(cause);
   const reference = report.points[point ?? 0]?.clock_reference;
-  const link = `#at=${onAxis(cause.since_ns)}${isKnown(point) ? `&point=${point}` : ''}`;
   return [
-    element('a', {href: link}, offsetText(onAxis(cause.since_ns))),
+    timeLink({start_ns: cause.since_ns, point: report.points[point]?.name}),
     `, at ${dateText(cause.since_ns)}`,
     hasPoints && reference && ` by the clock of ${reference}`,
   ];

@@ -64,8 +64,9 @@ function latencyFigures(connection, graph) {
           {class: 'latency'},
           element('h3', {}, `${name} of ${endText(end)}`),
           note(
-            `${plural(latency.samples, 'sample')}: `,
+            latency.samples && `${plural(latency.samples, 'sample')}: `,
             ['min', 'p50', 'p90', 'p99', 'max']
+              .filter((it) => `${it}_ns` in latency)
               .map((it) => `${it} ${durationText(latency[`${it}_ns`])}`)
               .join(', '),
           ),
@@ -169,12 +170,11 @@ function showSequences(parent, connection, graph) {
   const points = graph ? pointsOf(graph) : [];
   const others = views.filter((it) => it !== seen && it.graphs.has(connection.id));
   if (others.length) {
-    const link = ({point}) =>
-      element('a', {href: `#point=${point}&connection=${connection.id}`}, report.points[point].name);
+    const atOther = ({point}) => linkTo({point, connection: connection.id}, report.points[point].name);
     parent.append(
       note(
         `${points.length ? 'As seen' : 'No graph'}${atPoint()}. See it at: `,
-        joined(others.map(link), ', '),
+        joined(others.map(atOther), ', '),
       ),
     );
   }
@@ -182,7 +182,9 @@ function showSequences(parent, connection, graph) {
   if (!points.length) {
     parent.append(
       note(
-        'This page holds no graph of this connection. For one, add ',
+        detailed.has(connection.id)
+          ? 'This page holds no graph of this connection. For one, add '
+          : 'This page holds this connection’s main figures. For the rest and a graph, add ',
         element('code', {}, `--connection ${connection.id}`),
         '.',
       ),
@@ -204,6 +206,23 @@ function showSequences(parent, connection, graph) {
 
 const connectionText = (it) => `${it.id}: ${it.ends.map(endText).join(' ↔ ')}`;
 
+function spanOf(connection) {
+  if (!isKnown(connection?.start_ns) || !(connection.duration_ns < DAY)) return null;
+  const start = onAxis(connection.start_ns);
+  return [start, start + connection.duration_ns];
+}
+
+// The zoom stays when another connection is chosen, and may then hold nothing of it.
+function tellIfOutOfView() {
+  const span = chosen.plots.length > 0 && spanOf(connections.get(chosen.id));
+  $('#elsewhen').hidden = !span || (span[1] >= view.range[0] && span[0] <= view.range[1]);
+  if ($('#elsewhen').hidden) return;
+  $('#elsewhen').replaceChildren(
+    'This connection has no packets in the time that is in view. ',
+    linkTo({connection: chosen.id, zoom: zoomText(padded(span, 0.02))}, 'Go to its packets.'),
+  );
+}
+
 // The caller redraws.
 function chooseConnection(id) {
   const connection = connections.get(id);
@@ -212,7 +231,7 @@ function chooseConnection(id) {
   chosen.id = id;
   detail.replaceChildren();
   $('#connection h2').textContent = `Connection ${id}`;
-  $('#chosen').value = id;
+  $('#chosen').value = graphed.has(id) ? id : '';
   markChosenRow();
   if (!connection) {
     detail.append(
@@ -229,7 +248,7 @@ function chooseConnection(id) {
     element(
       'div',
       {class: 'columns'},
-      element('div', {}, endTable(connection)),
+      fitted(endTable(connection), 'tight'),
       element(
         'div',
         {},
@@ -238,12 +257,15 @@ function chooseConnection(id) {
       ),
     ),
   );
+  fit($('#detail .fit'));
 }
 
 function showConnection() {
   $('#connection').hidden = connections.size === 0;
   const withGraphs = [...graphed].sort((a, b) => a - b).map((id) => connections.get(id));
+  $('#chosen').hidden = withGraphs.length === 0;
   $('#chosen').append(
+    element('option', {value: '', hidden: ''}, 'Those with a graph'),
     ...withGraphs.map((it) =>
       element(
         'option',
@@ -253,6 +275,8 @@ function showConnection() {
       ),
     ),
   );
-  $('#chosen').addEventListener('change', (event) => goTo(`#connection=${event.target.value}`));
-  if (connections.size) chooseConnection([...seen.graphs.keys(), ...connections.keys()][0]);
+  view.listeners.push(tellIfOutOfView);
+  $('#chosen').addEventListener('change', ({target}) =>
+    choose(completed({connection: target.value}), 'connection'),
+  );
 }

@@ -2,12 +2,18 @@
 
 // Nanoseconds since 1970 have more digits than a double holds.
 const MOMENT_KEY = '(?:start|since|first|last|origin|from|to)_ns';
-const data = JSON.parse(
-  $('#data').textContent.replace(new RegExp(`("${MOMENT_KEY}":)(-?\\d+)`, 'g'), '$1"$2"'),
-  ((isMoment) => (key, value) =>
-    typeof value === 'string' && isMoment.test(key) ? BigInt(value) : value)(
-    new RegExp(`^${MOMENT_KEY}$`),
-  ),
+const isMoment = new RegExp(`^${MOMENT_KEY}$`);
+
+function withMoments(node) {
+  for (const [key, value] of Object.entries(node)) {
+    if (typeof value === 'string' && isMoment.test(key)) node[key] = BigInt(value);
+    else if (value && typeof value === 'object' && typeof value[0] !== 'number') withMoments(value);
+  }
+  return node;
+}
+
+const data = withMoments(
+  JSON.parse($('#data').textContent.replace(new RegExp(`("${MOMENT_KEY}":)(-?\\d+)`, 'g'), '$1"$2"')),
 );
 const {report, whole} = data;
 
@@ -74,12 +80,43 @@ const views = data.views.map(viewOf);
 const viewAt = (point) => views.find((it) => isKnown(point) && it.point === point);
 const allGraphs = views.flatMap((it) => [...it.graphs.values()]);
 const graphed = new Set(allGraphs.map((it) => it.connection.id));
-const connections = new Map(
-  [...data.featured, ...allGraphs.map((it) => it.connection), ...report.connections].map((it) => [
-    it.id,
-    it,
-  ]),
-);
+
+function endOfRow([address, qpn, port, priority, goodput, ack, read, unknown, ...counts], kind) {
+  const end = kind.transport === 'iWARP' ? {address, port} : {address, qpn, source_port: port};
+  Object.assign(end, {priority, goodput_bps: goodput});
+  end.ack_latency = isKnown(ack) ? {p99_ns: ack} : null;
+  end.read_latency = isKnown(read) ? {p99_ns: read} : null;
+  data.metrics.forEach(({key}, i) => (end[key] = counts[i] ?? 0));
+  if (unknown) end.unknown = data.metrics.filter((_, i) => (unknown >> i) & 1).map((it) => it.key);
+  return end;
+}
+
+// The short rows of html_rows.c, as the JSON report has a connection, less what they lack.
+function connectionsOfRows() {
+  let kind;
+  return data.rows.flatMap((row) => {
+    if (!Array.isArray(row)) {
+      kind = row;
+      return [];
+    }
+    const [id, frame, start, duration, severity, first, second, ...findings] = row;
+    return {
+      id,
+      ...kind,
+      first_frame: frame,
+      start_ns: isKnown(start) ? (report.capture.start_ns ?? 0n) + BigInt(start) : null,
+      duration_ns: duration,
+      severity: Object.keys(SEVERITIES).find((it) => SEVERITIES[it].rank === severity) ?? null,
+      findings: findings.map((it) => data.finding_names[it]),
+      ends: [first, second].map((end) => endOfRow(end, kind)),
+    };
+  });
+}
+
+const inFull = [...data.featured, ...allGraphs.map((it) => it.connection), ...report.connections];
+const detailed = new Set(inFull.map((it) => it.id));
+const connections = new Map([...connectionsOfRows(), ...inFull].map((it) => [it.id, it]));
+const allConnections = [...connections.values()].sort((a, b) => a.id - b.id);
 
 // The view that the graphs show.
 let seen = views[0];

@@ -56,9 +56,7 @@ function makeCurrent(place) {
   placeColumns.flat().forEach((it) => it.node.setAttribute('tabindex', it === place ? 0 : -1));
 }
 
-function placeAfterKey(place, key) {
-  const [across, down] =
-    {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]}[key] ?? [];
+function placeAfterKey(place, [across, down]) {
   const column = placeColumns[place.box.column + across];
   if (!column) return null;
   if (down) return column[column.indexOf(place) + down];
@@ -67,12 +65,11 @@ function placeAfterKey(place, key) {
 }
 
 function openPlace(place) {
-  if (viewAt(place.point)) goTo(`#point=${place.point}`);
+  if (viewAt(place.point)) followLink(`#point=${place.point}`);
 }
 
 function onPlaceKey(place, event) {
-  const next = placeAfterKey(place, event.key);
-  if (next) next.node.focus();
+  if (arrowOf(event)) placeAfterKey(place, arrowOf(event))?.node.focus();
   else if (['Enter', ' '].includes(event.key)) openPlace(place);
   else return;
   event.preventDefault();

@@ -1,83 +1,107 @@
-// Links, themes and printing. A link's fragment holds the view, so Back works and it can be shared.
-
-function momentRange(time, length) {
-  const [from, to] = homeRange();
-  const span = length || (to - from) / 40;
-  return [time - span * 0.75, time + span * 1.75];
-}
+// Links, the graphs' part of the address, themes and printing.
 
 const openingView = () =>
   [viewAt(causes.map(pointOfCause)[0]), ...views].find((it) => it?.timeline.main) ?? views[0];
 
-// A link that names no point stays at this one, unless only another has its connection's graph.
-function wantedView(point, connection) {
-  const hasGraph = (it) => it?.graphs.has(connection?.id);
-  const own = viewAt(pointNamed(connection?.ends[0].point));
-  return (
-    viewAt(point) ??
-    viewAt(history.state?.point) ??
-    [seen, own, ...views].find(hasGraph) ??
-    (location.hash ? seen : openingView())
-  );
+// The first view that has this connection's graph, trying the preferred one before its own.
+function viewOfConnection(id, preferred) {
+  const own = viewAt(pointNamed(connections.get(id)?.ends[0].point));
+  return [preferred, own, ...views].find((it) => it?.graphs.has(id)) ?? preferred;
 }
 
-// Keeps the zoom and the chosen connection. Back finds the point in the history's entry.
-function chooseView(wanted) {
-  if (isKnown(wanted.point)) history.replaceState({point: wanted.point}, '');
-  if (wanted === seen) return;
-  seen = wanted;
-  $('#point').value = seen.point;
-  fillTimeline();
-  if (isKnown(chosen.id)) chooseConnection(chosen.id);
-  redraw();
+// All of an episode and its evidence, with some time around it, but not beyond the capture.
+function momentRange(time, length) {
+  const [first, last] = homeRange();
+  const graph = seen.graphs.get(chosen.id);
+  const evidence = graph ? evidenceAmong(pointsOf(graph), view.frames).map((it) => it.time) : [];
+  const [from, to] = [Math.min(time, ...evidence), Math.max(time + length, ...evidence)];
+  const margin = (to - from || (last - first) / 40) * 0.75;
+  if (to < first || from > last) return [from - margin, to + margin];
+  return [Math.max(from - margin, Math.min(first, from)), Math.min(to + margin, last)];
 }
 
-function followFragment() {
-  const wanted = new URLSearchParams(location.hash.slice(1));
-  const number = (name) =>
-    /^-?\d{1,19}$/.test(wanted.get(name)) ? Number(wanted.get(name)) : null;
-  const [time, id] = [number('at'), number('connection')];
-  const connection = connections.get(id);
-
-  chooseView(wantedView(number('point'), connection));
-  if (wanted.has('point') && time === null && id === null) {
-    $('#point').focus({preventScroll: true});
-    $('#timeline').scrollIntoView();
-  }
-  if (wanted.has('filter')) {
-    $('#filter').value = wanted.get('filter');
-    fillTable();
-    $('#connections').scrollIntoView();
-  }
-  if (!location.hash) {
-    view.moment = null;
-    showRange(homeRange());
-  }
-  if (time === null && id === null) return;
-  if (id !== null) chooseConnection(id);
-  view.moment = time;
-  if (time !== null) {
-    showRange(momentRange(time, Math.max(number('for'), 0)));
-  } else if (connection && connection.duration_ns < DAY) {
-    const start = onAxis(connection.start_ns);
-    showRange(padded([start, start + connection.duration_ns], 0.02));
-  } else {
-    showRange(homeRange());
-  }
-  $(time === null ? '#connection' : '#timeline').scrollIntoView();
+function chosenRange() {
+  const zoom = numbersIn(choice.values.zoom);
+  const span = spanOf(connections.get(chosenNumber('connection')));
+  if (zoom.length === 2 && zoom[0] < zoom[1]) return zoom;
+  if (choice.values.zoom === 'all') return homeRange();
+  if (view.moment !== null) return momentRange(view.moment, Math.max(chosenNumber('for'), 0));
+  return span ? padded(span, 0.02) : homeRange();
 }
 
-// Also where the fragment is this one already, as after zooming away from it.
-function goTo(fragment) {
-  if (fragment === location.hash) followFragment();
-  else location.hash = fragment;
+function followGraphs() {
+  const firstId = [...openingView().graphs.keys(), ...detailed, ...connections.keys()][0];
+  const values = (...keys) => () => keys.map((key) => choice.values[key]);
+  choice.followers.push(() => {
+    seen = viewAt(chosenNumber('point')) ?? viewOfConnection(chosenNumber('connection'), openingView());
+    view.moment = chosenNumber('at');
+    view.frames = numbersIn(choice.values.frames);
+  });
+  follow(() => seen.point, fillTimeline);
+  follow(values('point', 'connection', 'frames'), () => {
+    if (connections.size) chooseConnection(chosenNumber('connection') ?? firstId);
+  });
+  follow(values('point', 'connection', 'frames', 'at', 'for', 'zoom'), () => {
+    view.range = drawable(chosenRange());
+    redraw();
+  });
+}
+
+// Adds to a link's changes what they imply. Another connection or point keeps the zoom.
+function completed(changes) {
+  const id = numbersIn(changes.connection)[0];
+  const isZoomed = choice.values.zoom || view.moment !== null;
+  const zoom = isZoomed ? (choice.values.zoom ?? zoomText(view.range)) : null;
+  const point = viewOfConnection(id, seen).point;
+  if ('at' in changes) return {point, for: null, frames: null, zoom: null, ...changes};
+  if ('filter' in changes) return {troubled: null, ...changes};
+  if (!isKnown(id) && !('point' in changes)) return changes;
+  return {point, frames: null, zoom, ...changes};
+}
+
+function placeOf({values, place}) {
+  const places = {at: 'timeline', connection: 'connection', filter: 'connections', point: 'timeline'};
+  return place ?? places[Object.keys(places).find((key) => key in values)];
+}
+
+function reveal(place) {
+  const node = place && document.getElementById(place);
+  if (!node) return;
+  node.scrollIntoView();
+  focusOn(node);
+  const evidence = place === 'timeline' && chosen.plots.find((it) => it.content.hasEvidence);
+  if (evidence) evidence.surface.scrollIntoView({block: 'nearest'});
+}
+
+function followLink(fragment) {
+  const wanted = parseFragment(fragment);
+  choose(completed(wanted.values), placeOf(wanted));
+  reveal(choice.place);
+}
+
+// On the way back, the browser restores the scrolling by itself.
+function followAddress() {
+  const wanted = parseFragment(location.hash);
+  clearTimeout(choice.timer);
+  Object.assign(choice, {values: wanted.values, place: placeOf(wanted), run: null, timer: null});
+  choice.followers.forEach((it) => it());
+  if (!history.state?.isVisited) reveal(choice.place);
+  history.replaceState({isVisited: true}, '');
 }
 
 function followLinks() {
-  addEventListener('hashchange', followFragment);
+  addEventListener('popstate', followAddress);
   document.addEventListener('click', (event) => {
-    if (event.target.closest('a')?.hash === location.hash) followFragment();
+    const anchor = event.target.closest('a[href^="#"]');
+    if (!anchor || hasModifier(event) || event.shiftKey) return;
+    event.preventDefault();
+    followLink(anchor.hash);
   });
+}
+
+function fitPage() {
+  document.querySelectorAll('.fit').forEach(fit);
+  redraw();
 }
 
 function followTheme() {
@@ -87,21 +111,21 @@ function followTheme() {
   const apply = (isPrinting = classList.contains('printing')) => {
     classList.toggle('printing', isPrinting);
     classList.toggle('dark', isDark && !isPrinting);
-    redraw();
+    fitPage();
   };
-  const choose = (dark) => {
+  const prefer = (dark) => {
     isDark = dark;
     apply();
   };
   preference.addEventListener(
     'change',
-    () => classList.contains('printing') || choose(preference.matches),
+    () => classList.contains('printing') || prefer(preference.matches),
   );
-  $('#theme').addEventListener('click', () => choose(!isDark));
+  $('#theme').addEventListener('click', () => prefer(!isDark));
   addEventListener('beforeprint', () => apply(true));
   addEventListener('afterprint', () => apply(false));
-  addEventListener('resize', redraw);
-  apply();
+  addEventListener('resize', fitPage);
+  classList.toggle('dark', isDark);
 }
 
 function showNavigation() {
@@ -121,14 +145,15 @@ showCauses();
 showFabric();
 showFindings();
 showTimeline();
-showTable();
+showConnections();
 showConnection();
 showMatrix();
 showCapture();
-showOtherSections();
+showRecords();
 showLeftOut();
 showNavigation();
 $('#plain').hidden = true;
 followTheme();
+followGraphs();
 followLinks();
-followFragment();
+followAddress();

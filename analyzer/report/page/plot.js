@@ -6,6 +6,7 @@ const NARROWEST = 100; // nanoseconds
 const view = {
   range: [0, 1],
   moment: null, // of the finding that was followed
+  frames: [], // its evidence
   plots: new Set(),
   listeners: [],
 };
@@ -24,18 +25,26 @@ function redraw() {
   view.listeners.forEach((listener) => listener());
 }
 
-function showRange([from, to]) {
-  // Far from zero, as with wild timestamps, doubles run out before nanoseconds do.
+// Far from zero, as with wild timestamps, doubles run out before nanoseconds do.
+function drawable([from, to]) {
   const least = Math.max(NARROWEST, Math.abs(from) * 1e-13);
   const extra = Math.max(least - (to - from), 0) / 2;
-  view.range = [from - extra, Math.min(to + extra, from + 1e19)];
-  redraw();
+  return [from - extra, Math.min(to + extra, from + 1e19)];
 }
+
+const zoomText = (range) =>
+  drawable(range)
+    .map((it) => Math.round(Math.min(Math.max(it, -1e19), 1e19)))
+    .join(',');
+
+// Each drag is a step for Back, but a run of key presses or one pan is a single one.
+const showRange = (range, run) => choose({zoom: zoomText(range)}, 'timeline', run);
+const showEverything = () => choose({zoom: 'all'}, 'timeline');
 
 function zoomBy(factor, shift = 0) {
   const [from, to] = view.range;
   const middle = (from + to) / 2 + (to - from) * shift;
-  showRange([middle - ((to - from) * factor) / 2, middle + ((to - from) * factor) / 2]);
+  showRange([middle - ((to - from) * factor) / 2, middle + ((to - from) * factor) / 2], 'keys');
 }
 
 // The least of 1, 2, 5, 10, 20 and so on that is at least this.
@@ -77,6 +86,7 @@ const SHAPES = {
   square: (pen, x, y) => pen.rect(x - 3, y - 3, 6, 6),
   block: (pen, x, y) => pen.rect(x - 6, y - 5, 12, 10),
   line: (pen, x, y) => pen.rect(x - 7, y - 1, 14, 2),
+  ring: (pen, x, y) => pen.arc(x, y, 6.2, 0, 2 * Math.PI),
   up: (pen, x, y) =>
     [
       [0, -5],
@@ -185,13 +195,14 @@ class Plot {
       },
       interactionModel: {
         ...Dygraph.defaultInteractionModel,
-        dblclick: () => showRange(homeRange()),
+        dblclick: showEverything,
       },
       plotter: (event) => this.draw(event.drawingContext, event.dygraph, event.plotArea),
       drawCallback: (graph, isFirst) => {
         const range = graph.xAxisRange();
         if (!isFirst && !this.isUpdating && range.some((time, i) => time !== view.range[i])) {
-          queueMicrotask(() => showRange(range));
+          const isPan = Math.abs(range[1] - range[0] - view.range[1] + view.range[0]) < 2;
+          queueMicrotask(() => showRange(range, isPan ? 'pan' : null));
         }
       },
     };

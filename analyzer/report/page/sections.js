@@ -3,14 +3,23 @@
 const OCCURRENCES_SHOWN = 3;
 const CONNECTIONS_SHOWN = 12;
 
-const connectionLink = (id, text = id) => element('a', {href: `#connection=${id}`}, text);
+// A selection, or the cap on rows, may have left it out.
+const connectionLink = (id, text = id) => (connections.has(id) ? linkTo({connection: id}, text) : text);
 
-function momentLink(occurrence) {
-  return (
-    `#at=${onAxis(occurrence.start_ns)}&for=${occurrence.cost.time_ns ?? 0}` +
-    (occurrence.connection ? `&connection=${occurrence.connection}` : '') +
-    (viewAt(pointNamed(occurrence.point)) ? `&point=${pointNamed(occurrence.point)}` : '')
-  );
+function momentLink({start_ns: start, cost, connection, frames, point}) {
+  return fragmentOf({
+    at: onAxis(start),
+    for: cost?.time_ns || null,
+    connection: connections.has(connection) ? connection : null,
+    frames: connections.has(connection) ? frames.join(',') : null,
+    point: viewAt(pointNamed(point))?.point,
+  });
+}
+
+// Without a timeline, as from summaries, a moment leads nowhere.
+function timeLink(occurrence) {
+  const text = offsetText(onAxis(occurrence.start_ns));
+  return firstView ? element('a', {href: momentLink(occurrence)}, text) : text;
 }
 
 function showHeading() {
@@ -51,7 +60,7 @@ function occurrenceItem(occurrence, summary) {
     row.host && row.point === occurrence.point && occurrence.detail.startsWith(row.source);
   const pauser = report.pause.find(isSender)?.host;
   const parts = [
-    isKnown(start) && element('a', {href: momentLink(occurrence)}, offsetText(onAxis(start))),
+    isKnown(start) && timeLink(occurrence),
     connection && connectionLink(connection, `connection ${connection}`),
     frames.length &&
       `frame${frames.length > 1 ? 's' : ''} ${frames.join(', ')}${atPoint(occurrence.point ?? '')}`,
@@ -64,16 +73,7 @@ function occurrenceList(finding) {
   const items = finding.occurrences.map((it) => occurrenceItem(it, finding.summary));
   const rest = items.splice(OCCURRENCES_SHOWN);
   const unlisted = finding.occurrence_total - finding.occurrences.length;
-  if (!items.length) {
-    return (
-      isKnown(finding.first_ns) &&
-      element(
-        'a',
-        {href: momentLink({start_ns: finding.first_ns, cost: {}})},
-        offsetText(onAxis(finding.first_ns)),
-      )
-    );
-  }
+  if (!items.length) return isKnown(finding.first_ns) && timeLink({start_ns: finding.first_ns});
   const last = isKnown(finding.last_ns)
     ? `, the last at ${offsetText(onAxis(finding.last_ns))}`
     : '';
@@ -98,8 +98,11 @@ function occurrenceList(finding) {
 }
 
 function findingCard(finding, index) {
-  const shown = finding.connections.slice(0, CONNECTIONS_SHOWN);
-  const more = whole.finding_connections[index] - shown.length;
+  const shown = finding.connections.filter((id) => connections.has(id)).slice(0, CONNECTIONS_SHOWN);
+  const total = whole.narrowed
+    ? allConnections.filter((it) => it.findings.includes(findingName(finding))).length
+    : whole.finding_connections[index];
+  const more = total - shown.length;
   const explains = (cause) => cause.explains.includes(findingName(finding));
   const isExplained =
     finding.occurrences.length > 0 && finding.occurrence_total <= OCCURRENCES_SHOWN;
@@ -130,7 +133,7 @@ function findingCard(finding, index) {
             ),
             more > 0 && [
               ' and ',
-              element('a', {href: `#filter=${findingName(finding)}`}, `${countText(more)} more`),
+              linkTo({filter: findingName(finding)}, `${countText(more)} more`),
             ],
           ],
       ],
@@ -154,6 +157,18 @@ function windowNote({from_ns: from, to_ns: to, whole: capture}) {
   );
 }
 
+// Paragraphs of the text report. One without a label continues the last.
+function paragraphFacts(paragraphs) {
+  const rows = [];
+  for (const [label, text] of paragraphs) {
+    if (label || !rows.length) rows.push([label, []]);
+    rows.at(-1)[1].push(element('div', {}, text));
+  }
+  return facts(rows);
+}
+
+const caveats = () => paragraphFacts(data.caveats);
+
 function showFindings() {
   const card = (style, ...content) => element('div', {class: `card ${style}`}, content);
   const problems = report.capture.files.map((file) => file.problem).filter(Boolean);
@@ -161,6 +176,7 @@ function showFindings() {
   const {nothing_analysed: nothingAnalysed, remarks} = report.capture;
   const extent = report.capture.window ? 'window' : 'capture';
   const isEmpty = whole.narrowed && whole.selected === 0;
+  const isAllClear = isClean && !nothingAnalysed && !isEmpty;
 
   fillIn($('#findings'), {}, [
     !whole.complete &&
@@ -182,9 +198,7 @@ function showFindings() {
       ),
     nothingAnalysed && card('info', `${nothingAnalysed.replace('capture', extent)}.`),
     remarks.map((it) => note(`${it.label}: ${it.text}`)),
-    !nothingAnalysed &&
-      isClean &&
-      !isEmpty &&
+    isAllClear &&
       card(
         'good',
         element(
@@ -193,8 +207,10 @@ function showFindings() {
           `✔ Nothing wrong was found${whole.narrowed ? ' in the selection' : ''}.`,
         ),
         whole.untimed_pauses && ' But the pauses cannot be judged in full without --link-speed.',
+        caveats(),
       ),
     report.findings.map(findingCard),
+    !isAllClear && caveats(),
     whole.ignored.length > 0 && note(`Ignored: ${whole.ignored.join(', ')}`),
   ]);
 }
@@ -286,45 +302,6 @@ function showCapture() {
   );
 }
 
-// A record's members that are records themselves get a table of their own, with a row for each.
-function nestedTables(records) {
-  const isRecord = (value) => value?.constructor === Object;
-  const nested = new Set(
-    records.flatMap((it) => Object.keys(it).filter((key) => isRecord(it[key]))),
-  );
-  const brief = ([key, value]) =>
-    isKnown(value?.p99_ns)
-      ? [
-          [`${key}_p50_ns`, value.p50_ns],
-          [`${key}_p99_ns`, value.p99_ns],
-        ]
-      : [[key, value]];
-  const outer = records.map((it) => Object.entries(it).filter(([key]) => !nested.has(key)));
-  const inner = records.flatMap((it, i) =>
-    [...nested]
-      .filter((key) => Object.values(it[key] ?? {}).some(Boolean))
-      .map((key) => [
-        outer[i][0],
-        ['part', keyText(key)],
-        ...Object.entries(it[key]).flatMap(brief),
-      ]),
-  );
-  return [outer, inner]
-    .filter((rows) => rows.length)
-    .map((rows) => recordTable(rows.map(Object.fromEntries)));
-}
-
-// Pauses, DCBX and any other list in the JSON report that has no layout of its own.
-function showOtherSections() {
-  const laidOut = ['causes', 'points', 'hosts', 'findings', 'connections'];
-  const titles = {pause: 'Pauses', nvme: 'NVMe-oF queues'};
-  for (const [key, records] of Object.entries(report)) {
-    if (!Array.isArray(records) || !records.length || laidOut.includes(key)) continue;
-    const heading = element('div', {class: 'bar'}, element('h2', {}, titles[key] ?? keyText(key)));
-    $('#capture').before(element('section', {id: key}, heading, nestedTables(records)));
-  }
-}
-
 function showLeftOut() {
   const cut = (shown, total, what, which) =>
     shown < total && `${countText(total - shown)} of ${countText(total)} ${what}. ${which}`;
@@ -340,8 +317,14 @@ function showLeftOut() {
       connections.size,
       whole.selected,
       'connections, from the table',
-      'It lists the most ' +
-        'troubled, the busiest and those that findings link to; --format csv lists all.',
+      `It has the top ${data.column_top} of each column, the top of each cell of the matrix, and ` +
+        'those that findings link to; --format csv lists all.',
+    ),
+    cut(
+      detailed.size,
+      connections.size,
+      'listed connections’ lesser figures',
+      '--format json has them.',
     ),
     cut(graphed.size, whole.selected, 'connections’ graphs', '--connection gives that of any one.'),
     report.findings.some((it) => it.occurrences.length < it.occurrence_total) &&

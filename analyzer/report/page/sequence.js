@@ -20,6 +20,8 @@ const POINT_STYLES = {
   ),
 };
 
+const EVIDENCE_STYLE = {name: 'The finding’s frames', shape: 'ring', colour: 'text', hollow: true};
+
 // Gives each point a `value`: its PSN, counted from the requester's first without wrapping.
 function unwrap(points, firstPsn, space) {
   const distance = (from, to, back) => ((to - from + back + space) % space) - back;
@@ -63,26 +65,58 @@ function drawSteps(pen, x, y, steps, end) {
   pen.stroke();
 }
 
-function drawPauses(pen, x, area, pauses) {
-  pen.fillStyle = colour(PAUSE_STYLE.colour);
-  pen.globalAlpha = 0.22;
-  pen.beginPath();
-  for (const {start, length} of pauses) {
-    pen.rect(x(start), area.y, Math.max(x(start + length) - x(start), 0.5), area.h);
+// For each column of pixels, the share of its time that was paused.
+function pausedShares(pauses, columns) {
+  const [from, to] = view.range;
+  const column = (time) => Math.min(Math.max((time - from) / (to - from), 0), 1) * columns;
+  const shares = new Array(columns).fill(0);
+  for (const {start, length, share = 1} of pauses) {
+    const [left, right] = [column(start), column(start + length)];
+    for (let i = Math.floor(left); i < right; i++) {
+      shares[i] += share * (Math.min(right, i + 1) - Math.max(left, i));
+    }
   }
-  pen.fill();
+  return shares;
+}
+
+// The shade follows the share. A tick at the top marks any pause, however short.
+function drawPauses(pen, area, pauses) {
+  pen.fillStyle = colour(PAUSE_STYLE.colour);
+  pausedShares(pauses, Math.max(Math.round(area.w), 0)).forEach((share, i) => {
+    if (share <= 0) return;
+    pen.globalAlpha = 0.7;
+    pen.fillRect(area.x + i, area.y, 1, 3);
+    pen.globalAlpha = whole.untimed_pauses ? 0 : 0.25 * Math.min(share, 1);
+    pen.fillRect(area.x + i, area.y, 1, area.h);
+  });
   pen.globalAlpha = 1;
 }
 
-// Those of its priority. Without a link speed, only the moments of the XOFF frames are known.
+// Those of its priority. The timeline's buckets serve where the shortest pauses were not kept, and
+// without a link speed, when only the XOFF frames are known.
 function pausesOf(end) {
   const priorities = [end.priority, ALL_PRIORITIES];
-  if (!whole.untimed_pauses) return seen.stretches.filter((it) => priorities.includes(it.priority));
+  const {columns, starts, width} = seen.timeline;
+  const isCoarse = seen.stretches.length < seen.pauses.total && binWidth() > width;
+  if (!whole.untimed_pauses && !isCoarse) {
+    return seen.stretches.filter((it) => priorities.includes(it.priority));
+  }
+  const key = (name) => (whole.untimed_pauses ? `xoff_${name}` : `paused_${name}_ns`);
   return priorities.flatMap((it) =>
-    (seen.timeline.columns[`xoff_${PRIORITIES[it]}`] ?? []).flatMap((count, i) =>
-      count ? [{start: seen.timeline.starts[i], length: seen.timeline.width}] : [],
+    (columns[key(PRIORITIES[it])] ?? []).flatMap((value, i) =>
+      value ? [{start: starts[i], length: width, share: value / width}] : [],
     ),
   );
+}
+
+// The packets of these frames and, for a NAK among them, the request that it names.
+function evidenceAmong(points, frames) {
+  const named = points.filter((it) => frames.includes(it.frame));
+  const requestOf = (nak) =>
+    points.findLast(
+      (it) => it.frame < nak.frame && it.psn === nak.psn && ['sent', 'resent'].includes(it.kind),
+    ) ?? [];
+  return [...named, ...named.filter((it) => ['rnr', 'fatal'].includes(it.kind)).flatMap(requestOf)];
 }
 
 function sequenceContent(connection, requester, points, height) {
@@ -91,7 +125,6 @@ function sequenceContent(connection, requester, points, height) {
   unwrap(points, end.first_psn, isIwarp(connection) ? 2 ** 32 : 2 ** 24);
   const numbered = points.filter((it) => isKnown(it.value));
   const steps = acknowledgedSteps(points);
-  const pauses = pausesOf(end);
   const groups = Object.entries(POINT_STYLES)
     .map(([kind, style]) => ({
       kind,
@@ -100,19 +133,24 @@ function sequenceContent(connection, requester, points, height) {
     }))
     .filter((group) => group.members.length);
   const isInView = (point) => point.time >= view.range[0] && point.time <= view.range[1];
-  const pauseName = `${whole.untimed_pauses ? 'XOFF' : 'Paused'}, by any sender`;
+  const pauseStyle = whole.untimed_pauses
+    ? {name: 'XOFF, by any sender', shape: 'tick', colour: 'amber'}
+    : {...PAUSE_STYLE, name: 'Share paused, by any sender'};
+  const evidence = evidenceAmong(numbered, view.frames);
 
   return {
+    hasEvidence: evidence.length > 0,
     title: `${number}s of ${endText(end)} → ${endText(peer)}`,
     height,
     styles: [
       ...groups.map((group) => group.style),
-      ...(pauses.length ? [{...PAUSE_STYLE, name: pauseName}] : []),
+      ...(pausesOf(end).length ? [pauseStyle] : []),
+      ...(evidence.length ? [EVIDENCE_STYLE] : []),
     ],
     label: (value) => (value > 0 ? '+' : '') + countText(value),
     prepare: () => valuesInView(numbered, steps),
     draw(pen, x, y, area) {
-      drawPauses(pen, x, area, pauses);
+      drawPauses(pen, area, pausesOf(end));
       drawSteps(pen, x, y, steps, points.at(-1).time);
       for (const {style, members} of groups.filter((group) => group.kind !== 'ack')) {
         drawMarks(
@@ -123,6 +161,7 @@ function sequenceContent(connection, requester, points, height) {
             .map((it) => [x(it.time), isKnown(it.value) ? y(it.value) : area.y + area.h - 5]),
         );
       }
+      drawMarks(pen, EVIDENCE_STYLE, evidence.map((it) => [x(it.time), y(it.value)]));
     },
     describe(time, near) {
       // Trouble wins over a healthy point that is only a little nearer.

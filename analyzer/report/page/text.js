@@ -24,6 +24,16 @@ function svgElement(tag, properties = {}, ...children) {
 const joined = (items, separator) => items.flatMap((item, i) => (i ? [separator, item] : [item]));
 const note = (...children) => element('p', {class: 'faint'}, children);
 
+// The next Tab goes on from there.
+function focusOn(node) {
+  if (!node.hasAttribute('tabindex')) node.tabIndex = -1;
+  node.focus({preventScroll: true});
+}
+
+const hasModifier = (event) => event.ctrlKey || event.altKey || event.metaKey;
+const ARROWS = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]};
+const arrowOf = (event) => (hasModifier(event) ? undefined : ARROWS[event.key]);
+
 // Leaves out the rows that have nothing to say.
 function facts(rows) {
   const filled = rows.filter(([, value]) => value && value.length !== 0);
@@ -34,12 +44,17 @@ function facts(rows) {
   );
 }
 
+// Rounds as the text report does, which toFixed() alone does not.
+function threeDigits(value) {
+  const decimals = value < 9.995 ? 2 : value < 99.95 ? 1 : 0;
+  return (Math.floor(value * 10 ** decimals + 0.5) / 10 ** decimals).toFixed(decimals);
+}
+
 function scaled(value, step, units) {
   if (!isKnown(value)) return '–';
   let unit = 0;
   for (; value >= step - 0.5 && unit + 1 < units.length; unit++) value /= step;
-  const decimals = unit === 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-  return `${value.toFixed(decimals)} ${units[unit]}`;
+  return `${unit ? threeDigits(value) : value.toFixed(0)} ${units[unit]}`;
 }
 
 const countText = (count) => (isKnown(count) ? count.toLocaleString('en-US') : '–');
@@ -54,15 +69,16 @@ function durationText(ns) {
     [10800, 3600, 'h'],
     [600, 60, 'min'],
   ]) {
-    const value = ns / 1e9 / seconds;
-    if (ns >= from * 1e9) return `${value.toFixed(value < 100 ? 1 : 0)} ${unit}`;
+    if (ns >= from * 1e9) return `${threeDigits(ns / 1e9 / seconds)} ${unit}`;
   }
   return scaled(ns, 1000, ['ns', 'µs', 'ms', 's']);
 }
 
 function shareText(share) {
-  if (share > 0 && share < 0.0005) return '<0.1%';
-  return `${Number((100 * share).toFixed(1))}%`;
+  if (!isKnown(share)) return '–';
+  const tenths = Math.round(1000 * share);
+  if (share > 0 && tenths === 0) return '<0.1%';
+  return share < 1 && tenths === 1000 ? '>99.9%' : `${tenths / 10}%`;
 }
 
 // Cut, not rounded, as in the text report.
@@ -85,7 +101,7 @@ const SEVERITIES = {
 };
 
 function badge(severity, text = SEVERITIES[severity].name) {
-  return element('span', {class: `badge ${severity}`}, `${SEVERITIES[severity].mark} ${text}`);
+  return element('span', {class: `badge ${severity}`}, `${SEVERITIES[severity].mark}\u00a0${text}`);
 }
 
 // The JSON report's keys end in their units, so any of them can be shown without knowing it.
@@ -114,44 +130,4 @@ function valueText(key, value) {
   if (/(bytes|_size)$/.test(key)) return bytesText(value);
   const isName = /(^|_)(id|psn|qpn|port|frame|vlan|vni|mtu|value|connections?)$/.test(key);
   return isName ? String(value) : countText(value);
-}
-
-function recordTable(records) {
-  const keys = [...new Set(records.flatMap(Object.keys))].filter((key) =>
-    records.some((it) => isKnown(it[key])),
-  );
-  const cell = (tag, key, text) =>
-    element(
-      tag,
-      {class: records.some((it) => typeof it[key] === 'number') ? 'number' : null},
-      text,
-    );
-  return element(
-    'div',
-    {class: 'scroll records'},
-    element(
-      'table',
-      {},
-      element(
-        'thead',
-        {},
-        element(
-          'tr',
-          {},
-          keys.map((key) => cell('th', key, keyText(key))),
-        ),
-      ),
-      element(
-        'tbody',
-        {},
-        records.map((record) =>
-          element(
-            'tr',
-            {},
-            keys.map((key) => cell('td', key, valueText(key, record[key]))),
-          ),
-        ),
-      ),
-    ),
-  );
 }

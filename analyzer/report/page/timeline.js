@@ -125,7 +125,7 @@ function eventsContent(title, styles) {
   };
 }
 
-// Without a link speed a pause has no length, and the strip marks the XOFF frames instead.
+// Without a link speed a pause has no length, and the strip counts the XOFF frames instead.
 function pauseContent(priority, hasAxis) {
   const isTimed = `paused_${priority}_ns` in seen.timeline.columns;
   let xoff;
@@ -138,13 +138,13 @@ function pauseContent(priority, hasAxis) {
     styles: [
       {name: isTimed ? 'Share of time paused' : 'XOFF frames', shape: 'block', colour: 'amber'},
     ],
-    label: () => (isTimed ? '100%' : ''),
+    label: () => (isTimed ? '100%' : countText(xoff?.most)),
     prepare() {
       [xoff, paused] = [new Bins(`xoff_${priority}`), new Bins(`paused_${priority}_ns`)];
       return [0, 1.15];
     },
     draw(pen, x, y) {
-      const share = (value) => (isTimed ? Math.min(value / paused.width, 1) : Math.sign(value));
+      const share = (value) => (isTimed ? Math.min(value / paused.width, 1) : value / (xoff.most || 1));
       (isTimed ? paused : xoff).outline(pen, x, (value) =>
         Math.min(y(share(value)), y(0) - 2 * Math.sign(value)),
       );
@@ -184,17 +184,32 @@ function showFindingMarks(marks, graph) {
   });
 }
 
+const ZOOM_KEYS = [
+  {text: '←', title: 'Earlier', keys: ['ArrowLeft'], act: () => zoomBy(1, -0.4)},
+  {text: '→', title: 'Later', keys: ['ArrowRight'], act: () => zoomBy(1, 0.4)},
+  {text: '+', title: 'Zoom in', keys: ['+', '='], act: () => zoomBy(0.5)},
+  {text: '−', title: 'Zoom out', keys: ['-', '−', '_'], act: () => zoomBy(2)},
+];
+
+// Not where the key has a meaning of its own, as in a field or the matrix.
+function onZoomKey(event) {
+  if (event.defaultPrevented || hasModifier(event)) return;
+  if (event.target.matches('select, input[type=search]')) return;
+  const zoom = ZOOM_KEYS.find((it) => it.keys.includes(event.key));
+  if (!zoom) return;
+  zoom.act();
+  event.preventDefault();
+}
+
 function showZoomButtons() {
   const everything = () =>
     padded([seen.timeline.starts[0], seen.timeline.starts.at(-1) + seen.timeline.width], 0.01);
   const everyTime = report.capture.window ? 'Whole window' : 'Whole capture';
   const buttons = [
-    ['←', 'Earlier', () => zoomBy(1, -0.4)],
-    ['→', 'Later', () => zoomBy(1, 0.4)],
-    ['+', 'Zoom in', () => zoomBy(0.5)],
-    ['−', 'Zoom out', () => zoomBy(2)],
-    [everyTime, everyTime, () => showRange(homeRange())],
-    views.some((it) => it.timeline.hasStrays) && ['With stray times', 'With stray times', () => showRange(everything())],
+    ...ZOOM_KEYS.map(({text, title, act}) => [text, title, act]),
+    [everyTime, everyTime, showEverything],
+    views.some((it) => it.timeline.hasStrays) &&
+      ['With stray times', 'With stray times', () => showRange(everything())],
   ];
   $('#zoom').append(
     ...buttons
@@ -212,6 +227,7 @@ function fillTimeline() {
   const section = $('#plots');
   timelinePlots.splice(0).forEach((plot) => plot.remove());
   section.replaceChildren(element('div', {id: 'marks', hidden: report.findings.length ? null : ''}));
+  $('#point').value = seen.point;
   if (!seen.timeline.main) return;
 
   const add = (content) => timelinePlots.push(new Plot(section, content));
@@ -255,16 +271,17 @@ function showPointChoice() {
   $('#point').append(
     ...views.map(({point}) => element('option', {value: point}, text(report.points[point]))),
   );
-  $('#point').addEventListener('change', (event) => goTo(`#point=${event.target.value}`));
-  $('#point').value = seen.point;
+  $('#point').addEventListener('change', ({target}) =>
+    choose(completed({point: target.value}), 'timeline'),
+  );
 }
 
 function showTimeline() {
   $('#timeline').hidden = !firstView;
   if (!firstView) return;
-  fillTimeline();
   showPointChoice();
   showZoomButtons();
+  addEventListener('keydown', onZoomKey);
   view.listeners.push(() => {
     if (!seen.timeline.main) return;
     showFindingMarks($('#marks'), timelinePlots[0].graph);

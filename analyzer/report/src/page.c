@@ -122,6 +122,11 @@ void roce_page_end_styled(struct page *page, const char *label, enum roce_style 
 {
     if (page->length == 0)
         return;
+    if (page->divert) {
+        page->length = 0;
+        page->divert(page->printer, label, page->paragraph);
+        return;
+    }
     char escaped[PARAGRAPH_SIZE * ROCE_ESCAPE_GROWTH];
     const char *text = roce_escape(escaped, sizeof escaped, page->paragraph);
     size_t indent = page->margin + (label ? LABEL_WIDTH : 0);

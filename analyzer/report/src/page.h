@@ -21,6 +21,8 @@ struct page {
     size_t margin;
     size_t length;
     bool is_list;
+    /* If set, this is given each paragraph as it is, in place of laying it out. */
+    void (*divert)(struct roce_printer *printer, const char *label, const char *text);
     char paragraph[PARAGRAPH_SIZE];
 };
 

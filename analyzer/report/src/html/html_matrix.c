@@ -11,11 +11,18 @@ struct host {
     uint64_t bytes; /* sent and received */
 };
 
+#define METRICS (offsetof(struct roce_counters, completed) / sizeof(uint64_t))
+
+struct cell {
+    struct roce_counters sum;
+    struct roce_rank most[METRICS];
+};
+
 struct matrix {
     size_t total;
     size_t count;
     struct host *hosts; /* the busiest `count`, by address */
-    struct roce_counters cells[MATRIX_HOSTS + 1][MATRIX_HOSTS + 1];
+    struct cell cells[MATRIX_HOSTS + 1][MATRIX_HOSTS + 1];
 };
 
 static int by_address(const void *first, const void *second)
@@ -43,8 +50,10 @@ static void merge_hosts(struct matrix *matrix)
     matrix->total = distinct;
 }
 
-static void list_hosts(struct matrix *matrix, const struct roce_connection *connection)
+static void list_hosts(struct matrix *matrix, const struct roce_connection *connection,
+                       size_t index)
 {
+    (void)index;
     uint64_t bytes = roce_order_score(&roce_order_bytes, connection);
     for (size_t end = 0; end < 2; end++)
         matrix->hosts[matrix->total++] = (struct host){connection->ends[end].address, bytes};
@@ -57,22 +66,42 @@ static size_t place_of(const struct matrix *matrix, const struct roce_address *a
     return host ? (size_t)(host - matrix->hosts) : matrix->count;
 }
 
-static void add_to_cells(struct matrix *matrix, const struct roce_connection *connection)
+static void add_to_cell(struct cell *cell, const struct roce_counters *counters, size_t index)
+{
+    roce_counters_add(&cell->sum, counters);
+    for (size_t i = 0; i < METRICS; i++) {
+        uint64_t value = roce_metric_value(&roce_metrics[i], counters);
+        if (value > cell->most[i].score)
+            cell->most[i] = (struct roce_rank){value, index};
+    }
+}
+
+static void add_to_cells(struct matrix *matrix, const struct roce_connection *connection,
+                         size_t index)
 {
     size_t first = place_of(matrix, &connection->ends[0].address);
     size_t second = place_of(matrix, &connection->ends[1].address);
-    roce_counters_add(&matrix->cells[first][second], &connection->ends[0].counters);
-    roce_counters_add(&matrix->cells[second][first], &connection->ends[1].counters);
+    add_to_cell(&matrix->cells[first][second], &connection->ends[0].counters, index);
+    add_to_cell(&matrix->cells[second][first], &connection->ends[1].counters, index);
+}
+
+static void keep_tops(const struct matrix *matrix, struct html_listing *listing)
+{
+    for (size_t from = 0; from <= MATRIX_HOSTS; from++)
+        for (size_t to = 0; to <= MATRIX_HOSTS; to++)
+            for (size_t i = 0; i < METRICS; i++)
+                if (matrix->cells[from][to].most[i].score)
+                    html_keep(listing, matrix->cells[from][to].most[i].index, HTML_ROW);
 }
 
 static void visit(struct matrix *matrix, const struct roce_scope *scope,
-                  void (*visitor)(struct matrix *, const struct roce_connection *))
+                  void (*visitor)(struct matrix *, const struct roce_connection *, size_t))
 {
     for (size_t i = 0; i < scope->snapshot->connection_count; i++) {
         struct roce_connection connection;
         roce_scope_connection(scope, i, &connection);
         if (roce_selection_matches(scope->selection, &connection))
-            visitor(matrix, &connection);
+            visitor(matrix, &connection, i);
     }
 }
 
@@ -91,14 +120,15 @@ static void write_matrix(struct roce_printer *printer, const struct matrix *matr
         roce_json_array(printer, it->key);
         for (size_t i = 0; i < size * size; i++)
             roce_json_uint(printer, NULL,
-                           roce_metric_value(it, &matrix->cells[i / size][i % size]));
+                           roce_metric_value(it, &matrix->cells[i / size][i % size].sum));
         roce_json_end_array(printer);
     }
     roce_json_end_object(printer);
     roce_json_end_object(printer);
 }
 
-void roce_html_matrix(struct roce_printer *printer, const struct roce_scope *scope)
+void roce_html_matrix(struct roce_printer *printer, const struct roce_scope *scope,
+                      struct html_listing *listing)
 {
     struct matrix *matrix = calloc(1, sizeof *matrix);
     struct host *hosts = calloc(2 * scope->connection_count + 1, sizeof *hosts);
@@ -111,6 +141,7 @@ void roce_html_matrix(struct roce_printer *printer, const struct roce_scope *sco
         matrix->count = ROCE_MIN(matrix->total, MATRIX_HOSTS);
         qsort(hosts, matrix->count, sizeof *hosts, by_address);
         visit(matrix, scope, add_to_cells);
+        keep_tops(matrix, listing);
         write_matrix(printer, matrix);
     } else {
         printer->error = ENOMEM;

@@ -5,12 +5,13 @@
 #include "html/html.h"
 #include "internal.h"
 #include "places.h"
+#include "report/contents.h"
 #include "report/wording.h"
+#include "text.h"
 
 #define REPORT_ROWS         200 /* connections, beside the featured ones, unless --top is given */
 #define LIST_ROWS           200 /* of files, interfaces, pauses, DCBX and queues */
 #define FINDING_CONNECTIONS 100
-#define CAUSE_CONNECTIONS   4
 #define HOST_ROWS           1000
 
 /*
@@ -18,6 +19,7 @@
  * the rest of the page.
  */
 #define DATA_BUDGET 4300000
+#define ROWS_BUDGET 1000000 /* longer rows make the file larger, and take no graph's room */
 
 /* In JSON, "<" occurs only in strings. Without it nothing can end the element or open a comment. */
 static ssize_t write_escaped(void *cookie, const char *bytes, size_t length)
@@ -169,35 +171,47 @@ static void write_metrics(struct roce_printer *printer)
     roce_json_end_array(printer);
 }
 
-static void write_numbered(struct roce_printer *printer, const struct roce_report *report,
-                           uint32_t number)
+static void write_paragraph(struct roce_printer *printer, const char *label, const char *text)
 {
-    struct roce_connection connection;
-    size_t index;
-
-    if (roce_find_connection(&report->scope, number, &index, &connection) &&
-        roce_selection_matches(report->scope.selection, &connection))
-        roce_json_listed_connection(printer, report, index, &connection);
+    roce_json_array(printer, NULL);
+    roce_json_string(printer, NULL, label);
+    roce_json_string(printer, NULL, text);
+    roce_json_end_array(printer);
 }
 
-/* The connections that the page links to, beside those of the report. */
-static void write_featured(struct roce_printer *printer, const struct roce_report *report,
-                           const struct roce_series *series)
+/* How far the capture can be believed, in the text report's own words. */
+static void write_caveats(struct roce_printer *printer, const struct roce_report *report)
 {
-    const struct roce_fabric *fabric = report->fabric;
-    struct roce_connection connection;
+    struct page page = {printer, .divert = write_paragraph};
+    struct roce_report brief = *report;
 
-    roce_json_array(printer, "featured");
-    for (size_t i = 0; i < series->featured_count; i++) {
-        roce_scope_connection(&report->scope, series->featured[i].index, &connection);
-        roce_json_listed_connection(printer, report, series->featured[i].index, &connection);
-    }
-    for (size_t i = 0; fabric && i < ROCE_MIN(fabric->cause_count, HTML_CAUSES); i++) {
-        const struct roce_cause *cause = &fabric->causes[i];
-        for (uint32_t j = 0; j < ROCE_MIN(cause->connection_count, CAUSE_CONNECTIONS); j++)
-            write_numbered(printer, report, cause->connections[j]);
-    }
+    brief.brief = true;
+    roce_json_array(printer, "caveats");
+    roce_text_trust(&page, &brief);
+    if (roce_has_analysed(report->scope.snapshot))
+        roce_text_hidden_pauses(&page, &brief, "Pauses");
     roce_json_end_array(printer);
+}
+
+/* Returns by how much the rows exceed their budget. */
+static size_t write_connections(struct html_element *element, const struct roce_report *report,
+                                const struct roce_series *series)
+{
+    struct roce_printer *printer = &element->printer;
+    struct html_listing listing;
+    size_t length = 0;
+
+    if (roce_html_list(&listing, report, series)) {
+        roce_html_matrix(printer, &report->scope, &listing);
+        roce_html_featured(printer, report, &listing);
+        size_t before = html_length(element);
+        roce_html_rows(printer, &report->scope, &listing);
+        length = html_length(element) - before;
+    } else {
+        printer->error = ENOMEM;
+    }
+    free(listing.details);
+    return length - ROCE_MIN(length, ROWS_BUDGET);
 }
 
 static void write_data(struct html_element *element, const struct roce_report *report,
@@ -211,10 +225,10 @@ static void write_data(struct html_element *element, const struct roce_report *r
     write_totals(printer, report);
     write_metrics(printer);
     roce_html_fabric(printer, report);
-    roce_html_matrix(printer, &report->scope);
-    write_featured(printer, report, series);
+    write_caveats(printer, report);
+    size_t excess = write_connections(element, report, series);
     roce_html_views(element, report, series,
-                    DATA_BUDGET + (report->top > REPORT_ROWS ? html_length(element) : 0));
+                    DATA_BUDGET + (report->top > REPORT_ROWS ? html_length(element) : excess));
     roce_json_end_object(printer);
     roce_json_end_line(printer);
 }

@@ -1,6 +1,18 @@
 /* Which connections the page lists, and which of those get a graph. */
 #include "internal.h"
+#include "places.h"
 #include "series/series.h"
+
+static uint64_t mishaps_of(const struct roce_counters *sum)
+{
+    return sum->retransmitted_packets + sum->nak_sequence + sum->nak_rnr + sum->nak_fatal;
+}
+
+uint64_t roce_mishap_score(const struct roce_connection *connection)
+{
+    struct roce_counters sum = roce_connection_counters(connection);
+    return roce_place_score(connection->severity, mishaps_of(&sum));
+}
 
 /* The connections that findings link to: each finding's first, then each one's second. */
 static size_t list_named(const struct roce_scope *scope, size_t *indexes)
@@ -55,7 +67,7 @@ static enum coverage coverage_of(const struct trace *trace,
                                  const struct roce_connection *connection)
 {
     struct roce_counters sum = roce_connection_counters(connection);
-    uint64_t trouble = sum.retransmitted_packets + sum.nak_sequence + sum.nak_rnr + sum.nak_fatal;
+    uint64_t trouble = mishaps_of(&sum);
     uint64_t traced = 0;
     uint64_t traced_trouble = 0;
 
@@ -93,7 +105,9 @@ static void give_graphs(struct roce_series *series, const struct roce_scope *sco
 
 bool roce_feature_connections(struct roce_series *series, const struct roce_scope *scope)
 {
+    static const struct roce_order by_mishaps = {.score = roce_mishap_score};
     struct roce_ranking_request requests[] = {
+        {.order = &by_mishaps, .skip_zero = true},
         {.order = &roce_order_trouble, .skip_zero = true},
         {.order = &roce_order_bytes},
     };

@@ -7,9 +7,9 @@
 #include "series/tracer.h"
 
 #define GRAPHS         48
-#define RANKED_ROWS    300 /* of the most troubled connections, and of the busiest */
+#define RANKED_ROWS    200 /* of those that lost most time, that had most mishaps, and the busiest */
 #define NAMED_ROWS     100
-#define FEATURED_LIMIT (2 * RANKED_ROWS + NAMED_ROWS)
+#define FEATURED_LIMIT (3 * RANKED_ROWS + NAMED_ROWS)
 
 /* A connection that the page lists. */
 struct featured {
@@ -27,6 +27,9 @@ struct roce_series {
     struct pause_log pauses;
     struct timeline timeline;
 };
+
+/* The order of the page's table: the worst finding decides, and then the resends and NAKs. */
+uint64_t roce_mishap_score(const struct roce_connection *connection);
 
 /* Fills `featured`, and drains the tracer. False if memory is short. */
 bool roce_feature_connections(struct roce_series *series, const struct roce_scope *scope);
