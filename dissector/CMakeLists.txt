@@ -27,6 +27,7 @@ add_library(roce_dissector STATIC
   src/opcode.c
   src/pause.c
   src/redact.c
+  src/scrutiny.c
   src/sflow/names.c
   src/sflow/sflow.c
   src/transport.c

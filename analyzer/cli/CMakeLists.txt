@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 
 add_executable(rocescope
+  assertions.c
   compare_command.c
   crew.c
   dump_command.c

@@ -6,7 +6,7 @@
 
 enum exit_status {
     STATUS_DONE = 0,
-    STATUS_FINDING = 1,    /* one reached --fail-on */
+    STATUS_FINDING = 1,    /* --fail-on or --expect, or no RDMA under --strict */
     STATUS_FAILED = 2,     /* wrong usage, unreadable input or unwritable output */
     STATUS_INCOMPLETE = 3, /* the output covers the input up to where it was damaged or stopped */
 };

@@ -93,6 +93,7 @@ static bool describe_inputs(struct pipeline *pipeline)
         .filter = settings->filter,
         .link_speed = settings->engine.link_speed,
         .ignored = settings->engine.ignored,
+        .strict = settings->engine.strict,
         .icrc_skipped = settings->decode.skip_crc,
         .interrupted = was_interrupted(),
         .out_of_memory = roce_engine_out_of_memory(pipeline->engine) ||

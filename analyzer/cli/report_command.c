@@ -1,4 +1,5 @@
 /* rocescope report */
+#include "assertions.h"
 #include "output.h"
 #include "report_result.h"
 
@@ -16,12 +17,20 @@ static void write_json(struct roce_printer *printer, const struct roce_report *r
     roce_report_json(printer, report);
 }
 
+static void write_junit(struct roce_printer *printer, const struct roce_report *report,
+                        const struct roce_series *series)
+{
+    (void)series;
+    roce_report_junit(printer, report);
+}
+
 static const struct roce_writer formats[] = {
     {"text", ROCE_SERIES_NONE, write_text},
     {"json", ROCE_SERIES_NONE, write_json},
     {"csv", ROCE_SERIES_NONE, NULL}, /* each table has its own writer */
     {"html", ROCE_SERIES_PACKETS, roce_report_html},
     {"summary", ROCE_SERIES_NONE, NULL}, /* is of the points, and not of the report */
+    {"junit", ROCE_SERIES_NONE, write_junit},
 };
 
 struct report_options {
@@ -29,7 +38,7 @@ struct report_options {
     const struct roce_writer *table; /* NULL unless given */
     struct roce_order order;         /* without a name unless given */
     size_t top;
-    enum roce_severity fail_on;
+    struct assertions assertions;
     struct grouping_options grouping;
     bool verbose;
 };
@@ -84,18 +93,14 @@ static const char *set_verbose(void *target, const char *value)
     return NULL;
 }
 
-static const char *failing_severity_at(size_t index)
+static const char *add_fail_on(void *target, const char *value)
 {
-    size_t severity = ROCE_SEVERITY_WARNING + index;
-    return severity <= ROCE_SEVERITY_ERROR ? roce_severity_name(severity) : NULL;
+    return assertions_add(&((struct report_options *)target)->assertions, value, false);
 }
 
-static const char *set_fail_on(void *target, const char *value)
+static const char *add_expectation(void *target, const char *value)
 {
-    size_t index;
-    const char *problem = choose(failing_severity_at, value, &index);
-    ((struct report_options *)target)->fail_on = ROCE_SEVERITY_WARNING + index;
-    return problem;
+    return assertions_add(&((struct report_options *)target)->assertions, value, true);
 }
 
 static const char *add_point(void *target, const char *value)
@@ -122,17 +127,7 @@ struct job {
     struct report_result result;
 };
 
-static enum roce_severity worst_severity(const struct roce_report *report)
-{
-    enum roce_severity worst = roce_scope_severity(&report->scope);
-
-    for (size_t i = 0; i < report->fabric->cause_count; i++)
-        if (roce_scope_has_cause(&report->scope, &report->fabric->causes[i]))
-            worst = ROCE_MAX(worst, report->fabric->causes[i].severity);
-    return worst;
-}
-
-/* Returns whether a finding or a cause reaches --fail-on. */
+/* Returns whether the run fails. */
 static bool write_report(struct output *output, const struct job *job)
 {
     const struct report_options *options = &job->options;
@@ -148,10 +143,10 @@ static bool write_report(struct output *output, const struct job *job)
         job->writer->write(&output->printer, &report, job->result.series);
     if (roce_selection_narrows(&job->settings.selection) && report.scope.connection_count == 0)
         warning("no connection matches the selection");
-    if (options->fail_on != ROCE_SEVERITY_NONE && roce_has_untimed_pauses(snapshot) &&
+    if (assertions_have_severity(&options->assertions) && roce_has_untimed_pauses(snapshot) &&
         !(snapshot->withheld & ROCE_WITHHELD_SHARES))
         warning("--fail-on cannot judge these pauses in full without --link-speed");
-    return options->fail_on != ROCE_SEVERITY_NONE && worst_severity(&report) >= options->fail_on;
+    return !assertions_hold(&report);
 }
 
 static bool is_summary_format(const struct job *job)
@@ -187,7 +182,9 @@ static enum exit_status analyse(struct job *job)
         output_abandon(&output);
         return fail("will not write a page of HTML to a terminal; add -o report.html");
     }
-    if (!find_result(job, &output)) {
+    job->result.report.assertions = job->options.assertions.items;
+    job->result.report.assertion_count = job->options.assertions.count;
+    if (!find_result(job, &output) || !assertions_make_sense(&job->result.report)) {
         output_abandon(&output);
         return STATUS_FAILED;
     }
@@ -261,24 +258,26 @@ const struct command report_command = {
         "A selection narrows the connections, the findings and --fail-on, but not the totals. If "
         "it leaves\none connection, that is shown in full. --from and --to narrow the figures too; "
         "the rest of\nthe capture is still read, so that their edges raise no findings.\n",
-    .examples = "  rocescope report capture.pcap\n"
-                "  rocescope report captures/\n"
-                "  rocescope report --point leaf1=tx.pcap,rx.pcap host*.pcap\n"
-                "  rocescope report --link-speed 100G tx.pcapng rx.pcapng\n"
-                "  rocescope report --qp 192.0.2.1/0x14 capture.pcap\n"
-                "  rocescope report --host 192.0.2.0/24 --from 1.5 --to 2 capture.pcap\n"
-                "  rocescope report --sort timeouts --top 20 capture.pcap\n"
-                "  rocescope report --fail-on warning --ignore low-entropy capture.pcap\n"
-                "  rocescope report --format html -o report.html capture.pcap\n"
-                "  rocescope report --format summary -o host3.summary capture.pcap\n"
-                "  rocescope report --format csv --table timeline capture.pcap\n"
-                "  tcpdump -i mlx5_0 -U -w - | rocescope report --format json -o report.json -\n",
+    .examples =
+        "  rocescope report capture.pcap\n"
+        "  rocescope report captures/\n"
+        "  rocescope report --point leaf1=tx.pcap,rx.pcap host*.pcap\n"
+        "  rocescope report --link-speed 100G tx.pcapng rx.pcapng\n"
+        "  rocescope report --qp 192.0.2.1/0x14 capture.pcap\n"
+        "  rocescope report --host 192.0.2.0/24 --from 1.5 --to 2 capture.pcap\n"
+        "  rocescope report --sort timeouts --top 20 capture.pcap\n"
+        "  rocescope report --fail-on warning --ignore low-entropy capture.pcap\n"
+        "  rocescope report --strict --fail-on error --format junit -o rules.xml test.pcap\n"
+        "  rocescope report --format html -o report.html capture.pcap\n"
+        "  rocescope report --format summary -o host3.summary capture.pcap\n"
+        "  rocescope report --format csv --table timeline capture.pcap\n"
+        "  tcpdump -i mlx5_0 -U -w - | rocescope report --format json -o report.json -\n",
     .options =
         (const struct option_spec[]){
             {"verbose", 'v', NULL,
              "After the verdict, give every section; --top and --sort imply it",
              .apply = set_verbose},
-            {"format", 0, "FORMAT", "text (default), json, csv, html or summary",
+            {"format", 0, "FORMAT", "text (default), json, csv, html, summary or junit",
              .apply = set_format, .formats = format_at},
             {"table", 0, "TABLE",
              "For CSV: connections (default), findings, pause, timeline, causes, hosts, points, "
@@ -290,9 +289,13 @@ const struct command report_command = {
              "Order connections by bytes (default), goodput, messages, latency, duration, "
              "trouble, id, or a counter's JSON key, such as timeouts",
              .apply = set_order},
-            {"fail-on", 0, "SEVERITY",
-             "warning or error: exit with status 1 if a finding or cause is at least this bad",
-             .apply = set_fail_on},
+            {"fail-on", 0, "SEVERITY|ID",
+             "Exit with status 1 if anything is at least this bad (warning or error), or if this "
+             "finding, cause or rule is reported",
+             .apply = add_fail_on, .is_list = true},
+            {"expect", 0, "ID",
+             "Exit with status 1 unless this is reported; it then does not count for --fail-on",
+             .apply = add_expectation, .is_list = true},
             {"point", 0, "NAME=PATH[,PATH]", "Take these files or folders for one capture point",
              .apply = add_point},
             {"one-point", 0, NULL, "Take all input for one capture point, merged by time",

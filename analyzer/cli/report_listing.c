@@ -203,6 +203,7 @@ static void add_conditions(struct roce_inputs *sum, const struct roce_inputs *mo
     sum->filter = sum->filter ? sum->filter : more->filter;
     roce_findings_merge(&sum->ignored, more->ignored);
     sum->icrc_skipped |= more->icrc_skipped;
+    sum->strict |= more->strict;
     sum->interrupted |= more->interrupted;
     sum->out_of_memory |= more->out_of_memory;
 }

@@ -54,6 +54,15 @@ static bool apply_options(struct roce_point *point, const struct roce_engine_opt
            roce_snapshot_drop_findings(point->snapshot, options->ignored);
 }
 
+static bool was_strict_enough(const struct roce_summary *summary, const struct request *request,
+                              const char *path)
+{
+    if (!request->settings->engine.strict || summary->points[0].inputs.strict)
+        return true;
+    fail("%s: a summary has no packets for --strict; give that when it is made", path);
+    return false;
+}
+
 /* One that cannot be read is only noted, so that it costs nothing of the other inputs. */
 static bool read_summary(struct outcome *outcome, const struct request *request, const char *path)
 {
@@ -68,7 +77,7 @@ static bool read_summary(struct outcome *outcome, const struct request *request,
         has_memory = apply_options(&summary->points[i].point, &request->settings->engine);
     if (!has_memory)
         fail("out of memory");
-    return has_memory;
+    return has_memory && (!summary || was_strict_enough(summary, request, path));
 }
 
 /* False, after a message for each, if all are summaries that could not be read. */

@@ -177,6 +177,13 @@ static const char *set_sample_rate(void *target, const char *value)
     return NULL;
 }
 
+static const char *set_strict(void *target, const char *value)
+{
+    (void)value;
+    engine_options(target)->strict = true;
+    return NULL;
+}
+
 static const char *set_max_connections(void *target, const char *value)
 {
     uint64_t count;
@@ -226,6 +233,10 @@ const struct option_group analysis_options = {
         {"sampled", 0, "N",
          "The capture has one packet in N; 1 says that it is complete (default: by its PSNs)",
          .apply = set_sample_rate},
+        {"strict", 0, NULL,
+         "The capture is complete and the devices are under test: check every rule of the "
+         "transport",
+         .apply = set_strict},
         {"ignore", 0, "ID[:CAUSE]", "Leave out this finding, such as low-entropy",
          .apply = ignore_finding, .is_list = true},
         {"max-connections", 0, "N", "Track this many, then evict the oldest",

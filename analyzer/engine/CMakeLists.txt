@@ -24,7 +24,7 @@ roce_layer(store SHOWS roce_engine_types
 roce_layer(link SHOWS roce_store
   SOURCES agents.c dcbx.c links.c mirror.c pauses.c probe.c timeline.c)
 roce_layer(core SHOWS roce_link
-  SOURCES finding_types.c half.c occurrence.c paused.c progress.c step.c)
+  SOURCES finding_types.c half.c occurrence.c paused.c progress.c rule_table.c step.c)
 roce_layer(transport/rc SHOWS roce_core
   SOURCES backlog.c completion.c conformance.c fast.c holes.c lateness.c mtu.c originals.c rc.c
           recovery.c repeats.c requests.c responses.c reuse.c rounds.c siblings.c silence.c suspect.c
@@ -39,10 +39,12 @@ roce_layer(upper/nccl SHOWS roce_core
   SOURCES bursts.c nccl.c view.c)
 roce_layer(upper SHOWS roce_core USES roce_nccl roce_nvme
   SOURCES upper.c)
+roce_layer(strict SHOWS roce_core USES roce_rc
+  SOURCES audit.c breaches.c debts.c headers.c ledger.c requester.c responder.c)
 roce_layer(rules SHOWS roce_core
   SOURCES classes.c episodes.c failures.c flow_control.c integrity.c qos.c review.c samples.c
           trust.c)
-roce_layer(flow SHOWS roce_core USES roce_rc roce_ud roce_iwarp roce_upper roce_rules
+roce_layer(flow SHOWS roce_core USES roce_rc roce_ud roce_iwarp roce_upper roce_strict roce_rules
   SOURCES candidates.c cm.c copies.c ecn.c flows.c halves.c packet.c pairing.c pairs.c prepare.c
           reuse.c run.c samples.c tcp.c trail.c)
 roce_layer(result SHOWS roce_flow USES roce_upper roce_rules
@@ -50,4 +52,4 @@ roce_layer(result SHOWS roce_flow USES roce_upper roce_rules
           names.c numbering.c snapshot.c sums.c view.c withhold.c)
 
 add_library(roce_engine STATIC api/batch.c api/engine.c api/samples.c)
-target_link_libraries(roce_engine PUBLIC roce_engine_types PRIVATE roce_result roce_rules)
+target_link_libraries(roce_engine PUBLIC roce_engine_types PRIVATE roce_result roce_rules roce_strict)

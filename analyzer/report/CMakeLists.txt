@@ -15,6 +15,7 @@ add_library(roce_wording STATIC
   src/wording/recovery.c
   src/wording/samples.c
   src/wording/storage.c
+  src/wording/strict.c
   src/wording/table.c
   src/wording/units.c
 )
@@ -22,6 +23,7 @@ target_include_directories(roce_wording PUBLIC include PRIVATE src)
 target_link_libraries(roce_wording PUBLIC roce_fabric)
 
 add_library(roce_report STATIC
+  src/conformance.c
   src/contents.c
   src/csv.c
   src/csv_fabric.c
@@ -42,6 +44,7 @@ add_library(roce_report STATIC
   src/json_jobs.c
   src/json_report.c
   src/json_storage.c
+  src/junit.c
   src/packet_dump.c
   src/packet_fields.c
   src/packet_iwarp.c
@@ -75,6 +78,7 @@ add_library(roce_report STATIC
   src/text_lists.c
   src/text_places.c
   src/text_report.c
+  src/text_rules.c
   src/text_selection.c
   src/text_storage.c
   src/text_verbs.c

@@ -7,6 +7,7 @@
 
 static preference_bool analyze = true;
 static preference_bool check_icrc = true;
+static preference_bool strict;
 static const char *link_speed = "";
 
 static void check_link_speed(void)
@@ -28,6 +29,9 @@ void preferences_register(void)
     prefs_register_bool_preference(module, "check_icrc", "Check the ICRC",
                                    "Verify the checksums of each RDMA packet that is whole",
                                    &check_icrc);
+    prefs_register_bool_preference(module, "strict", "Check every rule of the transport",
+                                   "For devices under test. It takes the capture as complete",
+                                   &strict);
     prefs_register_string_preference(module, "link_speed", "Link speed",
                                      "Such as 100G. It turns the quanta of pause frames into time",
                                      &link_speed);
@@ -47,7 +51,8 @@ static void add_port(const char *table G_GNUC_UNUSED, ftenum_t type G_GNUC_UNUSE
 
 struct preferences preferences_read(void)
 {
-    struct preferences preferences = {.analyze = analyze, .decode.skip_crc = !check_icrc};
+    struct preferences preferences = {
+        .analyze = analyze, .strict = strict, .decode.skip_crc = !check_icrc};
 
     if (!parse_speed(link_speed, &preferences.link_speed))
         preferences.link_speed = 0;

@@ -6,6 +6,7 @@
 
 struct preferences {
     bool analyze;
+    bool strict;
     uint64_t link_speed; /* bits a second, or 0 */
     struct roce_decode_options decode;
 };

@@ -89,6 +89,7 @@ struct roce_engine *session_new_engine(const struct preferences *preferences)
     options.max_connections = UINT32_MAX; /* any frame may be shown again */
     options.hash_seed = (uint64_t)g_random_int() << 32 | g_random_int();
     options.remember_originals = true;
+    options.strict = preferences->strict;
     return roce_engine_create(&options);
 }
 

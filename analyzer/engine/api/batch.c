@@ -1,5 +1,6 @@
 /* The four stages of a batch. */
 #include "state.h"
+#include "strict/strict.h"
 
 /* A packet can open two halves: a CM reply does, and so does the ACK that reveals a new run. */
 #define CONNECTIONS_PER_PACKET 2
@@ -139,6 +140,11 @@ static void follow_note(struct roce_engine_batch *batch, const struct link_note 
         others_count(&batch->engine->point.others, note->other, note->other_number);
     } else if (note->kind == NOTE_SFLOW) {
         batch_take_sflow(batch, &batch->source.decoded[note->decoded]);
+    } else if (note->kind == NOTE_WRECK) {
+        struct step step = step_now(&batch->engine->point.link_shard);
+
+        if (step_is_strict(&step))
+            strict_on_wreck(&step, &batch->source.decoded[note->decoded]);
     } else if (note->kind == NOTE_LLDP) {
         links_on_lldp(links, &batch->source.decoded[note->decoded]);
     } else {

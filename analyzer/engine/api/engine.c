@@ -1,4 +1,5 @@
 /* The engine's life, and the calls that take it at rest. */
+#include "core/occurrence.h"
 #include "rules/rules.h"
 #include "state.h"
 
@@ -64,6 +65,12 @@ struct roce_engine *roce_engine_create(const struct roce_engine_options *options
         return NULL;
     struct point *point = &engine->point;
     point->options = *options;
+    if (options->strict) {
+        /* These would put the blame on the capture. */
+        point->options.sample_rate = 1;
+        roce_findings_add(&point->options.ignored, ROCE_FINDING_CAPTURE_GAP);
+        roce_findings_add(&point->options.ignored, ROCE_FINDING_ICRC_REWRITTEN);
+    }
     point->options.max_connections = ROCE_MAX(options->max_connections, 1);
     point->capture.first_ns = point->capture.last_ns = ROCE_UNKNOWN;
     attach(point, &point->link_shard);
@@ -173,6 +180,19 @@ void roce_engine_advance(struct roce_engine *engine, int64_t now_ns)
     engine_recount(engine);
 }
 
+static void check_for_rdma(struct point *point)
+{
+    uint64_t packets = point->capture.rdma_packets;
+    struct step step = step_now(&point->link_shard);
+    struct roce_occurrence occurrence;
+
+    for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)
+        packets += point->shards[shard]->capture.rdma_packets;
+    occurrence_init(&occurrence, ROCE_FINDING_NO_RDMA, NULL, ROCE_MAX(point->capture.first_ns, 0));
+    if (!packets)
+        step_raise_summary(&step, NULL, &occurrence);
+}
+
 void roce_engine_finish(struct roce_engine *engine)
 {
     struct point *point = &engine->point;
@@ -181,6 +201,8 @@ void roce_engine_finish(struct roce_engine *engine)
     for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)
         flows_finish(point->shards[shard]);
     links_advance(&point->links, INT64_MAX);
+    if (point->options.strict)
+        check_for_rdma(point);
     engine_recount(engine);
 }
 

@@ -1,7 +1,7 @@
 /* The kinds of finding. docs/findings.md follows it, and a test keeps the two in step. */
 #include <string.h>
 
-#include "engine/findings.h"
+#include "engine/rules.h"
 
 #define ERROR   ROCE_SEVERITY_ERROR
 #define WARNING ROCE_SEVERITY_WARNING
@@ -14,6 +14,15 @@
 #define RETRY_STATUS 12, "IBV_WC_RETRY_EXC_ERR"
 
 const struct roce_finding_type roce_finding_types[ROCE_FINDING_KIND_COUNT] = {
+    [ROCE_FINDING_NO_RDMA] = {"no-rdma", NULL, ERROR, 0, NULL, SAMPLES},
+#define RULE(name, id, party, needs)                                                               \
+    [ROCE_FINDING_##name] = {"protocol-violation",                                                 \
+                             id,                                                                   \
+                             ERROR,                                                                \
+                             0,                                                                    \
+                             NULL,                                                                 \
+                             ROCE_PREMISE_##needs < ROCE_PREMISE_ORDER ? ALL : ORDER},
+#include "engine/rules.def"
     [ROCE_FINDING_NEVER_ANSWERED] = {"retry-exceeded", "never-answered", ERROR, RETRY_STATUS,
                                      ORDER},
     [ROCE_FINDING_MTU_BLACK_HOLE] = {"retry-exceeded", "mtu", ERROR, RETRY_STATUS, ORDER},

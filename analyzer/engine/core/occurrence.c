@@ -1,5 +1,7 @@
 #include "core/occurrence.h"
 
+#include "engine/rules.h"
+
 void occurrence_init(struct roce_occurrence *occurrence, enum roce_finding_kind kind,
                      const struct half *half, int64_t time_ns)
 {
@@ -57,7 +59,7 @@ void step_mark(const struct step *step, struct half *half, enum roce_finding_kin
         roce_findings_add(&step->review->findings, kind);
         step->review->severity = ROCE_MAX(step->review->severity, severity);
     } else {
-        roce_findings_add(&half->findings, kind);
+        roce_findings_add(&step_cold(step, half)->findings, kind);
         half->severity = (uint8_t)ROCE_MAX(half->severity, severity);
     }
 }
@@ -66,8 +68,8 @@ static bool is_marked(const struct step *step, const struct half *half, enum roc
 {
     if (step->review)
         return roce_findings_have(step->review->findings, kind);
-    return roce_findings_have(half->findings, kind) ||
-           (half->peer && roce_findings_have(half->peer->findings, kind));
+    return roce_findings_have(cold_or_none(half)->findings, kind) ||
+           roce_findings_have(cold_or_none(half->peer)->findings, kind);
 }
 
 static struct roce_traffic traffic_of(const struct half *half, const struct roce_address *source)
@@ -103,10 +105,12 @@ static void post(const struct step *step, struct half *half,
         .first_on_connection = half && half->numbered && !is_marked(step, half, occurrence->kind),
         .sums_up = sums_up,
     };
+    if (step->shard->options->strict && roce_rule_of(occurrence->kind))
+        raised.occurrence.severity = ROCE_SEVERITY_ERROR;
     raised.occurrence.flow = half_flow(half);
     raised.occurrence.traffic = traffic_of(half, &occurrence->source);
     if (half)
-        step_mark(step, half, occurrence->kind, occurrence->severity);
+        step_mark(step, half, occurrence->kind, raised.occurrence.severity);
     outlet->post(outlet->context, &(struct roce_event){.kind = ROCE_EVENT_OCCURRENCE,
                                                        .frame = step->shard->current->frame,
                                                        .time_ns = step->now_ns,

@@ -99,4 +99,5 @@ void shard_destroy(struct shard *shard)
     pool_destroy(&shard->window_pages);
     slab_destroy(&shard->trackers);
     free(shard->defiances.items);
+    free(shard->audits.items);
 }

@@ -196,6 +196,8 @@ static void announce(const struct step *step, struct half *half, uint16_t mtu, b
     rc_infer_mtu(half, mtu);
     if (has_psn)
         rc_announce_psn(step, half, starting_psn);
+    if (step_is_strict(step))
+        strict_announce(step, half, mtu, has_psn, starting_psn);
 }
 
 static void connect_halves(struct step *step, struct attempt *attempt, const struct roce_cm *reply)

@@ -232,11 +232,13 @@ static bool is_likely_copy(const struct step *step, const struct pair *pair,
     bool first_repeat = !(original->flags & RECENT_COPIED);
     bool expected = first_repeat && copies_are_usual(pair, half);
     int64_t delay = llabs(step->now_ns - original->time_ns);
-    int64_t longest = first_repeat && (expected || may_be_from_elsewhere(step, original))
-                          ? DISTANT_COPY_NS
-                          : LIKELY_COPY_NS;
+    bool may_be_distant = first_repeat && (expected || may_be_from_elsewhere(step, original));
 
-    return delay <= longest && (expected || !is_explained(step, half, earlier));
+    /* At one place of a complete capture, what passes twice was sent twice. */
+    if (step_is_strict(step) && !may_be_distant)
+        return false;
+    return delay <= (may_be_distant ? DISTANT_COPY_NS : LIKELY_COPY_NS) &&
+           (expected || !is_explained(step, half, earlier));
 }
 
 static void count_copy(struct step *step, struct pair *pair, struct half *half, uint64_t original)

@@ -102,6 +102,8 @@ void flows_conclude(struct flows *flows, struct half *half)
     if (half->peer && half->peer->work && half->peer->ops->conclude)
         half->peer->ops->conclude(&step, half->peer);
     upper_conclude(&step, half);
+    if (step_is_strict(&step))
+        strict_conclude(&step, half);
 }
 
 void flows_finish(struct flows *flows)

@@ -98,7 +98,7 @@ void half_follow_class(const struct step *step, struct half *half, bool has_data
     half->traffic_class = packet->traffic_class;
     half->pcp = packet->pcp;
     half->priority = timeline_priority(step->shard->timeline, packet);
-    half->signature = is_undecided(half) ? 0 : signature;
+    half->signature = is_undecided(half) || step_is_strict(step) ? 0 : signature;
     census_count(census, half, 1);
     pair_note_interface(step, half->pair, half->direction);
 }
@@ -136,6 +136,7 @@ static void free_half(struct flows *flows, struct half *half)
     census_count(&flows->census, half, -1);
     half_release_work(&flows->shard, half);
     upper_release(&flows->shard, half);
+    strict_release(&flows->shard, half);
     trail_release(flows, half);
     if (half->cold) {
         free(half->cold->held);

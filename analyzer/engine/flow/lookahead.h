@@ -31,7 +31,7 @@ static inline void fetch_state(const struct half *const *halves, size_t count)
 
         roce_prefetch_range(half->pair, 2 * (size_t)ROCE_CACHE_LINE);
         roce_prefetch(&half_path(half)->dest_mac);
-        roce_prefetch(&half->findings);
+        roce_prefetch(&half->upper);
         if (half->work)
             roce_prefetch_range(half->work, WORK_LINES * (size_t)ROCE_CACHE_LINE);
     }

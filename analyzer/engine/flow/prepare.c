@@ -222,7 +222,11 @@ static void sort_other(struct sorted_frames *sorted, const struct roce_packet *p
     if (others_have_number(packet))
         add_note(sorted, (struct link_note){NOTE_OTHER, (uint32_t)index, .other = packet->other,
                                             .other_number = packet->other_number});
-    sorted->decoded.count--;
+    if (packet->carrier && (packet->fault || packet->other == ROCE_OTHER_TRIMMED))
+        add_note(sorted, (struct link_note){NOTE_WRECK, (uint32_t)index,
+                                            .decoded = (uint32_t)sorted->decoded.count - 1});
+    else
+        sorted->decoded.count--;
 }
 
 static void sort_sflow(struct sorted_frames *sorted, size_t index)

@@ -45,6 +45,8 @@ static void track_held(struct flows *flows, struct hold *hold, struct half *half
         half = half ? half : half_create(&step, &key);
         if (half)
             track_packet(&step, half);
+        if (half && step_is_strict(&step))
+            strict_on_packet(&step, half, false);
     }
     free(hold);
 }
@@ -160,6 +162,9 @@ bool reuse_hold_back(struct step *step, struct half **half, const struct half_ke
     else
         belonging = settle_by_response(step, *half);
 
+    if (belonging == BELONGS_TO_NEW && step_is_strict(step) && !is_undecided(*half) &&
+        !strict_allows_restart(step, *half, idle_ns(step, *half)))
+        belonging = BELONGS_HERE;
     if (belonging == BELONGS_TO_NEW) {
         *half = replace(step, *half, key);
         return false;

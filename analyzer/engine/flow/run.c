@@ -47,6 +47,16 @@ static void fill_verdict(const struct step *step, const struct half *half)
         verdict->priority = timeline_priority(step->shard->timeline, packet);
 }
 
+/* A packet that no half has taken may still be addressed to one. */
+static void check_strictly(struct step *step, struct half *half)
+{
+    struct half_key key = key_of(step->packet);
+    bool is_held = half && (step->traits & ROCE_OP_REQUEST) && cold_or_none(half)->held;
+
+    if (step->packet->kind == ROCE_KIND_TRANSPORT && !(step->flags & ROCE_VERDICT_DUPLICATE))
+        strict_on_packet(step, half ? half : half_lookup(flows_of(step), &key), is_held);
+}
+
 __attribute__((noinline)) static void take_slow(struct step *step,
                                                 const struct packet_source *source)
 {
@@ -66,6 +76,8 @@ __attribute__((noinline)) static void take_slow(struct step *step,
     struct half *half = step->packet->kind == ROCE_KIND_TCP  ? on_tcp_segment(step)
                         : step->shard->timeline->sample_rate ? on_mirrored_sample(step)
                                                              : on_transport_packet(step);
+    if (step_is_strict(step))
+        check_strictly(step, half);
     if (step->verdict)
         fill_verdict(step, half);
     step->packet = NULL;

@@ -4,6 +4,7 @@
 
 #include "flow/flows.h"
 #include "key.h"
+#include "strict/strict.h"
 
 static inline struct flows *flows_of(const struct step *step)
 {

@@ -9,10 +9,10 @@
 
 struct review review_of(const struct half *half, struct outlet outlet)
 {
-    struct review review = {outlet, half->findings, half->severity};
+    struct review review = {outlet, cold_or_none(half)->findings, half->severity};
 
     if (half->peer) {
-        roce_findings_merge(&review.findings, half->peer->findings);
+        roce_findings_merge(&review.findings, cold_or_none(half->peer)->findings);
         review.severity = ROCE_MAX(review.severity, half->peer->severity);
     }
     return review;

@@ -14,7 +14,7 @@ static uint64_t losses_of(const struct half *half)
     if (!half->cold || (cold->icrc_bad && half_path(half)->good_icrc))
         return 0;
     for (size_t i = 0; i < ROCE_COUNT(signs); i++) {
-        if (roce_findings_have(half->findings, signs[i]))
+        if (roce_findings_have(cold_or_none(half)->findings, signs[i]))
             return ROCE_MAX(cold_or_none(half->peer)->nak_sequence_sent + (cold->timeouts != 0), 1);
     }
     return 0;

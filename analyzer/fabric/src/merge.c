@@ -1,6 +1,8 @@
 /* One snapshot for several points. Each direction of a connection is taken from its owner. */
 #include "model.h"
 
+#include "engine/rules.h"
+
 /* These show best far from the sender, so the last point may speak for them too. */
 static const enum roce_finding_kind seen_downstream[] = {
     ROCE_FINDING_CONGESTION,  ROCE_FINDING_ECN_WITHOUT_CNP, ROCE_FINDING_REORDERING,
@@ -20,6 +22,8 @@ static bool is_seen_downstream(enum roce_finding_kind kind)
 static bool speaks_too(const struct flow *flow, const struct visit *visit,
                        enum roce_finding_kind kind)
 {
+    if (roce_is_only_strict(kind))
+        return true;
     if (visit->is_unreliable)
         return visit == &flow->visits[flow->visit_count - 1] &&
                (kind == ROCE_FINDING_SEQUENCE_GAP || is_seen_downstream(kind));
@@ -192,6 +196,20 @@ static int largest_first(const void *left, const void *right)
                                 : ROCE_ORDER(a->worst.point, b->worst.point);
 }
 
+/* What a point lacks of a connection, or of RDMA altogether, another may have. */
+static bool is_made_good(const struct model *model, const struct visit *visit,
+                         enum roce_finding_kind kind)
+{
+    if (kind == ROCE_FINDING_ONE_DIRECTION)
+        return !visit || flow_of(model, visit)->peer;
+    for (uint32_t point = 0; kind == ROCE_FINDING_NO_RDMA && point < model->site_count; point++) {
+        if (model->sites[point].snapshot->capture.rdma_packets)
+            return true;
+    }
+    return (kind == ROCE_FINDING_UNANSWERED || kind == ROCE_FINDING_STRAY_RESPONSE) && visit &&
+           !visit->is_paired && flow_of(model, visit)->peer;
+}
+
 static void offer_digests(struct model *model, uint32_t point, struct roce_array *offers)
 {
     const struct roce_snapshot *snapshot = model->sites[point].snapshot;
@@ -206,8 +224,7 @@ static void offer_digests(struct model *model, uint32_t point, struct roce_array
 
         if (visit && visit != flow->owner && !speaks_too(flow, visit, it->worst.kind))
             continue;
-        /* What a point lacks of a connection, another has. */
-        if (it->worst.kind == ROCE_FINDING_ONE_DIRECTION && (!flow || flow->peer))
+        if (is_made_good(model, visit, it->worst.kind))
             continue;
         offer.digest.worst.point = point;
         offer.digest.worst.connection = flow ? flow->number : 0;

@@ -70,6 +70,7 @@ static bool describe_inputs(const struct roce_session *session, struct view *vie
         .filter = view->filter,
         .link_speed = options->engine.link_speed,
         .ignored = options->engine.ignored,
+        .strict = options->engine.strict,
         .icrc_skipped = options->decode.skip_crc,
         .interrupted = session->cut_short,
         .out_of_memory = status->out_of_memory,

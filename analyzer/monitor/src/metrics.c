@@ -1,5 +1,7 @@
 #include "metrics.h"
 
+#include "engine/rules.h"
+
 #include "labels.h"
 #include "report/prometheus.h"
 #include "report/wording.h"
@@ -238,7 +240,7 @@ static void write_findings(struct roce_printer *printer, const struct watch *wat
             struct roce_labels labels = {{{"id", type->id},
                                           {"cause", type->cause},
                                           {"severity", roce_severity_name(severity)}}};
-            if (count || severity <= type->severity)
+            if (count || (severity <= type->severity && !roce_is_only_strict(kind)))
                 roce_prometheus_sample(printer, "findings_total", &labels, count);
         }
     }

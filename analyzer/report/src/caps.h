@@ -31,6 +31,9 @@ static inline const struct limit_words *limit_words(enum roce_limit limit)
         [ROCE_LIMIT_RESPONSES] =
             {"responses", "response",
              "passed long before the connection could be paired: counted, but not timed."},
+        [ROCE_LIMIT_STRICT] = {"strict", "packet",
+                               "not checked against the other direction, as too many were open "
+                               "at once or their connection could not be paired."},
         [ROCE_LIMIT_SFLOW] =
             {"sflow", "sighting",
              "of more sFlow agents, ports or ways of one QP than are kept: those are not listed."},

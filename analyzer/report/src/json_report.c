@@ -5,6 +5,7 @@
 #include "internal.h"
 #include "jobs.h"
 #include "places.h"
+#include "report/conformance.h"
 #include "report/contents.h"
 #include "report/json.h"
 
@@ -381,13 +382,34 @@ static void write_connections(struct roce_printer *printer, const struct roce_re
     roce_json_end_array(printer);
 }
 
+static void write_rules(struct roce_printer *printer, const struct roce_report *report)
+{
+    const struct roce_rule *rule;
+
+    roce_json_array(printer, "rules");
+    for (size_t i = 0; report->inputs.strict && (rule = roce_rule_at(i)); i++) {
+        struct roce_ruling ruling = roce_ruling_on(report, rule);
+
+        roce_json_object(printer, NULL);
+        roce_json_string(printer, "id", roce_rule_id(rule));
+        roce_json_string(printer, "party", roce_party_name(rule->party));
+        roce_json_string(printer, "result",
+                         ruling.broken      ? "broken"
+                         : ruling.unchecked ? "unchecked"
+                                            : "kept");
+        roce_json_string(printer, "reason", ruling.unchecked);
+        roce_json_end_object(printer);
+    }
+    roce_json_end_array(printer);
+}
+
 void roce_report_json(struct roce_printer *printer, const struct roce_report *report)
 {
     /* The longest list comes last, so that the head of the output holds the answer. */
     static void (*const sections[])(struct roce_printer *, const struct roce_report *) = {
-        roce_json_causes, write_capture,  roce_json_points,  write_totals,
-        write_findings,   write_pauses,   write_dcbx,        roce_json_storage,
-        roce_json_hosts,  roce_json_jobs, write_connections,
+        roce_json_causes, write_capture,  roce_json_points, write_totals,
+        write_findings,   write_pauses,   write_dcbx,       roce_json_storage,
+        roce_json_hosts,  roce_json_jobs, write_rules,      write_connections,
     };
 
     roce_json_object(printer, NULL);

@@ -24,6 +24,7 @@ void roce_text_hosts(struct page *page, const struct roce_report *report);
 void roce_text_points(struct page *page, const struct roce_report *report);
 void roce_text_capture(struct page *page, const struct roce_report *report);
 void roce_text_trust(struct page *page, const struct roce_report *report);
+void roce_text_rules(struct page *page, const struct roce_report *report);
 void roce_text_no_rdma(struct page *page, const struct roce_report *report);
 void roce_text_findings(struct page *page, const struct roce_report *report, roce_finding_set told);
 void roce_text_troubled(struct page *page, const struct listing *listing);

@@ -81,6 +81,7 @@ static void write_sections(struct page *page, const struct roce_report *report,
     if (by_host)
         roce_text_hosts(page, report);
     struct told told = roce_text_verdict(page, report);
+    roce_text_rules(page, report);
     if (narrows)
         write_connections(page, lists);
     bool is_of_job = (!report->brief || !narrows || by_host) && roce_text_jobs(page, report);

@@ -1,5 +1,7 @@
 #include "report/typed.h"
 
+#include "report/units.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -186,18 +188,28 @@ bool roce_parse_qp(const char *text, struct roce_qp_name *name)
     return parse_end(typed.text, name);
 }
 
-roce_finding_set roce_parse_finding(const char *text)
+struct roce_typed roce_parse_id(const char *text)
 {
     struct roce_typed typed = roce_typed(text);
     const char *from = without_brackets(typed.text);
-    char name[sizeof typed.text] = "";
+    struct roce_typed id = {""};
 
     roce_skip_word(&from, "roce.expert.finding.");
-    for (char *to = name; *from; from++) {
+    for (char *to = id.text; *from; from++) {
         bool is_separator = strchr(":./", *from) != NULL;
         *to++ = (char)(is_separator ? ':' : *from == '_' ? '-' : tolower((unsigned char)*from));
         from += is_separator && from[1] == ' ';
     }
-    drop_trailing(name, ":");
-    return roce_finding_lookup(name);
+    drop_trailing(id.text, ":");
+    return id;
+}
+
+roce_finding_set roce_parse_finding(const char *text)
+{
+    struct roce_typed id = roce_parse_id(text);
+    roce_finding_set kinds = roce_finding_lookup(id.text);
+
+    return roce_findings_any(kinds)
+               ? kinds
+               : roce_finding_lookup(roce_phrase("protocol-violation:%s", id.text).text);
 }

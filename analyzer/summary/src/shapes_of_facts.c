@@ -181,6 +181,23 @@ static const struct shape as_violation = RECORD(
     FIELD(roce_violation_facts, answers_read, as_flag),
     FIELD(roce_violation_facts, bytes_due, as_bits));
 
+static const char *const breaches[ROCE_BREACH_COUNT] = {
+#define BREACH(rule, name) #name,
+#include "engine/rules.def"
+};
+static const struct shape as_way_to_breach = NAMES(breaches);
+
+static const struct shape as_breach = RECORD(
+    FIELD(roce_breach_facts, seen, as_bits),
+    FIELD(roce_breach_facts, due, as_bits),
+    FIELD(roce_breach_facts, psn, as_psn),
+    FIELD(roce_breach_facts, other_psn, as_psn),
+    FIELD(roce_breach_facts, what, as_way_to_breach),
+    FIELD(roce_breach_facts, opcode, as_number),
+    FIELD(roce_breach_facts, syndrome, as_number),
+    FIELD(roce_breach_facts, other_opcode, as_number),
+    FIELD(roce_breach_facts, other_syndrome, as_number));
+
 static const struct shape as_msn = RECORD(
     FIELD(roce_msn_facts, psn, as_psn),
     FIELD(roce_msn_facts, msn, as_number),
@@ -349,6 +366,9 @@ static const struct shape *const facts_shapes[ROCE_FINDING_KIND_COUNT] = {
     [ROCE_FINDING_ICRC_UNEXPLAINED] = &as_crc,
     [ROCE_FINDING_ICRC_REWRITTEN] = &as_crc,
     [ROCE_FINDING_BAD_MPA_CRC] = &as_crc,
+    [ROCE_FINDING_NO_RDMA] = &as_nothing,
+#define RULE(name, id, party, needs) [ROCE_FINDING_##name] = &as_breach,
+#include "engine/rules.def"
     [ROCE_FINDING_OPCODE_ORDER] = &as_violation,
     [ROCE_FINDING_PAYLOAD_SIZE] = &as_violation,
     [ROCE_FINDING_RETH_LENGTH] = &as_violation,

@@ -10,6 +10,7 @@ static const char *const limit_names[] = {
     [ROCE_LIMIT_CM] = "cm",
     [ROCE_LIMIT_REQUESTS] = "requests",
     [ROCE_LIMIT_RESPONSES] = "responses",
+    [ROCE_LIMIT_STRICT] = "strict",
     [ROCE_LIMIT_SFLOW] = "sflow",
 };
 static const struct shape as_limit = NAMES(limit_names);
@@ -80,6 +81,7 @@ const struct shape as_inputs = RECORD(
     FIELD(roce_inputs, link_speed, as_number),
     FIELD(roce_inputs, ignored, as_finding_set),
     FIELD(roce_inputs, icrc_skipped, as_flag),
+    FIELD(roce_inputs, strict, as_flag),
     FIELD(roce_inputs, interrupted, as_flag),
     FIELD(roce_inputs, out_of_memory, as_flag));
 

@@ -36,6 +36,14 @@
 #define TRAIL_OPENING           8
 #define TRAIL_OPENING_HALVES    2
 
+/* For each half, in a strict analysis */
+
+#define LEDGER_ENTRIES         65536 /* request packets */
+#define LEDGER_ENTRIES_FIRST   8
+#define LEDGER_ENTRIES_ASSURED 32   /* whatever its shard has left */
+#define LEDGER_ENTRIES_KEPT    1024 /* when they are acknowledged */
+#define WAITING_PACKETS        8192 /* for the half to be paired */
+
 /* For each pair of hosts */
 
 #define PAIR_PAGES_ASSURED  16
@@ -64,6 +72,7 @@
 #define SHARD_STREAM_READS          (1u << 16)
 #define SHARD_STORAGE_BYTES         (16u << 20)
 #define SHARD_BURST_BYTES           (16u << 20)
+#define SHARD_AUDIT_BYTES           (64u << 20)
 #define SHARD_CM_ATTEMPTS           16384
 #define SHARD_SPARE_PAIRS           1024 /* without a connection, between two sweeps */
 

@@ -24,6 +24,7 @@ struct roce_engine_options {
     /* The capture has one packet in so many. 1 is all of them, and 0 leaves it to the PSNs. */
     uint32_t sample_rate;
     roce_finding_set ignored;
+    bool strict; /* the capture is complete: check every rule in rules.def, and excuse nothing */
     uint64_t hash_seed; /* give a random one; no output depends on it */
     uint8_t point;      /* engines that differ in this give their halves different flows */
     /* Lets verdicts and relations name the original of a resend that is acknowledged already. */

@@ -138,6 +138,25 @@ struct roce_violation_facts {
     uint64_t bytes_due; /* by the RETH's length */
 };
 
+enum roce_breach {
+#define BREACH(rule, name) ROCE_BREACH_##name,
+#include "engine/rules.def"
+    ROCE_BREACH_COUNT,
+};
+
+/* A packet that breaks a strict rule, and the earlier one that it conflicts with, if any. */
+struct roce_breach_facts {
+    uint64_t seen; /* what these two are depends on the breach */
+    uint64_t due;
+    uint32_t psn;
+    uint32_t other_psn;
+    uint8_t what; /* enum roce_breach */
+    uint8_t opcode;
+    uint8_t syndrome;
+    uint8_t other_opcode;
+    uint8_t other_syndrome;
+};
+
 struct roce_msn_facts {
     uint32_t psn;
     uint32_t msn;
@@ -317,6 +336,7 @@ union roce_facts {
     struct roce_setup_facts setup;
     struct roce_crc_facts crc;
     struct roce_violation_facts violation;
+    struct roce_breach_facts breach;
     struct roce_msn_facts msn;
     struct roce_pause_facts pause;
     struct roce_congestion_facts congestion;

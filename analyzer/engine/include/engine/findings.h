@@ -18,6 +18,9 @@ enum roce_severity {
 
 /* One for each id and cause, in the order in which findings of equal severity are ranked. */
 enum roce_finding_kind {
+    ROCE_FINDING_NO_RDMA,
+#define RULE(name, id, party, needs) ROCE_FINDING_##name,
+#include "engine/rules.def"
     ROCE_FINDING_NEVER_ANSWERED,
     ROCE_FINDING_MTU_BLACK_HOLE,
     ROCE_FINDING_PATH_LOST,

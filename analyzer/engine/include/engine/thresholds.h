@@ -240,6 +240,15 @@
 /* Several cuts of the rate, and longer than the queues on a path take to drain. */
 #define CNP_RUN_NS (500 * MICROSECONDS)
 
+/* Strict analysis */
+
+/* How long after a NAK has passed the packets may come that left before it arrived. */
+#define CROSSING_NS (100 * MICROSECONDS)
+/* An answer is overdue after this many times the longest that its connection has taken. */
+#define OVERDUE_LATENCIES 4
+/* Timestamps are often cut to whole microseconds. */
+#define STAMP_ROUNDING_NS MICROSECONDS
+
 /* Samples */
 
 /*

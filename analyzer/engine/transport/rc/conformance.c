@@ -37,7 +37,7 @@ static void raise_for_packet(struct step *step, struct half *sender, enum roce_f
                            }});
 }
 
-static bool check_pad_and_size(struct step *step, struct half *sender)
+bool rc_check_pad_and_size(struct step *step, struct half *sender)
 {
     const struct roce_packet *packet = step->packet;
 
@@ -58,7 +58,7 @@ void conformance_explain(struct step *step, struct half *half)
 
     if (!order_is_legal(grammar, step->prepared->role))
         raise_for_packet(step, half, ROCE_FINDING_OPCODE_ORDER, 0);
-    else if (check_pad_and_size(step, half) && due.known)
+    else if (rc_check_pad_and_size(step, half) && due.known)
         raise_for_packet(step, half, ROCE_FINDING_RETH_LENGTH, due.bytes);
 }
 
@@ -151,7 +151,7 @@ void conformance_reply(struct step *step, struct half *requester, const struct s
     bool is_last = psn + 1 == sent_end(request);
 
     /* One from the backlog has lost its packet. One on the fast path is of a legal size. */
-    if (!step->prepared || (step->packet && !check_pad_and_size(step, requester->peer)) ||
+    if (!step->prepared || (step->packet && !rc_check_pad_and_size(step, requester->peer)) ||
         verb_of(request->opcode) != ROCE_VERB_READ ||
         (request->flags & (SENT_UNSIZED | SENT_REFILL | SENT_DAMAGED)) || !requester->mtu)
         return;

@@ -11,6 +11,7 @@
 #ifndef RC_TRACKER_H
 #define RC_TRACKER_H
 
+#include "core/mtu.h"
 #include "core/paused.h"
 #include "holes.h"
 #include "rc/rc.h"
@@ -18,8 +19,6 @@
 #include "window.h"
 
 #define PAYLOAD_ALIGNMENT 4
-#define MTU_MIN           256
-#define MTU_MAX           4096
 
 enum tracker_phase {
     PHASE_UNKNOWN,
@@ -160,30 +159,6 @@ static inline bool is_foreign(const struct tracker *tracker, int64_t start, int6
 static inline struct page_source pages_for(struct shard *shard, const struct half *half)
 {
     return (struct page_source){&shard->window_pages, &half->pair->window_pages};
-}
-
-static inline bool is_mtu(uint32_t size)
-{
-    return size >= MTU_MIN && size <= MTU_MAX && !(size & (size - 1));
-}
-
-static inline bool is_plain_write_only(uint8_t opcode)
-{
-    return verb_of(opcode) == ROCE_VERB_WRITE && !takes_receive(opcode) &&
-           (traits_of(opcode) & ROCE_OP_FIRST) && (traits_of(opcode) & ROCE_OP_LAST);
-}
-
-/* The MTU at which `packets` packets carry `bytes`, or 0. */
-static inline uint16_t mtu_of(uint64_t bytes, int64_t packets)
-{
-    uint64_t size = packets > 0 && bytes % (uint64_t)packets == 0 ? bytes / (uint64_t)packets : 0;
-
-    return size <= MTU_MAX && is_mtu((uint32_t)size) ? (uint16_t)size : 0;
-}
-
-static inline uint32_t packets_for(uint32_t length, unsigned mtu)
-{
-    return length ? (length - 1) / mtu + 1 : 1;
 }
 
 /* The PSNs that a request uses. Until the MTU is known, a READ is taken to use the fewest. */

@@ -52,6 +52,7 @@ struct roce_inputs {
     uint64_t link_speed; /* as the user gave it, or 0 */
     roce_finding_set ignored;
     bool icrc_skipped;
+    bool strict;
     bool interrupted;
     bool out_of_memory;
 };

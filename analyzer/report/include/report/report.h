@@ -19,6 +19,7 @@ bool roce_has_untimed_pauses(const struct roce_snapshot *snapshot);
 /* With several points, those among the first so many that were read from captures have series. */
 #define ROCE_SERIES_POINTS 16
 
+struct roce_assertion;
 struct roce_series;
 
 struct roce_point_series {
@@ -38,6 +39,8 @@ struct roce_report {
     /* With neither of these, JSON has all connections, in the order of their numbers. */
     const struct roce_order *order; /* of connections; NULL is by bytes */
     size_t top;                     /* rows in a list; 0 is ROCE_DEFAULT_TOP in text, all in JSON */
+    size_t assertion_count;         /* see report/conformance.h */
+    const struct roce_assertion *assertions;
     bool color;
     bool brief;   /* text: the verdict and a few rows, without the sections of detail */
     size_t width; /* text: in columns; 0 is 100 */

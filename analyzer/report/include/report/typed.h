@@ -35,8 +35,11 @@ bool roce_parse_qp(const char *text, struct roce_qp_name *name);
 
 /*
  * "packet-loss", "[packet-loss:after-tap]" or Wireshark's "roce.expert.finding.packet_loss", in any
- * case. The set is empty if there is no such finding.
+ * case, as the id is spelled in reports.
  */
+struct roce_typed roce_parse_id(const char *text);
+
+/* Such an id, or a rule's by itself. The set is empty if there is no such finding. */
 roce_finding_set roce_parse_finding(const char *text);
 
 #endif

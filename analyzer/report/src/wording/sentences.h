@@ -29,6 +29,9 @@ sentence_writer roce_say_retries, roce_say_rnr_exhausted, roce_say_fatal_nak, ro
 sentence_writer roce_say_icrc, roce_say_pad, roce_say_payload_size, roce_say_reth_length,
     roce_say_opcode_order, roce_say_msn, roce_say_psn_reused;
 
+/* strict.c */
+sentence_writer roce_say_breach, roce_say_no_rdma;
+
 /* fabric.c */
 sentence_writer roce_say_storm, roce_say_pause, roce_say_pfc_ignored, roce_say_ecn_without_cnp,
     roce_say_congestion, roce_say_qos_peers, roce_say_qos_dcbx, roce_say_qos_link_partners,

@@ -14,6 +14,7 @@
 #define RULE_COUNTERS "req_remote_invalid_request at the requester, if the responder objects"
 
 const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
+#include "strict.def"
     [ROCE_FINDING_NEVER_ANSWERED] =
         {
             .title = "Retries ran out: never answered",

@@ -75,6 +75,7 @@ struct cold {
     struct sighting unresolved;         /* with nothing to say who lost them */
     uint64_t copies;                    /* duplicates of its packets */
     uint32_t episodes[ROCE_COPY_KINDS]; /* of losses, by what passed of the first copy */
+    roce_finding_set findings;
     struct held_packets *held;
     struct gaps *gaps;
     struct progress *progress; /* only where there are nothing but samples */
@@ -126,7 +127,7 @@ struct half {
     uint8_t paired_by;
     uint8_t protocol;
     uint8_t misfits;      /* messages that fit no protocol */
-    uint8_t severity;     /* the worst among `findings` */
+    uint8_t severity;     /* the worst among its findings */
     uint8_t sample_level; /* see flow/trail.h */
     bool port_varies : 1;
     bool leads : 1;         /* it sent its connection's first packet */
@@ -140,7 +141,6 @@ struct half {
     uint64_t scope;
     uint32_t qpn;        /* at the destination; or the TCP port */
     uint32_t source_qpn; /* only with KEY_DATAGRAM or KEY_TCP */
-    roce_finding_set findings;
     struct upper *upper;
     struct setup *setup;
     struct unpaired *unpaired;

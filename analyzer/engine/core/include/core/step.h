@@ -67,6 +67,8 @@ struct shard {
     size_t held_bytes; /* these four count against the caps of the same names */
     size_t stream_reads;
     size_t storage_bytes;
+    size_t audit_bytes;
+    struct roce_array audits; /* of a strict analysis, by the slots of the halves */
     size_t burst_bytes;
 
     struct roce_array defiances; /* by timer */

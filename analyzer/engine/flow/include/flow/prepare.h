@@ -18,6 +18,7 @@ enum note_kind {
     NOTE_LLDP,
     NOTE_SFLOW,
     NOTE_OTHER,
+    NOTE_WRECK, /* on a RoCE port or EtherType, and too short for what it claims to be */
 };
 
 /* Something that the link stage has to know. */

@@ -66,6 +66,9 @@ void rc_borrow_nak(struct step *step, struct half *requester, const struct respo
 void rc_raise_fatal_nak(struct step *step, struct half *requester, struct half *responder,
                         const struct response *nak);
 
+/* False, after raising it, if the pad or the size of the step's packet is illegal. */
+bool rc_check_pad_and_size(struct step *step, struct half *sender);
+
 /* reuse.c: whether a packet that is out of sequence is from a new connection on the same QP. */
 
 enum belonging {
