@@ -5,24 +5,21 @@ import unittest
 
 from wireshark import ROOT, PluginTest, frames_of, report, rocescope, sample, write_frames
 
-INFO = "_ws.col.Info"
 TAGS = re.compile(r"^(\[[^]]+\] )*")
 BTH = 42
 
 
 class Info(PluginTest):
     def infos(self, capture, *arguments):
-        return [TAGS.sub("", row[INFO][0]) for row in self.home.rows(capture, [INFO], *arguments)]
+        return [TAGS.sub("", info) for info in self.home.infos(capture, *arguments).values()]
 
     def test_cut_packets_have_the_summary_of_dump(self):
         capture = sample("snaplen_128.receiver-side")
-        fields = ["frame.number", INFO]
-        cut = {row["frame.number"][0]: row[INFO][0] for row in self.home.rows(
-            capture, fields, "-2", "-Y", "roce.bth && frame.cap_len < frame.len")}
-        dumped = {number: f"QP {qp}: {summary}" for number, qp, summary in re.findall(
+        cut = self.home.infos(capture, "-2", "-Y", "roce.bth && frame.cap_len < frame.len")
+        dumped = {int(number): f"QP {qp}: {summary}" for number, qp, summary in re.findall(
             r"^ *(\d+) \S+ \S+ > \S+/(\d+) (.*?)(?: \[.*\])?$", rocescope("dump", capture), re.M)}
         self.assertGreater(len(cut), 100)
-        self.assertEqual(cut["22"], "QP 17: RC WRITE First psn 206627 len 1024 "
+        self.assertEqual(cut[22], "QP 17: RC WRITE First psn 206627 len 1024 "
                                     "va 0x7fe9836aa000 rkey 0x2c5 total 16384")
         self.assertTrue(any(info.startswith("[Retransmission] QP ") for info in cut.values()))
         self.assertEqual({number: TAGS.sub("", info) for number, info in cut.items()},

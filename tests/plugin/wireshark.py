@@ -81,6 +81,11 @@ class Home:
     def rows(self, capture, fields, *arguments):
         return parse_rows(self.read(capture, *arguments, *field_options(fields)), fields)
 
+    def infos(self, capture, *arguments):
+        """By frame number. Later versions fill the field _ws.col.info before a plugin runs."""
+        text = self.read(capture, '-ogui.column.format:"No.","%m","Info","%i"', *arguments)
+        return {int(number): info for number, info in re.findall(r"^ *(\d+) (.*)", text, re.M)}
+
 
 def field_options(fields):
     return ["-Tfields", f"-Eaggregator={LIST_SEPARATOR}", *(f"-e{name}" for name in fields)]
