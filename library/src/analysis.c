@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "arguments.h"
-#include "dissector/iwarp.h"
 #include "errors.h"
 #include "files.h"
 #include "state.h"
@@ -95,7 +94,7 @@ static struct roce_pkt *judge(struct roce_analysis *analysis, const struct roce_
 
     roce_decode(&analysis->decode, frame, &pkt->decoded);
     roce_engine_feed(analysis->engine, &pkt->decoded, &pkt->verdict);
-    roce_iwarp_apply(&pkt->decoded, &pkt->verdict.framing);
+    roce_verdict_apply(&pkt->verdict, &pkt->decoded);
     pkt->frame = (struct roce_raw_frame){
         .size = sizeof pkt->frame,
         .data = frame->data,

@@ -7,6 +7,8 @@
 #include "flags.h"
 #include "report/packet.h"
 
+#define SUMMARY_SIZE 1024 /* a clear-to-send with eight buffers is the longest */
+
 static int proto_infiniband;
 static int proto_tcp;
 static struct roce_printer printer;
@@ -44,17 +46,33 @@ const char *columns_tags(const struct visit *visit)
 /* What is printed until the next flush becomes the result. */
 static const char *begin_text(const struct visit *visit)
 {
-    char *text = wmem_alloc(visit->pinfo->pool, ITEM_LABEL_LENGTH);
+    char *text = wmem_alloc(visit->pinfo->pool, SUMMARY_SIZE);
 
-    roce_printer_to_string(&printer, text, ITEM_LABEL_LENGTH);
+    roce_printer_to_string(&printer, text, SUMMARY_SIZE);
     return text;
+}
+
+/* A clear-to-send comes first, since the column would end before it. */
+static void print_summary(const struct roce_packet *packet)
+{
+    struct roce_nccl_offer offer;
+
+    if (!roce_nccl_offer_of(packet, &offer)) {
+        roce_print_summary(&printer, packet);
+        return;
+    }
+    roce_print_offer(&printer, &offer);
+    roce_print(&printer, ", in ");
+    roce_print(&printer, roce_opcode_name(packet->opcode));
+    roce_print(&printer, " psn ");
+    roce_print_uint(&printer, packet->psn);
 }
 
 const char *columns_summary(const struct visit *visit)
 {
     const char *text = begin_text(visit);
 
-    roce_print_summary(&printer, &visit->packet);
+    print_summary(&visit->packet);
     roce_printer_flush(&printer);
     return text;
 }
@@ -111,7 +129,7 @@ static void describe(const struct visit *visit, bool with_addresses)
         roce_print_char(&printer, ':');
     }
     roce_print_char(&printer, ' ');
-    roce_print_summary(&printer, packet);
+    print_summary(packet);
     roce_printer_flush(&printer);
     col_clear_fence(visit->pinfo->cinfo, COL_INFO);
     col_add_str(visit->pinfo->cinfo, COL_INFO, text);
@@ -126,7 +144,7 @@ void columns_fill(const struct visit *visit)
     if (only_we_decoded(visit)) {
         col_set_str(columns, COL_PROTOCOL, roce_is_iwarp(&visit->packet) ? "iWARP" : "RoCE");
         describe(visit, true);
-    } else if (builtin_misleads(visit)) {
+    } else if (builtin_misleads(visit) || (visit->packet.flags & ROCE_PACKET_CLEAR_TO_SEND)) {
         describe(visit, false);
     }
     if (has_tags(visit->record))

@@ -79,4 +79,7 @@ void links_add(const struct roce_relation_event *link)
     /* A response from before its connection was paired could not know its message. */
     if (link->relation == ROCE_RELATION_ANSWERS && later->verdict.message < 0)
         later->verdict.message = earlier->verdict.message;
+    /* Nor could a CM request know its connection. */
+    if (link->relation == ROCE_RELATION_ACCEPTS && !earlier->verdict.flow)
+        earlier->verdict.flow = later->verdict.flow;
 }

@@ -5,7 +5,6 @@
 #include <wsutil/report_message.h>
 
 #include "causes.h"
-#include "dissector/iwarp.h"
 #include "findings.h"
 #include "links.h"
 #include "registry.h"
@@ -184,7 +183,7 @@ static const struct record *feed(packet_info *pinfo, struct roce_packet *packet)
     session.concluded = false;
     packet->frame.number = record->serial;
     roce_engine_feed(session.engine, packet, &record->verdict);
-    roce_iwarp_apply(packet, &record->verdict.framing);
+    roce_verdict_apply(&record->verdict, packet);
     if (!packet_is_of_interest(packet) && !record->verdict.flow && !record->findings) {
         *slot_of(record->serial) = NULL;
         session.spare = record;
@@ -210,7 +209,7 @@ const struct record *session_visit(packet_info *pinfo, struct roce_packet *packe
     const struct record *record = session_record_of(pinfo);
 
     if (record)
-        roce_iwarp_apply(packet, &record->verdict.framing);
+        roce_verdict_apply(&record->verdict, packet);
     return record;
 }
 

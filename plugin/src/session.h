@@ -18,7 +18,7 @@ void session_register(void);
 const struct preferences *session_preferences(void);
 
 /*
- * Feeds the engine if the frame is new, and gives an iWARP segment its framing. NULL with the
+ * Feeds the engine if the frame is new, and applies the verdict to the packet. NULL with the
  * analysis off, and for other traffic.
  */
 const struct record *session_visit(packet_info *pinfo, struct roce_packet *packet);

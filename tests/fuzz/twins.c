@@ -116,7 +116,7 @@ void twins_feed(struct twins *twins, struct roce_frame frame)
     twins->batch[twins->waiting++] = packet;
 
     roce_engine_feed(twins->single, &packet, &verdict);
-    roce_iwarp_apply(&packet, &verdict.framing);
+    roce_verdict_apply(&verdict, &packet);
     check_verdict(twins, &verdict);
     if (roce_is_iwarp(&packet))
         blank_data(&packet);

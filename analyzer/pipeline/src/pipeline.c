@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "dissector/iwarp.h"
 #include "engine/events.h"
 #include "state.h"
 
@@ -14,7 +13,7 @@ static void show_packet(void *context, const struct roce_event *event)
     const struct roce_pipeline_hooks *hooks = &pipeline->options.hooks;
     struct roce_packet *packet = pipeline->next_packet++;
 
-    roce_iwarp_apply(packet, &verdict->framing);
+    roce_verdict_apply(verdict, packet);
     hooks->on_packet(hooks->context, packet, verdict);
 }
 

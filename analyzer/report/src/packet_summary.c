@@ -90,6 +90,44 @@ static void print_cm(struct roce_printer *printer, const struct roce_cm *cm)
     }
 }
 
+static void print_buffer(struct roce_printer *printer, const struct roce_nccl_element *buffer)
+{
+    if (buffer->rank != ROCE_NCCL_NO_RANK)
+        print_number(printer, " rank ", (uint64_t)buffer->rank);
+    print_number(printer, " room ", buffer->room);
+    print_hex(printer, " address ", buffer->address);
+    print_hex(printer, " key ", buffer->keys[0]);
+    if (buffer->keys[1])
+        print_hex(printer, "/", buffer->keys[1]);
+}
+
+void roce_print_offer(struct roce_printer *printer, const struct roce_nccl_offer *offer)
+{
+    roce_print(printer, "NCCL clear-to-send");
+    if (offer->decoded && offer->elements->index)
+        print_number(printer, " index ", offer->elements->index);
+    for (uint32_t i = 0; i < offer->decoded; i++) {
+        roce_print_char(printer, i ? ';' : ':');
+        print_buffer(printer, &offer->elements[i]);
+    }
+    if (offer->decoded < offer->count)
+        print_number(printer, "; buffers cut off: ", offer->count - offer->decoded);
+    if (offer->count) {
+        roce_print(printer, ", layout ");
+        roce_print(printer, roce_nccl_layout_name(offer->layout));
+    }
+}
+
+static void print_clear_to_send(struct roce_printer *printer, const struct roce_packet *packet)
+{
+    struct roce_nccl_offer offer;
+
+    if (!roce_nccl_offer_of(packet, &offer))
+        return;
+    roce_print(printer, ", ");
+    roce_print_offer(printer, &offer);
+}
+
 static void print_transport(struct roce_printer *printer, const struct roce_packet *packet)
 {
     const struct roce_opcode *opcode = roce_opcode_of(packet);
@@ -121,6 +159,8 @@ static void print_transport(struct roce_printer *printer, const struct roce_pack
         print_syndrome(printer, packet);
     if (roce_has_header(packet, ROCE_HEADER_MAD))
         roce_print(printer, ", management datagram");
+    if (ROCE_UNLIKELY(packet->flags & ROCE_PACKET_CLEAR_TO_SEND))
+        print_clear_to_send(printer, packet);
 }
 
 static void print_pause(struct roce_printer *printer, const struct roce_packet *packet)

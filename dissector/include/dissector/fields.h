@@ -74,7 +74,8 @@ struct roce_field_visitor {
 
 /*
  * Visits each group of the packet in wire order, and after each group its fields. Takes any
- * packet. Fields that the capture cut off are left out. iWARP shows after roce_iwarp_apply().
+ * packet. Fields that the capture cut off are left out. iWARP shows after roce_iwarp_apply(),
+ * and a clear-to-send with ROCE_PACKET_CLEAR_TO_SEND.
  */
 void roce_walk_fields(const struct roce_packet *packet, const struct roce_field_visitor *visitor);
 

@@ -53,6 +53,26 @@ static inline bool roce_nccl_has_offer_size(uint32_t length)
 /* False if the payload of this WRITE Only cannot be one. */
 bool roce_nccl_offer_decode(const struct roce_message *payload, struct roce_nccl_offer *offer);
 
+/* False unless the packet has ROCE_PACKET_CLEAR_TO_SEND, and can be one. */
+bool roce_nccl_offer_of(const struct roce_packet *packet, struct roce_nccl_offer *offer);
+
+enum roce_nccl_part {
+    ROCE_NCCL_ADDRESS,
+    ROCE_NCCL_ROOM,
+    ROCE_NCCL_KEY,
+    ROCE_NCCL_SECOND_KEY,
+    ROCE_NCCL_RANK,
+    ROCE_NCCL_INDEX,
+};
+
+/* Within an element. A size of 0 is for a part that the layout lacks. */
+struct roce_nccl_place {
+    uint8_t at;
+    uint8_t size;
+};
+
+struct roce_nccl_place roce_nccl_place_of(enum roce_nccl_layout layout, enum roce_nccl_part part);
+
 /*
  * Offers go to the slots of a circular queue. Returns how many slots lie from one address to the
  * other, which is negative when the queue starts over; or 0 if they are not of one queue.

@@ -136,7 +136,8 @@ enum roce_packet_flag {
     ROCE_PACKET_ACK_REQUEST = 1 << 6,
     ROCE_PACKET_FECN = 1 << 7,
     ROCE_PACKET_BECN = 1 << 8,
-    ROCE_PACKET_SKIP_CRC = 1 << 9, /* TCP only: the options ask that no MPA CRC be checked */
+    ROCE_PACKET_SKIP_CRC = 1 << 9,       /* TCP only: the options ask that no MPA CRC be checked */
+    ROCE_PACKET_CLEAR_TO_SEND = 1 << 10, /* NCCL's; set from the engine's verdict */
 };
 
 /* The values that come from extension headers. A header that is cut may still hold some. */

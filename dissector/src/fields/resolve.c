@@ -4,6 +4,7 @@
 #include "cm_message.h"
 #include "crc.h"
 #include "dissector/icrc.h"
+#include "dissector/nccl.h"
 #include "table.h"
 #include "wire.h"
 
@@ -219,6 +220,42 @@ bool roce_resolve_data_length(const struct roce_packet *packet, struct roce_valu
 bool roce_resolve_data(const struct roce_packet *packet, struct roce_value *value)
 {
     return set_range(value, packet->payload_offset, roce_captured_payload(packet));
+}
+
+bool roce_resolve_nccl_layout(const struct roce_packet *packet, struct roce_value *value)
+{
+    struct roce_nccl_offer offer;
+
+    return roce_nccl_offer_of(packet, &offer) &&
+           set_text(value, roce_nccl_layout_name(offer.layout));
+}
+
+bool roce_resolve_nccl_count(const struct roce_packet *packet, struct roce_value *value)
+{
+    struct roce_nccl_offer offer;
+
+    return roce_nccl_offer_of(packet, &offer) && set_number(value, offer.count, offer.count > 0);
+}
+
+/* The row's place in its group is the part. An adapter with one port leaves the second key 0. */
+bool roce_resolve_nccl_part(const struct roce_packet *packet, struct roce_value *value)
+{
+    enum roce_nccl_part part = (enum roce_nccl_part)(value->field - value->group->fields);
+    struct roce_nccl_offer offer;
+
+    if (!roce_nccl_offer_of(packet, &offer))
+        return false;
+
+    struct roce_nccl_place place = roce_nccl_place_of(offer.layout, part);
+
+    if (!set_range(value, value->offset + place.at, place.size) ||
+        value->offset + place.size > packet->captured_end)
+        return false;
+
+    const uint8_t *bytes = packet->frame.data + value->offset;
+    uint64_t number = place.size == 8 ? roce_le64(bytes) : roce_le32(bytes);
+
+    return set_number(value, number, number || part != ROCE_NCCL_SECOND_KEY);
 }
 
 /* Both checksums are stored with their least significant byte first. */

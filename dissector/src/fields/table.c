@@ -1,6 +1,7 @@
 /* The field table: its groups here, their rows in the lists. */
 #include "base/macros.h"
 #include "dissector/fpdu.h"
+#include "dissector/nccl.h"
 #include "rows.h"
 
 #include "flow_control.def"
@@ -57,6 +58,9 @@ const struct roce_group roce_groups[GROUP_COUNT] = {
     [GROUP_RDMA_CM] = {GROUP("rdmacm", "RDMA-CM addresses", rdma_cm)},
     [GROUP_CNP] = {GROUP("cnp", "Congestion notification (CNP)", cnp)},
     [GROUP_DATA] = {GROUP("data", "Payload", data)},
+    [GROUP_NCCL] = {GROUP("nccl", "NCCL clear-to-send", nccl)},
+    [GROUP_NCCL_BUFFER] = {GROUP("nccl.buffer", "NCCL buffer offered", nccl_buffer),
+                           .repeats = true},
     [GROUP_CRC] = {GROUP("crc", "Checksums", crc)},
     [DCBX(ETS)] = {GROUP("dcbx.ets", "DCBX ETS configuration", ets)},
     [DCBX(ETS_RECOMMENDATION)] = {GROUP("dcbx.ets_recommendation", "DCBX ETS recommendation",

@@ -17,6 +17,8 @@ enum group {
     GROUP_RDMA_CM,
     GROUP_CNP,
     GROUP_DATA,
+    GROUP_NCCL,
+    GROUP_NCCL_BUFFER,
     GROUP_CRC,
     GROUP_DCBX, /* one for each enum dcbx_kind */
     GROUP_MPA_SETUP = GROUP_DCBX + DCBX_KINDS,
@@ -104,7 +106,8 @@ value_resolver roce_resolve_carrier, roce_resolve_length, roce_resolve_cut, roce
     roce_if_ack, roce_if_rnr, roce_if_nak, roce_resolve_mad_attribute, roce_if_cm_remote_id,
     roce_resolve_cm_type, roce_resolve_cm_private, roce_resolve_cm_port, roce_resolve_cm_port_space,
     roce_resolve_reject_info, roce_if_rdma_cm_ipv4, roce_if_rdma_cm_ipv6, roce_resolve_data_length,
-    roce_resolve_data, roce_resolve_icrc, roce_resolve_icrc_status, roce_resolve_icrc_expected,
+    roce_resolve_data, roce_resolve_nccl_layout, roce_resolve_nccl_count, roce_resolve_nccl_part,
+    roce_resolve_icrc, roce_resolve_icrc_status, roce_resolve_icrc_expected,
     roce_resolve_icrc_mistake, roce_resolve_vcrc, roce_resolve_vcrc_status,
     roce_resolve_vcrc_expected;
 

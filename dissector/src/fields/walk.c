@@ -1,6 +1,7 @@
 /* Finding a packet's groups, and reading their rows. */
 #include "base/macros.h"
 #include "cm_message.h"
+#include "dissector/nccl.h"
 #include "layout.h"
 #include "lldp.h"
 #include "table.h"
@@ -130,6 +131,23 @@ static void visit_up_to(const struct walk *walk, unsigned group, uint32_t offset
     visit(walk, group, offset, ROCE_MIN(length, end - offset));
 }
 
+static void visit_offer(const struct walk *walk)
+{
+    const struct roce_packet *packet = walk->packet;
+    struct roce_nccl_offer offer;
+
+    if (!roce_nccl_offer_of(packet, &offer))
+        return;
+    visit_up_to(walk, GROUP_NCCL, packet->payload_offset, packet->payload_length,
+                packet->captured_end);
+    for (uint32_t i = 0; i < offer.decoded; i++) {
+        uint32_t size = packet->payload_length / offer.count;
+
+        visit_up_to(walk, GROUP_NCCL_BUFFER, packet->payload_offset + i * size, size,
+                    packet->captured_end);
+    }
+}
+
 static void visit_transport(const struct walk *walk)
 {
     const struct roce_packet *packet = walk->packet;
@@ -144,6 +162,7 @@ static void visit_transport(const struct walk *walk)
         visit_cm(walk, &message);
     else if (packet->payload_length > 0)
         visit_up_to(walk, GROUP_DATA, payload, packet->payload_length, end);
+    visit_offer(walk);
 
     if (packet->fault) {
         visit(walk, GROUP_CRC, end, 0);

@@ -9,17 +9,11 @@
 #define MOST_ROOM  (UINT64_C(1) << 40)
 #define MOST_INDEX (UINT64_C(1) << 48)
 
-/* A size of 0 is for a field that the layout lacks. */
-struct place {
-    uint8_t at;
-    uint8_t size;
-};
-
 /* The address is always first. In the oldest two, `count` is a flag that is always 1. */
 static const struct layout {
     const char *name;
     uint8_t size;
-    struct place room, key, second_key, count, rank, index;
+    struct roce_nccl_place room, key, second_key, count, rank, index;
 } layouts[ROCE_NCCL_LAYOUT_COUNT] = {
     [ROCE_NCCL_2_20] = {"2.20-2.23", 64, {8, 4}, {12, 4}, {16, 4}, {20, 4}, {24, 4}, {32, 8}},
     [ROCE_NCCL_2_24] = {"2.24-2.29", 64, {8, 8}, {16, 4}, {20, 4}, {32, 4}, {36, 4}, {40, 8}},
@@ -41,12 +35,12 @@ struct element {
     uint32_t captured;
 };
 
-static bool has(struct element element, struct place place)
+static bool has(struct element element, struct roce_nccl_place place)
 {
     return place.size && element.captured >= (uint32_t)place.at + place.size;
 }
 
-static uint64_t load(struct element element, struct place place)
+static uint64_t load(struct element element, struct roce_nccl_place place)
 {
     if (!has(element, place))
         return 0;
@@ -54,12 +48,25 @@ static uint64_t load(struct element element, struct place place)
     return place.size == 8 ? roce_le64(from) : place.size == 4 ? roce_le32(from) : *from;
 }
 
-static bool is_within(struct element element, struct place place, uint64_t least, uint64_t most)
+static bool is_within(struct element element, struct roce_nccl_place place, uint64_t least,
+                      uint64_t most)
 {
     return !has(element, place) || (load(element, place) >= least && load(element, place) <= most);
 }
 
-static const struct place address_place = {0, 8};
+static const struct roce_nccl_place address_place = {0, 8};
+
+struct roce_nccl_place roce_nccl_place_of(enum roce_nccl_layout layout, enum roce_nccl_part part)
+{
+    const struct layout *it = &layouts[layout];
+    const struct roce_nccl_place places[] = {
+        [ROCE_NCCL_ADDRESS] = address_place, [ROCE_NCCL_ROOM] = it->room,
+        [ROCE_NCCL_KEY] = it->key,           [ROCE_NCCL_SECOND_KEY] = it->second_key,
+        [ROCE_NCCL_RANK] = it->rank,         [ROCE_NCCL_INDEX] = it->index,
+    };
+
+    return places[part];
+}
 
 static bool fits(const struct layout *layout, struct element element, uint32_t count)
 {
@@ -130,6 +137,18 @@ bool roce_nccl_offer_decode(const struct roce_message *payload, struct roce_nccl
     offer->layout = ROCE_NCCL_CUT;
     offer->count = offer->decoded = 0;
     return may_be_cut;
+}
+
+bool roce_nccl_offer_of(const struct roce_packet *packet, struct roce_nccl_offer *offer)
+{
+    if (!(packet->flags & ROCE_PACKET_CLEAR_TO_SEND))
+        return false;
+
+    uint32_t captured = roce_captured_payload(packet);
+    struct roce_message payload = {captured ? packet->frame.data + packet->payload_offset : NULL,
+                                   captured, packet->payload_length, true};
+
+    return roce_nccl_offer_decode(&payload, offer);
 }
 
 int roce_nccl_slots_between(uint32_t length, uint64_t from, uint64_t to)

@@ -2,7 +2,7 @@
 #ifndef ROCE_ENGINE_VERDICT_H
 #define ROCE_ENGINE_VERDICT_H
 
-#include "dissector/packet.h"
+#include "dissector/iwarp.h"
 #include "engine/findings.h"
 #include "engine/storage.h"
 
@@ -62,5 +62,14 @@ struct roce_verdict {
     struct roce_capsule capsule;
     bool is_clear_to_send; /* NCCL's; see dissector/nccl.h */
 };
+
+/* Gives a packet what only the engine can tell of it, so that it can be shown in full. */
+static inline void roce_verdict_apply(const struct roce_verdict *verdict,
+                                      struct roce_packet *packet)
+{
+    roce_iwarp_apply(packet, &verdict->framing);
+    if (verdict->is_clear_to_send)
+        packet->flags |= ROCE_PACKET_CLEAR_TO_SEND;
+}
 
 #endif

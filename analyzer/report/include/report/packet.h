@@ -2,6 +2,7 @@
 #ifndef ROCE_REPORT_PACKET_H
 #define ROCE_REPORT_PACKET_H
 
+#include "dissector/nccl.h"
 #include "engine/engine.h"
 #include "report/printer.h"
 
@@ -9,6 +10,9 @@
 void roce_print_endpoints(struct roce_printer *printer, const struct roce_packet *packet,
                           const struct roce_verdict *verdict);
 void roce_print_summary(struct roce_printer *printer, const struct roce_packet *packet);
+
+/* The part of a summary that an NCCL clear-to-send adds. */
+void roce_print_offer(struct roce_printer *printer, const struct roce_nccl_offer *offer);
 
 /* "retransmission, resends #12". Writes nothing unless roce_verdict_has_text(). */
 void roce_print_verdict(struct roce_printer *printer, const struct roce_verdict *verdict);

@@ -1,5 +1,4 @@
 /* The connection's recent packets, as arrows between its two ends. */
-#include "dissector/iwarp.h"
 #include "engine/thresholds.h"
 #include "report/packet.h"
 #include "screens/panes.h"
@@ -42,7 +41,7 @@ struct packet_words describe_packet(struct app *app, size_t index, struct roce_p
     struct packet_words words = {{""}, {""}};
 
     roce_decode(&app->options->decode, &recorded->frame, packet);
-    roce_iwarp_apply(packet, &recorded->verdict.framing);
+    roce_verdict_apply(&recorded->verdict, packet);
     roce_printer_to_string(printer, words.summary.text, sizeof words.summary.text);
     if (packet->kind == ROCE_KIND_TCP && packet->payload_length == 0)
         roce_print(printer, "TCP segment without data");
