@@ -31,6 +31,7 @@ add_library(roce_report STATIC
   src/csv_tables.c
   src/escape.c
   src/html/html_fabric.c
+  src/html/html_jobs.c
   src/html/html_matrix.c
   src/html/html_report.c
   src/html/html_rows.c
@@ -111,6 +112,6 @@ roce_embed(roce_report roce_page_style page/style.css)
 roce_embed(roce_report roce_page_script page/text.js page/data.js page/address.js page/table.js
            page/plot.js page/timeline.js page/sequence.js page/connection.js page/filter.js
            page/connections.js page/matrix.js page/sections.js page/records.js page/causes.js
-           page/layout.js page/loads.js page/fabric.js page/main.js)
+           page/layout.js page/loads.js page/fabric.js page/ranks.js page/jobs.js page/main.js)
 roce_embed(roce_report roce_page_library ${ROCE_DYGRAPHS_SCRIPT})
 roce_embed(roce_report roce_page_notice ${ROCE_DYGRAPHS_NOTICE})

@@ -7,5 +7,6 @@ endfunction()
 
 add_browser_test(html.browser test_page)
 add_browser_test(html.controls test_controls)
+add_browser_test(html.jobs test_job_page)
 add_browser_test(html.large test_large)
 add_browser_test(html.fabric test_fabric)

@@ -41,6 +41,11 @@ function writeAddress(method) {
   history[method]({isVisited: true}, '', fragmentOf(choice.values, choice.place));
 }
 
+// A follower may add others, and those are called too.
+function followChoice() {
+  for (const follower of choice.followers) follower();
+}
+
 // Null takes a value away. All changes of one run are one step for Back.
 function choose(changes, place, run = null) {
   const before = fragmentOf(choice.values, choice.place);
@@ -56,7 +61,7 @@ function choose(changes, place, run = null) {
   } else {
     choice.run = null;
   }
-  choice.followers.forEach((it) => it());
+  followChoice();
 }
 
 // Calls `show` whenever what `read` returns has changed.

@@ -14,6 +14,13 @@ const causeLink = (cause) =>
     `${causeLetter(cause)}. ${cause.title}`,
   );
 
+const causeBadge = (cause) =>
+  element(
+    'a',
+    {href: `#cause-${causes.indexOf(cause) + 1}`, title: cause.title},
+    badge(cause.severity, causeLetter(cause)),
+  );
+
 // The point whose graphs show a cause best: its host's, or that at its link.
 function pointOfCause(cause) {
   const own = report.points.findIndex((it) => cause.host && it.host === cause.host);
@@ -49,6 +56,7 @@ function causeCard(cause, index) {
       ['Since', isKnown(cause.since_ns) && sinceText(cause)],
       ['Cost', cause.cost_text],
       ['What to do', cause.advice],
+      ['Job', jobEvidence(cause)],
       ['Explains', joined(explained.map(findingLink), ', ')],
       [
         'Connections',

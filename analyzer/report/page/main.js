@@ -41,7 +41,7 @@ function followGraphs() {
   follow(values('point', 'connection', 'frames'), () => {
     if (connections.size) chooseConnection(chosenNumber('connection') ?? firstId);
   });
-  follow(values('point', 'connection', 'frames', 'at', 'for', 'zoom'), () => {
+  follow(values('point', 'connection', 'frames', 'at', 'for', 'zoom', 'job'), () => {
     view.range = drawable(chosenRange());
     redraw();
   });
@@ -54,13 +54,14 @@ function completed(changes) {
   const zoom = isZoomed ? (choice.values.zoom ?? zoomText(view.range)) : null;
   const point = viewOfConnection(id, seen).point;
   if ('at' in changes) return {point, for: null, frames: null, zoom: null, ...changes};
+  if ('job' in changes) return {at: null, for: null, frames: null, ...changes};
   if ('filter' in changes) return {troubled: null, ...changes};
   if (!isKnown(id) && !('point' in changes)) return changes;
   return {point, frames: null, zoom, ...changes};
 }
 
 function placeOf({values, place}) {
-  const places = {at: 'timeline', connection: 'connection', filter: 'connections', point: 'timeline'};
+  const places = {job: 'jobs', at: 'timeline', connection: 'connection', filter: 'connections', point: 'timeline'};
   return place ?? places[Object.keys(places).find((key) => key in values)];
 }
 
@@ -84,12 +85,13 @@ function followAddress() {
   const wanted = parseFragment(location.hash);
   clearTimeout(choice.timer);
   Object.assign(choice, {values: wanted.values, place: placeOf(wanted), run: null, timer: null});
-  choice.followers.forEach((it) => it());
+  followChoice();
   if (!history.state?.isVisited) reveal(choice.place);
   history.replaceState({isVisited: true}, '');
 }
 
 function followLinks() {
+  addEventListener('keydown', onZoomKey);
   addEventListener('popstate', followAddress);
   document.addEventListener('click', (event) => {
     const anchor = event.target.closest('a[href^="#"]');
@@ -142,6 +144,7 @@ seen = openingView();
 view.range = homeRange();
 showHeading();
 showCauses();
+showJobs();
 showFabric();
 showFindings();
 showTimeline();

@@ -18,7 +18,10 @@ function padded([from, to], share) {
   return [from - margin, to + margin];
 }
 
-const homeRange = () => padded(seen.timeline.main ?? [0, 1], 0.01);
+function homeRange() {
+  const times = [seen.timeline.main ?? [], ...jobSpans].flat();
+  return padded(times.length ? [Math.min(...times), Math.max(...times)] : [0, 1], 0.01);
+}
 
 function redraw() {
   view.plots.forEach((plot) => plot.update());
@@ -37,9 +40,11 @@ const zoomText = (range) =>
     .map((it) => Math.round(Math.min(Math.max(it, -1e19), 1e19)))
     .join(',');
 
+const zoomPlace = () => (['jobs', 'connection'].includes(choice.place) ? choice.place : 'timeline');
+
 // Each drag is a step for Back, but a run of key presses or one pan is a single one.
-const showRange = (range, run) => choose({zoom: zoomText(range)}, 'timeline', run);
-const showEverything = () => choose({zoom: 'all'}, 'timeline');
+const showRange = (range, run) => choose({zoom: zoomText(range)}, zoomPlace(), run);
+const showEverything = () => choose({zoom: 'all'}, zoomPlace());
 
 function zoomBy(factor, shift = 0) {
   const [from, to] = view.range;
@@ -131,7 +136,7 @@ function drawMarks(pen, style, places) {
 
 // `content` has a title, a height, the styles of its key, and these functions:
 //   prepare()             for view.range; returns the range of values
-//   label(value)          for the vertical axis
+//   label(value)          for the vertical axis, unless it has ticks(from, to, pixels)
 //   draw(pen, x, y, area) where x() and y() turn a time and a value into pixels
 //   describe(time, near)  what is under the pointer; near(time, value) is the distance to it
 class Plot {
@@ -191,7 +196,7 @@ class Plot {
       rightGap: 8,
       axes: {
         x: {ticker: timeTicks, drawAxis: content.hasAxis ?? true, axisLabelWidth: 100},
-        y: {ticker: valueTicks, axisLabelWidth: AXIS_WIDTH},
+        y: {ticker: content.ticks ?? valueTicks, axisLabelWidth: AXIS_WIDTH},
       },
       interactionModel: {
         ...Dygraph.defaultInteractionModel,

@@ -209,6 +209,7 @@ function showFindings() {
         whole.untimed_pauses && ' But the pauses cannot be judged in full without --link-speed.',
         caveats(),
       ),
+    !isClean && !report.findings.length && note('None, beyond what the causes say.'),
     report.findings.map(findingCard),
     !isAllClear && caveats(),
     whole.ignored.length > 0 && note(`Ignored: ${whole.ignored.join(', ')}`),
@@ -302,9 +303,10 @@ function showCapture() {
   );
 }
 
+const leftOut = (shown, total, what, which) =>
+  shown < total && `${countText(total - shown)} of ${countText(total)} ${what}. ${which}`;
+
 function showLeftOut() {
-  const cut = (shown, total, what, which) =>
-    shown < total && `${countText(total - shown)} of ${countText(total)} ${what}. ${which}`;
   const thinned = allGraphs.filter((it) => thinningText(it.connection, it, pointsOf(it)));
   const items = [
     seen.timeline.main &&
@@ -313,27 +315,27 @@ function showLeftOut() {
       `${plural(seen.timeline.strayPackets, 'RDMA packet')} timed more than a day ` +
         'away from the rest. “With stray times” shows them on the timeline.',
     startIsWild && `Times count from ${dateText(axisZero)}, not from the earliest timestamp.`,
-    cut(
+    leftOut(
       connections.size,
       whole.selected,
       'connections, from the table',
       `It has the top ${data.column_top} of each column, the top of each cell of the matrix, and ` +
         'those that findings link to; --format csv lists all.',
     ),
-    cut(
+    leftOut(
       detailed.size,
       connections.size,
       'listed connections’ lesser figures',
       '--format json has them.',
     ),
-    cut(graphed.size, whole.selected, 'connections’ graphs', '--connection gives that of any one.'),
+    leftOut(graphed.size, whole.selected, 'connections’ graphs', '--connection gives that of any one.'),
     report.findings.some((it) => it.occurrences.length < it.occurrence_total) &&
       'Findings’ later occurrences: only those listed are marked above the timeline.',
     thinned.length > 0 && `Some packets in ${plural(thinned.length, 'graph')}. Each says which.`,
     report.totals.evicted > 0 &&
       `${plural(report.totals.evicted, 'connection')} evicted to stay ` +
         'within --max-connections: in the totals and the timeline, but not in the table or the matrix.',
-    cut(
+    leftOut(
       sum(views.map((it) => it.stretches.length)),
       sum(views.map((it) => it.pauses.total)),
       'pauses, from the PSN graphs',
@@ -341,37 +343,38 @@ function showLeftOut() {
         `than ${durationText(Math.max(...views.map((it) => it.pauses.shortest_ns)))}; ` +
         'the timeline has all.',
     ),
-    cut(
+    leftOut(
       data.matrix.hosts.filter(Boolean).length,
       data.matrix.host_total,
       'hosts’ own rows in the matrix',
       'They share the last.',
     ),
-    cut(
+    leftOut(
       report.pause.length,
       whole.pause,
       'rows of pauses',
       '--format csv --table pause lists all.',
     ),
-    cut(report.hosts.length, data.fabric?.host_total, 'hosts’ loads', '--format json lists all.'),
+    leftOut(report.hosts.length, data.fabric?.host_total, 'hosts’ loads', '--format json lists all.'),
     !whole.narrowed &&
-      cut(causes.length, data.fabric?.cause_total, 'causes', '--format json lists all.'),
+      leftOut(causes.length, data.fabric?.cause_total, 'causes', '--format json lists all.'),
     hasPoints &&
-      cut(
+      leftOut(
         views.filter((it) => isKnown(it.point)).length,
         report.points.length,
         'points’ timelines and graphs',
         'A summary has none. For any other point, make a report of its capture alone.',
       ),
-    cut(report.nvme.length, whole.nvme, 'NVMe-oF queues', '--format json lists all.'),
-    cut(report.dcbx.length, whole.dcbx, 'DCBX announcements', '--format json lists all.'),
-    cut(report.capture.files.length, whole.files, 'file names', '--format json lists all.'),
-    cut(
+    leftOut(report.nvme.length, whole.nvme, 'NVMe-oF queues', '--format json lists all.'),
+    leftOut(report.dcbx.length, whole.dcbx, 'DCBX announcements', '--format json lists all.'),
+    leftOut(report.capture.files.length, whole.files, 'file names', '--format json lists all.'),
+    leftOut(
       report.capture.interfaces.length,
       whole.interfaces,
       'interfaces',
       '--format json lists all.',
     ),
+    ...jobsLeftOut(),
     'The packets’ payload, always.',
   ];
   $('#left-out').append(

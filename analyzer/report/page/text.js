@@ -78,7 +78,8 @@ function shareText(share) {
   if (!isKnown(share)) return '–';
   const tenths = Math.round(1000 * share);
   if (share > 0 && tenths === 0) return '<0.1%';
-  return share < 1 && tenths === 1000 ? '>99.9%' : `${tenths / 10}%`;
+  if (share < 1 && tenths === 1000) return '>99.9%';
+  return `${(tenths / 10).toFixed(tenths % 1000 ? 1 : 0)}%`;
 }
 
 // Cut, not rounded, as in the text report.

@@ -201,7 +201,7 @@ function onZoomKey(event) {
   event.preventDefault();
 }
 
-function showZoomButtons() {
+function zoomButtons() {
   const everything = () =>
     padded([seen.timeline.starts[0], seen.timeline.starts.at(-1) + seen.timeline.width], 0.01);
   const everyTime = report.capture.window ? 'Whole window' : 'Whole capture';
@@ -211,13 +211,11 @@ function showZoomButtons() {
     views.some((it) => it.timeline.hasStrays) &&
       ['With stray times', 'With stray times', () => showRange(everything())],
   ];
-  $('#zoom').append(
-    ...buttons
-      .filter(Boolean)
-      .map(([text, title, onclick]) =>
-        element('button', {type: 'button', title, 'aria-label': title, onclick}, text),
-      ),
-  );
+  return buttons
+    .filter(Boolean)
+    .map(([text, title, onclick]) =>
+      element('button', {type: 'button', title, 'aria-label': title, onclick}, text),
+    );
 }
 
 const timelinePlots = [];
@@ -280,8 +278,7 @@ function showTimeline() {
   $('#timeline').hidden = !firstView;
   if (!firstView) return;
   showPointChoice();
-  showZoomButtons();
-  addEventListener('keydown', onZoomKey);
+  $('#zoom').append(...zoomButtons());
   view.listeners.push(() => {
     if (!seen.timeline.main) return;
     showFindingMarks($('#marks'), timelinePlots[0].graph);

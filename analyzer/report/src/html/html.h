@@ -55,6 +55,7 @@ void roce_html_matrix(struct roce_printer *printer, const struct roce_scope *sco
 void roce_html_start(struct roce_printer *printer, const struct timeline *timeline);
 void roce_html_timeline(struct roce_printer *printer, const struct timeline *timeline);
 void roce_html_pauses(struct roce_printer *printer, const struct pause_log *log, int64_t origin_ns);
+void roce_html_jobs(struct roce_printer *printer, const struct roce_report *report);
 void roce_html_fabric(struct roce_printer *printer, const struct roce_report *report);
 
 /* No graph is begun once the element is as long as the budget. */

@@ -173,6 +173,11 @@ static void write_causes(struct roce_printer *printer, const struct roce_report 
         roce_json_string(printer, "place", roce_cause_place(fabric, cause).text);
         roce_json_string(printer, "cost_text", roce_cause_cost(cause).text);
         roce_json_bool(printer, "between", cause->evidence.between);
+        if (roce_cause_is_of_job(cause)) {
+            roce_json_uint(printer, "job", cause->job.index + 1);
+            roce_json_uint(printer, "operation", cause->job.operation + 1);
+            roce_json_bool(printer, "has_entered", cause->job.has_entered);
+        }
         roce_json_array(printer, "point_indices");
         for (uint32_t j = 0; j < cause->point_count; j++)
             roce_json_uint(printer, NULL, cause->points[j]);

@@ -72,6 +72,7 @@ static bool shorten_fabric(struct roce_fabric *fabric, struct roce_host_view *ho
     struct roce_ranking ranking;
 
     fabric->cause_count = ROCE_MIN(fabric->cause_count, HTML_CAUSES);
+    fabric->job_count = 0; /* roce_html_jobs() has them */
     if (!fabric->hosts)
         return true;
     if (!roce_ranking_init(&ranking, ROCE_MIN(fabric->host_count, HOST_ROWS)))
@@ -193,9 +194,9 @@ static void write_caveats(struct roce_printer *printer, const struct roce_report
     roce_json_end_array(printer);
 }
 
-/* Returns by how much the rows exceed their budget. */
-static size_t write_connections(struct html_element *element, const struct roce_report *report,
-                                const struct roce_series *series)
+/* Returns by how much the rows of connections and jobs exceed their budget. */
+static size_t write_rows(struct html_element *element, const struct roce_report *report,
+                         const struct roce_series *series)
 {
     struct roce_printer *printer = &element->printer;
     struct html_listing listing;
@@ -206,6 +207,7 @@ static size_t write_connections(struct html_element *element, const struct roce_
         roce_html_featured(printer, report, &listing);
         size_t before = html_length(element);
         roce_html_rows(printer, &report->scope, &listing);
+        roce_html_jobs(printer, report);
         length = html_length(element) - before;
     } else {
         printer->error = ENOMEM;
@@ -226,7 +228,7 @@ static void write_data(struct html_element *element, const struct roce_report *r
     write_metrics(printer);
     roce_html_fabric(printer, report);
     write_caveats(printer, report);
-    size_t excess = write_connections(element, report, series);
+    size_t excess = write_rows(element, report, series);
     roce_html_views(element, report, series,
                     DATA_BUDGET + (report->top > REPORT_ROWS ? html_length(element) : excess));
     roce_json_end_object(printer);
