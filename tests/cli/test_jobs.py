@@ -4,6 +4,7 @@ import csv
 import random
 import struct
 
+from frames import ARP
 from harness import ROOT, ProgramTest, unwrapped
 from nccl import LAYOUTS, LL, TREE, Channel, Wire, connect, host, ring, run
 
@@ -148,6 +149,14 @@ class TimingTest(JobTest):
                 self.assertFalse(operations[-1]["complete"])
                 self.assertLessEqual({it["severity"] for it in report["causes"]}, {"info"})
 
+    def test_data_that_comes_long_before_the_first_offer(self):
+        wire = Wire()
+        channel = Channel(wire, 0, 1)
+        for _ in range(300):
+            channel.senders[0].write(channel.slot(0), channel.key, bytes(16))
+        wire.now += 1000
+        self.assert_operations(self.job(run(wire, [channel])), size=OPERATION_BYTES // 3)
+
     def test_a_long_job_keeps_its_last_operations(self):
         wire = Wire()
         job = self.job(run(wire, [Channel(wire, 0, 1)], 1100, size=8))
@@ -173,7 +182,7 @@ class CauseTest(JobTest):
         for n in offers:
             channels[n].offer(2)
         wire.now += wait
-        wire.add(bytes(12) + b"\x08\x06" + bytes(46))
+        wire.add(ARP)
         return [(it["id"], it["severity"], it["host"]) for it in self.report(wire)["causes"]]
 
     def test_a_straggler_is_named_with_its_rank_and_cost(self):
@@ -214,6 +223,18 @@ class CauseTest(JobTest):
 
     def test_a_job_that_has_ended_is_no_hang(self):
         self.assertEqual(self.stopped([]), [])
+
+    def test_a_capture_that_misses_the_last_packets_shows_no_hang(self):
+        wire = Wire()
+        run(wire, ring(wire))
+        last_of_each_channel = [-2, -5, -8]
+        for index in sorted(len(wire.frames) + n for n in last_of_each_channel)[::-1]:
+            del wire.frames[index]
+        wire.now += LATER_THAN_ANY_OPERATION
+        wire.add(ARP)
+        report = self.report(wire)
+        self.assertEqual(report["causes"], [])
+        self.assert_operations(report["jobs"][0])
 
     def test_a_summary_has_the_same_job(self):
         path, summary = self.late(8), self.folder / "a.summary"

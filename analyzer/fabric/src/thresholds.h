@@ -126,8 +126,7 @@
 #define MOST_OPERATIONS  4096
 #define MOST_TURNS       (1u << 22)
 #define MOST_RANKS_APART 16
-/* The steps of a channel's buffer, and so the most clear-to-sends that an entry brings. */
-#define NCCL_STEPS 8
+
 /* A parent and two children. */
 #define TREE_ARMS 3
 /* Ranks of one collective work at nearly the same times, and those of two jobs only by chance. */

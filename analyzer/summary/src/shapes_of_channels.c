@@ -36,6 +36,7 @@ const struct shape as_burst = RECORD(
     FIELD(roce_burst, offered_ns, as_time),
     FIELD(roce_burst, first_data_ns, as_time),
     FIELD(roce_burst, last_data_ns, as_time),
+    FIELD(roce_burst, taken_ns, as_time),
     FIELD(roce_burst, bytes, as_number),
     FIELD(roce_burst, sending_ns, as_time),
     FIELD(roce_burst, unready_ns, as_time),

@@ -230,6 +230,11 @@ static bool awaits_answer(const struct half *half)
     return tracker_or_none(half)->acknowledged < tracker_or_none(half)->next;
 }
 
+static int64_t last_answer(const struct half *half)
+{
+    return tracker_or_none(half)->answered ? tracker_or_none(half)->response_ns : 0;
+}
+
 const struct transport_ops rc_ops = {
     .on_packet = on_packet,
     .take_fast = rc_take_fast,
@@ -241,4 +246,5 @@ const struct transport_ops rc_ops = {
     .describe = describe,
     .has_gaps = has_gaps,
     .awaits_answer = awaits_answer,
+.last_answer = last_answer,
 };

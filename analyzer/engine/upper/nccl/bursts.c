@@ -1,5 +1,6 @@
 /* Following a channel's offers and the data that fills them, and summing up each burst. */
 #include "channel.h"
+#include "core/transport.h"
 
 #define FIRST_BURSTS 4
 
@@ -33,8 +34,28 @@ void channel_drop_bursts(struct shard *shard, struct channel *channel)
     free(channel->bursts);
 }
 
+/* A receiver that is slow to take packets from its adapter is as slow to acknowledge them. */
+int64_t channel_taken(const struct channel *channel)
+{
+    int64_t taken_ns = newest(channel)->taken_ns;
+
+    LIST_FOR_EACH(node, channel->senders) {
+        const struct half *half = LIST_OWNER(node, struct nccl, in_channel)->half;
+
+        if (taken_ns && !channel->repeats)
+            taken_ns = ROCE_MAX(taken_ns, half->ops->last_answer(half));
+    }
+    return taken_ns;
+}
+
 static void begin_burst(const struct step *step, struct channel *channel)
 {
+ if (newest(channel))
+ newest(channel)->taken_ns = channel_taken(channel);
+/* No adapter falls silent in mid-message, so the capture has missed that one's end. */
+LIST_FOR_EACH(node, channel->senders)
+LIST_OWNER(node, struct nccl, in_channel)->is_filling = false;
+channel->filling = 0;
     if (channel->view.burst_count == channel->capacity)
         make_room(step->shard, channel);
     if (!channel->capacity)
@@ -173,20 +194,22 @@ static void end_message(struct nccl *sender)
     sender->serial = 0;
 }
 
-static void note_data(const struct step *step, struct roce_burst *burst)
+static void note_data(const struct step *step, const struct channel *channel)
 {
-    if (burst && !burst->first_data_ns)
-        burst->first_data_ns = step->now_ns;
-    if (burst)
-        burst->last_data_ns = ROCE_MAX(burst->last_data_ns, step->now_ns);
+    struct roce_burst *burst = newest(channel);
+
+    if (!burst)
+        return;
+    burst->first_data_ns = burst->first_data_ns ? burst->first_data_ns : step->now_ns;
+    burst->last_data_ns = ROCE_MAX(burst->last_data_ns, step->now_ns);
+    if (!channel->repeats)
+        burst->taken_ns = burst->last_data_ns;
 }
 
-/* A new message after silence, with no buffer on offer, follows offers that the capture missed. */
-static bool has_missed_entry(const struct step *step, const struct channel *channel,
-                             const struct message_event *write)
+/* Data after silence, with no buffer on offer, follows offers that the capture missed. */
+static bool has_missed_entry(const struct step *step, const struct channel *channel)
 {
-    return (write->edges & ROCE_OP_FIRST) && channel->view.qps == 1 && !channel->filling &&
-           channel->filled == channel->offered &&
+ return channel->view.qps == 1 && !channel->filling && channel->filled == channel->offered &&
            elapsed(channel->view.last_ns, step->now_ns) >= CHANNEL_QUIET_NS;
 }
 
@@ -196,10 +219,11 @@ void channel_write(struct step *step, struct nccl *sender, const struct message_
     /* A packet that others have overtaken may be of a message that has ended. */
     bool is_late = step->flags & (ROCE_VERDICT_OUT_OF_ORDER | ROCE_VERDICT_RETRANSMISSION);
 
-    if (!is_late && has_missed_entry(step, channel, write))
+    if (!is_late && has_missed_entry(step, channel))
         begin_burst(step, channel);
     book_time(step, channel);
-    note_data(step, newest(channel));
+    channel->repeats = false;
+note_data(step, channel);
     if (write->edges & ROCE_OP_FIRST)
         begin_write(step, sender, write);
     if (write->has_immediate && (sender->serial || !is_late))
@@ -207,14 +231,22 @@ void channel_write(struct step *step, struct nccl *sender, const struct message_
     bool is_filling = !write->has_immediate && (sender->is_filling || !is_late);
     channel->filling = channel->filling - sender->is_filling + is_filling;
     sender->is_filling = is_filling;
+sender->last_psn = is_late ? sender->last_psn : step->prepared->psn;
 }
 
-void channel_resend(const struct step *step, struct channel *channel, bool is_data)
+void channel_on_flags(const struct step *step, struct channel *channel, bool is_data)
 {
-    struct roce_burst *burst = newest(channel);
+    channel->lacks_data |= is_data && (step->flags & ROCE_VERDICT_GAP);
+    if (!(step->flags & ROCE_VERDICT_RETRANSMISSION))
+        return;
     int64_t passed = take_time(step, channel);
 
-    if (burst)
-        add_time(&burst->recovering_ns, passed);
-    note_data(step, is_data ? burst : NULL);
+    if (newest(channel))
+        add_time(&newest(channel)->recovering_ns, passed);
+    if (!is_data)
+        return;
+    if (step->flags & ROCE_VERDICT_TIMEOUT)
+        channel->repeats = !channel->lacks_data && channel->filled == channel->offered;
+    channel->lacks_data = false;
+    note_data(step, channel);
 }

@@ -35,7 +35,9 @@ struct channel {
     uint64_t offered; /* these two count clear-to-sends */
     uint64_t filled;
     uint32_t elements; /* in the last one */
-    uint32_t filling;  /* senders that are in the middle of a message */
+    bool lacks_data; /* since the last gap, nothing was resent */
+bool repeats; /* it has timed out, though all its data had passed */
+uint32_t filling;  /* senders that are in the middle of a message */
 
     struct roce_burst *bursts; /* a circle too, once it is full */
     uint32_t capacity;
@@ -48,7 +50,8 @@ struct nccl {
     struct half *half;
     struct list_node in_channel;
     uint64_t serial; /* of the offer that it is filling, or 0 */
-    bool is_filling;
+    uint32_t last_psn;
+bool is_filling;
 };
 
 static inline struct nccl *nccl_of(const struct half *half)
@@ -74,7 +77,9 @@ void channel_offer(struct step *step, struct channel *channel, const struct roce
 /* The recent offer that the WRITE goes to, or NULL. */
 const struct offer *channel_find(const struct channel *channel, const struct message_event *write);
 void channel_write(struct step *step, struct nccl *sender, const struct message_event *write);
-void channel_resend(const struct step *step, struct channel *channel, bool is_data);
+void channel_on_flags(const struct step *step, struct channel *channel, bool is_data);
+/* The newest burst's `taken_ns`. */
+int64_t channel_taken(const struct channel *channel);
 void channel_drop_bursts(struct shard *shard, struct channel *channel);
 
 /* view.c */

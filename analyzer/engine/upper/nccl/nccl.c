@@ -31,11 +31,7 @@ static struct channel *open_channel(const struct step *step, struct half *half)
     channel->receiver = half;
     channel->began_in_silence = elapsed(last_data_to(half), step->now_ns) >= CHANNEL_QUIET_NS;
     list_push(&half->pair->channels, &channel->in_pair);
-    /* In mid-stream, its first data may have been given up on. */
-    if (half->peer && !half_protocol(half)) {
-        half->peer->watch |= ROCE_OP_FIRST;
-        half->peer->misfits = 0;
-    }
+    
     return channel;
 }
 
@@ -114,6 +110,11 @@ static bool take_offer(struct step *step, struct half *half, const struct messag
     channel->is_certain |= offer.is_certain;
     channel_offer(step, channel, &offer);
     confirm(channel);
+    /* In mid-stream, the data that came before any offer may have been given up on. */
+    if (half->peer && !half->peer->upper) {
+        half->peer->watch |= ROCE_OP_FIRST;
+        half->peer->misfits = 0;
+    }
     if (step->verdict)
         step->verdict->is_clear_to_send = half->protocol || offer.is_certain;
     return true;
@@ -209,8 +210,8 @@ static void on_flags(struct step *step, struct half *half)
 {
     struct channel *channel = nccl_of(half)->channel;
 
-    if (channel && (step->flags & ROCE_VERDICT_RETRANSMISSION) && (step->traits & ROCE_OP_REQUEST))
-        channel_resend(step, channel, channel->receiver != half);
+    if (channel && (step->traits & ROCE_OP_REQUEST))
+ channel_on_flags(step, channel, channel->receiver != half);
 }
 
 static void do_nothing(struct step *step, struct half *half)

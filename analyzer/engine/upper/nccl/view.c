@@ -7,14 +7,32 @@ static bool awaits_ack(const struct half *half)
     return half->peer && half->ops->awaits_answer(half);
 }
 
+/* The capture has missed the end of a message that has been acknowledged, and perhaps one more. */
+static uint64_t missed_at_end(const struct nccl *sender)
+{
+    const struct half *half = sender->half;
+
+    if (!half->peer || awaits_ack(half) || !half->ops->has_gaps(half))
+        return 0;
+    return (uint64_t)sender->is_filling + (psn_distance(sender->last_psn, half->peer->response_psn) > 0);
+}
+
 static struct roce_channel view_of(const struct channel *channel)
 {
     struct roce_channel view = channel->view;
+    uint64_t open = channel->offered - channel->filled;
 
-    view.open = (uint32_t)ROCE_MIN(channel->offered - channel->filled, UINT32_MAX);
     view.awaits_ack = awaits_ack(channel->receiver);
-    LIST_FOR_EACH(node, channel->senders)
-        view.awaits_ack |= awaits_ack(LIST_OWNER(node, struct nccl, in_channel)->half);
+    LIST_FOR_EACH(node, channel->senders) {
+        const struct nccl *sender = LIST_OWNER(node, struct nccl, in_channel);
+
+        open -= ROCE_MIN(open, missed_at_end(sender));
+        view.awaits_ack |= awaits_ack(sender->half) || (sender->is_filling && !missed_at_end(sender));
+    }
+    /* Data that could not be tied to the offers may have filled them all. */
+    if (!channel->senders && channel->receiver->peer && channel->receiver->peer->payload_bytes && channel->offered > ROCE_NCCL_STEPS)
+        open = 0;
+    view.open = (uint32_t)ROCE_MIN(open, UINT32_MAX);
     return view;
 }
 
@@ -47,6 +65,7 @@ bool nccl_on_snapshot(const struct half *half, struct roce_snapshot *snapshot, s
             return false;
         snapshot->bursts[snapshot->burst_count++] = *burst_at(channel, age);
     }
+    snapshot->bursts[snapshot->burst_count - 1].taken_ns = channel_taken(channel);
     if (!make_room(&snapshot->channels, snapshot->channel_count, sizeof view))
         return false;
     snapshot->channels[snapshot->channel_count++] = view;
