@@ -13,7 +13,9 @@ static bool is_midway(const struct model *model, const struct lane *lane)
 
     roce_snapshot_connection(snapshot, lane->channel->index, &connection);
     int32_t first_psn = connection.ends[lane->channel->receiver_end].first_psn;
-    return first_psn >= ROCE_NCCL_STEPS && (lane->channel->began_earlier || lane->bursts->offered_ns - snapshot->capture.first_ns < CHANNEL_QUIET_NS);
+    return first_psn >= ROCE_NCCL_STEPS &&
+           (lane->channel->began_earlier ||
+            lane->bursts->offered_ns - snapshot->capture.first_ns < CHANNEL_QUIET_NS);
 }
 
 static bool is_near(const struct model *model, const struct lane *lane)
@@ -32,7 +34,10 @@ static void add_pieces(struct model *model, struct lane *lane, struct roce_array
             .lane = lane,
             .burst = burst,
             .offered_ns = lane_time(model, lane, ROCE_MAX(burst->offered_ns, 1)),
-            .last_ns = lane_time(model, lane, ROCE_MAX(burst->offered_ns, is_near(model, lane) ? burst->taken_ns : burst->last_data_ns)),
+            .last_ns =
+                lane_time(model, lane,
+                          ROCE_MAX(burst->offered_ns,
+                                   is_near(model, lane) ? burst->taken_ns : burst->last_data_ns)),
             .is_open = i + 1 == channel->burst_count && channel->open,
             .is_midway = !i && !channel->forgotten && is_midway(model, lane),
         };
@@ -76,7 +81,8 @@ static void find_stays(const struct model *model, struct roce_array *pieces)
 
     roce_array_sort(pieces, sizeof(struct piece), by_receiver);
     FOR_EACH(struct piece, piece, *pieces) {
-        int64_t quiet_ns = CHANNEL_QUIET_NS + (is_near(model, piece->lane) ? 0 : 2 * piece->lane->round_trip_ns);
+        int64_t quiet_ns =
+            CHANNEL_QUIET_NS + (is_near(model, piece->lane) ? 0 : 2 * piece->lane->round_trip_ns);
 
         if (!first || first->lane->receiver != piece->lane->receiver ||
             piece->offered_ns - until_ns >= quiet_ns) {

@@ -8,7 +8,7 @@
 #include "dissector/upper.h"
 
 #define ROCE_NCCL_ELEMENTS_MAX 8
-#define ROCE_NCCL_STEPS 8 /* of a channel's buffer, and so the most offers that are open */
+#define ROCE_NCCL_STEPS        8 /* of a channel's buffer, and so the most offers that are open */
 #define ROCE_NCCL_NO_RANK      (-1)
 
 /* Each is named after the first version that has it. */

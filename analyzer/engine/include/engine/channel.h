@@ -14,8 +14,9 @@ struct roce_burst {
     int64_t offered_ns;
     int64_t first_data_ns; /* these two are 0 without data; resends count as data */
     int64_t last_data_ns;
-    int64_t taken_ns; /* the last data, or its ACK, but for what was only repeated for want of that */
-uint64_t bytes;
+    int64_t
+        taken_ns; /* the last data, or its ACK, but for what was only repeated for want of that */
+    uint64_t bytes;
     int64_t sending_ns; /* in the middle of a message */
     int64_t unready_ns; /* with no buffer on offer */
     int64_t recovering_ns;
@@ -31,8 +32,8 @@ struct roce_channel {
     uint64_t room;                         /* the most that was offered at once, or 0 */
     uint32_t qps;                          /* that carry its data */
     bool began_earlier;                    /* it had sent data before its first burst */
-    bool awaits_ack; /* or the rest of a message */
-    uint32_t open; /* offers that no data has filled */
+    bool awaits_ack;                       /* or the rest of a message */
+    uint32_t open;                         /* offers that no data has filled */
     int64_t last_ns;
     uint64_t forgotten; /* bursts before those that are kept */
     size_t first_burst; /* in the snapshot's */

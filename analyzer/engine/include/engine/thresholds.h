@@ -217,7 +217,8 @@
 
 /* Messages that fit no protocol, after which a half is left alone. */
 #define MISFITS_MAX 4
-/* In mid-stream, a channel's data may first fill buffers that were offered earlier, packet by packet. */
+/* In mid-stream, a channel's data may first fill buffers that were offered earlier, packet by
+ * packet. */
 #define MISFITS_BESIDE_NCCL 250
 /* Without their payload, so many clear-to-sends in a row and as many answers make it NCCL. */
 #define NCCL_PATTERN_STEPS 3

@@ -246,5 +246,5 @@ const struct transport_ops rc_ops = {
     .describe = describe,
     .has_gaps = has_gaps,
     .awaits_answer = awaits_answer,
-.last_answer = last_answer,
+    .last_answer = last_answer,
 };

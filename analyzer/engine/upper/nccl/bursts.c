@@ -50,12 +50,12 @@ int64_t channel_taken(const struct channel *channel)
 
 static void begin_burst(const struct step *step, struct channel *channel)
 {
- if (newest(channel))
- newest(channel)->taken_ns = channel_taken(channel);
-/* No adapter falls silent in mid-message, so the capture has missed that one's end. */
-LIST_FOR_EACH(node, channel->senders)
-LIST_OWNER(node, struct nccl, in_channel)->is_filling = false;
-channel->filling = 0;
+    if (newest(channel))
+        newest(channel)->taken_ns = channel_taken(channel);
+    /* No adapter falls silent in mid-message, so the capture has missed that one's end. */
+    LIST_FOR_EACH(node, channel->senders)
+        LIST_OWNER(node, struct nccl, in_channel)->is_filling = false;
+    channel->filling = 0;
     if (channel->view.burst_count == channel->capacity)
         make_room(step->shard, channel);
     if (!channel->capacity)
@@ -209,7 +209,7 @@ static void note_data(const struct step *step, const struct channel *channel)
 /* Data after silence, with no buffer on offer, follows offers that the capture missed. */
 static bool has_missed_entry(const struct step *step, const struct channel *channel)
 {
- return channel->view.qps == 1 && !channel->filling && channel->filled == channel->offered &&
+    return channel->view.qps == 1 && !channel->filling && channel->filled == channel->offered &&
            elapsed(channel->view.last_ns, step->now_ns) >= CHANNEL_QUIET_NS;
 }
 
@@ -223,7 +223,7 @@ void channel_write(struct step *step, struct nccl *sender, const struct message_
         begin_burst(step, channel);
     book_time(step, channel);
     channel->repeats = false;
-note_data(step, channel);
+    note_data(step, channel);
     if (write->edges & ROCE_OP_FIRST)
         begin_write(step, sender, write);
     if (write->has_immediate && (sender->serial || !is_late))
@@ -231,7 +231,7 @@ note_data(step, channel);
     bool is_filling = !write->has_immediate && (sender->is_filling || !is_late);
     channel->filling = channel->filling - sender->is_filling + is_filling;
     sender->is_filling = is_filling;
-sender->last_psn = is_late ? sender->last_psn : step->prepared->psn;
+    sender->last_psn = is_late ? sender->last_psn : step->prepared->psn;
 }
 
 void channel_on_flags(const struct step *step, struct channel *channel, bool is_data)

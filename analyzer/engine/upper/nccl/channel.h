@@ -35,9 +35,9 @@ struct channel {
     uint64_t offered; /* these two count clear-to-sends */
     uint64_t filled;
     uint32_t elements; /* in the last one */
-    bool lacks_data; /* since the last gap, nothing was resent */
-bool repeats; /* it has timed out, though all its data had passed */
-uint32_t filling;  /* senders that are in the middle of a message */
+    bool lacks_data;   /* since the last gap, nothing was resent */
+    bool repeats;      /* it has timed out, though all its data had passed */
+    uint32_t filling;  /* senders that are in the middle of a message */
 
     struct roce_burst *bursts; /* a circle too, once it is full */
     uint32_t capacity;
@@ -51,7 +51,7 @@ struct nccl {
     struct list_node in_channel;
     uint64_t serial; /* of the offer that it is filling, or 0 */
     uint32_t last_psn;
-bool is_filling;
+    bool is_filling;
 };
 
 static inline struct nccl *nccl_of(const struct half *half)

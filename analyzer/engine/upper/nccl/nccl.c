@@ -31,7 +31,7 @@ static struct channel *open_channel(const struct step *step, struct half *half)
     channel->receiver = half;
     channel->began_in_silence = elapsed(last_data_to(half), step->now_ns) >= CHANNEL_QUIET_NS;
     list_push(&half->pair->channels, &channel->in_pair);
-    
+
     return channel;
 }
 
@@ -211,7 +211,7 @@ static void on_flags(struct step *step, struct half *half)
     struct channel *channel = nccl_of(half)->channel;
 
     if (channel && (step->traits & ROCE_OP_REQUEST))
- channel_on_flags(step, channel, channel->receiver != half);
+        channel_on_flags(step, channel, channel->receiver != half);
 }
 
 static void do_nothing(struct step *step, struct half *half)

@@ -14,7 +14,8 @@ static uint64_t missed_at_end(const struct nccl *sender)
 
     if (!half->peer || awaits_ack(half) || !half->ops->has_gaps(half))
         return 0;
-    return (uint64_t)sender->is_filling + (psn_distance(sender->last_psn, half->peer->response_psn) > 0);
+    return (uint64_t)sender->is_filling +
+           (psn_distance(sender->last_psn, half->peer->response_psn) > 0);
 }
 
 static struct roce_channel view_of(const struct channel *channel)
@@ -27,10 +28,12 @@ static struct roce_channel view_of(const struct channel *channel)
         const struct nccl *sender = LIST_OWNER(node, struct nccl, in_channel);
 
         open -= ROCE_MIN(open, missed_at_end(sender));
-        view.awaits_ack |= awaits_ack(sender->half) || (sender->is_filling && !missed_at_end(sender));
+        view.awaits_ack |=
+            awaits_ack(sender->half) || (sender->is_filling && !missed_at_end(sender));
     }
     /* Data that could not be tied to the offers may have filled them all. */
-    if (!channel->senders && channel->receiver->peer && channel->receiver->peer->payload_bytes && channel->offered > ROCE_NCCL_STEPS)
+    if (!channel->senders && channel->receiver->peer && channel->receiver->peer->payload_bytes &&
+        channel->offered > ROCE_NCCL_STEPS)
         open = 0;
     view.open = (uint32_t)ROCE_MIN(open, UINT32_MAX);
     return view;

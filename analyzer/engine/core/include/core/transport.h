@@ -27,8 +27,8 @@ struct transport_ops {
     bool (*has_gaps)(const struct half *half);
     /* Whether some request that has passed has had no response. */
     bool (*awaits_answer)(const struct half *half);
-/* When the last response to its requests passed, or 0. */
-int64_t (*last_answer)(const struct half *half);
+    /* When the last response to its requests passed, or 0. */
+    int64_t (*last_answer)(const struct half *half);
 };
 
 #endif
