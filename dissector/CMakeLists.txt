@@ -37,6 +37,9 @@ add_library(roce_dissector STATIC
   src/upper/nvme.c
   src/upper/nvme_names.c
   src/upper/recognise.c
+  src/upper/rpc.c
+  src/upper/smb.c
+  src/upper/storage_names.c
   src/vcrc.c)
 target_include_directories(roce_dissector PUBLIC include PRIVATE src)
 target_link_libraries(roce_dissector PUBLIC roce_base PRIVATE PkgConfig::ISAL)

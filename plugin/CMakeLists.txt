@@ -31,6 +31,7 @@ add_library(roce_plugin MODULE
   src/result.c
   src/session.c
   src/statistics.c
+  src/storage_tree.c
   src/text_items.c
   # A link speed is written here as it is on the command line.
   ${PROJECT_SOURCE_DIR}/analyzer/cli/values.c

@@ -281,7 +281,7 @@ const struct command report_command = {
              .apply = set_format, .formats = format_at},
             {"table", 0, "TABLE",
              "For CSV: connections (default), findings, pause, timeline, causes, hosts, points, "
-             "operations or ranks",
+             "operations, ranks, targets or queues",
              .apply = set_table},
             {"top", 0, "N|all", "Rows in each list (default: 10 in text, all in JSON and CSV)",
              .apply = set_top},

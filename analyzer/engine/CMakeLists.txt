@@ -33,11 +33,15 @@ roce_layer(transport/ud SHOWS roce_core
   SOURCES ud.c)
 roce_layer(transport/iwarp SHOWS roce_core
   SOURCES findings.c framing.c handshake.c held.c iwarp.c messages.c search.c sequence.c)
-roce_layer(upper/nvme SHOWS roce_core
-  SOURCES findings.c nvme.c queue.c view.c)
+roce_layer(upper/storage SHOWS roce_core
+  SOURCES layer.c queue.c split.c tail.c times.c view.c)
+roce_layer(upper/nvme SHOWS roce_storage
+  SOURCES findings.c nvme.c)
+roce_layer(upper/files SHOWS roce_storage
+  SOURCES files.c)
 roce_layer(upper/nccl SHOWS roce_core
   SOURCES bursts.c nccl.c view.c)
-roce_layer(upper SHOWS roce_core USES roce_nccl roce_nvme
+roce_layer(upper SHOWS roce_core USES roce_files roce_nccl roce_nvme
   SOURCES upper.c)
 roce_layer(strict SHOWS roce_core USES roce_rc
   SOURCES audit.c breaches.c debts.c headers.c ledger.c requester.c responder.c)

@@ -19,6 +19,7 @@ add_library(roce_fabric STATIC
   src/operations.c
   src/pauses.c
   src/slow_paths.c
+  src/storage.c
   src/stragglers.c
   src/timing.c
   src/totals.c

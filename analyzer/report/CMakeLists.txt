@@ -28,6 +28,7 @@ add_library(roce_report STATIC
   src/csv.c
   src/csv_fabric.c
   src/csv_jobs.c
+  src/csv_storage.c
   src/csv_tables.c
   src/escape.c
   src/html/html_fabric.c
@@ -67,6 +68,7 @@ add_library(roce_report STATIC
   src/series/trace.c
   src/series/tracer.c
   src/style.c
+  src/storage.c
   src/table.c
   src/text_capture.c
   src/text_causes.c

@@ -42,6 +42,7 @@ static void show(proto_tree *tree, const struct visit *visit)
         end_tree_add(root, visit);
     if (record) {
         analysis_tree_add(root, visit);
+        storage_tree_add(root, visit);
         cause_tree_add(root, visit);
         finding_tree_add(root, visit);
     }

@@ -24,6 +24,7 @@ static void register_protocol(void)
     header_tree_register();
     end_tree_register();
     analysis_tree_register();
+    storage_tree_register();
     text_items_register();
     finding_tree_register();
     cause_tree_register();

@@ -14,6 +14,9 @@ void end_tree_add(proto_tree *tree, const struct visit *visit);
 void analysis_tree_register(void);
 void analysis_tree_add(proto_tree *tree, const struct visit *visit);
 
+void storage_tree_register(void);
+void storage_tree_add(proto_tree *tree, const struct visit *visit);
+
 void finding_tree_register(void);
 void finding_tree_add(proto_tree *tree, const struct visit *visit);
 

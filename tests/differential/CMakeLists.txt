@@ -8,3 +8,6 @@ set_tests_properties(differential.tshark PROPERTIES
 
 add_test(NAME differential.nvme COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_nvme.py)
 set_tests_properties(differential.nvme PROPERTIES ENVIRONMENT ROCESCOPE=$<TARGET_FILE:rocescope>)
+
+add_test(NAME differential.files COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_files.py)
+set_tests_properties(differential.files PROPERTIES ENVIRONMENT ROCESCOPE=$<TARGET_FILE:rocescope>)

@@ -119,7 +119,9 @@ class NvmeTest(unittest.TestCase):
                  if (protocols := {c["protocol"] for c in report(path)["connections"]} - {None})}
         self.assertEqual(named, {LAB.name: {"NVMe-oF"}, "nfs_rdma.pcap.zst": {"NFS"},
                                  "incomplete_resend.pcap.zst": {"NVMe-oF"},
-                                 "no_rnr_retries.pcap.zst": {"NVMe-oF"}})
+                                 "no_rnr_retries.pcap.zst": {"NVMe-oF"},
+                                 **{path.name: {"NVMe-oF"}
+                                    for path in ROOT.glob("pcaps/*/nvme_*.zst")}})
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ NOT_IN_A_ROW = {
     "roce_inputs": {"files", "file_count", "interfaces", "interface_count",
                     "points", "point_count", "skipped", "skipped_count"},
     "roce_snapshot": {"connections", "copies", "connection_count", "trails", "pauses",
-                      "pause_count", "dcbx", "dcbx_count", "nvme", "nvme_count", "findings",
+                      "pause_count", "dcbx", "dcbx_count", "queues", "queue_count", "findings",
                       "channels", "channel_count", "bursts", "burst_count",
                       "finding_count", "digests", "digest_count", "ports", "port_count",
                       "crossings", "crossing_count"},
@@ -20,7 +20,7 @@ NOT_IN_A_ROW = {
     # The reader works these out.
     "roce_finding": {"connections", "connection_count"},
     "roce_input_file": {"first_point", "point_count"},
-    "roce_nvme_queue": {"index"},
+    "roce_storage_queue": {"index", "point", "protocol"},
     "roce_channel": {"index", "first_burst"},
     # `point` is set only when points are merged.
     "roce_occurrence": {"facts", "point"},

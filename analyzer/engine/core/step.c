@@ -40,7 +40,8 @@ static struct roce_message content_of(const struct step *step)
 void step_tell_request(struct step *step, struct half *half)
 {
     const struct prepared *packet = step->prepared;
-    struct message_event event = {.when = {step->now_ns, step->frame}};
+    struct message_event event = {.when = {step->now_ns, step->frame},
+                                  .place = place_of_psn(packet->psn)};
     bool first = step->traits & ROCE_OP_FIRST;
 
     if (step->damaged)
@@ -66,13 +67,12 @@ void step_tell_request(struct step *step, struct half *half)
 
 void step_tell_resend(struct step *step, struct half *half)
 {
-    if (half->upper && (step->traits & ROCE_OP_FIRST) &&
-        verb_of(step->prepared->opcode) == ROCE_VERB_SEND)
+    if (half->upper && (step->traits & ROCE_OP_REQUEST))
         step->shard->listeners->on_message(step, half,
                                            &(struct message_event){
                                                .kind = MESSAGE_RESENT,
                                                .when = {step->now_ns, step->frame},
-                                               .content = content_of(step),
+                                               .place = place_of_psn(step->prepared->psn),
                                            });
 }
 

@@ -4,6 +4,7 @@
  */
 #include "result/point.h"
 #include "rules/rules.h"
+#include "upper/upper.h"
 
 struct age {
     int64_t last_ns;
@@ -28,14 +29,29 @@ static int64_t last_activity(const struct half *half)
 static void publish_last_sight(struct point *point, const struct step *step,
                                const struct half *leader)
 {
+    const struct upper_ops *layer = upper_layer_of(leader);
+    struct roce_snapshot *rows = layer ? calloc(1, sizeof *rows) : NULL;
     struct roce_connection connection;
+    struct roce_last_sight sight = {0};
 
     point_view_connection(point, leader, &connection);
     connection.number = numbering_of_flow(&point->numbering, half_flow(leader));
     connection.findings = step->review->findings;
     connection.severity = step->review->severity;
+    for (unsigned end = 0; end < 2; end++) {
+        const struct half *half = end ? leader->peer : leader;
+
+        for (unsigned kind = 0; kind < ROCE_LATENCY_KINDS; kind++)
+            samples_histogram(half && half->work ? &half->work->latency[kind]
+                                                 : &(struct samples){0},
+                              &sight.round_trips[end][kind]);
+    }
+    if (rows && layer->on_snapshot(leader, rows, 0, connection.number))
+        sight.queue = rows->queues;
     step_publish(step, leader,
-                 (struct roce_event){.kind = ROCE_EVENT_EVICTED, .evicted = &connection});
+                 (struct roce_event){
+                     .kind = ROCE_EVENT_EVICTED, .evicted = &connection, .last_sight = &sight});
+    roce_snapshot_free(rows);
 }
 
 static void evict(struct point *point, struct half *half)

@@ -336,7 +336,7 @@ void roce_snapshot_free(struct roce_snapshot *snapshot)
     free(snapshot->dcbx);
     free(snapshot->ports);
     free(snapshot->crossings);
-    free(snapshot->nvme);
+    free(snapshot->queues);
     free(snapshot->channels);
     free(snapshot->bursts);
     free(snapshot);

@@ -93,8 +93,10 @@ static roce_finding_set findings_withheld(const struct point *point, bool is_sam
     }
     if (withheld & ROCE_WITHHELD_TIMEOUTS)
         roce_findings_add(&kinds, ROCE_FINDING_TIMEOUT);
-    if (withheld & ROCE_WITHHELD_LATENCY)
+    if (withheld & ROCE_WITHHELD_LATENCY) {
         roce_findings_add(&kinds, ROCE_FINDING_PFC_IGNORED);
+        roce_findings_merge(&kinds, roce_finding_lookup("storage-latency"));
+    }
     if (point->capture.cut.bth)
         roce_findings_add(&kinds, ROCE_FINDING_ONE_DIRECTION);
     return kinds;
@@ -139,12 +141,15 @@ static void withhold_of_occurrence(const struct point *point, unsigned withheld,
 }
 
 static void withhold_of_queue(const struct point *point, unsigned withheld,
-                              struct roce_nvme_queue *queue)
+                              struct roce_storage_queue *queue)
 {
     queue->milli_depth = ROCE_UNKNOWN;
-    for (unsigned kind = 0; kind < ROCE_NVME_CLASS_COUNT; kind++) {
-        for (unsigned span = 0; span < ROCE_NVME_SPAN_COUNT; span++)
+    queue->slowest_count = queue->bucket_count = 0;
+    queue->near_target = false;
+    for (unsigned kind = 0; kind < ROCE_COMMAND_KINDS; kind++) {
+        for (unsigned span = 0; span < ROCE_SPAN_COUNT; span++)
             queue->work[kind].times[span] = samples_summary(&(struct samples){0});
+        memset(queue->work[kind].spent_ns, 0, sizeof queue->work[kind].spent_ns);
         if ((withheld & ROCE_WITHHELD_RATES) || is_too_short(point, queue->duration_ns))
             queue->work[kind].milli_iops = ROCE_UNKNOWN;
     }
@@ -157,8 +162,8 @@ void withhold_of_snapshot(const struct point *point, struct roce_snapshot *snaps
     snapshot->withheld =
         withheld_figures(point) | (snapshot->capture.cut.syndrome ? BY_CUT_SYNDROME : 0);
     withhold_counters(snapshot->withheld, &snapshot->totals.counters);
-    for (size_t i = 0; withheld && i < snapshot->nvme_count; i++)
-        withhold_of_queue(point, withheld, &snapshot->nvme[i]);
+    for (size_t i = 0; withheld && i < snapshot->queue_count; i++)
+        withhold_of_queue(point, withheld, &snapshot->queues[i]);
     for (size_t i = 0; withheld && i < snapshot->digest_count; i++) {
         withhold_of_occurrence(point, withheld, &snapshot->digests[i].worst);
         withhold_time(point, withheld, &snapshot->digests[i].cost.time_ns);

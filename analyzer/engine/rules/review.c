@@ -2,6 +2,7 @@
 #include "core/paused.h"
 #include "core/progress.h"
 #include "core/transport.h"
+#include "core/upper_layer.h"
 #include "parts.h"
 
 void raise_summary(const struct step *step, struct half *half, struct summary summary)
@@ -48,6 +49,8 @@ void rules_review_half(struct step *step, struct half *half, struct capture_stat
     }
     if (half->work && half->ops->on_snapshot)
         half->ops->on_snapshot(step, half);
+    if (half->upper && half->upper->ops->review)
+        half->upper->ops->review(step, half);
     if (half->cold) {
         check_late_packets(step, half);
         mark_icrc(step, half);

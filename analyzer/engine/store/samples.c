@@ -42,6 +42,28 @@ void roce_histogram_add(struct roce_histogram *histogram, int64_t ns)
     }
 }
 
+/* What lies outside the extremes of `more` is counted at them, as a summary expects. */
+void roce_histogram_merge(struct roce_histogram *sum, const struct roce_histogram *more)
+{
+    if (!more->samples)
+        return;
+    int64_t min_ns = ROCE_MAX(more->min_ns, 0);
+    int64_t max_ns = ROCE_MAX(more->max_ns, min_ns);
+
+    sum->min_ns = sum->samples ? ROCE_MIN(sum->min_ns, min_ns) : min_ns;
+    sum->max_ns = ROCE_MAX(sum->max_ns, max_ns);
+    sum->samples += more->samples;
+    sum->sum_ns += more->sum_ns;
+    for (unsigned bucket = 0; bucket < ROCE_LATENCY_BUCKETS; bucket++) {
+        if (!more->buckets[bucket])
+            continue;
+        uint32_t *count =
+            &sum->buckets[ROCE_MIN(ROCE_MAX(bucket, bucket_of(min_ns)), bucket_of(max_ns))];
+
+        *count += ROCE_MIN(more->buckets[bucket], UINT32_MAX - *count);
+    }
+}
+
 /* Percentiles are by nearest rank, counted from 1. */
 static uint64_t rank_of(uint64_t count, unsigned percent)
 {

@@ -1,12 +1,15 @@
 #include "upper/upper.h"
 
+#include "files/files.h"
 #include "nccl/nccl.h"
 #include "nvme/nvme.h"
 
 /* A protocol without a row here only gets its name. */
 static const struct upper_ops *const layers[] = {
-    &nvme_ops,
-    &nccl_ops,
+    &nccl_ops, /* first, since a SEND makes it let go of a connection that it only suspected */
+    &nvme_ops.upper,
+    &nfs_ops.upper,
+    &smb_ops.upper,
 };
 
 static const struct upper_ops *layer_for(enum roce_protocol protocol)
@@ -26,11 +29,11 @@ static void count_misfit(struct half *half)
 
 static bool offer_to_layers(struct step *step, struct half *half, const struct message_event *send)
 {
-    const struct upper_ops *owner = upper_layer_of(half);
-
     if (half->transport != ROCE_TRANSPORT_RC && half->transport != ROCE_TRANSPORT_IWARP)
         return false;
     for (size_t i = 0; i < ROCE_COUNT(layers); i++) {
+        const struct upper_ops *owner = upper_layer_of(half);
+
         if ((!owner || owner == layers[i]) && layers[i]->take_send(step, half, send))
             return true;
     }

@@ -89,6 +89,8 @@ static const struct {
     {"pfc-pause", CULPRIT_UNKNOWN, true},
     {"global-pause", CULPRIT_UNKNOWN, true},
     {"congestion", CULPRIT_UNKNOWN, true},
+    {"storage-latency:target", CULPRIT_RECEIVER, false},
+    {"storage-latency", CULPRIT_UNKNOWN, false},
 };
 
 static void name_culprit(struct model *model, struct draft *draft,

@@ -222,7 +222,9 @@ static void offer_digests(struct model *model, uint32_t point, struct roce_array
         const struct flow *flow = visit ? flow_of(model, visit) : NULL;
         struct offer offer = {visit ? visit->flow : NONE, *it};
 
-        if (visit && visit != flow->owner && !speaks_too(flow, visit, it->worst.kind))
+        if (visit && (roce_is_storage_latency(it->worst.kind)
+                          ? !weigh_slow_commands(model, visit, &offer.digest)
+                          : visit != flow->owner && !speaks_too(flow, visit, it->worst.kind)))
             continue;
         if (is_made_good(model, visit, it->worst.kind))
             continue;
@@ -262,8 +264,8 @@ static void merge_digests(struct model *model)
 
 static int by_queue(const void *left, const void *right)
 {
-    return ROCE_ORDER(((const struct roce_nvme_queue *)left)->index,
-                      ((const struct roce_nvme_queue *)right)->index);
+    return ROCE_ORDER(((const struct roce_storage_queue *)left)->index,
+                      ((const struct roce_storage_queue *)right)->index);
 }
 
 /* A queue's times are those that its host saw. */
@@ -271,17 +273,19 @@ static void add_queues(struct model *model, const struct site *site)
 {
     struct roce_snapshot *snapshot = model->snapshot;
 
-    for (size_t i = 0; i < site->snapshot->nvme_count; i++) {
-        struct roce_nvme_queue queue = site->snapshot->nvme[i];
+    for (size_t i = 0; i < site->snapshot->queue_count; i++) {
+        struct roce_storage_queue queue = site->snapshot->queues[i];
         const struct visit *visit = site->visits[2 * queue.index + queue.host_end];
         const struct flow *flow = visit ? flow_of(model, visit) : NULL;
 
         if (!flow || flow->owner != visit)
             continue;
+        queue.point = visit->point;
+        settle_queue(model, flow, &queue);
         queue.connection = flow->number;
         queue.index = flow->number - 1;
         queue.host_end = !leads(flow);
-        snapshot->nvme[snapshot->nvme_count++] = queue;
+        snapshot->queues[snapshot->queue_count++] = queue;
     }
 }
 
@@ -293,11 +297,11 @@ static void merge_rows(struct model *model)
     for (const struct site *site = model->sites; site < model->sites + model->site_count; site++) {
         all.pause_count += site->snapshot->pause_count;
         all.dcbx_count += site->snapshot->dcbx_count;
-        all.nvme_count += site->snapshot->nvme_count;
+        all.queue_count += site->snapshot->queue_count;
     }
     snapshot->pauses = model_allocate(model, all.pause_count, sizeof *snapshot->pauses);
     snapshot->dcbx = model_allocate(model, all.dcbx_count, sizeof *snapshot->dcbx);
-    snapshot->nvme = model_allocate(model, all.nvme_count, sizeof *snapshot->nvme);
+    snapshot->queues = model_allocate(model, all.queue_count, sizeof *snapshot->queues);
     for (uint32_t point = 0; point < model->site_count && !model->out_of_memory; point++) {
         const struct roce_snapshot *part = model->sites[point].snapshot;
 
@@ -309,8 +313,8 @@ static void merge_rows(struct model *model)
             snapshot->dcbx[snapshot->dcbx_count++] = part->dcbx[i];
         add_queues(model, &model->sites[point]);
     }
-    if (snapshot->nvme)
-        qsort(snapshot->nvme, snapshot->nvme_count, sizeof *snapshot->nvme, by_queue);
+    if (snapshot->queues)
+        qsort(snapshot->queues, snapshot->queue_count, sizeof *snapshot->queues, by_queue);
 }
 
 void merge_points(struct model *model)

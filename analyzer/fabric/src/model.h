@@ -244,6 +244,11 @@ void merge_points(struct model *model);
 /* For a point's digests in their order. `cursor` begins at 0. NULL if the visit was not kept. */
 const struct visit *visit_of_digest(const struct model *model, uint32_t point,
                                     const struct roce_digest *digest, size_t *cursor);
+/* storage.c. The first may change the digest's kind, and is false if another point knows better. */
+bool weigh_slow_commands(const struct model *model, const struct visit *visit,
+                         struct roce_digest *digest);
+void settle_queue(const struct model *model, const struct flow *flow,
+                  struct roce_storage_queue *queue);
 /* totals.c */
 void merge_totals(struct model *model);
 

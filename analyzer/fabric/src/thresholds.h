@@ -149,4 +149,9 @@
 #define HANG_NS     SECONDS
 #define HANG_FACTOR 10
 
+/* Storage */
+
+/* Two points saw the same storage commands if their counts differ by one in this many, at most. */
+#define SAME_COMMANDS_SHARE 20
+
 #endif

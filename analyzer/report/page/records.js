@@ -1,7 +1,12 @@
 // Pauses, DCBX and any other list in the JSON report that has no layout of its own.
 
 const LAID_OUT = ['causes', 'points', 'hosts', 'findings', 'connections'];
-const RECORD_TITLES = {pause: 'Pauses', nvme: 'NVMe-oF queues'};
+const RECORD_TITLES = {
+  pause: 'Pauses',
+  nvme: 'NVMe-oF queues',
+  nfs: 'NFS connections',
+  smb_direct: 'SMB Direct connections',
+};
 
 function recordColumn(key, records) {
   const isFigure = records.some((it) => ['number', 'bigint'].includes(typeof it[key]));

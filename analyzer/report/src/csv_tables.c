@@ -322,6 +322,8 @@ const struct roce_writer *roce_csv_table_at(size_t index)
         {"points", ROCE_SERIES_NONE, roce_csv_points},
         {"operations", ROCE_SERIES_NONE, roce_csv_operations},
         {"ranks", ROCE_SERIES_NONE, roce_csv_ranks},
+        {"targets", ROCE_SERIES_NONE, roce_csv_targets},
+        {"queues", ROCE_SERIES_NONE, roce_csv_queues},
     };
     return index < ROCE_COUNT(tables) ? &tables[index] : NULL;
 }

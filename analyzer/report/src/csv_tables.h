@@ -20,5 +20,9 @@ void roce_csv_ranks(struct roce_printer *printer, const struct roce_report *repo
                     const struct roce_series *series);
 void roce_csv_points(struct roce_printer *printer, const struct roce_report *report,
                      const struct roce_series *series);
+void roce_csv_targets(struct roce_printer *printer, const struct roce_report *report,
+                      const struct roce_series *series);
+void roce_csv_queues(struct roce_printer *printer, const struct roce_report *report,
+                     const struct roce_series *series);
 
 #endif

@@ -83,7 +83,6 @@ void roce_print_samples(struct roce_printer *printer, const struct roce_decode_o
 void roce_json_datagram(struct roce_printer *printer, const struct roce_decode_options *options,
                         const struct roce_packet *packet);
 
-bool roce_scope_has_queue(const struct roce_scope *scope, const struct roce_nvme_queue *queue);
 void roce_json_causes(struct roce_printer *printer, const struct roce_report *report);
 void roce_json_points(struct roce_printer *printer, const struct roce_report *report);
 void roce_json_hosts(struct roce_printer *printer, const struct roce_report *report);

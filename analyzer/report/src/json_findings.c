@@ -30,6 +30,21 @@ void roce_json_cost(struct roce_printer *printer, const struct roce_cost *cost)
     roce_json_end_object(printer);
 }
 
+/* Over TCP there are ports in place of QP numbers. */
+static void write_traffic(struct roce_printer *printer, const struct roce_occurrence *occurrence)
+{
+    static const struct roce_traffic none = {ROCE_UNKNOWN, ROCE_UNKNOWN,
+                                             .source_port = ROCE_UNKNOWN};
+    const struct roce_traffic *traffic = occurrence->has_hosts ? &occurrence->traffic : &none;
+    bool over_tcp = traffic->over_tcp;
+
+    roce_json_known(printer, "source_qpn", over_tcp ? ROCE_UNKNOWN : traffic->source_qpn);
+    roce_json_known(printer, "destination_qpn", over_tcp ? ROCE_UNKNOWN : traffic->destination_qpn);
+    roce_json_known(printer, "source_port", over_tcp ? traffic->source_qpn : traffic->source_port);
+    roce_json_known(printer, "destination_port",
+                    over_tcp ? traffic->destination_qpn : ROCE_UNKNOWN);
+}
+
 void roce_json_occurrence_members(struct roce_printer *printer,
                                   const struct roce_occurrence *occurrence, const char *detail)
 {
@@ -40,6 +55,7 @@ void roce_json_occurrence_members(struct roce_printer *printer,
     roce_json_nonzero(printer, "connection", occurrence->connection);
     roce_json_address(printer, "source", has_hosts ? &occurrence->source : NULL);
     roce_json_address(printer, "destination", has_hosts ? &occurrence->destination : NULL);
+    write_traffic(printer, occurrence);
     write_frames(printer, occurrence->frames, ROCE_OCCURRENCE_FRAMES);
     roce_json_cost(printer, &occurrence->cost);
     roce_json_string(printer, "detail", detail);

@@ -1,15 +1,13 @@
-/* NVMe-oF queues as JSON. */
-#include "internal.h"
-#include "report/json.h"
+/* Storage queues, their targets and their slowest commands as JSON. */
+#include <errno.h>
+#include <stdlib.h>
 
-bool roce_scope_has_queue(const struct roce_scope *scope, const struct roce_nvme_queue *queue)
-{
-    struct roce_connection connection;
-    if (!roce_selection_narrows(scope->selection))
-        return true;
-    roce_scope_connection(scope, queue->index, &connection);
-    return roce_selection_matches(scope->selection, &connection);
-}
+#include "internal.h"
+#include "places.h"
+#include "report/json.h"
+#include "report/storage.h"
+
+static const char *const time_keys[ROCE_BLAME_COUNT] = {"target_ns", "network_ns", "unclear_ns"};
 
 static void write_thousandths(struct roce_printer *printer, const char *key, int64_t value)
 {
@@ -24,10 +22,19 @@ static void write_thousandths(struct roce_printer *printer, const char *key, int
     roce_print_char(printer, ',');
 }
 
-static void write_work(struct roce_printer *printer, const char *key,
-                       const struct roce_nvme_work *work)
+static void write_spent(struct roce_printer *printer, const struct roce_latency *latency,
+                        const uint64_t *spent_ns)
 {
-    static const char *const spans[ROCE_NVME_SPAN_COUNT] = {"latency", "wait", "transfer"};
+    for (size_t side = 0; side < ROCE_BLAME_COUNT; side++)
+        roce_json_known(printer, time_keys[side],
+                        latency->samples ? (int64_t)spent_ns[side] : ROCE_UNKNOWN);
+}
+
+static void write_work(struct roce_printer *printer, const char *key,
+                       const struct roce_storage_work *work)
+{
+    static const char *const spans[ROCE_SPAN_COUNT] = {"latency", "wait", "transfer", "unclear",
+                                                       "after_data"};
     roce_json_object(printer, key);
     roce_json_uint(printer, "commands", work->commands);
     roce_json_uint(printer, "completed", work->completed);
@@ -37,33 +44,117 @@ static void write_work(struct roce_printer *printer, const char *key,
     roce_json_known(printer, "min_size", work->min_size);
     roce_json_known(printer, "mean_size", work->mean_size);
     roce_json_known(printer, "max_size", work->max_size);
-    for (size_t span = 0; span < ROCE_NVME_SPAN_COUNT; span++)
+    for (size_t span = 0; span < ROCE_SPAN_COUNT; span++)
         roce_json_latency(printer, spans[span], &work->times[span]);
+    write_spent(printer, &work->times[ROCE_SPAN_LATENCY], work->spent_ns);
     roce_json_end_object(printer);
 }
 
-static void write_queue(struct roce_printer *printer, const struct roce_nvme_queue *queue)
+static void write_ends(struct roce_printer *printer, const struct roce_scope *scope,
+                       const struct roce_storage_queue *queue)
+{
+    struct roce_connection connection;
+
+    roce_scope_connection(scope, queue->index, &connection);
+    roce_json_uint(printer, "connection", queue->connection);
+    roce_json_address(printer, "host", &connection.ends[queue->host_end].address);
+    roce_json_address(printer, "target", &connection.ends[!queue->host_end].address);
+    roce_json_known(printer, "queue", queue->id);
+}
+
+static void write_queue(struct roce_printer *printer, const struct roce_scope *scope,
+                        const struct roce_storage_queue *queue)
 {
     roce_json_object(printer, NULL);
-    roce_json_uint(printer, "connection", queue->connection);
+    write_ends(printer, scope, queue);
     roce_json_uint(printer, "host_end", queue->host_end);
-    roce_json_known(printer, "queue", queue->id);
+    roce_json_bool(printer, "near_target", queue->near_target);
     roce_json_known(printer, "duration_ns", queue->duration_ns);
     write_thousandths(printer, "mean_depth", queue->milli_depth);
     roce_json_nonzero(printer, "max_depth", queue->max_depth);
     roce_json_uint(printer, "open_commands", queue->open);
     roce_json_uint(printer, "unmatched_completions", queue->unmatched_completions);
-    for (size_t kind = 0; kind < ROCE_NVME_CLASS_COUNT; kind++)
-        write_work(printer, roce_nvme_class_name(kind), &queue->work[kind]);
+    for (size_t kind = 0; kind < ROCE_COMMAND_KINDS; kind++)
+        write_work(printer, roce_command_kind_name(kind), &queue->work[kind]);
+    roce_json_end_object(printer);
+}
+
+static void write_queues(struct roce_printer *printer, const struct roce_report *report,
+                         const char *key, enum roce_protocol protocol)
+{
+    const struct roce_scope *scope = &report->scope;
+    size_t left = report->storage_rows ? report->storage_rows : SIZE_MAX;
+
+    roce_json_array(printer, key);
+    for (size_t i = 0; i < scope->snapshot->queue_count && left; i++) {
+        const struct roce_storage_queue *queue = &scope->snapshot->queues[i];
+        if (!roce_scope_has_queue(scope, queue))
+            continue;
+        left--;
+        if (queue->protocol == protocol)
+            write_queue(printer, scope, queue);
+    }
+    roce_json_end_array(printer);
+}
+
+static void write_target(struct roce_printer *printer, const struct roce_storage_target *target)
+{
+    roce_json_object(printer, NULL);
+    roce_json_address(printer, "target", &target->address);
+    roce_json_name(printer, "protocol", roce_protocol_name(target->protocol));
+    roce_json_name(printer, "kind", roce_command_kind_name(target->kind));
+    roce_json_uint(printer, "queues", target->queues);
+    roce_json_uint(printer, "commands", target->commands);
+    roce_json_uint(printer, "completed", target->completed);
+    roce_json_uint(printer, "failed", target->failed);
+    roce_json_uint(printer, "bytes", target->bytes);
+    write_thousandths(printer, "iops", target->milli_iops);
+    roce_json_latency(printer, "latency", &target->latency);
+    write_spent(printer, &target->latency, target->spent_ns);
+    roce_json_end_object(printer);
+}
+
+static void write_command(struct roce_printer *printer, const struct roce_report *report,
+                          const struct roce_slow_command *slow)
+{
+    const struct roce_timed_command *command = slow->command;
+
+    roce_json_object(printer, NULL);
+    write_ends(printer, &report->scope, slow->queue);
+    roce_json_name(printer, "protocol", roce_protocol_name(slow->queue->protocol));
+    roce_json_name(printer, "kind", roce_command_kind_name(command->kind));
+    roce_json_name(printer, "command", roce_operation_name(command->operation));
+    roce_json_uint(printer, "id", command->id);
+    roce_json_nonzero(printer, "bytes", command->length);
+    roce_json_known(printer, "latency_ns", roce_command_latency(command));
+    for (size_t side = 0; side < ROCE_BLAME_COUNT; side++)
+        roce_json_known(printer, time_keys[side], command->spent_ns[side]);
+    roce_json_array(printer, "frames");
+    roce_json_uint(printer, NULL, command->frame);
+    roce_json_uint(printer, NULL, command->completion_frame);
+    roce_json_end_array(printer);
+    roce_json_point(printer, roce_point_name(report, slow->queue->point));
     roce_json_end_object(printer);
 }
 
 void roce_json_storage(struct roce_printer *printer, const struct roce_report *report)
 {
-    const struct roce_scope *scope = &report->scope;
-    roce_json_array(printer, "nvme");
-    for (size_t i = 0; i < scope->snapshot->nvme_count; i++)
-        if (roce_scope_has_queue(scope, &scope->snapshot->nvme[i]))
-            write_queue(printer, &scope->snapshot->nvme[i]);
+    size_t most = report->storage_rows ? report->storage_rows : SIZE_MAX;
+    struct roce_storage storage;
+
+    if (!roce_storage_of(&report->scope, &storage))
+        printer->error = ENOMEM;
+    roce_json_array(printer, "storage_targets");
+    for (size_t i = 0; i < storage.target_count && i < most; i++)
+        write_target(printer, &storage.targets[i]);
     roce_json_end_array(printer);
+    roce_json_array(printer, "slowest_commands");
+    for (size_t i = 0; i < storage.slowest_count; i++)
+        write_command(printer, report, &storage.slowest[i]);
+    roce_json_end_array(printer);
+    free(storage.targets);
+
+    write_queues(printer, report, "nvme", ROCE_PROTOCOL_NVME);
+    write_queues(printer, report, "nfs", ROCE_PROTOCOL_NFS);
+    write_queues(printer, report, "smb_direct", ROCE_PROTOCOL_SMB_DIRECT);
 }

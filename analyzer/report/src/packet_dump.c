@@ -62,22 +62,31 @@ static void print_microseconds(struct roce_printer *printer, int64_t ns)
     roce_print(printer, " us");
 }
 
+static const struct {
+    const char *word;
+    const char *key;
+} storage_names[ROCE_PROTOCOL_COUNT] = {
+    [ROCE_PROTOCOL_NVME] = {"NVMe ", "nvme"},
+    [ROCE_PROTOCOL_NFS] = {"NFS ", "nfs"},
+    [ROCE_PROTOCOL_SMB_DIRECT] = {"SMB ", "smb_direct"},
+};
+
 static const char *command_name(const struct roce_capsule *capsule)
 {
     if (capsule->kind == ROCE_CAPSULE_UNMATCHED)
         return NULL;
-    return roce_nvme_command_name(capsule->opcode, capsule->fabrics_type, capsule->admin);
+    return roce_operation_name(capsule->operation);
 }
 
 static void print_capsule(struct roce_printer *printer, const struct roce_capsule *capsule)
 {
-    const char *status = roce_nvme_status_name(capsule->status, capsule->opcode);
+    const char *status = roce_status_name(capsule->operation, capsule->status);
 
     roce_print(printer, command_name(capsule) ? command_name(capsule) : "command");
     print_number(printer, " id ", capsule->id);
     if (capsule->kind == ROCE_CAPSULE_COMMAND)
         return;
-    roce_print(printer, capsule->status ? " failed" : " done");
+    roce_print(printer, capsule->failed ? " failed" : " done");
     if (capsule->latency_ns >= 0) {
         roce_print(printer, " after ");
         print_microseconds(printer, capsule->latency_ns);
@@ -115,7 +124,7 @@ void roce_print_verdict(struct roce_printer *printer, const struct roce_verdict 
         print_microseconds(printer, verdict->pause_ns);
     }
     if (verdict->capsule.kind) {
-        print_item(printer, &is_first, "NVMe ");
+        print_item(printer, &is_first, storage_names[verdict->capsule.operation.protocol].word);
         print_capsule(printer, &verdict->capsule);
     }
 }
@@ -170,12 +179,13 @@ void roce_dump_text(struct roce_printer *printer, const struct roce_dump_style *
 static void write_capsule(struct roce_printer *printer, const struct roce_capsule *capsule)
 {
     bool is_command = capsule->kind == ROCE_CAPSULE_COMMAND;
-    roce_json_object(printer, "nvme");
+    roce_json_object(printer, storage_names[capsule->operation.protocol].key);
     roce_json_name(printer, "capsule", is_command ? "command" : "completion");
     roce_json_name(printer, "command", command_name(capsule));
     roce_json_uint(printer, "id", capsule->id);
-    roce_json_known(printer, "status", is_command ? ROCE_UNKNOWN : capsule->status);
+    roce_json_known(printer, "status", is_command ? ROCE_UNKNOWN : (int64_t)capsule->status);
     roce_json_known(printer, "latency_ns", capsule->latency_ns);
+    roce_json_known(printer, "after_data_ns", capsule->after_data_ns);
     roce_json_end_object(printer);
 }
 

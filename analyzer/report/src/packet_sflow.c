@@ -28,13 +28,6 @@ static struct name name_of(struct roce_sflow_bytes bytes)
     return name;
 }
 
-struct roce_phrase roce_reason_phrase(uint32_t reason)
-{
-    const char *text = roce_drop_reason_text(reason);
-
-    return text ? roce_phrase("%s", text) : roce_phrase("reason %u", reason);
-}
-
 static enum roce_sflow_fault fault_of(const struct roce_packet *packet)
 {
     struct roce_sflow datagram = roce_sflow_open(packet);

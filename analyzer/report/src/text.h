@@ -31,7 +31,9 @@ void roce_text_troubled(struct page *page, const struct listing *listing);
 void roce_text_busiest(struct page *page, const struct listing *listing);
 void roce_text_time(struct page *page, const struct listing *listing);
 void roce_text_connection(struct page *page, const struct roce_report *report, size_t index);
-bool roce_text_storage(struct page *page, const struct roce_report *report); /* false: no memory */
+/* These two return false if memory is short. */
+bool roce_text_targets(struct page *page, const struct roce_report *report);
+bool roce_text_queues(struct page *page, const struct roce_report *report);
 void roce_text_pauses(struct page *page, const struct roce_report *report);
 void roce_text_ecn(struct page *page, const struct listing *listing);
 void roce_text_dcbx(struct page *page, const struct roce_report *report);

@@ -42,7 +42,7 @@ static void write_connections(struct page *page, const struct listing *lists)
 static void write_detail(struct page *page, const struct roce_report *report,
                          const struct listing *lists)
 {
-    if (!roce_text_storage(page, report))
+    if (!roce_text_queues(page, report))
         page->printer->error = ENOMEM;
     roce_text_pauses(page, report);
     roce_text_ecn(page, &lists[LIST_CONGESTED]);
@@ -67,7 +67,7 @@ static void write_more(struct page *page, const struct roce_report *report)
     page->is_apart = true;
     page->margin = 0;
     roce_page_add(page, "-v adds each finding in full, the connections, %spauses and congestion.",
-                  report->scope.snapshot->nvme_count ? "NVMe-oF queues, " : "");
+                  report->scope.snapshot->queue_count ? "storage queues, " : "");
     roce_page_end_styled(page, NULL, ROCE_STYLE_FAINT);
 }
 
@@ -82,6 +82,8 @@ static void write_sections(struct page *page, const struct roce_report *report,
         roce_text_hosts(page, report);
     struct told told = roce_text_verdict(page, report);
     roce_text_rules(page, report);
+    if (!roce_text_targets(page, report))
+        page->printer->error = ENOMEM;
     if (narrows)
         write_connections(page, lists);
     bool is_of_job = (!report->brief || !narrows || by_host) && roce_text_jobs(page, report);

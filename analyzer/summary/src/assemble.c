@@ -111,13 +111,14 @@ static const char *place_queues(struct roce_summary_point *point)
 {
     struct roce_snapshot *snapshot = point->point.snapshot;
 
-    for (size_t i = 0; i < snapshot->nvme_count; i++) {
-        struct roce_nvme_queue *queue = &snapshot->nvme[i];
+    for (size_t i = 0; i < snapshot->queue_count; i++) {
+        struct roce_storage_queue *queue = &snapshot->queues[i];
         const struct roce_connection *connection = connection_of(snapshot, queue->connection);
 
         if (!connection || (i && queue->connection <= queue[-1].connection))
-            return "an NVMe queue has no connection of its own";
+            return "a storage queue has no connection of its own";
         queue->index = (size_t)(connection - snapshot->copies);
+        queue->protocol = (uint8_t)connection->protocol;
     }
     return NULL;
 }
@@ -207,7 +208,7 @@ static void take_all(struct pile *pile, struct roce_summary_point *point)
     snapshot->crossings = take(pile, RECORD_CROSSING, &snapshot->crossing_count);
     snapshot->copies = take(pile, RECORD_CONNECTION, &snapshot->connection_count);
     snapshot->trails = take(pile, RECORD_TRAIL, NULL);
-    snapshot->nvme = take(pile, RECORD_NVME, &snapshot->nvme_count);
+    snapshot->queues = take(pile, RECORD_QUEUE, &snapshot->queue_count);
     snapshot->channels = take(pile, RECORD_CHANNEL, &snapshot->channel_count);
     snapshot->bursts = take(pile, RECORD_BURST, &snapshot->burst_count);
     snapshot->digests = take(pile, RECORD_DIGEST, &snapshot->digest_count);

@@ -17,7 +17,7 @@ enum record_kind {
     RECORD_CROSSING,
     RECORD_CONNECTION,
     RECORD_TRAIL, /* two follow each connection, one for each end */
-    RECORD_NVME,
+    RECORD_QUEUE,
     RECORD_CHANNEL,
     RECORD_BURST, /* those of all channels, in their order */
     RECORD_DIGEST,

@@ -111,11 +111,11 @@ extern const struct shape as_number, as_known, as_time, as_known_time, as_wait, 
     as_known_psn, as_known_port, as_known_priority, as_mac, as_pause_priority, as_flag, as_bits,
     as_address, as_text, as_finding_kind, as_finding_set, as_severity;
 
-extern const struct shape as_first_copy, as_cut, as_counters, as_carrier;
+extern const struct shape as_first_copy, as_cut, as_counters, as_carrier, as_timed_command;
 
 /* The records. */
 extern const struct shape as_heading, as_point, as_inputs, as_file, as_interface, as_snapshot,
-    as_pause_row, as_dcbx_row, as_port_row, as_crossing, as_connection, as_trail, as_nvme_queue,
+    as_pause_row, as_dcbx_row, as_port_row, as_crossing, as_connection, as_trail, as_storage_queue,
     as_channel, as_burst, as_digest, as_finding;
 
 struct heading {

@@ -307,6 +307,14 @@ static const struct shape as_nvme = RECORD(
     FIELD(roce_nvme_facts, completed, as_flag),
     FIELD(roce_nvme_facts, do_not_retry, as_flag));
 
+static const struct shape as_tail = RECORD(
+    FIELD(roce_tail_facts, worst, as_timed_command),
+    FIELD(roce_tail_facts, commands, as_number),
+    FIELD(roce_tail_facts, usual_ns, as_wait),
+    FIELD(roce_tail_facts, side_ns, as_time),
+    FIELD(roce_tail_facts, near_target, as_flag),
+    FIELD(roce_tail_facts, quick_at_target, as_flag));
+
 static const struct shape as_framing = RECORD(
     {.key = "fault", .shape = &as_mpa_fault, .size = sizeof(enum roce_mpa_fault)});
 
@@ -353,6 +361,9 @@ static const struct shape *const facts_shapes[ROCE_FINDING_KIND_COUNT] = {
     [ROCE_FINDING_GLOBAL_PAUSE] = &as_pause,
     [ROCE_FINDING_NVME_UNANSWERED] = &as_nvme,
     [ROCE_FINDING_NVME_ERROR] = &as_nvme,
+    [ROCE_FINDING_STORAGE_TARGET] = &as_tail,
+    [ROCE_FINDING_STORAGE_NETWORK] = &as_tail,
+    [ROCE_FINDING_STORAGE_UNCLEAR] = &as_tail,
     [ROCE_FINDING_CLOCK_OFFSET] = &as_clock,
     [ROCE_FINDING_CLOCK_ORDER] = &as_clock,
     [ROCE_FINDING_CLOCK_COARSE] = &as_clock,

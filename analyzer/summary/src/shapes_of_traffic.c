@@ -1,4 +1,5 @@
-/* Connections, their trails and their NVMe queues. */
+/* Connections, their trails and their storage queues. */
+#include "engine/sequence.h"
 #include "shapes.h"
 
 /* clang-format off */
@@ -72,20 +73,29 @@ static const char *const activity_names[] = {
 };
 static const struct shape as_activity = NAMES(activity_names);
 
-static const char *const nvme_class_names[] = {
-    [ROCE_NVME_READ] = "read",
-    [ROCE_NVME_WRITE] = "write",
-    [ROCE_NVME_ADMIN] = "admin",
-    [ROCE_NVME_OTHER] = "other",
+static const char *const command_kind_names[] = {
+    [ROCE_COMMAND_READ] = "read",
+    [ROCE_COMMAND_WRITE] = "write",
+    [ROCE_COMMAND_ADMIN] = "admin",
+    [ROCE_COMMAND_OTHER] = "other",
 };
-static const struct shape as_nvme_class = NAMES(nvme_class_names);
+static const struct shape as_command_kind = NAMES(command_kind_names);
 
-static const char *const nvme_span_names[] = {
-    [ROCE_NVME_LATENCY] = "latency",
-    [ROCE_NVME_WAIT] = "wait",
-    [ROCE_NVME_TRANSFER] = "transfer",
+static const char *const span_names[] = {
+    [ROCE_SPAN_LATENCY] = "latency",
+    [ROCE_SPAN_WAIT] = "wait",
+    [ROCE_SPAN_TRANSFER] = "transfer",
+    [ROCE_SPAN_UNCLEAR] = "unclear",
+    [ROCE_SPAN_AFTER_DATA] = "after_data",
 };
-static const struct shape as_nvme_span = NAMES(nvme_span_names);
+static const struct shape as_span = NAMES(span_names);
+
+static const char *const side_names[] = {
+    [ROCE_BLAME_TARGET] = "target",
+    [ROCE_BLAME_NETWORK] = "network",
+    [ROCE_BLAME_UNCLEAR] = "unclear",
+};
+static const struct shape as_side = NAMES(side_names);
 
 static const struct shape as_work = RECORD(
     FIELD(roce_work, messages, as_number),
@@ -171,25 +181,54 @@ const struct shape as_trail = RECORD(
     KEYED(roce_trail, episodes, as_number, as_first_copy),
     {.key = "samples", .shape = &as_sample, .layout = LAYOUT_SAMPLES});
 
-static const struct shape as_nvme_work = RECORD(
-    FIELD(roce_nvme_work, commands, as_number),
-    FIELD(roce_nvme_work, completed, as_number),
-    FIELD(roce_nvme_work, failed, as_number),
-    FIELD(roce_nvme_work, bytes, as_number),
-    FIELD(roce_nvme_work, min_size, as_known),
-    FIELD(roce_nvme_work, mean_size, as_known),
-    FIELD(roce_nvme_work, max_size, as_known),
-    FIELD(roce_nvme_work, milli_iops, as_known),
-    KEYED(roce_nvme_work, times, as_latency, as_nvme_span));
+static const struct shape as_storage_work = RECORD(
+    FIELD(roce_storage_work, commands, as_number),
+    FIELD(roce_storage_work, completed, as_number),
+    FIELD(roce_storage_work, failed, as_number),
+    FIELD(roce_storage_work, bytes, as_number),
+    FIELD(roce_storage_work, min_size, as_known),
+    FIELD(roce_storage_work, mean_size, as_known),
+    FIELD(roce_storage_work, max_size, as_known),
+    FIELD(roce_storage_work, milli_iops, as_known),
+    KEYED(roce_storage_work, times, as_latency, as_span),
+    KEYED(roce_storage_work, spent_ns, as_time, as_side));
 
-const struct shape as_nvme_queue = RECORD(
-    FIELD(roce_nvme_queue, connection, as_number),
-    FIELD(roce_nvme_queue, host_end, as_end_index),
-    FIELD(roce_nvme_queue, id, as_known),
-    FIELD(roce_nvme_queue, open, as_number),
-    FIELD(roce_nvme_queue, max_depth, as_number),
-    FIELD(roce_nvme_queue, milli_depth, as_known),
-    FIELD(roce_nvme_queue, duration_ns, as_known_time),
-    FIELD(roce_nvme_queue, unmatched_completions, as_number),
-    KEYED(roce_nvme_queue, work, as_nvme_work, as_nvme_class));
+static const struct shape as_operation = RECORD(
+    FIELD(roce_command_type, protocol, as_protocol),
+    FIELD(roce_command_type, code, as_number),
+    FIELD(roce_command_type, variant, as_number),
+    FIELD(roce_command_type, admin, as_flag));
+
+static const struct shape as_spent = RANGE(0, ELAPSED_MAX, 0);
+
+const struct shape as_timed_command = RECORD(
+    FIELD(roce_timed_command, id, as_bits),
+    FIELD(roce_timed_command, frame, as_number),
+    FIELD(roce_timed_command, completion_frame, as_number),
+    FIELD(roce_timed_command, time_ns, as_time),
+    KEYED(roce_timed_command, spent_ns, as_spent, as_side),
+    FIELD(roce_timed_command, length, as_number),
+    FIELD(roce_timed_command, operation, as_operation),
+    FIELD(roce_timed_command, kind, as_command_kind));
+
+static const struct shape as_bucket_number = RANGE(0, ROCE_LATENCY_BUCKETS - 1, 0);
+
+static const struct shape as_bucket = RECORD(
+    FIELD(roce_storage_bucket, count, as_number),
+    FIELD(roce_storage_bucket, bucket, as_bucket_number),
+    FIELD(roce_storage_bucket, kind, as_command_kind));
+
+const struct shape as_storage_queue = RECORD(
+    FIELD(roce_storage_queue, connection, as_number),
+    FIELD(roce_storage_queue, near_target, as_flag),
+    FIELD(roce_storage_queue, host_end, as_end_index),
+    FIELD(roce_storage_queue, id, as_known),
+    FIELD(roce_storage_queue, open, as_number),
+    FIELD(roce_storage_queue, max_depth, as_number),
+    FIELD(roce_storage_queue, milli_depth, as_known),
+    FIELD(roce_storage_queue, duration_ns, as_known_time),
+    FIELD(roce_storage_queue, unmatched_completions, as_number),
+    KEYED(roce_storage_queue, work, as_storage_work, as_command_kind),
+    LIST(roce_storage_queue, slowest, as_timed_command, slowest_count),
+    LIST(roce_storage_queue, buckets, as_bucket, bucket_count));
 /* clang-format on */

@@ -74,7 +74,7 @@ static void write_point(struct writer *writer, const struct roce_summary_point *
     write_records(writer, RECORD_PORT, snapshot->ports, snapshot->port_count);
     write_records(writer, RECORD_CROSSING, snapshot->crossings, snapshot->crossing_count);
     write_connections(writer, snapshot);
-    write_records(writer, RECORD_NVME, snapshot->nvme, snapshot->nvme_count);
+    write_records(writer, RECORD_QUEUE, snapshot->queues, snapshot->queue_count);
     write_records(writer, RECORD_CHANNEL, snapshot->channels, snapshot->channel_count);
     write_records(writer, RECORD_BURST, snapshot->bursts, snapshot->burst_count);
     write_records(writer, RECORD_DIGEST, snapshot->digests, snapshot->digest_count);

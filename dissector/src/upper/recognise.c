@@ -1,6 +1,6 @@
 /* Upper-layer protocols, by their connection requests and by their messages. */
 #include "base/bytes.h"
-#include "dissector/upper.h"
+#include "dissector/storage.h"
 #include "names.h"
 
 #define RPC_PRIVATE_MAGIC 0xF6AB0E18
@@ -75,62 +75,14 @@ struct roce_service roce_service_of(const struct roce_cm *request)
     return roce_service_at(request->port, request->private_data, request->private_length);
 }
 
-/* Reads on in XDR. Past the end, `at` says so and the word is no valid flag or count. */
-static uint32_t next_word(const struct roce_message *message, uint64_t *at)
-{
-    *at += 4;
-    return *at <= message->captured ? roce_be32(message->bytes + *at - 4) : UINT32_MAX;
-}
-
-/* Version 1, and after the three lists of chunks an RPC message with the same transaction ID. */
 static bool is_rpc(const struct roce_message *message)
 {
-    enum {
-        SEGMENT_SIZE = 16,
-        READ_SEGMENT_SIZE = 20,
-        RDMA_MSG = 0
-    };
-    uint64_t at = 0;
-    uint32_t id = next_word(message, &at);
-    uint32_t more;
-
-    if (!id || next_word(message, &at) != 1 || !next_word(message, &at) ||
-        next_word(message, &at) != RDMA_MSG)
-        return false;
-    while ((more = next_word(message, &at)) == 1)
-        at += READ_SEGMENT_SIZE;
-    for (unsigned list = 0; list < 2 && !more; list++) {
-        while ((more = next_word(message, &at)) == 1) {
-            uint64_t segments = next_word(message, &at);
-
-            at += segments * SEGMENT_SIZE;
-            more = 0;
-            if (list == 1) /* the reply chunk is one, not a list */
-                break;
-        }
-    }
-    return !more && next_word(message, &at) == id && next_word(message, &at) <= 1;
+    return roce_rpc_decode(message, ROCE_STORAGE_NEITHER).certain;
 }
 
 static bool is_smb_direct(const struct roce_message *message)
 {
-    enum {
-        VERSION = 0x0100,
-        REQUEST_SIZE = 20,
-        RESPONSE_SIZE = 32,
-        DATA_OFFSET = 24
-    };
-    const uint8_t *bytes = message->bytes;
-
-    if (message->captured < REQUEST_SIZE)
-        return false;
-    if (message->whole && roce_le16(bytes) == VERSION && roce_le16(bytes + 2) == VERSION)
-        return message->length == REQUEST_SIZE
-                   ? !roce_le16(bytes + 4) && roce_le16(bytes + 6)
-                   : message->length == RESPONSE_SIZE && roce_le32(bytes + 4) == VERSION;
-    /* 0xFE opens SMB2, and 0xFD and 0xFC its encrypted and compressed forms. */
-    return message->captured >= DATA_OFFSET + 4 && roce_le32(bytes + 12) == DATA_OFFSET &&
-           bytes[DATA_OFFSET] >= 0xFC && memcmp(bytes + DATA_OFFSET + 1, "SMB", 3) == 0;
+    return roce_smb_decode(message, &(uint32_t){0}).certain;
 }
 
 /* A control header, then an iSCSI command, login or response whose lengths fit the message. */

@@ -1,1 +1,2 @@
-roce_unit_test(storage SOURCES nvme.c protocols.c LIBRARIES iwarp_scene roce_test_random)
+roce_unit_test(storage SOURCES files.c hosts.c nvme.c protocols.c tail.c
+               LIBRARIES iwarp_scene roce_test_random)

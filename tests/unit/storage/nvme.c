@@ -1,126 +1,7 @@
 /* NVMe-oF: matching, the split of the latency, and the findings. */
-#include <string.h>
-
-#include "report/wording.h"
-#include "sender.h"
-
-#define SECOND (1000 * MS)
-
-enum {
-    FLUSH,
-    WRITE,
-    READ,
-    IDENTIFY = 0x06,
-    EVENT_REQUEST = 0x0C,
-    KEEP_ALIVE = 0x18
-};
-
-/* One end of a RoCE connection. */
-struct end {
-    struct way way;
-    uint32_t psn;
-    uint32_t messages;
-};
-
-static struct end host, target;
-static uint8_t capsule[MTU];
-
-static void open_queue(void)
-{
-    struct qps pair = qps(1000, 2000, linux_port(1000, 2000));
-
-    scene_setup();
-    host = (struct end){pair.out, 100, 0};
-    target = (struct end){pair.back, 900000, 0};
-}
+#include "hosts.h"
 
 TestSuite(nvme, .init = open_queue, .fini = scene_teardown);
-
-/* The data is in the host's memory under the key `id`, at address 0. */
-static const uint8_t *command(uint8_t opcode, uint16_t id, uint32_t length)
-{
-    memset(capsule, 0, sizeof capsule);
-    capsule[0] = opcode;
-    capsule[1] = 0x40;
-    roce_put_le16(capsule + 2, id);
-    capsule[4] = opcode <= READ;
-    roce_put_le32(capsule + 32, length);
-    roce_put_le32(capsule + 35, id);
-    capsule[39] = 0x40;
-    return capsule;
-}
-
-static const uint8_t *completion(uint16_t id, uint16_t status)
-{
-    memset(capsule, 0, sizeof capsule);
-    roce_put_le16(capsule + 12, id);
-    roce_put_le16(capsule + 14, (uint16_t)(status << 1));
-    return capsule;
-}
-
-static void request(struct end *end, struct build_transport transport)
-{
-    transport.psn = end->psn++;
-    play(&end->way, transport);
-}
-
-static void send_only(struct end *end, const uint8_t *bytes, uint32_t size)
-{
-    end->messages++;
-    request(end, (struct build_transport){OP_SEND_ONLY, .payload_length = size, .payload = bytes});
-}
-
-static void acknowledge(const struct end *end)
-{
-    ack(end == &host ? &target.way : &host.way, end->psn - 1, end->messages);
-}
-
-/* Each of these takes 2 us: the SEND, and its ACK. */
-static void submit(uint8_t opcode, uint16_t id, uint32_t length)
-{
-    send_only(&host, command(opcode, id, length), 64);
-    acknowledge(&host);
-}
-
-static void complete(uint16_t id, uint16_t status)
-{
-    send_only(&target, completion(id, status), 16);
-    acknowledge(&target);
-}
-
-static void warm_up(uint8_t opcode)
-{
-    for (uint16_t id = 0; id < 4; id++) {
-        submit(opcode, id, 0);
-        complete(id, 0);
-    }
-}
-
-static const struct roce_nvme_queue *queue(void)
-{
-    cr_assert_eq(result()->nvme_count, 1);
-    return &result()->nvme[0];
-}
-
-static void expect_split(enum roce_nvme_class kind, int64_t wait_us, int64_t transfer_us)
-{
-    const struct roce_latency *times = queue()->work[kind].times;
-
-    cr_expect(times[ROCE_NVME_WAIT].max_ns == wait_us * US &&
-                  times[ROCE_NVME_TRANSFER].max_ns == transfer_us * US &&
-                  times[ROCE_NVME_LATENCY].max_ns == (wait_us + transfer_us) * US,
-              "%s waits %ld ns and transfers %ld ns", roce_nvme_class_name(kind),
-              (long)times[ROCE_NVME_WAIT].max_ns, (long)times[ROCE_NVME_TRANSFER].max_ns);
-}
-
-/* Something else is captured, long after. */
-static void go_on(int64_t ns)
-{
-    uint8_t buffer[BUILD_BUFFER_SIZE];
-
-    pass(ns);
-    play_frame(build_ethernet(buffer, &host.way.path, 0x0806, NULL, 28));
-}
 
 Test(nvme, a_read_transfers_from_its_first_data_to_its_last)
 {
@@ -133,9 +14,10 @@ Test(nvme, a_read_transfers_from_its_first_data_to_its_last)
     request(&target, (struct build_transport){OP_WRITE_LAST, .payload_length = MTU});
     target.messages++;
     send_only(&target, completion(7, 0), 16);
-    cr_expect(scene.verdict.capsule.latency_ns == 133 * US && scene.verdict.capsule.opcode == READ);
-    expect_split(ROCE_NVME_READ, 103, 30);
-    cr_expect_eq(queue()->work[ROCE_NVME_READ].bytes, 2048);
+    cr_expect(scene.verdict.capsule.latency_ns == 133 * US &&
+              scene.verdict.capsule.operation.code == READ);
+    expect_split(ROCE_COMMAND_READ, 102, 31);
+    cr_expect_eq(queue()->work[ROCE_COMMAND_READ].bytes, 2048);
     cr_expect_eq(connection(0).protocol, ROCE_PROTOCOL_NVME);
     assert_quiet();
 }
@@ -150,7 +32,7 @@ Test(nvme, a_write_transfers_while_the_target_reads)
                                              .payload_length = 512, .msn = ++target.messages});
     pass(200 * US);
     complete(7, 0);
-    expect_split(ROCE_NVME_WRITE, 203, 50);
+    expect_split(ROCE_COMMAND_WRITE, 202, 51);
 }
 
 Test(nvme, data_in_the_capsule_is_transfer)
@@ -165,7 +47,7 @@ Test(nvme, data_in_the_capsule_is_transfer)
     host.messages++;
     acknowledge(&host);
     complete(7, 0);
-    expect_split(ROCE_NVME_WRITE, 2, 10);
+    expect_split(ROCE_COMMAND_WRITE, 1, 11);
 }
 
 Test(nvme, a_resent_command_counts_once_and_is_not_the_targets_fault)
@@ -177,8 +59,8 @@ Test(nvme, a_resent_command_counts_once_and_is_not_the_targets_fault)
     host.messages--;
     submit(WRITE, 7, 0);
     complete(7, 0);
-    cr_expect_eq(queue()->work[ROCE_NVME_WRITE].commands, 1);
-    expect_split(ROCE_NVME_WRITE, 2, 5000);
+    cr_expect_eq(queue()->work[ROCE_COMMAND_WRITE].commands, 1);
+    expect_split(ROCE_COMMAND_WRITE, 1, 5001);
 }
 
 Test(nvme, depth_sizes_and_completions_out_of_order)
@@ -189,7 +71,7 @@ Test(nvme, depth_sizes_and_completions_out_of_order)
     for (uint16_t id = 4; id-- > 1;)
         complete(id, 0);
 
-    const struct roce_nvme_work *reads = &queue()->work[ROCE_NVME_READ];
+    const struct roce_storage_work *reads = &queue()->work[ROCE_COMMAND_READ];
 
     cr_expect(reads->commands == 4 && reads->completed == 3 && reads->bytes == 57344);
     cr_expect(reads->min_size == 4096 && reads->mean_size == 15360 && reads->max_size == 32768);
@@ -197,14 +79,14 @@ Test(nvme, depth_sizes_and_completions_out_of_order)
     cr_expect_eq(queue()->duration_ns, 14 * US);
     cr_expect_eq(queue()->milli_depth, 1714); /* 4, 8 and 12 us in 14 */
     cr_expect_eq(reads->milli_iops, 214285714);
-    cr_expect_not(reads->times[ROCE_NVME_WAIT].samples, "no data was seen");
+    cr_expect_not(reads->times[ROCE_SPAN_WAIT].samples, "no data was seen");
 }
 
 Test(nvme, opcode_2_on_an_admin_queue_is_no_read)
 {
     warm_up(KEEP_ALIVE);
     submit(READ, 7, 512);
-    cr_expect(queue()->id == 0 && queue()->work[ROCE_NVME_ADMIN].commands == 5);
+    cr_expect(queue()->id == 0 && queue()->work[ROCE_COMMAND_ADMIN].commands == 5);
 }
 
 Test(nvme, an_error_is_put_in_words)
@@ -214,7 +96,8 @@ Test(nvme, an_error_is_put_in_words)
     only_finding(ROCE_FINDING_NVME_ERROR,
                  "Read of 4.00 KiB (command 7) failed with \"unrecovered read error\" (type 2, "
                  "code 0x81, do not retry); no loss");
-    cr_expect(queue()->work[ROCE_NVME_READ].failed == 1 && !queue()->work[ROCE_NVME_READ].bytes);
+    cr_expect(queue()->work[ROCE_COMMAND_READ].failed == 1 &&
+              !queue()->work[ROCE_COMMAND_READ].bytes);
 }
 
 Test(nvme, probing_for_features_and_waiting_for_events_are_healthy)
@@ -314,7 +197,7 @@ Test(nvme, one_direction_gives_counts_and_no_alarm)
     for (uint16_t id = 0; id < 300; id++)
         send_only(&host, command(READ, id, 4096), 64);
     go_on(2 * SECOND);
-    cr_expect(queue()->work[ROCE_NVME_READ].commands == 300 && !queue()->max_depth);
+    cr_expect(queue()->work[ROCE_COMMAND_READ].commands == 300 && !queue()->max_depth);
     cr_expect_null(finding(ROCE_FINDING_NVME_UNANSWERED));
 }
 
@@ -349,7 +232,7 @@ Test(nvme, over_iwarp)
     flush(&client, 1460);
     put_fpdu(&server, (struct segment){ROCE_RDMAP_SEND, .data = completion(8, 0), .size = 16});
     flush(&server, 1460);
-    expect_split(ROCE_NVME_READ, 101, 2);
-    expect_split(ROCE_NVME_WRITE, 104, 20);
+    expect_split(ROCE_COMMAND_READ, 101, 2);
+    expect_split(ROCE_COMMAND_WRITE, 104, 20);
     cr_expect_eq(queue()->id, 3);
 }

@@ -1,6 +1,7 @@
 /* Naming what a connection carries. */
 #include <string.h>
 
+#include "dissector/nvme.h"
 #include "seeded/random.h"
 #include "sender.h"
 

@@ -88,6 +88,12 @@ struct roce_relation_event {
     int64_t latency_ns; /* or ROCE_UNKNOWN */
 };
 
+/* What only a snapshot, or the engine, could have said of a connection that is now evicted. */
+struct roce_last_sight {
+    struct roce_histogram round_trips[2][ROCE_LATENCY_KINDS]; /* of each end's requests */
+    const struct roce_storage_queue *queue;                   /* or NULL */
+};
+
 struct roce_event {
     enum roce_event_kind kind;
     uint64_t frame; /* that was being analysed */
@@ -97,7 +103,10 @@ struct roce_event {
         struct roce_packet_event packet;
         struct roce_opened_event opened;
         roce_flow peer; /* PAIRED, where `flow` leads, and WITHDRAWN */
-        const struct roce_connection *evicted;
+        struct {
+            const struct roce_connection *evicted;
+            const struct roce_last_sight *last_sight;
+        };
         struct roce_message_event message;
         struct roce_sequence_event sequence;
         struct roce_recovery_event recovery;

@@ -11,6 +11,7 @@
 #include "dissector/address.h"
 #include "dissector/fpdu.h"
 #include "dissector/icrc.h"
+#include "engine/storage.h"
 
 /* What the capture point saw of the first copy of a packet that was asked for again. */
 enum roce_first_copy {
@@ -327,6 +328,16 @@ struct roce_drop_facts {
     uint8_t dscp;
 };
 
+/* The slow reads, or writes, of one queue whose time went mostly to one side. */
+struct roce_tail_facts {
+    struct roce_timed_command worst;
+    uint64_t commands; /* of their kind, slow or not */
+    int64_t usual_ns;
+    int64_t side_ns; /* of their time */
+    bool near_target;
+    bool quick_at_target; /* as a second point shows */
+};
+
 /* The finding's kind says which member holds. */
 union roce_facts {
     struct roce_resend_facts resend;
@@ -355,6 +366,7 @@ union roce_facts {
     struct roce_terminate_facts terminate;
     struct roce_stream_gap_facts stream_gap;
     struct roce_nvme_facts nvme;
+    struct roce_tail_facts tail;
 };
 
 #endif

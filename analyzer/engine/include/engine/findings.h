@@ -35,6 +35,9 @@ enum roce_finding_kind {
     ROCE_FINDING_PFC_STORM,
     ROCE_FINDING_NVME_UNANSWERED,
     ROCE_FINDING_NVME_ERROR,
+    ROCE_FINDING_STORAGE_TARGET, /* these three are in the order of enum roce_blame */
+    ROCE_FINDING_STORAGE_NETWORK,
+    ROCE_FINDING_STORAGE_UNCLEAR,
     ROCE_FINDING_CLOCK_OFFSET, /* these five are in the order of the clock's faults in trust.h */
     ROCE_FINDING_CLOCK_ORDER,
     ROCE_FINDING_CLOCK_COARSE,
@@ -90,6 +93,11 @@ enum roce_finding_kind {
     ROCE_FINDING_LOW_ENTROPY,
     ROCE_FINDING_KIND_COUNT,
 };
+
+static inline bool roce_is_storage_latency(enum roce_finding_kind kind)
+{
+    return kind >= ROCE_FINDING_STORAGE_TARGET && kind <= ROCE_FINDING_STORAGE_UNCLEAR;
+}
 
 #define ROCE_FINDING_SET_WORDS ((ROCE_FINDING_KIND_COUNT + 63) / 64)
 

@@ -28,6 +28,7 @@ struct roce_latency {
 };
 
 void roce_histogram_add(struct roce_histogram *histogram, int64_t ns);
+void roce_histogram_merge(struct roce_histogram *sum, const struct roce_histogram *more);
 struct roce_latency roce_histogram_summary(const struct roce_histogram *histogram);
 
 /* The least time that falls in a bucket; ROCE_LATENCY_BUCKETS gives the end of the last. */

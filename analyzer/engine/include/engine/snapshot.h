@@ -123,8 +123,8 @@ struct roce_snapshot {
     struct roce_port_row *ports;
     size_t crossing_count;
     struct roce_crossing *crossings;
-    size_t nvme_count;
-    struct roce_nvme_queue *nvme; /* in the order of their connections */
+    size_t queue_count;
+    struct roce_storage_queue *queues; /* in the order of their connections */
     size_t channel_count;
     struct roce_channel *channels; /* likewise; a merged snapshot has none */
     size_t burst_count;

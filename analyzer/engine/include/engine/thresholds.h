@@ -228,6 +228,23 @@
 #define IO_PATIENCE_NS SECONDS
 /* A Flush or a Format may take its time. */
 #define OTHER_PATIENCE_NS (10 * SECONDS)
+/* Half of what makes a command slow. No verdict rests on less, and few timers resend so soon. */
+#define BRIEF_SILENCE_NS (SLOW_COMMAND_NS / 2)
+/* A point is next to the target if the round trip to the host is this many times as long. */
+#define NEARER_FACTOR 2
+/* A completion was held up if its ACK took this many usual round trips, of at least so many. */
+#define HELD_UP_FACTOR    5
+#define USUAL_ROUND_TRIPS 8
+/* A slow command takes this long, and this many times the median, besides its data at 1 GB/s. */
+#define SLOW_COMMAND_NS     MILLISECONDS
+#define SLOW_COMMAND_FACTOR 8
+#define NS_PER_STORED_BYTE  1
+/* Fewer have no median to speak of. */
+#define USUAL_COMMANDS 20
+/* Any device has the odd slow command. A tail has several, which come close to moving the p99. */
+#define TAIL_COMMANDS     3
+#define TAIL_PER_MILLE    5
+#define TAIL_SIDE_PERCENT 20 /* of the tail, for a side to be blamed */
 
 /* A tap misses a few frames in a hundred. More than one XON in so many is no such accident. */
 #define MISSED_XON_SHARE 4

@@ -22,6 +22,8 @@ static void complete(const struct arrival *arrival, struct half *requester, enum
 
 static void tell(const struct arrival *arrival, struct half *half, struct message_event event)
 {
+    event.place.position = chunk_end(arrival->chunk) - 1;
+    event.place.has_position = half == arrival->half;
     arrival->step->shard->listeners->on_message(arrival->step, half, &event);
 }
 

@@ -1,6 +1,7 @@
 /* Putting a stream's TCP segments in order, and telling resends from late ones and capture gaps. */
 #include <stdlib.h>
 
+#include "core/upper_layer.h"
 #include "stream.h"
 
 /* TCP's largest window: once a stream is this long, no resend reaches back before its start. */
@@ -172,6 +173,11 @@ static void count_resend(struct step *step, struct half *half, const struct chun
     const struct chunk *gap = seen ? NULL : held_first(&order->held);
 
     step->flags |= ROCE_VERDICT_RETRANSMISSION;
+    if (half->upper)
+        step->shard->listeners->on_message(
+            step, half,
+            &(struct message_event){MESSAGE_RESENT, .when = {step->now_ns, step->frame},
+                                    .place = {chunk->sequence, true}});
     if (original)
         step_relate(step, half, ROCE_RELATION_RESENDS, original->frame, ROCE_UNKNOWN);
     step_publish_sequence(step, half, ROCE_EVENT_RETRANSMISSION,
@@ -286,6 +292,10 @@ void order_acknowledge(struct step *step, struct half *half, uint32_t sequence, 
         order->passed_ns = step->now_ns;
         order->passed_frame = step->frame;
     }
+    /* TCP may hold an ACK back, so there is no telling when it was due. */
+    if (upper_wants_acks(half) && (!order->has_ack || sequence != order->acknowledged))
+        half->upper->ops->on_ack(step, half,
+                                 (struct place){sequence, true, with_data, ROCE_UNKNOWN});
     order->has_ack = half->acknowledged = true;
     order->acknowledged = sequence;
     order->asked_again = order->held.count && sequence == order->next;

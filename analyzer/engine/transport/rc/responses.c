@@ -1,5 +1,6 @@
 /* Applying ACKs, NAKs and replies to the PSN space of the requester that they answer. */
 #include "conformance.h"
+#include "core/upper_layer.h"
 
 struct response response_of(const struct roce_packet *packet)
 {
@@ -180,6 +181,20 @@ static void on_nak(struct step *step, struct half *half, int64_t psn,
     recovery_on_nak(step, half, psn, response);
 }
 
+static void tell_of_ack(struct step *step, struct half *half, const struct response *response)
+{
+    const struct tracker *tracker = tracker_of(half);
+    const struct sent *named = window_find(&tracker->window, tracker->acknowledged - 1);
+    struct place place = place_of_psn(psn_on_wire(tracker->acknowledged));
+
+    /* A long READ's responses say nothing new between its first and its last. */
+    if ((traits_of(response->opcode) & ROCE_OP_REPLY) &&
+        !(traits_of(response->opcode) & (ROCE_OP_FIRST | ROCE_OP_LAST)))
+        return;
+    place.sent_ns = named && !response_is_nak(response) ? named->time_ns : ROCE_UNKNOWN;
+    half->upper->ops->on_ack(step, half, place);
+}
+
 /* True if the requester's PSN space can begin with this response. */
 static bool start_from(struct step *step, struct tracker *tracker, const struct response *response)
 {
@@ -213,6 +228,8 @@ void rc_apply_response(struct step *step, struct half *requester, const struct r
         on_nak(step, requester, psn, response);
     else
         on_reply(step, requester, psn, response);
+    if (upper_wants_acks(requester) && tracker->acknowledged > acknowledged)
+        tell_of_ack(step, requester, response);
 
     tracker->response_ns = step->now_ns;
     if (!tracker->answered)

@@ -1,8 +1,9 @@
 /* NVMe commands that failed or were left open, and what the network did meanwhile. */
+#include "findings.h"
+
 #include "core/occurrence.h"
 #include "core/paused.h"
 #include "core/transport.h"
-#include "queue.h"
 
 /* Notes what the network did between the two times. */
 static void describe_network(struct roce_occurrence *occurrence, const struct step *step,
@@ -13,7 +14,7 @@ static void describe_network(struct roce_occurrence *occurrence, const struct st
         [HINDRANCE_RNR] = ROCE_MEANWHILE_RNR,
         [HINDRANCE_LOSS] = ROCE_MEANWHILE_LOSS,
     };
-    const struct moment *hindrances = nvme_of(host)->queue->hindrances;
+    const struct moment *hindrances = storage_of(host)->queue->hindrances;
     struct roce_nvme_facts *facts = &occurrence->facts.nvme;
 
     facts->paused_ns = ROCE_MAX(paused_between(step->shard, host, from_ns, to_ns),
@@ -36,17 +37,17 @@ static void describe_command(struct roce_occurrence *occurrence, const struct st
     occurrence->facts.nvme = (struct roce_nvme_facts){
         .length = open->command.length,
         .queue = queue_of(host)->id,
-        .id = open->command.id,
-        .opcode = open->command.opcode,
-        .fabrics_type = open->command.fabrics_type,
-        .admin = open->admin,
+        .id = (uint16_t)open->command.id,
+        .opcode = open->command.operation.code,
+        .fabrics_type = open->command.operation.variant,
+        .admin = open->command.operation.admin,
         .has_command = true,
     };
     describe_network(occurrence, step, host, open->sent.time_ns, until_ns);
 }
 
 /* Invalid opcode, invalid field and invalid log page. */
-static bool is_refusal(const struct roce_nvme_completion *completion)
+static bool is_refusal(const struct roce_reply *completion)
 {
     return completion->status == 0x001 || completion->status == 0x002 ||
            completion->status == 0x109;
@@ -55,7 +56,7 @@ static bool is_refusal(const struct roce_nvme_completion *completion)
 static void raise_status(const struct step *step, struct half *host,
                          const struct open_command *open, const struct queue_event *event)
 {
-    const struct roce_nvme_completion *completion = &event->completion;
+    const struct roce_reply *completion = &event->reply;
     int64_t from_ns = open ? open->sent.time_ns : event->when.time_ns;
     struct roce_occurrence occurrence;
     struct roce_nvme_facts *facts = &occurrence.facts.nvme;
@@ -64,26 +65,25 @@ static void raise_status(const struct step *step, struct half *host,
     occurrence_add_frame(&occurrence, open ? open->sent.frame : 0);
     occurrence_add_frame(&occurrence, event->when.frame);
     /* Hosts find out what a target supports by trying admin commands. */
-    if (open ? open->admin && open->command.opcode != ROCE_NVME_OP_FABRICS && is_refusal(completion)
-             : nvme_of(host)->queue->role == ROCE_NVME_ADMIN_QUEUE && is_refusal(completion))
+    if (open ? open->command.operation.admin &&
+                   open->command.operation.code != ROCE_NVME_OP_FABRICS && is_refusal(completion)
+             : storage_of(host)->queue->role == ROCE_NVME_ADMIN_QUEUE && is_refusal(completion))
         occurrence.severity = ROCE_SEVERITY_INFO;
     if (open)
         describe_command(&occurrence, step, host, open, event->when.time_ns);
     else
-        facts->id = completion->id;
+        facts->id = (uint16_t)completion->id;
     facts->completed = true;
-    facts->status = completion->status;
-    facts->do_not_retry = completion->do_not_retry;
+    facts->status = (uint16_t)completion->status;
+    facts->do_not_retry = event->nvme.do_not_retry;
     step_raise(step, host, &occurrence);
 }
 
 static bool is_overdue(const struct open_command *open, int64_t now_ns)
 {
-    uint8_t opcode = open->command.opcode;
-    bool moves_blocks =
-        !open->admin && (opcode == ROCE_NVME_OP_READ || opcode == ROCE_NVME_OP_WRITE);
+    bool moves_blocks = open->command.kind <= ROCE_COMMAND_WRITE;
 
-    return !open->answered_early && !open->reported && !waits_by_design(open) &&
+    return is_awaited(open) && !open->reported &&
            elapsed(open->sent.time_ns, now_ns) >=
                (moves_blocks ? IO_PATIENCE_NS : OTHER_PATIENCE_NS);
 }
@@ -99,7 +99,7 @@ void check_completion(const struct step *step, struct half *host, const struct o
     int64_t now_ns = event->when.time_ns;
     struct roce_occurrence occurrence;
 
-    if (event->completion.status)
+    if (event->reply.status)
         raise_status(step, host, open, event);
     if (!open || !is_overdue(open, now_ns))
         return;
@@ -134,7 +134,7 @@ static void raise_unanswered(const struct step *step, struct half *host,
 
 void check_open_commands(const struct step *step, struct half *host)
 {
-    const struct queue *queue = nvme_of(host)->queue;
+    const struct queue *queue = storage_of(host)->queue;
     const struct open_command *oldest = NULL;
     uint64_t count = 0;
 

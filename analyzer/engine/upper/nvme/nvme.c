@@ -1,234 +1,107 @@
-/* Recognising NVMe-oF, and passing its messages to the connection's queue. */
-#include "queue.h"
+/* Recognising NVMe-oF, and passing its capsules to the connection's queue. */
+#include "nvme/nvme.h"
 
-#define FIRST_CAPACITY 4
-
-#define WATCH_NVME (ROCE_OP_FIRST | ROCE_OP_LAST)
-
-void *nvme_grow(struct shard *shard, void *items, uint32_t *capacity, size_t item_size)
-{
-    uint32_t more = ROCE_MAX(*capacity, FIRST_CAPACITY);
-
-    if (shard->storage_bytes + more * item_size > SHARD_STORAGE_BYTES)
-        return NULL;
-    items = realloc(items, (*capacity + more) * item_size);
-    if (!shard_check(shard, items))
-        return NULL;
-    shard->storage_bytes += more * item_size;
-    *capacity += more;
-    return items;
-}
-
-static void drop_journal(struct shard *shard, struct nvme *nvme)
-{
-    if (!nvme)
-        return;
-    shard->storage_bytes -= nvme->journal_capacity * sizeof *nvme->journal;
-    free(nvme->journal);
-    nvme->journal = NULL;
-    nvme->journal_count = nvme->journal_capacity = 0;
-}
-
-static void release(struct shard *shard, struct half *half)
-{
-    drop_journal(shard, nvme_of(half));
-    queue_destroy(shard, queue_of(half));
-    free(half->upper);
-}
-
-static bool watch_nvme(struct shard *shard, struct half *half)
-{
-    if (!half->upper && (half->upper = calloc(1, sizeof(struct nvme))))
-        half->upper->ops = &nvme_ops;
-    half->watch = half->upper ? WATCH_NVME : 0;
-    return shard_check(shard, half->upper);
-}
-
-static bool become_host(struct shard *shard, struct half *half)
-{
-    if (!watch_nvme(shard, half) || (half->peer && !watch_nvme(shard, half->peer)))
-        return false;
-    nvme_of(half)->queue = queue_create();
-    return shard_check(shard, nvme_of(half)->queue);
-}
+#include "findings.h"
 
 static void on_service(struct step *step, struct half *client, struct roce_service service)
 {
-    if (!queue_of(client) && !become_host(step->shard, client))
+    struct queue *queue = storage_open(&nvme_ops, step->shard, client);
+
+    if (!queue)
         return;
-
-    queue_of(client)->id = service.queue;
-    queue_of(client)->role = service.queue ? ROCE_NVME_IO_QUEUE : ROCE_NVME_ADMIN_QUEUE;
+    queue->id = service.queue;
+    queue->role = service.queue ? ROCE_NVME_IO_QUEUE : ROCE_NVME_ADMIN_QUEUE;
 }
 
-/* Feeds the queue from both journals, in the order of their frames. `target` may be NULL. */
-static void replay(struct shard *shard, struct half *host, struct nvme *target)
+static bool take_command(struct step *step, struct half *half, const struct message_event *send,
+                         const struct roce_nvme_command *command)
 {
-    const struct nvme *own = nvme_of(host);
-    uint32_t others = target ? target->journal_count : 0;
-    struct step past = step_now(shard);
+    struct queue_event event = {
+        .kind = EVENT_COMMAND,
+        .nvme = {command->queue, command->role, command->connects},
+        .command = {.id = command->id,
+                    .buffers = {{command->address, command->key,
+                                 command->keyed ? command->length : 0}},
+                    .length = command->length,
+                    .operation = {ROCE_PROTOCOL_NVME, command->opcode, command->fabrics_type}},
+    };
 
-    for (uint32_t i = 0, j = 0; i < own->journal_count || j < others;) {
-        bool from_host =
-            j == others ||
-            (i < own->journal_count && own->journal[i].when.frame < target->journal[j].when.frame);
+    if (!command->regular && !half->protocol)
+        return false;
+    struct queue *queue = storage_open(&nvme_ops, step->shard, half);
 
-        queue_feed(&past, host, from_host ? &own->journal[i++] : &target->journal[j++]);
-    }
-    drop_journal(shard, nvme_of(host));
-    drop_journal(shard, target);
-}
-
-static void on_paired(struct step *step, struct half *half)
-{
-    struct shard *shard = step->shard;
-    struct half *host = host_end_of(half);
-    struct half *target = host->peer;
-
-    if (!queue_of(host)) {
-        /* Messages that only had a completion's size. A command would make them of use again. */
-        upper_release(shard, host);
-        upper_release(shard, target);
-        host->watch &= ROCE_OP_FIRST;
-        target->watch &= ROCE_OP_FIRST;
-    } else if (queue_of(target)) {
-        target->protocol = ROCE_PROTOCOL_UNKNOWN;
-        upper_settle(shard, host, ROCE_PROTOCOL_UNKNOWN);
-    } else if (watch_nvme(shard, target)) {
-        replay(shard, host, nvme_of(target));
-    }
-}
-
-static void keep_for_pairing(struct shard *shard, struct half *half,
-                             const struct queue_event *event)
-{
-    struct nvme *nvme = nvme_of(half);
-
-    if (nvme->journal_count == JOURNAL_MAX && nvme->queue)
-        replay(shard, half, NULL);
-    else if (nvme->journal_count == JOURNAL_MAX)
-        nvme->journal_count = 0;
-    if (nvme->journal_count == nvme->journal_capacity) {
-        struct queue_event *journal =
-            nvme_grow(shard, nvme->journal, &nvme->journal_capacity, sizeof *journal);
-
-        if (!journal)
-            return;
-        nvme->journal = journal;
-    }
-    nvme->journal[nvme->journal_count++] = *event;
-}
-
-static void pass_on(struct step *step, struct half *half, const struct queue_event *event)
-{
-    struct half *host = host_end_of(half);
-
-    if (!half->peer)
-        keep_for_pairing(step->shard, half, event);
-    else if (queue_of(host))
-        queue_feed(step, host, event);
+    if (queue && !half->protocol && ++queue->regular_commands > 1)
+        half->protocol = ROCE_PROTOCOL_NVME;
+    return queue && storage_take(&nvme_ops, step, half, send, event);
 }
 
 /* False if the message is nothing that this half of an NVMe-oF connection would send. */
 static bool take_capsule(struct step *step, struct half *half, const struct message_event *send)
 {
-    const struct roce_message *message = &send->content;
-    struct queue_event event = {.when = send->when, .kind = EVENT_COMMAND};
-    bool is_target = queue_of(half->peer);
-
-    if (!is_target && roce_nvme_command_decode(message, &event.command)) {
-        if (!event.command.regular && !half->protocol)
-            return false;
-        if (!queue_of(half)) {
-            upper_release(step->shard, half);
-            if (!become_host(step->shard, half))
-                return false;
-        }
-        if (!half->protocol && ++nvme_of(half)->queue->regular_commands > 1)
-            half->protocol = ROCE_PROTOCOL_NVME;
-    } else if (!queue_of(half) && (is_target || !half->peer) &&
-               roce_nvme_completion_decode(message, &event.completion) &&
-               watch_nvme(step->shard, half)) {
-        event.kind = EVENT_COMPLETION;
-    } else {
-        return false;
-    }
-    pass_on(step, half, &event);
-    return true;
-}
-
-/* Only the target moves data. */
-static void on_transfer(struct step *step, struct half *half, const struct message_event *event)
-{
-    struct nvme *nvme = nvme_of(half);
-    struct queue_event transfer = {.when = event->when,
-                                   .kind = EVENT_TRANSFER,
-                                   .transfer = {event->address, event->key, event->edges}};
-
-    if (event->kind == MESSAGE_WRITE_ENDS) {
-        transfer.transfer.address = nvme->write_address;
-        transfer.transfer.key = nvme->write_key;
-    } else if (event->edges & ROCE_OP_FIRST) {
-        nvme->write_address = event->address;
-        nvme->write_key = event->key;
-    }
-    if (!nvme->queue)
-        pass_on(step, half, &transfer);
-}
-
-static void on_message(struct step *step, struct half *half, const struct message_event *event)
-{
     struct roce_nvme_command command;
+    struct roce_nvme_completion completion;
 
-    if (event->kind == MESSAGE_TRANSFER || event->kind == MESSAGE_WRITE_ENDS)
-        on_transfer(step, half, event);
-    else if (queue_of(half) && event->kind == MESSAGE_SEND_ENDS)
-        pass_on(step, half, &(struct queue_event){.when = event->when, .kind = EVENT_COMMAND_ENDS});
-    else if (queue_of(half) && roce_nvme_command_decode(&event->content, &command))
-        queue_note_arrival(queue_of(half), command.id, event->when.time_ns);
+    if (half_protocol(half) && half_protocol(half) != ROCE_PROTOCOL_NVME)
+        return false;
+    if (storage_may_send(half, EVENT_COMMAND) && roce_nvme_command_decode(&send->content, &command))
+        return take_command(step, half, send, &command);
+    return storage_may_send(half, EVENT_COMPLETION) &&
+           roce_nvme_completion_decode(&send->content, &completion) &&
+           storage_take(
+               &nvme_ops, step, half, send,
+               (struct queue_event){
+                   .kind = EVENT_COMPLETION,
+                   .nvme = {completion.queue, .do_not_retry = completion.do_not_retry},
+                   .reply = {completion.id, completion.status, .failed = completion.status},
+               });
 }
 
-static void on_flags(struct step *step, struct half *half)
+static enum roce_command_kind kind_of(struct roce_command_type operation)
 {
-    static const uint32_t flags[HINDRANCE_COUNT] = {
-        [HINDRANCE_FATAL] = ROCE_VERDICT_NAK_FATAL | ROCE_VERDICT_TERMINATE,
-        [HINDRANCE_RNR] = ROCE_VERDICT_NAK_RNR,
-        [HINDRANCE_LOSS] = ROCE_VERDICT_RETRANSMISSION | ROCE_VERDICT_NAK_SEQUENCE,
-    };
-    struct queue *queue = queue_of(half) ? queue_of(half) : queue_of(half->peer);
+    if (operation.admin || operation.code == ROCE_NVME_OP_FABRICS)
+        return ROCE_COMMAND_ADMIN;
+    return operation.code == ROCE_NVME_OP_READ    ? ROCE_COMMAND_READ
+           : operation.code == ROCE_NVME_OP_WRITE ? ROCE_COMMAND_WRITE
+                                                  : ROCE_COMMAND_OTHER;
+}
 
-    for (unsigned kind = 0; queue && kind < HINDRANCE_COUNT; kind++) {
-        if (step->flags & flags[kind])
-            queue->hindrances[kind] = (struct moment){step->now_ns, step->frame};
+static void on_command(struct queue *queue, const struct queue_event *event,
+                       struct open_command *open)
+{
+    struct roce_command_type *operation = &open->command.operation;
+
+    if (event->nvme.connects)
+        queue->id = event->nvme.queue;
+    if (event->nvme.connects || queue->role == ROCE_NVME_EITHER)
+        queue->role = event->nvme.role;
+    if (queue->role == ROCE_NVME_ADMIN_QUEUE)
+        queue->id = 0;
+
+    /* What shows no role is most often Identify or Get Log Page for one namespace. */
+    operation->admin = queue->role == ROCE_NVME_ADMIN_QUEUE ||
+                       (queue->role == ROCE_NVME_EITHER &&
+                        (operation->code == ROCE_NVME_OP_READ || !roce_operation_name(*operation)));
+    open->command.kind = (uint8_t)kind_of(*operation);
+    open->command.waits = operation->admin && operation->code == ROCE_NVME_OP_ASYNC_EVENT;
+    open->expects_data = open->command.buffers[0].length;
+}
+
+static void on_completion(const struct step *step, struct half *host,
+                          const struct open_command *open, const struct queue_event *event)
+{
+    struct queue *queue = storage_of(host)->queue;
+
+    if (open && queue->id == ROCE_UNKNOWN && event->nvme.queue) {
+        queue->id = event->nvme.queue;
+        queue->role = ROCE_NVME_IO_QUEUE;
     }
+    check_completion(step, host, open, event);
 }
 
-static void advance(struct step *step, struct half *half)
-{
-    if (queue_of(half))
-        check_open_commands(step, half);
-}
-
-static void conclude(struct step *step, struct half *half)
-{
-    struct half *host = host_end_of(half);
-
-    if (!queue_of(host))
-        return;
-    replay(step->shard, host, NULL);
-    check_open_commands(step, host);
-    queue_drop_open(step->shard, queue_of(host));
-}
-
-const struct upper_ops nvme_ops = {
-    .protocol = ROCE_PROTOCOL_NVME,
-    .on_service = on_service,
-    .take_send = take_capsule,
-    .on_message = on_message,
-    .on_flags = on_flags,
-    .on_paired = on_paired,
-    .advance = advance,
-    .conclude = conclude,
-    .release = release,
-    .on_snapshot = nvme_on_snapshot,
+const struct storage_ops nvme_ops = {
+    .upper = {ROCE_PROTOCOL_NVME, .on_service = on_service, .take_send = take_capsule,
+              STORAGE_UPPER_OPS},
+    .on_command = on_command,
+    .on_completion = on_completion,
+    .check_open = check_open_commands,
 };

@@ -15,7 +15,7 @@ struct roce_labels {
     } at[ROCE_MAX_LABELS];
 };
 
-/* Names get "rocescope_" in front. `type` is "counter", "gauge" or "summary". */
+/* Names get "rocescope_" in front. `type` is "counter", "gauge", "histogram" or "summary". */
 void roce_prometheus_family(struct roce_printer *printer, const char *name, const char *type,
                             const char *help);
 

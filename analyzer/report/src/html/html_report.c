@@ -6,6 +6,7 @@
 #include "internal.h"
 #include "places.h"
 #include "report/contents.h"
+#include "report/storage.h"
 #include "report/wording.h"
 #include "text.h"
 
@@ -52,18 +53,10 @@ static int most_xoff_first(const void *first, const void *second)
 static size_t count_queues(const struct roce_scope *scope)
 {
     size_t count = 0;
-    for (size_t i = 0; i < scope->snapshot->nvme_count; i++)
-        count += roce_scope_has_queue(scope, &scope->snapshot->nvme[i]);
+    for (size_t i = 0; i < scope->snapshot->queue_count; i++)
+        count += scope->snapshot->queues[i].protocol == ROCE_PROTOCOL_NVME &&
+                 roce_scope_has_queue(scope, &scope->snapshot->queues[i]);
     return count;
-}
-
-/* How many of the snapshot's queues hold the first LIST_ROWS of the scope's. */
-static size_t queues_that_fit(const struct roce_scope *scope)
-{
-    size_t end = 0;
-    for (size_t shown = 0; end < scope->snapshot->nvme_count && shown < LIST_ROWS; end++)
-        shown += roce_scope_has_queue(scope, &scope->snapshot->nvme[end]);
-    return end;
 }
 
 /* Fills `hosts` with up to HOST_ROWS, the troubled and the busiest first, and cuts the causes. */
@@ -114,7 +107,7 @@ static void write_short_report(struct roce_printer *printer, const struct roce_r
         snapshot.pauses = pauses;
         snapshot.pause_count = ROCE_MIN(snapshot.pause_count, LIST_ROWS);
         snapshot.dcbx_count = ROCE_MIN(snapshot.dcbx_count, LIST_ROWS);
-        snapshot.nvme_count = queues_that_fit(&whole->scope);
+        report.storage_rows = LIST_ROWS;
         report.scope.snapshot = &snapshot;
         report.fabric = &fabric;
         report.inputs.file_count = ROCE_MIN(report.inputs.file_count, LIST_ROWS);

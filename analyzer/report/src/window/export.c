@@ -116,8 +116,8 @@ static bool relabel_connections(const struct roce_window *window, struct roce_sn
     }
     free(copy->trails);
     copy->trails = trails;
-    for (size_t i = 0; i < copy->nvme_count; i++)
-        copy->nvme[i] = window->own->nvme[i];
+    for (size_t i = 0; i < copy->queue_count; i++)
+        copy->queues[i] = window->own->queues[i];
     copy->totals = window->shown.totals;
     return true;
 }

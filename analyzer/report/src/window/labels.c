@@ -40,15 +40,15 @@ static void give_numbers(struct roce_window *window, const struct roce_engine *w
     }
 }
 
-/* NVMe queues name their connections by place, so they follow. */
+/* Storage queues name their connections by place, so they follow. */
 static void sort_by_number(struct roce_window *window)
 {
-    struct roce_nvme_queue *queues = window->own->nvme;
+    struct roce_storage_queue *queues = window->own->queues;
 
-    for (size_t i = 0; i < window->own->nvme_count; i++)
+    for (size_t i = 0; i < window->own->queue_count; i++)
         queues[i].connection = window->labels[queues[i].index].number;
     qsort(window->labels, window->own->connection_count, sizeof *window->labels, by_number);
-    for (size_t i = 0; i < window->own->nvme_count; i++)
+    for (size_t i = 0; i < window->own->queue_count; i++)
         queues[i].index = find_label(
             window, (struct roce_label){queues[i].index, .number = queues[i].connection});
 }

@@ -1,5 +1,13 @@
 /* Sentences about samples, and about what switches report. */
+#include "dissector/sflow.h"
 #include "wording/sentences.h"
+
+struct roce_phrase roce_reason_phrase(uint32_t reason)
+{
+    const char *text = roce_drop_reason_text(reason);
+
+    return text ? roce_phrase("%s", text) : roce_phrase("reason %u", reason);
+}
 
 void roce_say_sampled(struct roce_sentence *out, const struct roce_occurrence *occurrence)
 {

@@ -53,7 +53,8 @@ sentence_writer roce_say_tcp_retransmission, roce_say_bad_mpa_crc, roce_say_mpa_
     roce_say_terminate, roce_say_stream_gap;
 
 /* storage.c */
-sentence_writer roce_say_nvme_error, roce_say_nvme_unanswered;
+sentence_writer roce_say_nvme_error, roce_say_nvme_unanswered, roce_say_slow_target,
+    roce_say_slow_network, roce_say_slow_storage, roce_advise_slow_storage;
 
 /* advice.c: whole sentences, that leave out what the facts rule out. */
 sentence_writer roce_advise_never_answered, roce_advise_mtu, roce_advise_path_lost,

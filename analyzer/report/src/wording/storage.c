@@ -1,4 +1,4 @@
-/* Sentences about NVMe commands that failed or were left open. */
+/* Sentences about storage commands that failed, were left open or were slow. */
 #include "dissector/nvme.h"
 #include "wording/sentences.h"
 
@@ -67,4 +67,69 @@ void roce_say_nvme_unanswered(struct roce_sentence *out, const struct roce_occur
         roce_say(out, ", and so %s %s", occurrence->count == 2 ? "was" : "were",
                  roce_plural(occurrence->count - 1, "later command").text);
     say_meanwhile(out, facts);
+}
+
+static void say_slow_commands(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    const struct roce_tail_facts *tail = &occurrence->facts.tail;
+    const char *protocol = roce_protocol_name(tail->worst.operation.protocol);
+    struct roce_text worst = roce_duration_text(roce_command_latency(&tail->worst));
+
+    roce_say(out, "%s of %s %s %ss (%s) took ", roce_count_text(occurrence->count).text,
+             roce_count_text(tail->commands).text, protocol ? protocol : "storage",
+             roce_command_kind_name(tail->worst.kind),
+             roce_share_text(occurrence->count, tail->commands).text);
+    if (occurrence->count > 1)
+        roce_say(out, "%s on average and up to ",
+                 roce_duration_text(
+                     (int64_t)((double)occurrence->cost.time_ns / (double)occurrence->count))
+                     .text);
+    roce_say(out, "%s, where the median is %s. For %s of that time, ", worst.text,
+             roce_duration_text(tail->usual_ns).text,
+             roce_share_text((uint64_t)tail->side_ns, (uint64_t)occurrence->cost.time_ns).text);
+}
+
+void roce_say_slow_target(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    say_slow_commands(out, occurrence);
+    roce_say(out, "%s",
+             occurrence->facts.tail.near_target
+                 ? "the target had the command and sent nothing for it, as a capture next to it "
+                   "shows."
+                 : "the target had the command, and served later ones or took none.");
+}
+
+void roce_say_slow_network(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    say_slow_commands(out, occurrence);
+    roce_say(out, "%s",
+             occurrence->facts.tail.quick_at_target
+                 ? "nothing passed here, and yet no command was slow at a point nearer to the "
+                   "target."
+                 : "packets were on their way: unacknowledged, being resent or paused.");
+}
+
+void roce_say_slow_storage(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    say_slow_commands(out, occurrence);
+    roce_say(out, "%s",
+             occurrence->facts.tail.near_target
+                 ? "the capture cannot tell whose it was: it lacks some of the data, or the host "
+                   "had no receive posted."
+                 : "nothing came from the target. This capture cannot tell a target that stalled "
+                   "from packets that were lost or held up before they got here.");
+}
+
+void roce_advise_slow_storage(struct roce_sentence *out, const struct roce_occurrence *occurrence)
+{
+    struct roce_text target = roce_address_text(&occurrence->destination);
+
+    if (occurrence->facts.tail.near_target)
+        roce_say(out, "Deal with the capture's gaps or the connection's RNR NAKs first.");
+    else
+        roce_say(out,
+                 "Capture at %s too, and give both files to one report. Or read its adapter's "
+                 "counters: if local_ack_timeout_err, roce_adp_retrans or the pauses rise with the "
+                 "slow commands, it is the network, and otherwise the target.",
+                 target.text);
 }

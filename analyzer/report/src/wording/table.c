@@ -576,6 +576,33 @@ const struct wording roce_wordings[ROCE_FINDING_KIND_COUNT] = {
                       "smart-log for the device. Only a data transfer, transport or path error can "
                       "be the network's doing.",
         },
+    [ROCE_FINDING_STORAGE_TARGET] =
+        {
+            .title = "Slow storage: it is the target",
+            .sentence = roce_say_slow_target,
+            .summary = {.things = "slow commands", .quotes_worst = true},
+            .advice =
+                "Look at the target: the latency of its backing devices (iostat -x), its log, "
+                "and whether its threads are starved of CPU. If this capture cannot show "
+                "pause frames, also check that the pause counters of its port stand still.",
+        },
+    [ROCE_FINDING_STORAGE_NETWORK] =
+        {
+            .title = "Slow storage: it is the network",
+            .sentence = roce_say_slow_network,
+            .summary = {.things = "slow commands", .quotes_worst = true},
+            .advice =
+                "Deal with the losses, timeouts, pauses or congestion that this report has for "
+                "the same connections. If it has none, look for discards, pauses and full "
+                "queues on the switch ports between the host and the target.",
+        },
+    [ROCE_FINDING_STORAGE_UNCLEAR] =
+        {
+            .title = "Slow storage: the network or the target",
+            .sentence = roce_say_slow_storage,
+            .summary = {.things = "slow commands", .quotes_worst = true},
+            .advise = roce_advise_slow_storage,
+        },
     [ROCE_FINDING_TERMINATE] =
         {
             .title = "An iWARP connection was terminated",

@@ -9,10 +9,26 @@ struct moment {
     uint64_t frame;
 };
 
+/*
+ * Where a packet is among all that its half sends. Positions wrap, and serve only to be compared.
+ * For an acknowledgement, it is the first that has not arrived.
+ */
+struct place {
+    uint32_t position;
+    bool has_position; /* the end of a READ comes from the other half, and has none */
+    bool with_data;    /* an acknowledgement, which may then have waited for that */
+    int64_t sent_ns;   /* for an acknowledgement: of the packet that it names; or ROCE_UNKNOWN */
+};
+
+static inline struct place place_of_psn(uint32_t psn)
+{
+    return (struct place){psn << 8, .has_position = true};
+}
+
 enum message_kind {
     MESSAGE_SEND,       /* begins, with its first bytes */
     MESSAGE_SEND_ENDS,  /* its last packet has passed */
-    MESSAGE_RESENT,     /* a SEND's first packet has passed again */
+    MESSAGE_RESENT,     /* any packet has passed again */
     MESSAGE_TRANSFER,   /* a READ or WRITE begins, ends, or both */
     MESSAGE_WRITE_ENDS, /* in a packet that does not repeat the WRITE's key and address */
 };
@@ -27,6 +43,7 @@ struct message_event {
     uint32_t length; /* these three are only for a WRITE with a BTH */
     bool is_write;
     bool has_immediate;
+    struct place place;
 };
 
 #endif

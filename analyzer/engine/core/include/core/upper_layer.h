@@ -14,9 +14,9 @@ struct upper {
 };
 
 /*
- * None may be NULL, but `on_service` of a protocol that CM never names. `on_service` and
- * `take_send` are called before the layer has any state, and create it. The rest are called only if
- * the half, or its peer, has that state.
+ * None may be NULL, but the last two and `on_service` of a protocol that CM never names.
+ * `on_service` and `take_send` are called before the layer has any state, and create it. The rest
+ * are called only if the half, or its peer, has that state.
  */
 struct upper_ops {
     enum roce_protocol protocol;
@@ -36,7 +36,16 @@ struct upper_ops {
     /* `half` leads the connection at `index` of the snapshot. False if memory is short. */
     bool (*on_snapshot)(const struct half *half, struct roce_snapshot *snapshot, size_t index,
                         uint32_t number);
+    /* More of what the half sent has arrived. It must watch ROCE_OP_LAST to hear of all. */
+    void (*on_ack)(struct step *step, struct half *half, struct place place);
+    /* Raises the findings that sum up a state, for a snapshot or before an eviction. */
+    void (*review)(const struct step *step, struct half *half);
 };
+
+static inline bool upper_wants_acks(const struct half *half)
+{
+    return half->upper && half->upper->ops->on_ack;
+}
 
 /* `half` may be NULL. */
 static inline void upper_release(struct shard *shard, struct half *half)

@@ -2,8 +2,8 @@
 #ifndef NVME_NVME_H
 #define NVME_NVME_H
 
-#include "core/upper_layer.h"
+#include "storage/storage.h"
 
-extern const struct upper_ops nvme_ops;
+extern const struct storage_ops nvme_ops;
 
 #endif
