@@ -112,8 +112,7 @@ static uint32_t find_hoarder(const struct crew *crew, const struct standstill *s
  * missed it. */
 static bool lacks_acks(const struct crew *crew, uint32_t origin)
 {
-    FOR_EACH_LANE(lane, crew)
-    {
+    FOR_EACH_LANE(lane, crew) {
         if (lane->awaits_ack &&
             (origin == ROCE_NO_MEMBER || lane->sender == origin || lane->receiver == origin))
             return true;
@@ -155,8 +154,7 @@ static void add_hang(struct model *model, const struct crew *crew, const struct 
         if (is_suspect && !is_accountable(model, crew, i))
             want_capture(model, &draft, crew->parties[i].host);
     }
-    FOR_EACH_LANE(lane, crew)
-    {
+    FOR_EACH_LANE(lane, crew) {
         if (lane->channel->open && (origin == ROCE_NO_MEMBER || lane->sender == origin))
             cite_lane(model, &draft, lane);
     }
@@ -196,7 +194,7 @@ void find_hang(struct model *model, struct crew *crew)
     if (!still.members)
         return;
     FOR_EACH_LANE(lane, crew)
-    observe(model, crew, lane, &still);
+        observe(model, crew, lane, &still);
     if (still.waiting && !still.is_hindered)
         judge(model, crew, &still);
     free(still.members);

@@ -35,7 +35,7 @@ struct crew {
 };
 
 #define FOR_EACH_LANE(it, crew)                                                                    \
-    for (struct lane *it = (crew)->lanes; it < (crew)->lanes + (crew)->lane_count; it++)
+    for (struct lane * (it) = (crew)->lanes; (it) < (crew)->lanes + (crew)->lane_count; (it)++)
 
 /* By the reference clock; 0 stays 0. */
 static inline int64_t lane_time(const struct model *model, const struct lane *lane, int64_t time_ns)

@@ -30,7 +30,7 @@ static size_t busiest_room(const struct crew *crew)
     size_t busiest = 0;
 
     FOR_EACH_LANE(lane, crew)
-    weights[room_of(lane)] += (double)lane->bytes + 1;
+        weights[room_of(lane)] += (double)lane->bytes + 1;
     for (size_t row = 0; row < ROCE_COUNT(rooms); row++)
         busiest = weights[row] > weights[busiest] ? row : busiest;
     return busiest;
@@ -93,8 +93,7 @@ static struct seat *make_seats(struct model *model, struct crew *crew)
 
     if (!hosts)
         return NULL;
-    FOR_EACH_LANE(lane, crew)
-    {
+    FOR_EACH_LANE(lane, crew) {
         hosts[count++] = lane->sender;
         hosts[count++] = lane->receiver;
     }
@@ -149,8 +148,7 @@ static struct graph draw_graph(struct crew *crew, struct seat *seats, size_t roo
     uint32_t parallel = 0;
 
     qsort(crew->lanes, crew->lane_count, sizeof *crew->lanes, by_edge_and_offers);
-    FOR_EACH_LANE(lane, crew)
-    {
+    FOR_EACH_LANE(lane, crew) {
         struct lane back = {
             .channel = lane->channel, .sender = lane->receiver, .receiver = lane->sender};
 
@@ -280,8 +278,7 @@ void list_members(struct model *model, struct crew *crew)
         follow_ring(seats, job->member_count);
     take_places(model, crew, seats);
     job->is_whole = !model->out_of_memory && is_whole(model, crew, &graph);
-    FOR_EACH_LANE(lane, crew)
-    {
+    FOR_EACH_LANE(lane, crew) {
         job->layout = ROCE_MAX(job->layout, lane->channel->layout);
         job->qps += ROCE_MAX(lane->channel->qps, 1);
     }

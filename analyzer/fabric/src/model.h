@@ -162,6 +162,7 @@ struct model {
     bool out_of_memory;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): their arguments are declared */
 #define FOR_EACH(type, it, array)                                                                  \
     for (type *it = (array).items, *it##_end = (array).count ? it + (array).count : it;            \
          it != it##_end; it++)
@@ -169,6 +170,7 @@ struct model {
 #define FOR_EACH_FLOW(it, list)                                                                    \
     for (struct flow **it##_at = (list).flows, *it;                                                \
          it##_at != (list).flows + (list).count && (it = *it##_at); it##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct host *host_at(const struct model *model, uint32_t index)
 {

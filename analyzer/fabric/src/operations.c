@@ -179,6 +179,7 @@ static void list_operations(struct model *model, struct crew *crew, struct roce_
         free(turns);
         return;
     }
+    job->operations->turns = turns;
     for (struct piece *next = first; first < end; first = next) {
         for (; next < end && next->operation == first->operation; next++)
             next->lane->last_operation = next->operation < skipped ? NONE : job->operation_count;
@@ -195,7 +196,7 @@ void find_operations(struct model *model, struct crew *crew)
     struct roce_array pieces = {0};
 
     FOR_EACH_LANE(lane, crew)
-    add_pieces(model, lane, &pieces);
+        add_pieces(model, lane, &pieces);
     find_stays(model, &pieces);
     uint32_t count = pieces.count ? number_operations(model, crew, pieces.items,
                                                       (struct piece *)pieces.items + pieces.count)

@@ -162,8 +162,7 @@ static void add_straggler(struct model *model, const struct crew *crew, uint32_t
     evidence->longest_ns = record->worst->turns[member].late_ns;
     evidence->usual_ns = job->last_ns - job->first_ns;
     draft.cause.job.operation = (uint32_t)(record->worst - job->operations);
-    FOR_EACH_LANE(lane, crew)
-    {
+    FOR_EACH_LANE(lane, crew) {
         if (lane->receiver == member)
             cite_lane(model, &draft, lane);
     }
