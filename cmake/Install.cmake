@@ -9,6 +9,7 @@ set(ROCE_SYSTEMD_DIR lib/systemd/system CACHE STRING "Where the systemd unit goe
 # The program
 
 install(TARGETS rocescope COMPONENT program)
+install(PROGRAMS contrib/rocescope-collect TYPE BIN COMPONENT program)
 install(FILES contrib/bash/rocescope.bash RENAME rocescope
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT program)
 install(FILES contrib/systemd/rocescope@.service DESTINATION ${ROCE_SYSTEMD_DIR} COMPONENT program)

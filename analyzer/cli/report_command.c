@@ -251,10 +251,9 @@ const struct command report_command = {
     .operands = "PATH...",
     .description =
         "Says what a capture holds, what went wrong in it and what to check. A PATH is pcap or "
-        "pcapng, plain\nor compressed, a summary, or a folder of these; - is standard input. "
-        "Files, "
-        "interfaces and mirror\nsessions are grouped into capture points by their traffic. Ctrl-C "
-        "gives the report so far.\n\n"
+        "pcapng, plain\nor compressed, a summary, a dump of counters, or a folder of these; - is "
+        "standard input. Files,\ninterfaces and mirror sessions are grouped into capture points by "
+        "their traffic. Ctrl-C gives the\nreport so far.\n\n"
         "A selection narrows the connections, the findings and --fail-on, but not the totals. If "
         "it leaves\none connection, that is shown in full. --from and --to narrow the figures too; "
         "the rest of\nthe capture is still read, so that their edges raise no findings.\n",
@@ -280,8 +279,8 @@ const struct command report_command = {
             {"format", 0, "FORMAT", "text (default), json, csv, html, summary or junit",
              .apply = set_format, .formats = format_at},
             {"table", 0, "TABLE",
-             "For CSV: connections (default), findings, pause, timeline, causes, hosts, points, "
-             "operations, ranks, targets or queues",
+             "For CSV: connections (default), findings, pause, timeline, causes, counters, hosts, "
+             "points, operations, ranks, targets or queues",
              .apply = set_table},
             {"top", 0, "N|all", "Rows in each list (default: 10 in text, all in JSON and CSV)",
              .apply = set_top},

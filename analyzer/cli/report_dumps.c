@@ -152,14 +152,30 @@ static bool add_file(struct roce_dumps *dumps, struct given_file *file)
     return is_added;
 }
 
+/* What is left out of all the dumps together is told of the last. */
+static bool conclude(struct given_dumps *dumps, struct given_file *last)
+{
+    if (!roce_dumps_conclude(dumps->dumps, &dumps->nics, &dumps->nic_count))
+        return false;
+    if (!last || !roce_dumps_left_out(dumps->dumps))
+        return true;
+    free(last->reason);
+    return explain_damage(last, &(struct roce_dump_file){0}, true);
+}
+
 bool dumps_read(struct given_dumps *dumps, struct given_files *files)
 {
+    struct given_file *last = NULL;
+
     dumps->dumps = roce_dumps_new();
-    for (size_t i = 0; dumps->dumps && i < files->list.count; i++)
-        if (given_file_at(files, i)->kind == FILE_DUMP &&
-            !add_file(dumps->dumps, given_file_at(files, i)))
+    for (size_t i = 0; dumps->dumps && i < files->list.count; i++) {
+        if (given_file_at(files, i)->kind != FILE_DUMP)
+            continue;
+        last = given_file_at(files, i);
+        if (!add_file(dumps->dumps, last))
             return false;
-    if (dumps->dumps && roce_dumps_conclude(dumps->dumps, &dumps->nics, &dumps->nic_count))
+    }
+    if (dumps->dumps && conclude(dumps, last))
         return true;
     fail("out of memory");
     return false;

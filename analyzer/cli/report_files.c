@@ -1,5 +1,6 @@
 #include "report_files.h"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -60,8 +61,37 @@ static bool add_file(struct given_files *files, struct given_file file)
     return is_taken;
 }
 
+static bool is_capture_of(const struct given_file *capture, const struct given_file *summary)
+{
+    const size_t stem = strlen(summary->name) - strlen("summary");
+
+    return capture->kind == FILE_CAPTURE && fnmatch("*.summary", summary->name, 0) == 0 &&
+           strncmp(capture->name, summary->name, stem) == 0 &&
+           strncmp(capture->name + stem, "pcap", strlen("pcap")) == 0;
+}
+
+/* NAME.pcap and NAME.summary would be the same point twice. In natural order they are neighbours.
+ */
+static bool skip_summaries_of_captures(struct given_files *files, size_t first)
+{
+    for (size_t i = first + 1; i < files->list.count; i++) {
+        struct given_file *file = given_file_at(files, i);
+
+        if (file->kind != FILE_SUMMARY || !is_capture_of(file - 1, file))
+            continue;
+        file->kind = FILE_SKIPPED;
+        file->reason = strdup("the capture that it sums up is read in its place");
+        if (!file->reason) {
+            fail("out of memory");
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool add_folder(struct given_files *files, const char *folder, const char *point)
 {
+    const size_t first = files->list.count;
     struct roce_array paths = {0};
     struct roce_capture_error error;
     bool added = roce_walk_folder(folder, &paths, &error);
@@ -80,7 +110,7 @@ static bool add_folder(struct given_files *files, const char *folder, const char
             free(path);
     }
     free(paths.items);
-    return added && paths.count;
+    return added && paths.count && skip_summaries_of_captures(files, first);
 }
 
 static bool add_path(struct given_files *files, const char *path, size_t length, const char *point)

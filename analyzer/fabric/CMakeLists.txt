@@ -2,6 +2,8 @@ add_library(roce_fabric STATIC
   src/blame.c
   src/causes.c
   src/clocks.c
+  src/counted_fabric.c
+  src/counted_hosts.c
   src/crowding.c
   src/dead.c
   src/fabric.c

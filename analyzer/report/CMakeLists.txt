@@ -6,12 +6,14 @@ add_library(roce_wording STATIC
   src/wording/causes.c
   src/wording/clock.c
   src/wording/conformance.c
+  src/wording/counted.c
   src/wording/fabric.c
   src/wording/failures.c
   src/wording/findings.c
   src/wording/iwarp.c
   src/wording/jobs.c
   src/wording/metrics.c
+  src/wording/nics.c
   src/wording/recovery.c
   src/wording/samples.c
   src/wording/storage.c
@@ -47,6 +49,7 @@ add_library(roce_report STATIC
   src/json_report.c
   src/json_storage.c
   src/junit.c
+  src/nic_tables.c
   src/packet_dump.c
   src/packet_fields.c
   src/packet_iwarp.c
@@ -79,6 +82,7 @@ add_library(roce_report STATIC
   src/text_inputs.c
   src/text_jobs.c
   src/text_lists.c
+  src/text_nics.c
   src/text_places.c
   src/text_report.c
   src/text_rules.c

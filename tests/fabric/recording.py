@@ -18,6 +18,7 @@ class Taps:
 
     snap_length: int = 192
     drop_share: float = 0.0  # of frames that a tap misses, in bursts, without saying so
+    shows_pauses: bool = True
 
 
 def ipv4(tos: int, length: int, ip_id: int, ttl: int, source: bytes, destination: bytes) -> bytes:
@@ -110,7 +111,7 @@ class Tap(CaptureFile):
             self.missing += self.rng.randint(1, 15)
         if self.missing:
             self.missing -= 1
-        else:
+        elif self.taps.shows_pauses or isinstance(frame, Packet):
             self.add(
                 self.offset + self.clock.now * self.drift,
                 encode(sender, frame, self.taps.snap_length),

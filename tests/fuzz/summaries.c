@@ -10,7 +10,7 @@ static struct roce_printer printer;
 struct roce_summary *read_as_summary(const void *bytes, size_t size)
 {
     char path[32];
-    struct roce_capture_error error = {{0}};
+    struct roce_capture_error error = {0};
     int file = memfd_create("summary", 0);
 
     REQUIRE(file >= 0 && write(file, bytes, size) == (ssize_t)size);

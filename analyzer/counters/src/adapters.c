@@ -43,7 +43,7 @@ static void add_to_port(struct roce_dumps *book, struct port *port, const struct
     port->interface = *port->interface ? port->interface : device->interface;
     port->has_readings |= device->reading_count > 0;
     FOR_CHAIN(reading, it, book->readings, device->last_reading)
-    port->has_counted |= it->value > 0;
+        port->has_counted |= it->value > 0;
 }
 
 static void list_ports(struct assembly *assembly, struct device **devices, size_t count)
@@ -54,6 +54,7 @@ static void list_ports(struct assembly *assembly, struct device **devices, size_
         const struct device *device = devices[i];
 
         if (!port || port->layer != device->layer || strcmp(port->name, device->name) != 0) {
+            assembly->book->left_out |= assembly->count == MOST_DUMP_DEVICES;
             if (assembly->count == MOST_DUMP_DEVICES)
                 return;
             port = &assembly->ports[assembly->count++];
@@ -106,8 +107,7 @@ static void list_addresses(const struct assembly *assembly, struct roce_nic *nic
     const uint32_t dump = assembly->machine->addressed;
 
     FOR_CHAIN(address, it, book->addresses,
-              dump == NONE ? NONE : AT(dump, book->dumps, dump)->last_address)
-    {
+              dump == NONE ? NONE : AT(dump, book->dumps, dump)->last_address) {
         bool is_wanted = !only_own || (*it->owner && (strcmp(it->owner, nic->device) == 0 ||
                                                       strcmp(it->owner, nic->interface) == 0));
 
@@ -211,6 +211,11 @@ static int by_address(const void *left, const void *right)
     order = order ? order : strverscmp(a->name, b->name);
     order = order ? order : strverscmp(a->device, b->device);
     return order ? order : strverscmp(a->interface, b->interface);
+}
+
+bool roce_dumps_left_out(const struct roce_dumps *book)
+{
+    return book->left_out;
 }
 
 bool roce_dumps_conclude(struct roce_dumps *book, const struct roce_nic **nics, size_t *count)

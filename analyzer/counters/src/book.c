@@ -34,8 +34,8 @@ static bool open_dump(struct scribe *scribe, struct dump dump)
 
     dump.file = (uint32_t)book->origins.count - 1;
     dump.machine = dump.last_device = dump.last_address = NONE;
-    if (!has_room(scribe, book->dumps.count, MOST_DUMPS) ||
-        !book_add(book, &book->dumps, &dump, sizeof dump))
+    scribe->is_full = !has_room(scribe, book->dumps.count, MOST_DUMPS);
+    if (scribe->is_full || !book_add(book, &book->dumps, &dump, sizeof dump))
         return false;
     scribe->dump = (uint32_t)book->dumps.count - 1;
     return true;
@@ -122,12 +122,12 @@ void note_address(struct scribe *scribe, const char *owner, const char *text)
     struct address address;
     bool comes_again = false;
 
-    if (!roce_address_parse(text, &address.address) || !is_telling(&address.address))
+    if (scribe->is_full || !roce_address_parse(text, &address.address) ||
+        !is_telling(&address.address))
         return;
     copy_name(address.owner, owner);
     scribe->file->is_dump = true;
-    FOR_CHAIN(address, it, book->addresses, dump_of(scribe)->last_address)
-    {
+    FOR_CHAIN(address, it, book->addresses, dump_of(scribe)->last_address) {
         if (strcmp(it->owner, address.owner) != 0)
             continue;
         comes_again |= it->is_before_readings && dump_of(scribe)->has_readings;
@@ -159,8 +159,7 @@ static struct device *device_of(struct scribe *scribe, enum layer layer, const c
         .layer = layer, .dump = scribe->dump, .previous = dump->last_device, .last_reading = NONE};
 
     copy_name(device.name, name);
-    FOR_CHAIN(device, it, book->devices, dump->last_device)
-    {
+    FOR_CHAIN(device, it, book->devices, dump->last_device) {
         if (it->layer == layer && strcmp(it->name, device.name) == 0)
             return it;
     }
@@ -193,8 +192,7 @@ void note_speed(struct scribe *scribe, enum layer layer, const char *name, doubl
 static struct reading *find_reading(struct roce_dumps *book, const struct device *device,
                                     const struct counter *counter)
 {
-    FOR_CHAIN(reading, it, book->readings, device->last_reading)
-    {
+    FOR_CHAIN(reading, it, book->readings, device->last_reading) {
         if (is_same_counter(&it->counter, counter))
             return it;
     }
@@ -208,7 +206,7 @@ void note_reading(struct scribe *scribe, enum form form, const char *device_name
     const uint8_t bit = (uint8_t)(1U << form);
     char name[NAME_SIZE];
 
-    if (counter.name->event == NO_EVENT)
+    if (counter.name->event == NO_EVENT || scribe->is_full)
         return;
     scribe->file->is_dump = true;
     copy_name(name, device_name);

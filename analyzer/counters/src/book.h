@@ -115,6 +115,7 @@ struct roce_dumps {
     struct roce_array addresses;
     struct roce_array machines;
     struct roce_array nics;
+    bool left_out; /* machines, or devices of one, beyond their caps */
     bool out_of_memory;
 };
 
@@ -153,6 +154,7 @@ struct scribe {
     uint32_t line;
     uint32_t last_damaged;
     uint32_t last_reading; /* on this line, or NONE */
+    bool is_full;          /* there is no room for the dump that the lines are of */
 };
 
 static inline struct dump *dump_of(const struct scribe *scribe)

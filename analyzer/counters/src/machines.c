@@ -15,13 +15,11 @@ static enum kinship by_addresses(struct roce_dumps *book, const struct dump *a,
 
     if (!a->address_count || !b->address_count)
         return KIN_UNKNOWN;
-    FOR_CHAIN(address, own, book->addresses, a->last_address)
-    {
+    FOR_CHAIN(address, own, book->addresses, a->last_address) {
         bool has_owner = false;
         bool has_address = false;
 
-        FOR_CHAIN(address, other, book->addresses, b->last_address)
-        {
+        FOR_CHAIN(address, other, book->addresses, b->last_address) {
             has_owner |= strcmp(own->owner, other->owner) == 0;
             has_address |= roce_address_equal(&own->address, &other->address);
         }
@@ -70,6 +68,7 @@ static void place(struct roce_dumps *book, uint32_t index)
         if (is_of(book, dump, AT(machine, book->machines, i)))
             dump->machine = (uint32_t)i;
     if (dump->machine == NONE) {
+        book->left_out |= book->machines.count == MOST_MACHINES;
         if (book->machines.count == MOST_MACHINES ||
             !book_add(book, &book->machines, &fresh, sizeof fresh))
             return;

@@ -182,7 +182,7 @@ void read_text(struct scribe *scribe, char *bytes, size_t size)
     const char *end = bytes + keep_ascii(bytes, size);
     const bool ends_in_digit = end > bytes && isdigit((unsigned char)end[-1]);
 
-    for (char *at = bytes; at < end && !scribe->book->out_of_memory;) {
+    for (char *at = bytes; at < end && !scribe->is_full && !scribe->book->out_of_memory;) {
         scribe->line++;
         scribe->last_reading = NONE;
         if (starts_json(at + strspn(at, " ")))

@@ -97,6 +97,13 @@ void find_deaf_senders(struct model *model);
 void find_incasts(struct model *model);
 void find_slow_paths(struct model *model); /* slow_paths.c */
 
+/* causes.c: the findings that a warning or an error accounts for. */
+roce_finding_set explained(const struct model *model);
+
+/* pauses.c */
+void explain_pauses(struct draft *draft);
+int64_t working_time(struct flow_list flows);
+
 /* crowding.c */
 bool is_incast(const struct model *model, const struct host *host);
 bool congestion_is_free(const struct model *model);

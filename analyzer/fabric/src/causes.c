@@ -1,5 +1,6 @@
 /* Runs the rules, gives the remaining failures causes of their own, and ranks them all. */
 #include "blame.h"
+#include "nics.h"
 #include "statistics.h"
 
 static const char *const ids[ROCE_CAUSE_KIND_COUNT] = {
@@ -139,7 +140,7 @@ static void add_own_cause(struct model *model, const struct roce_finding *findin
     add_cause(model, &draft);
 }
 
-static roce_finding_set explained(const struct model *model)
+roce_finding_set explained(const struct model *model)
 {
     roce_finding_set kinds = {0};
 
@@ -286,9 +287,12 @@ static void describe_hosts(struct model *model)
 void find_causes(struct model *model)
 {
     static void (*const rules[])(struct model *) = {
-        describe_flows,    describe_hosts,  find_pause_origins, place_losses,
-        find_lossy_places, find_dead_hosts, find_dead_links,    find_slow_hosts,
-        find_deaf_senders, find_incasts,    find_slow_paths,    find_jobs,
+        describe_flows,        describe_hosts,     lend_pauses,
+        find_counted_pauses,   find_pause_origins, place_losses,
+        find_lossy_places,     find_dead_hosts,    find_dead_links,
+        find_counted_links,    find_slow_hosts,    find_deaf_senders,
+        find_counted_deafness, find_incasts,       find_counted_crowds,
+        find_slow_paths,       find_jobs,
     };
 
     for (size_t i = 0; i < ROCE_COUNT(rules) && !model->out_of_memory; i++)
@@ -299,5 +303,7 @@ void find_causes(struct model *model)
             roce_snapshot_demote(model->snapshot, kind);
     }
     add_own_causes(model);
+    add_counted_symptoms(model);
+    cite_counters(model);
     publish(model);
 }

@@ -1,10 +1,6 @@
 /* Ties each adapter to its host, and finds what the capture shows of the events that it counted. */
 #include "nics.h"
 
-#define FOR_EACH_NIC(it, model)                                                                    \
-    for (struct roce_nic_view *it = (model)->fabric->nics;                                         \
-         it < (model)->fabric->nics + (model)->fabric->nic_count; it++)
-
 static void tie(struct model *model, struct roce_nic_view *view, uint32_t index)
 {
     if (index == NONE || host_at(model, index)->view.nic)
@@ -19,8 +15,7 @@ void tie_nics_by_address(struct model *model)
 {
     const size_t with_traffic = model->hosts.count;
 
-    FOR_EACH_NIC(view, model)
-    {
+    FOR_EACH_NIC(view, model) {
         const struct roce_nic *nic = view->nic;
         const struct roce_address *chosen = nic->addresses;
         uint32_t seen = 0;
@@ -187,19 +182,26 @@ static enum roce_coverage coverage_by_work(const struct roce_nic_view *view)
     return ROCE_COVERAGE_UNDATED;
 }
 
+static const struct roce_snapshot *snapshot_of(const struct model *model, const struct host *host)
+{
+    return host->view.point == ROCE_NO_POINT ? model->snapshot
+                                             : model->sites[host->view.point].snapshot;
+}
+
 static enum roce_coverage coverage_of(const struct model *model, const struct host *host)
 {
     const struct roce_nic *nic = host->view.nic->nic;
     const struct site *site =
         &model->sites[host->view.point == ROCE_NO_POINT ? 0 : host->view.point];
-    const struct roce_capture_counts *capture =
-        &(host->view.point == ROCE_NO_POINT ? model->snapshot : site->snapshot)->capture;
+    const struct roce_capture_counts *capture = &snapshot_of(model, host)->capture;
     const int64_t last_ns = ROCE_MAX(capture->last_ns, site->view->point->stopped_ns);
     const enum roce_coverage by_work = coverage_by_work(host->view.nic);
 
     if (nic->first_ns && (nic->first_ns - CLOCKS_AGREE_NS > last_ns ||
                           nic->first_ns + nic->interval_ns + CLOCKS_AGREE_NS < capture->first_ns))
-        return by_work == ROCE_COVERAGE_SAME ? by_work : ROCE_COVERAGE_APART;
+        return ROCE_COVERAGE_APART;
+    if (roce_is_sampled(snapshot_of(model, host)))
+        return ROCE_COVERAGE_SAMPLED;
     if (!nic->interval_ns || by_work == ROCE_COVERAGE_SAME)
         return by_work;
     if (!reaches((double)(last_ns - capture->first_ns), (double)nic->interval_ns,
@@ -211,21 +213,17 @@ static enum roce_coverage coverage_of(const struct model *model, const struct ho
                : ROCE_COVERAGE_CAPTURE_LONGER;
 }
 
-static void open_view(const struct host *host, struct roce_nic_view *view)
+static void open_view(const struct model *model, const struct host *host,
+                      struct roce_nic_view *view)
 {
     for (size_t event = 0; event < ROCE_NIC_EVENT_COUNT; event++)
         view->seen[event] = ROCE_UNKNOWN;
-    if (!host || !host->view.connections)
+    if (!host || !host->view.connections || roce_is_sampled(snapshot_of(model, host)))
         return;
     view->is_tapped = host->view.point != ROCE_NO_POINT;
     view->seen[ROCE_NIC_RETRIES_EXCEEDED] = view->seen[ROCE_NIC_RNR_EXCEEDED] = 0;
     for (size_t i = 0; i < ROCE_COUNT(counterparts); i++)
         view->seen[counterparts[i].event] = 0;
-}
-
-static const struct host *host_of_view(const struct model *model, const struct roce_nic_view *view)
-{
-    return view->has_host ? host_at(model, find_host(model, &view->host)) : NULL;
 }
 
 void set_nics_beside_capture(struct model *model)
@@ -234,10 +232,9 @@ void set_nics_beside_capture(struct model *model)
 
     if (!model->fabric->nic_count)
         return;
-    FOR_EACH_NIC(view, model)
-    {
+    FOR_EACH_NIC(view, model) {
         tie_by_name(model, view);
-        open_view(host_of_view(model, view), view);
+        open_view(model, host_of_nic(model, view), view);
     }
     for (size_t i = 0; i < snapshot->connection_count; i++) {
         struct roce_connection connection;
@@ -252,9 +249,8 @@ void set_nics_beside_capture(struct model *model)
     }
     for (size_t i = 0; i < snapshot->digest_count; i++)
         see_failure(model, &snapshot->digests[i]);
-    FOR_EACH_NIC(view, model)
-    {
-        const struct host *host = host_of_view(model, view);
+    FOR_EACH_NIC(view, model) {
+        const struct host *host = host_of_nic(model, view);
 
         if (view->is_tapped)
             see_pauses(&model->sites[host->view.point], view);

@@ -47,7 +47,7 @@ static void describe_row(struct draft *draft, const struct roce_pause_row *row)
     evidence->paused = true;
 }
 
-static void explain_pauses(struct draft *draft)
+void explain_pauses(struct draft *draft)
 {
     explain(draft, "pfc-pause");
     explain(draft, "global-pause");
@@ -112,7 +112,7 @@ static void add_storm(struct model *model, uint32_t point, const struct roce_pau
     add_cause(model, &draft);
 }
 
-static int64_t working_time(struct flow_list flows)
+int64_t working_time(struct flow_list flows)
 {
     int64_t longest = 0;
 
@@ -226,6 +226,8 @@ void find_pause_origins(struct model *model)
 {
     bool has_origin = false;
 
+    FOR_EACH(const struct draft, it, model->causes)
+        has_origin |= it->cause.kind == ROCE_CAUSE_PFC_STORM;
     for (uint32_t point = 0; point < model->site_count; point++)
         has_origin |= check_hosts(model, point, true);
     if (!has_origin)

@@ -119,6 +119,18 @@
 #define CLOCKS_AGREE_NS (2000 * MILLISECONDS)
 /* Dumps are taken a moment before a capture starts, and after it has stopped. */
 #define SAME_SPAN_PERCENT 50
+/* Of the whole interval, in which a job is often computing and not sending. */
+#define COSTLY_OF_ALL_PERCENT 2
+/* Of the longest pause that a frame can ask for. A stuck adapter renews it at about half. */
+#define RENEWED_PERCENT 25
+/* Of the whole interval. An adapter that pauses so much takes next to nothing. */
+#define STALLED_PERCENT 90
+/* Counters run for hours, and any large fabric has an error now and then. */
+#define RARE_EVENT_NS (60000 * MILLISECONDS)
+/* Bursts draw a few CNPs from each sender. */
+#define LEAST_COUNTED_CNPS 10
+/* DCQCN recovers from a cut in about this time, so a sender that gets one as often is held back. */
+#define SUSTAINED_CNP_NS (1 * MILLISECONDS)
 
 /* Jobs */
 

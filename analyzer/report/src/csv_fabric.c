@@ -29,7 +29,7 @@ static void write_place(struct csv *csv, const struct roce_fabric *fabric,
 
 static void write_evidence(struct csv *csv, const struct roce_cause *cause)
 {
-    bool has_loss = cause->kind == ROCE_CAUSE_LOSSY_LINK || cause->kind == ROCE_CAUSE_QOS_MISMATCH;
+    bool has_loss = roce_cause_has_loss(cause);
     bool has_example = cause->connection_total > 0;
     struct csv_list explains = {0};
     struct csv_list connections = {0};

@@ -3,6 +3,7 @@
 
 #include "csv_tables.h"
 #include "internal.h"
+#include "nic_sections.h"
 #include "places.h"
 #include "report/wording.h"
 #include "series/series.h"
@@ -318,6 +319,7 @@ const struct roce_writer *roce_csv_table_at(size_t index)
         {"pause", ROCE_SERIES_NONE, write_pauses},
         {"timeline", ROCE_SERIES_TIMELINE, write_timeline},
         {"causes", ROCE_SERIES_NONE, roce_csv_causes},
+        {"counters", ROCE_SERIES_NONE, roce_csv_counters},
         {"hosts", ROCE_SERIES_NONE, roce_csv_hosts},
         {"points", ROCE_SERIES_NONE, roce_csv_points},
         {"operations", ROCE_SERIES_NONE, roce_csv_operations},

@@ -1,5 +1,6 @@
 /* The causes, points and hosts. */
 #include "internal.h"
+#include "nic_sections.h"
 #include "places.h"
 #include "report/json.h"
 #include "report/wording.h"
@@ -34,7 +35,7 @@ static void write_example(struct roce_printer *printer, const struct roce_cause 
 
 static void write_loss(struct roce_printer *printer, const struct roce_cause *cause)
 {
-    if (cause->kind != ROCE_CAUSE_LOSSY_LINK && cause->kind != ROCE_CAUSE_QOS_MISMATCH) {
+    if (!roce_cause_has_loss(cause)) {
         roce_json_null(printer, "loss");
         return;
     }
@@ -65,6 +66,7 @@ void roce_json_cause_members(struct roce_printer *printer, const struct roce_fab
     roce_json_cost(printer, &cause->cost);
     write_loss(printer, cause);
     write_example(printer, cause);
+    roce_json_cause_counter(printer, cause);
     roce_json_uint(printer, "connection_total", cause->connection_total);
     roce_json_array(printer, "connections");
     for (uint32_t i = 0; i < cause->connection_count; i++)

@@ -10,7 +10,7 @@ static void write_title(struct page *page, const struct roce_report *report,
                         const struct roce_cause *cause)
 {
     struct roce_sentence place = roce_cause_place(report->fabric, cause);
-    bool is_finding = cause->kind == ROCE_CAUSE_FINDING;
+    bool is_finding = cause->kind == ROCE_CAUSE_FINDING && !cause->counted.is_basis;
 
     roce_page_add(page, "%s  %s%s%s  [%s]", roce_severity_mark(cause->severity),
                   roce_cause_title(report->fabric, cause).text, *place.text ? " " : "", place.text,
@@ -110,7 +110,7 @@ static const struct roce_finding *own_finding(const struct roce_report *report,
 
     for (size_t i = 0; cause->kind == ROCE_CAUSE_FINDING && i < snapshot->finding_count; i++)
         if (snapshot->findings[i].kind == cause->finding)
-            return &snapshot->findings[i];
+            return cause->counted.is_basis ? NULL : &snapshot->findings[i];
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "nic_sections.h"
 #include "text.h"
 
 static void pause_rows(struct table *table, const void *context)
@@ -90,7 +91,9 @@ void roce_text_hidden_pauses(struct page *page, const struct roce_report *report
 {
     const struct roce_snapshot *snapshot = report->scope.snapshot;
 
-    if (snapshot->totals.pause_frames == 0 && is_over_ethernet(&snapshot->capture))
+    if (snapshot->totals.pause_frames == 0 && roce_counts_all_pauses(report))
+        roce_page_text(page, label, "No PFC frames visible, but every host's adapter counts them.");
+    else if (snapshot->totals.pause_frames == 0 && is_over_ethernet(&snapshot->capture))
         roce_page_text(page, label,
                        "No PFC frames visible. That does not prove that there were none: adapters "
                        "and most mirror ports keep them out of captures%s. To be sure, read the "

@@ -1,4 +1,5 @@
 /* The files, and how they were grouped into capture points. */
+#include "nic_sections.h"
 #include "text.h"
 
 #define BRIEF_FILES  2
@@ -69,12 +70,13 @@ static void add_formation(struct page *page, const struct roce_inputs *inputs, u
 static void write_grouping(struct page *page, const struct roce_report *report)
 {
     const struct roce_inputs *inputs = &report->inputs;
+    const size_t files = inputs->file_count - roce_count_dumps(inputs);
     size_t idle = 0;
 
-    if (inputs->point_count == 0 || (inputs->point_count == 1 && inputs->file_count == 1))
+    if (inputs->point_count == 0 || (inputs->point_count == 1 && files == 1))
         return;
     roce_page_add(page, "%s, from %s", roce_count_text(inputs->point_count).text,
-                  roce_plural(inputs->file_count, "file").text);
+                  roce_plural(files, "file").text);
     for (unsigned bit = 0; bit < ROCE_FORMATIONS; bit++)
         add_formation(page, inputs, bit);
     for (size_t i = 0; roce_has_points(report) && i < report->fabric->point_count; i++)

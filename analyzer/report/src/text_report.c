@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "jobs.h"
+#include "nic_sections.h"
 #include "report/contents.h"
 #include "text.h"
 
@@ -59,7 +60,14 @@ static void write_unanalysed(struct page *page, const struct roce_report *report
     roce_text_no_rdma(page, report);
     roce_text_selection(page, &lists[LIST_BUSIEST]);
     roce_text_findings(page, report, roce_text_verdict(page, report).findings);
+    roce_text_counters(page, report);
     write_detail(page, report, lists);
+}
+
+static void write_counters_alone(struct page *page, const struct roce_report *report)
+{
+    roce_text_verdict(page, report);
+    roce_text_counters(page, report);
 }
 
 static void write_more(struct page *page, const struct roce_report *report)
@@ -92,6 +100,7 @@ static void write_sections(struct page *page, const struct roce_report *report,
             roce_text_hosts(page, report);
         roce_text_points(page, report);
     }
+    roce_text_counters(page, report);
     roce_text_capture(page, report);
     if (!told.trust)
         roce_text_trust(page, report);
@@ -126,6 +135,8 @@ void roce_report_text(struct roce_printer *printer, const struct roce_report *re
     in_full.brief = false;
     if (roce_has_analysed(report->scope.snapshot))
         write_sections(&page, report, lists);
+    else if (report->fabric && !report->fabric->point_count)
+        write_counters_alone(&page, report);
     else
         write_unanalysed(&page, &in_full, lists);
     for (size_t i = 0; i < LIST_COUNT; i++)

@@ -1,4 +1,5 @@
 /* The answer: the causes and the findings that none explains, worst first, or the all-clear. */
+#include "nic_sections.h"
 #include "report/contents.h"
 #include "report/wording.h"
 #include "text.h"
@@ -50,7 +51,7 @@ static void tell_causes(struct verdict *verdict, enum roce_severity severity)
             roce_text_cause(verdict->page, report, cause);
         else if (room == ROOM_FOR_A_LINE)
             roce_text_cause_line(verdict->page, report, cause);
-        if (cause->kind == ROCE_CAUSE_FINDING)
+        if (cause->kind == ROCE_CAUSE_FINDING && !cause->counted.is_basis)
             roce_findings_add(&verdict->told, cause->finding);
     }
 }
@@ -107,7 +108,9 @@ static void write_all_clear(struct page *page, const struct roce_report *report)
     bool narrows = roce_selection_narrows(scope->selection);
     bool is_complete = roce_inputs_complete(&report->inputs);
 
-    if (narrows && scope->connection_count == 0) {
+    if (!roce_has_analysed(scope->snapshot) && roce_count_dumps(&report->inputs)) {
+        roce_text_counters_clear(page, report, has_notes(report));
+    } else if (narrows && scope->connection_count == 0) {
         roce_page_heading(page, "There is no connection to judge.");
     } else if (roce_has_untimed_pauses(scope->snapshot)) {
         roce_page_add(page, "There are pauses, and whether they did harm cannot be judged without "

@@ -38,5 +38,7 @@ bool roce_dumps_add(struct roce_dumps *dumps, const char *path, const char *poin
 
 /* Call it once, after the last file. The adapters stay the dumps'. False if memory is short. */
 bool roce_dumps_conclude(struct roce_dumps *dumps, const struct roce_nic **nics, size_t *count);
+/* After that: whether there were more machines or devices than can be kept. */
+bool roce_dumps_left_out(const struct roce_dumps *dumps);
 
 #endif

@@ -3,6 +3,7 @@
 #define ROCE_FABRIC_CAUSE_H
 
 #include "engine/findings.h"
+#include "fabric/nic.h"
 
 enum roce_cause_kind {
     ROCE_CAUSE_DEAD_HOST,
@@ -62,6 +63,16 @@ struct roce_cause_facts {
     bool between; /* it lies somewhere between the two points, and need not be on either's link */
 };
 
+/* The adapter's counter that shows a cause. All zeros for none. */
+struct roce_cause_counts {
+    const struct roce_nic_view *nic; /* among the fabric's */
+    enum roce_nic_event event;
+    bool is_basis;     /* the packets alone do not show the cause */
+    bool is_culprit;   /* the cause lies at this adapter, even if that is tied to no host */
+    uint32_t adapters; /* that counted the like, or that send to the congested one */
+    const struct roce_nic_view *other; /* the receiver, for a sender in the wrong class */
+};
+
 struct roce_cause {
     enum roce_cause_kind kind;
     enum roce_finding_kind finding; /* only for ROCE_CAUSE_FINDING */
@@ -84,6 +95,7 @@ struct roce_cause {
         near; /* for a link in the fabric: the hosts of a switch that all its flows pass */
     struct roce_host_list capture_at; /* where a capture would tell more */
     struct roce_cause_facts evidence;
+    struct roce_cause_counts counted;
     struct {
         uint32_t index;
         uint32_t member;    /* if it has a host */
@@ -95,6 +107,13 @@ struct roce_cause {
 static inline bool roce_cause_is_of_job(const struct roce_cause *cause)
 {
     return cause->kind == ROCE_CAUSE_STRAGGLER || cause->kind == ROCE_CAUSE_HANG;
+}
+
+/* Whether its evidence has the losses, and the packets that they were among. */
+static inline bool roce_cause_has_loss(const struct roce_cause *cause)
+{
+    return (cause->kind == ROCE_CAUSE_LOSSY_LINK || cause->kind == ROCE_CAUSE_QOS_MISMATCH) &&
+           !cause->counted.is_basis;
 }
 
 /* Such as "lossy-link"; for ROCE_CAUSE_FINDING, the finding's id. */

@@ -1,6 +1,7 @@
 /* A cause in words: what and where it is, what shows it, what it cost, and what to do. */
 #include "dissector/pause.h"
-#include "wording/sentences.h"
+#include "report/nics.h"
+#include "wording/counted.h"
 
 #define NAMED_HOSTS 4
 
@@ -8,7 +9,7 @@ struct subject {
     const struct roce_fabric *fabric;
     const struct roce_cause *cause;
     const struct roce_cause_facts *evidence;
-    struct roce_text host;
+    struct roce_phrase host;
 };
 
 typedef void cause_writer(struct roce_sentence *out, const struct subject *it);
@@ -37,8 +38,10 @@ static void say_place(struct roce_sentence *out, const struct subject *it)
 {
     const struct roce_cause *cause = it->cause;
 
-    if (cause->has_host)
+    if (cause->has_host || cause->counted.is_culprit)
         roce_say(out, "at %s", it->host.text);
+    else if (cause->counted.is_basis)
+        return;
     else if (cause->point_count == 2)
         roce_say(out, "between points %s and %s", point_name(it, 0), point_name(it, 1));
     else if (cause->point_count && !it->evidence->between)
@@ -277,7 +280,7 @@ static void say_storm(struct roce_sentence *out, const struct subject *it)
 
 static void advise_storm(struct roce_sentence *out, const struct subject *it)
 {
-    if (it->cause->has_host)
+    if (it->cause->has_host || it->cause->counted.is_culprit)
         roce_say(out,
                  "The adapter of %s stopped taking packets: look in its dmesg for a firmware, "
                  "driver or PCIe fault. ",
@@ -501,7 +504,10 @@ static const struct {
 
 static struct subject subject_of(const struct roce_fabric *fabric, const struct roce_cause *cause)
 {
-    return (struct subject){fabric, cause, &cause->evidence, roce_address_text(&cause->host)};
+    return (struct subject){fabric, cause, &cause->evidence,
+                            cause->counted.is_culprit
+                                ? roce_nic_name(cause->counted.nic)
+                                : roce_phrase("%s", roce_address_text(&cause->host).text)};
 }
 
 static struct roce_sentence written(cause_writer *write, const struct roce_fabric *fabric,
@@ -519,6 +525,8 @@ struct roce_phrase roce_cause_title(const struct roce_fabric *fabric,
 {
     struct subject subject = subject_of(fabric, cause);
 
+    if (cause->counted.is_basis && roce_counted_title(cause))
+        return roce_phrase("%s", roce_counted_title(cause));
     if (cause->kind == ROCE_CAUSE_FINDING)
         return roce_finding_heading(own_finding(&subject));
     if (cause->kind == ROCE_CAUSE_LOSSY_LINK && cause->severity == ROCE_SEVERITY_INFO)
@@ -538,8 +546,13 @@ struct roce_sentence roce_cause_place(const struct roce_fabric *fabric,
 struct roce_sentence roce_cause_summary(const struct roce_fabric *fabric,
                                         const struct roce_cause *cause)
 {
+    if (cause->counted.is_basis)
+        return roce_counted_summary(cause);
+
     struct roce_sentence sentence = written(wordings[cause->kind].say, fabric, cause);
 
+    if (cause->counted.nic)
+        roce_say_witness(&sentence, cause);
     if (cause->near.total) {
         roce_say(&sentence, " All that suffers passes the switch of ");
         roce_say_hosts(&sentence, &cause->near);
@@ -552,8 +565,13 @@ struct roce_sentence roce_cause_advice(const struct roce_fabric *fabric,
                                        const struct roce_cause *cause)
 {
     struct subject subject = subject_of(fabric, cause);
-    struct roce_sentence sentence = written(wordings[cause->kind].advise, fabric, cause);
+    const char *counted = cause->counted.nic ? roce_counted_advice(cause) : NULL;
+    struct roce_sentence sentence = {""};
 
+    if (counted)
+        roce_say(&sentence, "%s", counted);
+    else
+        wordings[cause->kind].advise(&sentence, &subject);
     if (!cause->has_host)
         say_what_would_settle(&sentence, &subject);
     return sentence;
