@@ -34,9 +34,10 @@ _rocescope_value() {
         done
         ;;
     *'|all') _rocescope_offer '' all ;;
-    *':ID[:CAUSE]')
+    *':ID[:CAUSE]' | --expect:* | --fail-on:'SEVERITY|ID')
         read -ra names < <(_rocescope_choices "$program" report --ignore)
         [[ $option != --finding ]] || names+=(all)
+        [[ $option != --fail-on ]] || names+=(warning error)
         _rocescope_offer "${cur%"${cur##*,}"}" "${names[@]}" # after the last comma
         ;;
     *)

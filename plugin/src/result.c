@@ -30,6 +30,7 @@ struct roce_report result_report(const struct result *result, const struct roce_
         .fabric = result->fabric,
         .inputs = {.link_speed = preferences->link_speed,
                    .icrc_skipped = preferences->decode.skip_crc,
+                   .strict = preferences->strict,
                    .out_of_memory = roce_engine_out_of_memory(engine)},
     };
 }

@@ -47,6 +47,7 @@ void twins_start(struct twins *twins, struct input *input)
     options.max_connections = caps[settings & 3];
     options.link_speed = speeds[settings >> 2 & 3];
     options.idle_timeout_ns = settings & 0x20 ? ROCE_SECOND : 0;
+    options.strict = extras % 4 == 3;
     twins->batched = roce_engine_create(&options);
 
     options.hash_seed = 0x9E3779B97F4A7C15;

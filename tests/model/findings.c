@@ -1,5 +1,7 @@
 /* Properties of the diagnosis. */
 #include "properties.h"
+
+#include "engine/rules.h"
 #include "report/wording.h"
 
 #define KIND(name) only(ROCE_FINDING_##name)
@@ -104,6 +106,23 @@ bool no_rule_is_broken(struct trial *trial)
     forbid(trial, ID("fatal-nak"));
     if (trial->snapshot->capture.malformed_packets)
         complain(trial, "packets are called malformed");
+    return true;
+}
+
+bool no_strict_rule_is_broken(struct trial *trial)
+{
+    if (!tap_saw_everything(trial) || !copies_are_plain(trial))
+        return false;
+
+    struct roce_snapshot *snapshot = trial_analyse(trial, true);
+    for (size_t i = 0; i < snapshot->finding_count; i++) {
+        const struct roce_finding *finding = &snapshot->findings[i];
+
+        if (roce_rule_of(finding->kind))
+            complain(trial, "%s: %s", roce_finding_types[finding->kind].cause,
+                     roce_occurrence_detail(&finding->occurrences[0]).text);
+    }
+    roce_snapshot_free(snapshot);
     return true;
 }
 

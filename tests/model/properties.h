@@ -25,6 +25,7 @@ property healthy_runs_draw_no_warning;
 property the_capture_is_not_the_network;
 property a_whole_capture_is_not_blamed;
 property no_rule_is_broken;
+property no_strict_rule_is_broken;
 property findings_have_a_cause;
 property loss_is_on_the_right_side;
 property loss_is_found;

@@ -40,6 +40,7 @@ static const struct {
     {PROPERTY(the_capture_is_not_the_network)},
     {PROPERTY(a_whole_capture_is_not_blamed)},
     {PROPERTY(no_rule_is_broken)},
+    {PROPERTY(no_strict_rule_is_broken)},
     {PROPERTY(loss_is_found)},
     {PROPERTY(rnr_is_found)},
     {PROPERTY(batches_change_nothing)},

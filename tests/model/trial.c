@@ -44,16 +44,23 @@ static void feed(struct roce_engine *engine, const struct model *model)
     roce_engine_batch_free(batch);
 }
 
-static void analyse(struct trial *trial)
+struct roce_snapshot *trial_analyse(const struct trial *trial, bool strict)
 {
     struct roce_engine_options options;
     roce_engine_default_options(&options);
     options.hash_seed = trial->scenario->seed;
+    options.strict = strict;
     struct roce_engine *engine = checked(roce_engine_create(&options));
     feed(engine, trial->model);
     roce_engine_finish(engine);
-    trial->snapshot = checked(roce_snapshot_take(engine, ROCE_SNAPSHOT_COPY));
+    struct roce_snapshot *snapshot = checked(roce_snapshot_take(engine, ROCE_SNAPSHOT_COPY));
     roce_engine_destroy(engine);
+    return snapshot;
+}
+
+static void analyse(struct trial *trial)
+{
+    trial->snapshot = trial_analyse(trial, false);
 
     size_t count = trial->snapshot->connection_count;
     trial->connections = checked(calloc(count + 1, sizeof *trial->connections));

@@ -31,6 +31,9 @@ struct trial {
 void trial_run(struct trial *trial, const struct scenario *scenario, const char *pcap_path);
 void trial_free(struct trial *trial);
 
+/* Analyses its capture once more. The caller frees the result. */
+struct roce_snapshot *trial_analyse(const struct trial *trial, bool strict);
+
 void complain(struct trial *trial, const char *format, ...) ROCE_PRINTF(2, 3);
 
 /* The model's QP that an end names, or NULL. */

@@ -44,10 +44,12 @@ class Completion(unittest.TestCase):
 
     def test_choices(self):
         for line, expected in {
-            "report --format ": "text json csv html summary",
+            "report --format ": "text json csv html summary junit",
             "dump --format ": "text json",
             "report --format=j": "json",
-            "report --fail-on ": "warning error",
+            "report --fail-on w": "warning",
+            "report --fail-on error,prot": "error,protocol-violation",
+            "report --expect no-": "no-rdma",
             "report --color a": "auto always",
             "report --sort tim": "timeouts",
             "report --top ": "all",

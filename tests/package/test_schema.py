@@ -69,6 +69,7 @@ class Schema(unittest.TestCase):
         cls.reports["options"] = report("--link-speed", "100G", "--filter", "not arp", "--no-icrc",
                                         "--top", "1", *ROOT.glob("pcaps/congestion/pfc*"))
         cls.reports["window"] = report("--from", "20ms", LOSSY)
+        cls.reports["strict"] = report("--strict", LOSSY)
 
     def test_schema_is_valid(self):
         VALIDATOR.check_schema(SCHEMA)

@@ -29,6 +29,15 @@ class Settings(PluginTest):
         self.assertEqual(self.count(capture, "roce.analysis.bad_icrc", *off), 0)
         self.assertEqual(self.count(capture, 'roce.icrc.status == "good"', *off), 0)
 
+    def test_strict_gives_each_rule_an_expert_item(self):
+        capture, on = sample("strict_tver_1"), ("-o", "roce.strict:true")
+        item = "roce.expert.finding.protocol_violation."
+        self.assertEqual(self.count(capture, "roce.finding"), 0)
+        for rule, frame in ("header_version", "11"), ("bad_request_accepted", "12"):
+            rows = self.home.rows(capture, ["frame.number"], "-Y", item + rule, *on)
+            self.assertEqual([row["frame.number"] for row in rows], [[frame]])
+        self.assertEqual(self.count(sample("strict_nak_ignored"), item + "nak_ignored", "-2", *on), 1)
+
     def test_link_speed_turns_quanta_into_time(self):
         capture, fields = sample("pfc_storm"), ["roce.pfc.quanta3", "roce.analysis.pause_time"]
         self.assertEqual(self.count(capture, "roce.analysis.pause_time > 0"), 0)

@@ -62,6 +62,10 @@ static void check_sequence_nak(const struct inquiry *inquiry)
     const struct setup *setup = half_setup(inquiry->requester);
     const struct exhibit *nak = &ledger->sequence.nak;
 
+    /* A packet that never passes, however often the rest is resent, may be dropped each time. */
+    if (ledger->retries > REPEATED_ROUNDS &&
+        !ledger_find(ledger, ledger->sequence.psn, inquiry->requester->mtu))
+        return;
     check_demand(inquiry, &ledger->sequence);
     if (!ledger->sequence.defied_by.frame && !ledger_has_rounds(ledger) &&
         !(setup && setup->view.retry_count == 0) && is_overdue(inquiry, nak->time_ns))

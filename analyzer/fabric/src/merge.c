@@ -22,8 +22,9 @@ static bool is_seen_downstream(enum roce_finding_kind kind)
 static bool speaks_too(const struct flow *flow, const struct visit *visit,
                        enum roce_finding_kind kind)
 {
-    if (roce_is_only_strict(kind))
-        return true;
+    if (roce_rule_of(kind) && roce_is_only_strict(kind))
+        return roce_rule_of(kind)->needs < ROCE_PREMISE_ORDER ||
+               (!visit->partial && visit->is_paired);
     if (visit->is_unreliable)
         return visit == &flow->visits[flow->visit_count - 1] &&
                (kind == ROCE_FINDING_SEQUENCE_GAP || is_seen_downstream(kind));

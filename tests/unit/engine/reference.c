@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "engine/findings.h"
+#include "engine/rules.h"
 #include "report/wording.h"
 
 static void name_of(const struct roce_finding_type *type, char *name, size_t size)
@@ -48,7 +48,10 @@ Test(reference, the_page_has_a_row_for_each_finding_and_no_other)
     fclose(page);
     for (unsigned kind = 0; kind < ROCE_FINDING_KIND_COUNT; kind++) {
         name_of(&roce_finding_types[kind], name, sizeof name);
-        cr_expect(roce_findings_have(listed, kind), "the page lacks %s", name);
+        /* docs/strict.md has the strict rules, and its own test. */
+        cr_expect(roce_findings_have(listed, kind) ||
+                      (roce_rule_of(kind) && roce_rule_of(kind)->only_strict),
+                  "the page lacks %s", name);
         cr_expect(roce_findings_have(roce_finding_lookup(name), kind));
         cr_expect(roce_finding_title(kind) &&
                   *roce_occurrence_advice(&(struct roce_occurrence){.kind = kind}).text);

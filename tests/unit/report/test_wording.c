@@ -13,6 +13,17 @@ Test(wording, every_kind_has_its_row)
     }
 }
 
+Test(wording, every_breach_has_its_sentence)
+{
+    for (unsigned what = 0; what < ROCE_BREACH_COUNT; what++) {
+        struct roce_occurrence occurrence = {.kind = ROCE_FINDING_PKEY,
+                                             .facts.breach.what = (uint8_t)what};
+        struct roce_sentence detail = roce_occurrence_detail(&occurrence);
+
+        cr_expect(strchr(detail.text, '.') && !strchr(detail.text, '%'), "%s", detail.text);
+    }
+}
+
 static struct roce_occurrence loss(void)
 {
     struct roce_occurrence occurrence = {

@@ -2,6 +2,7 @@
 #ifndef ROCE_ENGINE_METRICS_H
 #define ROCE_ENGINE_METRICS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -264,6 +264,8 @@
 #define CROSSING_NS (100 * MICROSECONDS)
 /* An answer is overdue after this many times the longest that its connection has taken. */
 #define OVERDUE_LATENCIES 4
+/* With more, the engine says that the retries ran out. */
+#define REPEATED_ROUNDS 2
 /* Timestamps are often cut to whole microseconds. */
 #define STAMP_ROUNDING_NS MICROSECONDS
 
