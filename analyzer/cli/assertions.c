@@ -79,6 +79,16 @@ bool assertions_make_sense(const struct roce_report *report)
     return true;
 }
 
+static void tell_failure(const struct roce_report *report, const struct roce_assertion *assertion)
+{
+    const struct roce_finding *finding = roce_assertion_match(report, assertion).finding;
+    const char *cause = finding ? roce_finding_types[finding->kind].cause : NULL;
+
+    notice("%s %s: %s was %sreported", option_of(assertion), assertion->name.text,
+           cause && !strstr(assertion->name.text, cause) ? cause : "it",
+           assertion->expects ? "not " : "");
+}
+
 bool assertions_hold(const struct roce_report *report)
 {
     bool hold = !roce_reported(report, ROCE_FINDING_NO_RDMA) ||
@@ -93,8 +103,7 @@ bool assertions_hold(const struct roce_report *report)
             continue;
         hold = false;
         if (!assertion->severity)
-            notice("%s %s: it was %sreported", option_of(assertion), assertion->name.text,
-                   assertion->expects ? "not " : "");
+            tell_failure(report, assertion);
     }
     return hold;
 }

@@ -19,12 +19,12 @@ def paths_for(word):
 
 class Examples(ProgramTest):
     def test_each_shows_what_the_program_prints(self):
-        for page, least in ("README.md", 1), ("docs/cases.md", 5):
+        for page, least in ("README.md", 1), ("docs/cases.md", 5), ("docs/strict.md", 1):
             examples = EXAMPLE.findall((ROOT / page).read_text())
             self.assertGreaterEqual(len(examples), least)
             for command, shown in examples:
                 with self.subTest(page=page, command=command):
                     arguments = [path for word in command.split() for path in paths_for(word)]
-                    output = self.run_program(*arguments, cwd=ROOT)[0]
+                    output = self.run_program(*arguments, cwd=ROOT, status="--expect" in command)[0]
                     for excerpt in re.split(r"^\.\.\.\n", shown, flags=re.MULTILINE):
                         self.assertIn(excerpt, output)
