@@ -187,7 +187,8 @@ static char *filter_by_frame(epan_dissect_t *dissection G_GNUC_UNUSED, packet_in
 {
     const struct record *record = session_record_of(pinfo);
 
-    *number = record ? session_connection(record) : 0;
+    /* On iWARP the data is TCP's to follow. */
+    *number = record && !record->verdict.framing.flags ? session_connection(record) : 0;
     return *number ? dissect_connection_filter(*number) : NULL;
 }
 

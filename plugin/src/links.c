@@ -79,7 +79,9 @@ void links_add(const struct roce_relation_event *link)
     /* A response from before its connection was paired could not know its message. */
     if (link->relation == ROCE_RELATION_ANSWERS && later->verdict.message < 0)
         later->verdict.message = earlier->verdict.message;
-    /* Nor could a CM request know its connection. */
+    /* A clear-to-send may be known for one only when its data comes. */
+    earlier->verdict.is_clear_to_send |= link->relation == ROCE_RELATION_FILLS;
+    /* A CM request comes before its connection. */
     if (link->relation == ROCE_RELATION_ACCEPTS && !earlier->verdict.flow)
         earlier->verdict.flow = later->verdict.flow;
 }

@@ -7,7 +7,8 @@ add_library(name_taker MODULE name_taker.c)
 set_target_properties(name_taker PROPERTIES PREFIX "")
 target_link_libraries(name_taker PRIVATE PkgConfig::WIRESHARK)
 
-set(environment ROCE_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1)
+set(environment ROCE_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1
+                PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
 if(ROCE_SANITIZE MATCHES address)
   # tshark is not built with the sanitizer, whose runtime must be loaded first.
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
@@ -15,7 +16,7 @@ if(ROCE_SANITIZE MATCHES address)
   list(APPEND environment ROCE_PRELOAD=${runtime})
 endif()
 
-foreach(suite analysis builtin causes conversations counts info install settings tree)
+foreach(suite analysis builtin causes conversations counts info install nccl settings tree)
   add_test(NAME plugin.${suite}
            COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py)
   set_tests_properties(plugin.${suite} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1800)

@@ -46,6 +46,10 @@ class Tables(PluginTest):
                 self.assertCountEqual(self.table(sample(name), "-zconv,roce"),
                                       self.check_rows(sample(name)))
 
+    def test_a_connection_begins_with_its_cm_request(self):
+        infos = self.home.infos(sample("cm_rping"), "-2", "-Y", "roce.connection == 1")
+        self.assertEqual(next(iter(infos.items())), (3, "CM: ConnectRequest"))
+
     def test_the_filters_that_the_dialog_writes(self):
         capture = sample("many_qps_same_psn")
         both = 'roce.end=="192.0.2.1/36" && roce.end=="192.0.2.2/26"'

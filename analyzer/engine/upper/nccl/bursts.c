@@ -177,7 +177,9 @@ static void begin_write(struct step *step, struct nccl *sender, const struct mes
     if (!offer)
         return;
     channel->was_hit |= offer->address != 0;
-    if (offer->serial != sender->serial && step_wants_relations(step))
+    /* Without addresses, any WRITE would fill an offer, until the pattern shows that it is one. */
+    if (offer->serial != sender->serial && (offer->address || channel->receiver->protocol) &&
+        step_wants_relations(step))
         step_relate(step, sender->half, ROCE_RELATION_FILLS, offer->frame, ROCE_UNKNOWN);
     sender->serial = offer->serial;
 }

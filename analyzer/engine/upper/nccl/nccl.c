@@ -210,8 +210,12 @@ static void on_flags(struct step *step, struct half *half)
 {
     struct channel *channel = nccl_of(half)->channel;
 
-    if (channel && (step->traits & ROCE_OP_REQUEST))
-        channel_on_flags(step, channel, channel->receiver != half);
+    if (!channel || !(step->traits & ROCE_OP_REQUEST))
+        return;
+    channel_on_flags(step, channel, channel->receiver != half);
+    if (step->verdict && channel->receiver == half && (step->flags & ROCE_VERDICT_RETRANSMISSION))
+        step->verdict->is_clear_to_send =
+            (half->protocol || channel->is_certain) && half_may_offer(half, step->prepared);
 }
 
 static void do_nothing(struct step *step, struct half *half)
