@@ -118,6 +118,7 @@ roce_embed(roce_report roce_page_style page/style.css)
 roce_embed(roce_report roce_page_script page/text.js page/data.js page/address.js page/table.js
            page/plot.js page/timeline.js page/sequence.js page/connection.js page/filter.js
            page/connections.js page/matrix.js page/sections.js page/records.js page/causes.js
-           page/layout.js page/loads.js page/fabric.js page/ranks.js page/jobs.js page/main.js)
+           page/layout.js page/loads.js page/fabric.js page/ranks.js page/jobs.js page/counters.js
+           page/main.js)
 roce_embed(roce_report roce_page_library ${ROCE_DYGRAPHS_SCRIPT})
 roce_embed(roce_report roce_page_notice ${ROCE_DYGRAPHS_NOTICE})

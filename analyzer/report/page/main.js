@@ -152,6 +152,7 @@ showConnections();
 showConnection();
 showMatrix();
 showCapture();
+showCounters();
 showRecords();
 showLeftOut();
 showNavigation();

@@ -1,6 +1,6 @@
 // Pauses, DCBX and any other list in the JSON report that has no layout of its own.
 
-const LAID_OUT = ['causes', 'points', 'hosts', 'findings', 'connections'];
+const LAID_OUT = ['causes', 'points', 'hosts', 'adapters', 'findings', 'connections'];
 const RECORD_TITLES = {
   pause: 'Pauses',
   nvme: 'NVMe-oF queues',

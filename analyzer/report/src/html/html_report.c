@@ -6,6 +6,7 @@
 #include "internal.h"
 #include "places.h"
 #include "report/contents.h"
+#include "report/nics.h"
 #include "report/storage.h"
 #include "report/wording.h"
 #include "text.h"
@@ -13,6 +14,7 @@
 #define REPORT_ROWS         200 /* connections, beside the featured ones, unless --top is given */
 #define LIST_ROWS           200 /* of files, interfaces, pauses, DCBX and queues */
 #define FINDING_CONNECTIONS 100
+#define ADAPTER_ROWS        64
 #define HOST_ROWS           1000
 
 /*
@@ -81,6 +83,24 @@ static bool shorten_fabric(struct roce_fabric *fabric, struct roce_host_view *ho
     return true;
 }
 
+/* The same for the adapters. Causes go on pointing at the fabric's own. */
+static bool shorten_adapters(struct roce_fabric *fabric, struct roce_nic_view *nics)
+{
+    struct roce_ranking ranking;
+
+    if (!roce_ranking_init(&ranking, ROCE_MIN(fabric->nic_count, ADAPTER_ROWS)))
+        return false;
+    for (size_t i = 0; i < fabric->nic_count; i++)
+        roce_ranking_offer(&ranking, roce_nic_score(fabric, &fabric->nics[i]), i);
+    roce_ranking_sort(&ranking);
+    for (size_t i = 0; i < ranking.count; i++)
+        nics[i] = fabric->nics[ranking.ranks[i].index];
+    fabric->nics = nics;
+    fabric->nic_count = ranking.count;
+    roce_ranking_free(&ranking);
+    return true;
+}
+
 /* Every list that can grow with the capture is cut, and write_totals() has its true length. */
 static void write_short_report(struct roce_printer *printer, const struct roce_report *whole)
 {
@@ -89,9 +109,11 @@ static void write_short_report(struct roce_printer *printer, const struct roce_r
     struct roce_finding *findings = calloc(snapshot.finding_count + 1, sizeof *findings);
     struct roce_pause_row *pauses = calloc(snapshot.pause_count + 1, sizeof *pauses);
     struct roce_host_view *hosts = calloc(HOST_ROWS, sizeof *hosts);
+    struct roce_nic_view nics[ADAPTER_ROWS];
     struct roce_fabric fabric = whole->fabric ? *whole->fabric : (struct roce_fabric){0};
 
-    if (findings && pauses && hosts && shorten_fabric(&fabric, hosts)) {
+    if (findings && pauses && hosts && shorten_fabric(&fabric, hosts) &&
+        shorten_adapters(&fabric, nics)) {
         size_t kept = 0;
         for (size_t i = 0; i < snapshot.finding_count; i++) {
             findings[kept] = snapshot.findings[i];
@@ -136,6 +158,7 @@ static void write_totals(struct roce_printer *printer, const struct roce_report 
     roce_json_uint(printer, "files", report->inputs.file_count);
     roce_json_uint(printer, "interfaces", report->inputs.interface_count);
     roce_json_uint(printer, "pause", snapshot->pause_count);
+    roce_json_uint(printer, "adapters", report->fabric ? report->fabric->nic_count : 0);
     roce_json_uint(printer, "dcbx", snapshot->dcbx_count);
     roce_json_uint(printer, "nvme", count_queues(&report->scope));
     roce_json_uint(printer, "connections", snapshot->connection_count);
