@@ -5,6 +5,7 @@ add_library(roce_monitor STATIC
   src/causes.c
   src/counters.c
   src/directory.c
+  src/histogram.c
   src/metrics.c
   src/monitor.c
   src/recorder.c

@@ -42,6 +42,7 @@ add_library(roce_tui STATIC
   src/screens/plot.c
   src/screens/points.c
   src/screens/sort_menu.c
+  src/screens/storage.c
   src/screens/table.c
 )
 target_include_directories(roce_tui PUBLIC include PRIVATE src ${XXHASH_INCLUDE_DIRS})

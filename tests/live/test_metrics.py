@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import frames
-from harness import MANY, ROOT, ProgramTest
+from harness import MANY, ROOT, ProgramTest, sample
 from rig import PCAP_HEADER, Monitor, family, fetch, pcap_records, run, stalled_client
 
 
@@ -33,6 +33,26 @@ class Metrics(ProgramTest):
         labels = '{source="10.0.0.0",destination="10.1.0.1",kind="ack"}'
         self.assertEqual(metrics["pair_latency_seconds_count" + labels], 3)
         self.assertEqual(metrics["pair_latency_seconds_sum" + labels], 300e-6)
+        bucket = "pair_round_trip_seconds_bucket" + labels[:-1] + ',le="%s"}'
+        self.assertEqual([metrics[bucket % le] for le in ("0.000065536", "0.000131072", "+Inf")],
+                         [0, 3, 3])
+
+    def test_histograms_keep_evicted_connections(self):
+        capture = sample("nvme_of")
+        monitor = self.filled(run("zstd", "-dc", capture))
+        subprocess.run(["promtool", "check", "metrics"], input=monitor.page(), text=True,
+                       check=True)
+        for row in self.json(capture)["storage_targets"]:
+            labels = '{target="%(target)s",protocol="NVMe-oF",kind="%(kind)s"}' % row
+            self.assertEqual(monitor.metrics()["storage_latency_seconds_count" + labels],
+                             row["latency"]["samples"])
+
+        data = run("zstd", "-dc", sample("nvme_slow_target"))
+        metrics = self.filled(data + frames.pcap(churn(30))[PCAP_HEADER:],
+                              "--max-connections=4").metrics()
+        buckets = family(metrics, "storage_latency_seconds_bucket")
+        self.assertGreater(metrics["evicted_connections_total"], 20)
+        self.assertEqual(sorted(set(buckets.values())), [0, 984, 1000])
 
     def test_promtool_accepts_them_and_the_manual_names_them(self):
         page = self.filled(frames.pcap(churn(3) + [frames.pfc(3, 100)]), "--link-speed=1G").page()

@@ -22,6 +22,12 @@ LINKS = [
 
 
 class Analysis(PluginTest):
+    def test_storage_latency(self):
+        fields = ["roce.storage.latency", "roce.storage.completes", "roce.storage.command"]
+        rows = self.home.rows(sample("nfs_rdma"), fields)
+        self.assertEqual(sum(1 for row in rows if row[fields[0]]), 39)
+        self.assertEqual([rows[155][field] for field in fields], ["0.009193000", "120", "WRITE"])
+
     def links(self, name, back, forward, *arguments):
         """Pairs of rows, the earlier first. Asserts that each link leads both ways."""
         back, forward = f"roce.analysis.{back}", f"roce.analysis.{forward}"

@@ -13,6 +13,7 @@ bool roce_counters_init(struct counters *counters, size_t max_pairs)
 void roce_counters_destroy(struct counters *counters)
 {
     free(counters->ends.items);
+    free(counters->queues.items);
     free(counters->pairs);
     free(counters->pairs_by_key);
 }
@@ -62,51 +63,100 @@ static struct pair *pair_of(struct counters *counters, const struct roce_connect
     return find_pair(counters, &key);
 }
 
-/* A mean in whole nanoseconds, times weeks of samples, would swamp one scrape's growth. */
-static uint64_t latency_sum(const struct roce_engine *engine,
-                            const struct roce_connection *connection, unsigned side, unsigned kind)
-{
-    const struct roce_latency *latency = &connection->ends[side].latency[kind];
-    struct roce_histogram histogram;
-    if (engine && latency->samples > 1 &&
-        roce_engine_histogram(engine, connection->flows[side], kind, &histogram))
-        return histogram.sum_ns;
-    return latency->samples * (uint64_t)latency->mean_ns;
-}
-
-static struct traffic_counts counts_of(const struct roce_engine *engine,
+/* Under the session's lock; or with `sight`, for a connection that is being evicted. */
+static struct traffic_counts counts_of(const struct roce_session *session,
+                                       const struct roce_last_sight *sight,
                                        const struct roce_connection *connection, unsigned side)
 {
     struct traffic_counts counts = {.counters = connection->ends[side].counters};
+    roce_flow flow = connection->flows[side];
+    struct roce_histogram histogram;
 
     for (unsigned kind = 0; kind < ROCE_LATENCY_KINDS; kind++) {
-        counts.latency_samples[kind] = connection->ends[side].latency[kind].samples;
-        counts.latency_ns[kind] = latency_sum(engine, connection, side, kind);
+        if (!connection->ends[side].latency[kind].samples)
+            continue;
+        if (sight)
+            roce_counts_add_histogram(&counts.round_trips[kind], &sight->round_trips[side][kind]);
+        else if (roce_engine_histogram(roce_session_engine_of(session, flow), flow, kind,
+                                       &histogram))
+            roce_counts_add_histogram(&counts.round_trips[kind], &histogram);
     }
     return counts;
+}
+
+static void add_words(void *sum, const void *more, size_t size)
+{
+    for (size_t i = 0; i < size / sizeof(uint64_t); i++)
+        ((uint64_t *)sum)[i] += ((const uint64_t *)more)[i];
 }
 
 static void add_counts(struct traffic_counts *sum, struct traffic_counts more)
 {
     roce_counters_add(&sum->counters, &more.counters);
-    for (unsigned kind = 0; kind < ROCE_LATENCY_KINDS; kind++) {
-        sum->latency_samples[kind] += more.latency_samples[kind];
-        sum->latency_ns[kind] += more.latency_ns[kind];
+    add_words(sum->round_trips, more.round_trips, sizeof more.round_trips);
+}
+
+static struct target *find_target(struct counters *counters,
+                                  const struct roce_connection *connection,
+                                  const struct roce_storage_queue *queue)
+{
+    const struct roce_address *address = &connection->ends[!queue->host_end].address;
+
+    for (size_t i = 1; i <= counters->target_count; i++) {
+        if (counters->targets[i].protocol == queue->protocol &&
+            roce_address_equal(&counters->targets[i].address, address))
+            return &counters->targets[i];
+    }
+    if (counters->target_count == MAX_TARGETS)
+        return &counters->targets[0];
+
+    struct target *target = &counters->targets[++counters->target_count];
+    target->address = *address;
+    target->protocol = queue->protocol;
+    return target;
+}
+
+static void add_queue(struct storage_counts *sum, const struct roce_storage_queue *queue)
+{
+    for (unsigned kind = 0; kind < ROCE_COMMAND_KINDS; kind++) {
+        struct roce_histogram histogram = {0};
+
+        roce_storage_add_latencies(&histogram, queue, kind);
+        roce_counts_add_histogram(&sum->latency[kind], &histogram);
+        add_words(sum->spent_ns[kind], queue->work[kind].spent_ns, sizeof sum->spent_ns[kind]);
     }
 }
 
-void roce_counters_keep_evicted(struct counters *counters, const struct roce_connection *connection)
+void roce_counters_keep_evicted(struct counters *counters, const struct roce_event *event)
 {
+    const struct roce_storage_queue *queue = event->last_sight->queue;
+
     for (unsigned side = 0; side < 2; side++) {
-        struct pair *pair = pair_of(counters, connection, side);
+        struct pair *pair = pair_of(counters, event->evicted, side);
         if (pair)
-            add_counts(&pair->evicted, counts_of(NULL, connection, side));
+            add_counts(&pair->evicted, counts_of(NULL, event->last_sight, event->evicted, side));
     }
+    if (queue)
+        add_queue(&find_target(counters, event->evicted, queue)->evicted, queue);
     counters->gone_connections++;
 }
 
-/* `engine` is NULL for a merged snapshot. */
-static void sum_pairs(struct counters *counters, const struct roce_engine *engine,
+static void sum_targets(struct counters *counters, const struct roce_snapshot *snapshot)
+{
+    for (size_t i = 0; i <= counters->target_count; i++)
+        counters->targets[i].now = counters->targets[i].evicted;
+    for (size_t i = 0; i < snapshot->queue_count; i++) {
+        const struct roce_storage_queue *queue = &snapshot->queues[i];
+        struct roce_connection connection;
+
+        roce_snapshot_connection(snapshot, queue->index, &connection);
+        add_queue(&find_target(counters, &connection, queue)->now, queue);
+    }
+    counters->shown_targets = counters->target_count + 1;
+}
+
+/* Under the session's lock. */
+static void sum_pairs(struct counters *counters, const struct roce_session *session,
                       const struct roce_snapshot *snapshot)
 {
     for (size_t i = 0; i <= counters->pair_count; i++)
@@ -117,7 +167,7 @@ static void sum_pairs(struct counters *counters, const struct roce_engine *engin
         for (unsigned side = 0; side < 2; side++) {
             struct pair *pair = pair_of(counters, &connection, side);
             if (pair)
-                add_counts(&pair->now, counts_of(engine, &connection, side));
+                add_counts(&pair->now, counts_of(session, NULL, &connection, side));
         }
     }
     counters->shown_pairs = counters->pair_count + 1;
@@ -175,6 +225,9 @@ static void update_highest(struct counters *counters, const struct roce_snapshot
     for (size_t i = 0; i < counters->shown_pairs; i++)
         keep_highest(&counters->pairs[i].highest, &counters->pairs[i].now,
                      sizeof(struct traffic_counts));
+    for (size_t i = 0; i < counters->shown_targets; i++)
+        keep_highest(&counters->targets[i].highest, &counters->targets[i].now,
+                     sizeof(struct storage_counts));
     update_pauses(counters, snapshot);
 }
 
@@ -183,8 +236,10 @@ bool roce_counters_update(struct counters *counters, struct roce_session *sessio
 {
     const struct roce_engine *engine = roce_session_lock(session);
     struct roce_snapshot *snapshot = roce_snapshot_take(engine, ROCE_SNAPSHOT_BORROW);
-    if (snapshot)
-        sum_pairs(counters, engine, snapshot);
+    if (snapshot) {
+        sum_pairs(counters, session, snapshot);
+        sum_targets(counters, snapshot);
+    }
     roce_session_unlock(session);
     if (!snapshot)
         return false;
@@ -241,7 +296,13 @@ static int by_key_and_start(const void *left, const void *right)
     return order ? order : ROCE_ORDER(a->first_ns, b->first_ns);
 }
 
-static struct roce_array list_ends(struct counters *counters, const struct roce_snapshot *snapshot)
+static void *find_end(const struct roce_array *ends, const void *end, size_t size)
+{
+    return ends->count ? bsearch(end, ends->items, ends->count, size, by_key_and_time) : NULL;
+}
+
+static struct roce_array list_ends(struct counters *counters, const struct roce_session *session,
+                                   const struct roce_snapshot *snapshot)
 {
     struct roce_array ends = {0};
 
@@ -255,7 +316,7 @@ static struct roce_array list_ends(struct counters *counters, const struct roce_
                                         it.last_ns,
                                         side == 0,
                                         pair_of(counters, &it, side),
-                                        counts_of(NULL, &it, side)};
+                                        counts_of(session, NULL, &it, side)};
         if (end.pair)
             roce_array_add(&ends, &end, sizeof end);
     }
@@ -264,14 +325,21 @@ static struct roce_array list_ends(struct counters *counters, const struct roce_
 }
 
 /* Each point forgets a connection by itself, so it is gone only when it has left the fabric. */
-static bool retire_the_gone(struct counters *counters, const struct roce_snapshot *snapshot)
+static bool retire_the_gone(struct counters *counters, const struct roce_session *session,
+                            const struct roce_snapshot *snapshot)
 {
     const struct tracked_end *before = counters->ends.items;
-    struct roce_array now = list_ends(counters, snapshot);
+    struct roce_array now = list_ends(counters, session, snapshot);
 
     for (size_t i = 0; i < counters->ends.count && !now.out_of_memory; i++) {
-        if (now.count && bsearch(&before[i], now.items, now.count, sizeof *before, by_key_and_time))
+        struct tracked_end *same = find_end(&now, &before[i], sizeof *before);
+
+        /* Its point may have let its histograms go since the view was taken. */
+        if (same) {
+            keep_highest(same->counts.round_trips, before[i].counts.round_trips,
+                         sizeof same->counts.round_trips);
             continue;
+        }
         add_counts(&before[i].pair->evicted, before[i].counts);
         counters->gone_connections += before[i].leads;
     }
@@ -280,14 +348,52 @@ static bool retire_the_gone(struct counters *counters, const struct roce_snapsho
     return !now.out_of_memory;
 }
 
-bool roce_counters_merge(struct counters *counters, const struct roce_view *view)
+/* The host's end of a queue. */
+struct tracked_queue {
+    struct tracked_end end;
+    struct target *target;
+    struct storage_counts counts;
+};
+
+static bool retire_queues(struct counters *counters, const struct roce_snapshot *snapshot)
+{
+    const struct tracked_queue *before = counters->queues.items;
+    struct roce_array now = {0};
+
+    for (size_t i = 0; i < snapshot->queue_count; i++) {
+        const struct roce_storage_queue *queue = &snapshot->queues[i];
+        struct roce_connection it;
+
+        roce_snapshot_connection(snapshot, queue->index, &it);
+        struct tracked_queue tracked = {
+            {key_of(&it, queue->host_end), it.first_ns, .last_ns = it.last_ns},
+            .target = find_target(counters, &it, queue)};
+        add_queue(&tracked.counts, queue);
+        roce_array_add(&now, &tracked, sizeof tracked);
+    }
+    roce_array_sort(&now, sizeof *before, by_key_and_start);
+    for (size_t i = 0; i < counters->queues.count && !now.out_of_memory; i++) {
+        if (!find_end(&now, &before[i], sizeof *before))
+            add_words(&before[i].target->evicted, &before[i].counts, sizeof before->counts);
+    }
+    free(counters->queues.items);
+    counters->queues = now;
+    return !now.out_of_memory;
+}
+
+bool roce_counters_merge(struct counters *counters, struct roce_session *session,
+                         const struct roce_view *view)
 {
     const struct roce_snapshot *snapshot = view->fabric->snapshot;
     struct roce_totals totals = {.counters = view->unconnected};
 
-    if (!retire_the_gone(counters, snapshot))
+    roce_session_lock(session);
+    bool retired = retire_the_gone(counters, session, snapshot);
+    sum_pairs(counters, session, snapshot);
+    roce_session_unlock(session);
+    if (!retired || !retire_queues(counters, snapshot))
         return false;
-    sum_pairs(counters, NULL, snapshot);
+    sum_targets(counters, snapshot);
     for (size_t i = 0; i < counters->shown_pairs; i++)
         roce_counters_add(&totals.counters, &counters->pairs[i].now.counters);
     totals.evicted = counters->gone_connections;

@@ -8,15 +8,21 @@
 
 #include "base/array.h"
 #include "dissector/pause.h"
+#include "histogram.h"
 #include "live/session.h"
 
 #define MAX_PAUSE_ROWS 128
+#define MAX_TARGETS    128
 
 /* The structs of counts hold nothing but uint64_t. */
 struct traffic_counts {
     struct roce_counters counters;
-    uint64_t latency_samples[ROCE_LATENCY_KINDS];
-    uint64_t latency_ns[ROCE_LATENCY_KINDS];
+    struct histogram_counts round_trips[ROCE_LATENCY_KINDS];
+};
+
+struct storage_counts {
+    struct histogram_counts latency[ROCE_COMMAND_KINDS];
+    uint64_t spent_ns[ROCE_COMMAND_KINDS][ROCE_BLAME_COUNT];
 };
 
 struct pause_counts {
@@ -49,6 +55,14 @@ struct pair {
     struct traffic_counts highest;
 };
 
+struct target {
+    struct roce_address address;
+    enum roce_protocol protocol;
+    struct storage_counts evicted; /* under the session's lock */
+    struct storage_counts now;
+    struct storage_counts highest;
+};
+
 struct pause_series {
     uint64_t source;
     uint32_t point;
@@ -65,12 +79,17 @@ struct counters {
     struct pair *pairs; /* the first is for all beyond the limit; the rest keep their places */
     size_t shown_pairs; /* as of the last update */
 
+    struct target targets[MAX_TARGETS + 1]; /* as for the pairs */
+    size_t shown_targets;
+
     /* Under the session's lock. */
+    size_t target_count;
     size_t pair_count;
     uint32_t *pairs_by_key;
 
     /* With several points: the ends in the last view, and how many connections have left since. */
     struct roce_array ends;
+    struct roce_array queues;
     uint64_t gone_connections;
 
     struct overall_counts overall;
@@ -82,11 +101,11 @@ struct counters {
 /* The first three return false if memory is short. The third is for several points. */
 bool roce_counters_init(struct counters *counters, size_t max_pairs);
 bool roce_counters_update(struct counters *counters, struct roce_session *session);
-bool roce_counters_merge(struct counters *counters, const struct roce_view *view);
+bool roce_counters_merge(struct counters *counters, struct roce_session *session,
+                         const struct roce_view *view);
 void roce_counters_destroy(struct counters *counters);
 
 /* For the subscriber. */
-void roce_counters_keep_evicted(struct counters *counters,
-                                const struct roce_connection *connection);
+void roce_counters_keep_evicted(struct counters *counters, const struct roce_event *event);
 
 #endif

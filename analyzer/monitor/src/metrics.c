@@ -164,9 +164,10 @@ static void write_pair_counter(struct roce_printer *printer, const struct counte
     }
 }
 
+static const char *const kinds[] = {[ROCE_LATENCY_ACK] = "ack", [ROCE_LATENCY_READ] = "read"};
+
 static void write_pairs(struct roce_printer *printer, const struct counters *counters)
 {
-    static const char *const kinds[] = {[ROCE_LATENCY_ACK] = "ack", [ROCE_LATENCY_READ] = "read"};
     for (size_t i = 0; i < roce_metric_count; i++)
         write_pair_counter(printer, counters, &roce_metrics[i]);
     write_pair_counter(printer, counters, NULL);
@@ -179,11 +180,63 @@ static void write_pairs(struct roce_printer *printer, const struct counters *cou
             struct pair_labels storage;
             const struct roce_labels *labels = label_pair(&storage, counters, i, kinds[kind]);
             roce_prometheus_seconds(printer, "pair_latency_seconds_sum", labels,
-                                    counts->latency_ns[kind]);
+                                    counts->round_trips[kind].sum_ns);
             roce_prometheus_sample(printer, "pair_latency_seconds_count", labels,
-                                   counts->latency_samples[kind]);
+                                   counts->round_trips[kind].count);
         }
     }
+}
+
+static void write_round_trips(struct roce_printer *printer, const struct counters *counters)
+{
+    const char *name = "pair_round_trip_seconds";
+
+    roce_prometheus_family(printer, name, "histogram",
+                           "From a request to its ACK or last READ response, at the capture point");
+    for (size_t i = 0; i < counters->shown_pairs; i++) {
+        for (unsigned kind = 0; kind < ROCE_COUNT(kinds); kind++) {
+            struct pair_labels labels;
+            roce_write_histogram(printer, name, *label_pair(&labels, counters, i, kinds[kind]),
+                                 &counters->pairs[i].highest.round_trips[kind]);
+        }
+    }
+}
+
+/* Either the latencies, or whose time they are. */
+static void write_target(struct roce_printer *printer, const char *name,
+                         const struct target *target, bool by_side)
+{
+    struct roce_text address =
+        target->protocol ? roce_address_text(&target->address) : (struct roce_text){OTHER};
+
+    for (unsigned kind = 0; kind < ROCE_COMMAND_KINDS; kind++) {
+        const struct histogram_counts *latency = &target->highest.latency[kind];
+        struct roce_labels labels = {
+            {{"target", address.text},
+             {"protocol", target->protocol ? roce_protocol_name(target->protocol) : OTHER},
+             {"kind", roce_command_kind_name(kind)},
+             {by_side ? "side" : NULL, NULL}}};
+
+        if (!by_side)
+            roce_write_histogram(printer, name, labels, latency);
+        for (unsigned side = 0; by_side && latency->count && side < ROCE_BLAME_COUNT; side++) {
+            labels.at[3].value = roce_blame_name(side);
+            roce_prometheus_seconds(printer, name, &labels, target->highest.spent_ns[kind][side]);
+        }
+    }
+}
+
+static void write_storage(struct roce_printer *printer, const struct counters *counters)
+{
+    const char *name = "storage_latency_seconds";
+    roce_prometheus_family(printer, name, "histogram", "From a storage command to its completion");
+    for (size_t i = 0; i < counters->shown_targets; i++)
+        write_target(printer, name, &counters->targets[i], false);
+
+    name = "storage_time_seconds_total";
+    roce_prometheus_family(printer, name, "counter", "Storage latency, by whose time it was");
+    for (size_t i = 0; i < counters->shown_targets; i++)
+        write_target(printer, name, &counters->targets[i], true);
 }
 
 static void write_pause(struct roce_printer *printer, const struct member *member,
@@ -289,6 +342,8 @@ void roce_metrics_write(struct roce_printer *printer, const struct metrics *metr
     write_interfaces(printer, metrics->status);
     write_overall(printer, metrics->counters);
     write_pairs(printer, metrics->counters);
+    write_round_trips(printer, metrics->counters);
+    write_storage(printer, metrics->counters);
     write_pauses(printer, metrics);
     write_findings(printer, metrics->watch);
     write_causes(printer, metrics->causes);

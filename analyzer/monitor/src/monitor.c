@@ -57,11 +57,11 @@ static void on_occurrence(void *context, const struct roce_occurrence *occurrenc
     roce_watch_hear(&((struct roce_monitor *)context)->watch, occurrence);
 }
 
-static void on_evicted(void *context, const struct roce_connection *connection)
+static void on_evicted(void *context, const struct roce_event *event)
 {
     struct roce_monitor *monitor = context;
     if (monitor->options.listen_fd >= 0)
-        roce_counters_keep_evicted(&monitor->counters, connection);
+        roce_counters_keep_evicted(&monitor->counters, event);
 }
 
 static void follow_status(struct roce_monitor *monitor)
@@ -125,7 +125,7 @@ static void on_event(void *monitor, const struct roce_event *event)
     if (event->kind == ROCE_EVENT_OCCURRENCE)
         on_occurrence(monitor, event->occurrence);
     else
-        on_evicted(monitor, event->evicted);
+        on_evicted(monitor, event);
 }
 
 struct roce_subscriber roce_monitor_subscriber(struct roce_monitor *monitor)
@@ -201,7 +201,8 @@ static bool follow_points(struct roce_monitor *monitor, const struct roce_view *
     for (size_t i = 0; i < monitor->points.count; i++)
         snprintf(monitor->points.of[i], POINT_NAME_SIZE, "%s", view->fabric->points[i].point->name);
     roce_watch_collect(&monitor->watch, monitor->session, last);
-    return monitor->options.listen_fd < 0 || roce_counters_merge(&monitor->counters, view);
+    return monitor->options.listen_fd < 0 ||
+           roce_counters_merge(&monitor->counters, monitor->session, view);
 }
 
 /* False if memory was too short even for the findings. */

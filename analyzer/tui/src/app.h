@@ -30,12 +30,13 @@ extern const struct screen pfc_screen;
 extern const struct screen findings_screen;
 extern const struct screen causes_screen;
 extern const struct screen points_screen;
+extern const struct screen storage_screen;
 extern const struct screen connection_screen;
 extern const struct screen packet_screen;
 extern const struct screen sort_screen;
 extern const struct screen help_screen;
 
-#define TAB_COUNT 5
+#define TAB_COUNT 6
 extern const struct screen *const tabs[TAB_COUNT];
 extern const struct binding common_bindings[];
 
@@ -141,6 +142,7 @@ struct app {
     struct pfc_state pfc;
     struct causes_state causes;
     struct cursor points;
+    struct cursor storage;
     struct cursor help;
     struct roce_printer printer;
 };

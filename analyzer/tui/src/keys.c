@@ -3,8 +3,8 @@
 
 #define MAX_RANK 9
 
-const struct screen *const tabs[TAB_COUNT] = {&connections_screen, &pfc_screen, &findings_screen,
-                                              &causes_screen, &points_screen};
+const struct screen *const tabs[TAB_COUNT] = {&connections_screen, &pfc_screen,    &findings_screen,
+                                              &causes_screen,      &points_screen, &storage_screen};
 
 static void quit(struct app *app, int key)
 {
@@ -49,10 +49,10 @@ static void redraw(struct app *app, int key)
 }
 
 const struct binding common_bindings[] = {
-    {{'1', '2', '3', '4', '5'},
-     "1 to 5",
+    {{'1', '2', '3', '4', '5', '6'},
+     "1 to 6",
      NULL,
-     "Connections, PFC, Findings, Causes or Points",
+     "Connections, PFC, Findings, Causes, Points or Storage",
      choose_tab,
      0},
     {{PRESS_TAB, PRESS_BACK_TAB}, "Tab", NULL, "The next of those screens", next_tab, 0},

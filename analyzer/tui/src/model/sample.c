@@ -32,6 +32,7 @@ static void read_ends(struct sample *sample, size_t index, const struct roce_con
 
 static bool read_connections(struct sample *sample)
 {
+    static const struct roce_selection everything;
     size_t count = sample->snapshot->connection_count;
     struct roce_connection connection;
     struct roce_ranking marked;
@@ -55,7 +56,9 @@ static bool read_connections(struct sample *sample)
             (struct marked_sender){connection.ends[end], end_number(&connection, end)};
     }
     roce_ranking_free(&marked);
-    return true;
+
+    struct roce_scope all = roce_scope_of(sample->snapshot, &everything);
+    return roce_storage_of(&all, &sample->storage);
 }
 
 static bool read_engine(struct sample *sample, const struct roce_engine *engine,
@@ -204,6 +207,7 @@ void sample_release(struct sample *sample)
         free(sample->episodes[kind].items);
     diagnosis_release(sample->diagnosis);
     roce_snapshot_free(sample->own);
+    free(sample->storage.targets);
     free(sample->odometers);
     free(sample->rows);
     free(sample);

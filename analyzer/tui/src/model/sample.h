@@ -8,6 +8,7 @@
 #include "model/columns.h"
 #include "model/diagnosis.h"
 #include "model/episodes.h"
+#include "report/storage.h"
 
 #define MARKED_SENDERS 32
 
@@ -43,6 +44,7 @@ struct sample {
     struct row *rows;           /* in the order of their numbers */
     struct odometer *odometers; /* two for each row */
 
+    struct roce_storage storage;
     struct episodes episodes[ROCE_FINDING_KIND_COUNT];
     struct congestion priorities[ROCE_PRIORITIES]; /* of the listed connections */
     size_t marked_count;

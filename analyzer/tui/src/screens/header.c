@@ -155,8 +155,12 @@ static void draw_tabs(const struct app *app, struct area area)
 {
     int x = 0;
 
-    for (size_t i = 0; i < TAB_COUNT; i++)
-        x = draw_text(area, x, 0, tab_ink(app, tabs[i]), tab_words(app, i).text);
+    for (size_t i = 0; i < TAB_COUNT; i++) {
+        /* Most fabrics carry no storage, and the tally needs the room. */
+        if (tabs[i] != &storage_screen || tabs[i] == app->stack[0] ||
+            shown_snapshot(app)->queue_count)
+            x = draw_text(area, x, 0, tab_ink(app, tabs[i]), tab_words(app, i).text);
+    }
     take_left(&area, x);
     /* A slow link has no findings, and that is not "nothing wrong". */
     if (shown_snapshot(app)->finding_count || !shown_diagnosis(app)->cause_count)

@@ -29,7 +29,7 @@ static void add_keys(struct sheet *sheet, const struct screen *origin)
 {
     static const struct screen *const screens[] = {
         &connections_screen, &connection_screen, &packet_screen, &pfc_screen,
-        &findings_screen,    &causes_screen,     &points_screen,
+        &findings_screen,    &causes_screen,     &points_screen, &storage_screen,
     };
 
     for (size_t i = 0; i < ROCE_COUNT(screens); i++)
