@@ -1,4 +1,5 @@
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 
 add_executable(rocescope
   assertions.c
@@ -28,6 +29,7 @@ add_executable(rocescope
   report_files.c
   report_groups.c
   report_listing.c
+  report_logs.c
   report_points.c
   report_reading.c
   report_result.c
@@ -41,5 +43,5 @@ add_executable(rocescope
 )
 set_target_properties(rocescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(rocescope PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(rocescope PRIVATE Threads::Threads roce_capture roce_live roce_monitor
+target_link_libraries(rocescope PRIVATE Threads::Threads ZLIB::ZLIB roce_capture roce_live roce_monitor
                       roce_clock roce_compare roce_counters roce_extract roce_pipeline roce_report roce_summary roce_tui)

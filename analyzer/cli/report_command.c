@@ -1,6 +1,7 @@
 /* rocescope report */
 #include "assertions.h"
 #include "output.h"
+#include "report_logs.h"
 #include "report_result.h"
 
 static void write_text(struct roce_printer *printer, const struct roce_report *report,
@@ -40,6 +41,7 @@ struct report_options {
     size_t top;
     struct assertions assertions;
     struct grouping_options grouping;
+    struct given_logs logs;
     bool verbose;
 };
 
@@ -115,6 +117,11 @@ static const char *set_one_point(void *target, const char *value)
     return NULL;
 }
 
+static const char *add_log(void *target, const char *value)
+{
+    return add_given_log(&((struct report_options *)target)->logs, value);
+}
+
 struct job {
     struct report_options options;
     struct settings settings;
@@ -166,7 +173,8 @@ static bool find_result(struct job *job, struct output *output)
         job->request.graphed.number_count = 0;
     return points_analyse(&job->points, &job->request, &job->files) &&
            (!is_summary_format(job) || points_summarise(&job->points, &output->printer)) &&
-           report_result_make(&job->result, &job->points, &job->dumps, &job->request);
+           report_result_make(&job->result, &job->points, &job->dumps, &job->request) &&
+           report_result_answer(&job->result, job->options.logs.log);
 }
 
 static enum exit_status analyse(struct job *job)
@@ -198,7 +206,7 @@ static enum exit_status analyse(struct job *job)
 
 static enum exit_status run_job(struct job *job)
 {
-    const struct report_options *options = &job->options;
+    struct report_options *options = &job->options;
 
     job->writer = &formats[options->format];
     if (strcmp(job->writer->name, "csv") == 0)
@@ -207,9 +215,13 @@ static enum exit_status run_job(struct job *job)
         return fail("--table needs --format csv");
     if (is_summary_format(job) && roce_selection_narrows(&job->settings.selection))
         return fail("a summary holds every connection; select them when it is read");
+    if (options->logs.values.count && job->writer->write != write_text &&
+        job->writer->write != write_json && job->writer->write != roce_report_html)
+        return fail("--log needs --format text, json or html");
     if (window_is_reversed(&job->settings.window))
         return fail("--from is later than --to");
     if (!given_files_open(&job->files, &job->settings, &options->grouping) ||
+        !given_logs_read(&options->logs, &job->settings) ||
         !groups_find(&job->groups, &job->files, &job->settings, &options->grouping) ||
         !given_files_tell_skipped(&job->files) || !dumps_read(&job->dumps, &job->files))
         return STATUS_FAILED;
@@ -241,6 +253,7 @@ static enum exit_status run(int argc, char **argv)
     dumps_close(&job.dumps);
     groups_close(&job.groups);
     given_files_close(&job.files);
+    given_logs_close(&job.options.logs);
     free(job.options.grouping.points.items);
     return status;
 }
@@ -262,6 +275,7 @@ const struct command report_command = {
         "  rocescope report captures/\n"
         "  rocescope report --point leaf1=tx.pcap,rx.pcap host*.pcap\n"
         "  rocescope report --link-speed 100G tx.pcapng rx.pcapng\n"
+        "  rocescope report --log slurm-1234.out captures/\n"
         "  rocescope report --qp 192.0.2.1/0x14 capture.pcap\n"
         "  rocescope report --host 192.0.2.0/24 --from 1.5 --to 2 capture.pcap\n"
         "  rocescope report --sort timeouts --top 20 capture.pcap\n"
@@ -295,6 +309,10 @@ const struct command report_command = {
             {"expect", 0, "ID",
              "Exit with status 1 unless this is reported; it then does not count for --fail-on",
              .apply = add_expectation, .is_list = true},
+            {"log", 0, "FILE",
+             "Lead with why the connections failed that a job's error lines name; also a folder, "
+             "or -",
+             .apply = add_log},
             {"point", 0, "NAME=PATH[,PATH]", "Take these files or folders for one capture point",
              .apply = add_point},
             {"one-point", 0, NULL, "Take all input for one capture point, merged by time",

@@ -76,7 +76,8 @@ static bool subscribe(const struct run *run, size_t point, struct roce_engine *e
             return false;
         engine = analysis->window.engine;
     }
-    if (request->depth == ROCE_SERIES_NONE || run->place + point >= ROCE_SERIES_POINTS)
+    if (request->depth == ROCE_SERIES_NONE ||
+        (run->place + point >= ROCE_SERIES_POINTS && !request->is_for_series))
         return true;
     analysis->series =
         roce_series_create(request->depth, &request->graphed, &request->settings->decode);

@@ -14,6 +14,7 @@ struct request {
     const struct spool *spool;
     enum roce_series_depth depth;
     struct roce_selection graphed;
+    bool is_for_series;           /* which a point then gets wherever it stands */
     struct joint_progress *joint; /* NULL if there is only one group */
 };
 

@@ -1,5 +1,8 @@
 #include "report_result.h"
 
+#include "interrupt.h"
+#include "paths.h"
+
 static void join_windows(struct roce_window_view *sum, const struct points *points)
 {
     *sum = points->analyses[0]->view;
@@ -18,19 +21,57 @@ static struct roce_scope find_scope(struct report_result *result, const struct p
     return roce_scope_of_window(result->fabric->snapshot, &settings->selection, &result->window);
 }
 
-static void list_point_series(struct report_result *result, const struct points *points)
+static void add_series(struct report_result *result, uint32_t point,
+                       const struct analysis *analysis)
 {
+    if (!analysis || !analysis->series)
+        return;
+    roce_series_finish(analysis->series, &analysis->scope);
+    result->point_series[result->report.point_series_count++] =
+        (struct roce_point_series){point, analysis->scope, analysis->series};
+}
+
+static bool has_series(const struct report_result *result, uint32_t point)
+{
+    for (size_t i = 0; i < result->report.point_series_count; i++)
+        if (result->point_series[i].point == point)
+            return true;
+    return false;
+}
+
+/* Which points matter shows only once all are read. If this fails, the point has no series. */
+static void reread(struct report_result *result, struct reading *reading, uint32_t point,
+                   const struct points *points, const struct request *request)
+{
+    struct request again = *request;
+
+    again.is_for_series = true;
+    for (size_t place = 0; place < points->outcome_count; place++) {
+        const struct reading *first = &points->outcomes[place].reading;
+        const struct group *group = &request->groups->all[place];
+
+        for (size_t i = 0; i < first->point_count; i++)
+            if (first->analyses[i] == points->analyses[point] &&
+                can_be_reread(group->paths, group->count) &&
+                reading_run(reading, &again, place, request->settings->threads))
+                add_series(result, point, reading->analyses[i]);
+    }
+}
+
+static void list_point_series(struct report_result *result, const struct points *points,
+                              const struct request *request)
+{
+    const struct roce_fabric *fabric = result->fabric;
     struct roce_report *report = &result->report;
 
     report->point_series = result->point_series;
-    for (size_t i = 0; i < points->count && report->point_series_count < ROCE_SERIES_POINTS; i++) {
-        const struct analysis *analysis = points->analyses[i];
+    for (uint32_t i = 0; i < points->count && report->point_series_count < ROCE_SERIES_POINTS; i++)
+        add_series(result, i, points->analyses[i]);
+    for (size_t i = 0; i < ROCE_MIN(fabric->cause_count, ROCE_SERIES_CAUSES); i++) {
+        const struct roce_cause *cause = &fabric->causes[i];
 
-        if (!analysis || !analysis->series)
-            continue;
-        roce_series_finish(analysis->series, &analysis->scope);
-        result->point_series[report->point_series_count++] =
-            (struct roce_point_series){(uint32_t)i, analysis->scope, analysis->series};
+        if (cause->point_count && !has_series(result, cause->points[0]) && !was_interrupted())
+            reread(result, &result->rereadings[i], cause->points[0], points, request);
     }
 }
 
@@ -42,12 +83,12 @@ static bool finish_series(struct report_result *result, const struct points *poi
         points->count == 1 && points->analyses[0] ? points->analyses[0]->series : NULL;
 
     if (!series) {
-        list_point_series(result, points);
+        list_point_series(result, points, request);
         series = result->empty_series =
             roce_series_create(request->depth, &request->graphed, &request->settings->decode);
         if (result->report.point_series_count < points->count)
             notice("%zu of the %zu points have no series over time: summaries have none, nor do "
-                   "points after the first %d",
+                   "points after the first %d but those of the worst causes",
                    points->count - result->report.point_series_count, points->count,
                    ROCE_SERIES_POINTS);
     }
@@ -78,8 +119,22 @@ bool report_result_make(struct report_result *result, const struct points *point
     return false;
 }
 
+bool report_result_answer(struct report_result *result, const struct roce_log *log)
+{
+    if (!log)
+        return true;
+    result->report.log = result->log =
+        roce_answer_log(roce_log_contents(log), &result->report.scope, result->fabric);
+    if (!result->log)
+        fail("out of memory");
+    return result->log != NULL;
+}
+
 void report_result_free(struct report_result *result)
 {
+    for (size_t i = 0; i < ROCE_SERIES_CAUSES; i++)
+        reading_discard(&result->rereadings[i]);
+    roce_log_answers_free(result->log);
     roce_series_destroy(result->empty_series);
     roce_fabric_free(result->fabric);
 }

@@ -11,14 +11,18 @@ struct report_result {
     const struct roce_series *series; /* NULL unless the writer needs any */
 
     struct roce_fabric *fabric;
+    struct roce_log_answers *log;
     struct roce_window_view window; /* of several points together */
     struct roce_series *empty_series;
-    struct roce_point_series point_series[ROCE_SERIES_POINTS];
+    struct roce_point_series point_series[ROCE_SERIES_POINTS + ROCE_SERIES_CAUSES];
+    struct reading rereadings[ROCE_SERIES_CAUSES];
 };
 
 /* False after a message; free it either way. */
 bool report_result_make(struct report_result *result, const struct points *points,
                         const struct given_dumps *dumps, const struct request *request);
+/* Then looks up the errors of the log, which may be NULL. False after a message. */
+bool report_result_answer(struct report_result *result, const struct roce_log *log);
 void report_result_free(struct report_result *result);
 
 #endif

@@ -12,6 +12,7 @@ add_library(roce_wording STATIC
   src/wording/findings.c
   src/wording/iwarp.c
   src/wording/jobs.c
+  src/wording/log.c
   src/wording/metrics.c
   src/wording/nics.c
   src/wording/recovery.c
@@ -22,7 +23,7 @@ add_library(roce_wording STATIC
   src/wording/units.c
 )
 target_include_directories(roce_wording PUBLIC include PRIVATE src)
-target_link_libraries(roce_wording PUBLIC roce_fabric)
+target_link_libraries(roce_wording PUBLIC roce_fabric roce_logs)
 
 add_library(roce_report STATIC
   src/conformance.c
@@ -46,10 +47,12 @@ add_library(roce_report STATIC
   src/json_fabric.c
   src/json_findings.c
   src/json_jobs.c
+  src/json_log.c
   src/json_report.c
   src/json_storage.c
   src/junit.c
   src/nic_tables.c
+  src/log_answers.c
   src/packet_dump.c
   src/packet_fields.c
   src/packet_iwarp.c
@@ -83,6 +86,7 @@ add_library(roce_report STATIC
   src/text_jobs.c
   src/text_lists.c
   src/text_nics.c
+  src/text_log.c
   src/text_places.c
   src/text_report.c
   src/text_rules.c
@@ -119,6 +123,6 @@ roce_embed(roce_report roce_page_script page/text.js page/data.js page/address.j
            page/plot.js page/timeline.js page/sequence.js page/connection.js page/filter.js
            page/connections.js page/matrix.js page/sections.js page/records.js page/causes.js
            page/layout.js page/loads.js page/fabric.js page/ranks.js page/jobs.js page/counters.js
-           page/main.js)
+           page/log.js page/main.js)
 roce_embed(roce_report roce_page_library ${ROCE_DYGRAPHS_SCRIPT})
 roce_embed(roce_report roce_page_notice ${ROCE_DYGRAPHS_NOTICE})

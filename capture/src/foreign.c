@@ -88,7 +88,8 @@ static bool is_erf(const uint8_t *data, size_t size)
 static bool is_text(const uint8_t *data, size_t size)
 {
     for (size_t i = 0; i < size; i++)
-        if (data[i] < ' ' && data[i] != '\t' && data[i] != '\n' && data[i] != '\r')
+        if (data[i] < ' ' && data[i] != '\t' && data[i] != '\n' && data[i] != '\r' &&
+            data[i] != '\033')
             return false;
     return true;
 }
@@ -116,7 +117,8 @@ void roce_describe_foreign_file(const uint8_t *data, size_t size, const char *pa
     const char *name = path ? quote(path, word) : "FILE";
 
     if (!other && size >= ROCE_MAGIC_BYTES && is_text(data, size))
-        other = "text (tcpdump writes a capture only with -w)";
+        other = "text (tcpdump writes a capture only with -w, and report takes a job's output "
+                "after --log)";
     if (!capture && !other && is_erf(data, size))
         capture = "an ERF capture";
 

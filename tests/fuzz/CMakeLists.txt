@@ -8,7 +8,7 @@ add_executable(fuzz_seeds seeds.c seed_scripts.c seed_summaries.c)
 target_link_libraries(fuzz_seeds PRIVATE fuzz_common)
 
 # In the build that scripts/fuzz makes, libFuzzer drives the targets. In any other, replay.c does.
-foreach(target IN ITEMS frame reader engine mpa summary counters)
+foreach(target IN ITEMS frame reader engine mpa summary counters log)
   add_executable(fuzz_${target} target_${target}.c)
   target_link_libraries(fuzz_${target} PRIVATE fuzz_common)
   if(ROCE_SANITIZE MATCHES fuzzer-no-link)

@@ -235,6 +235,36 @@ static void seed_the_rest(const char *folder)
     fclose(file);
 }
 
+static void seed_logs(const char *folder)
+{
+    static const char *const logs[] = {
+        "a:1:2 [0] NCCL WARN NET/IB: Got CQE with error (qp_num=17)\n"
+        "a:1:2 [0] NCCL WARN NET/IB: Got completion from peer 10.0.0.2<45> with status=RETRY(12) "
+        "localGid ::ffff:192.0.2.1 remoteGidsfd00::2 hca mlx5_0\r\n",
+        "NET/IB : Got completion with \033[31merror\033[0m 5, opcode 0\n",
+        "[a:1 :0:1] Retry on mlx5_0:1/RoCE (synd 0x15 vend 0x81)\n"
+        "[a:1 :0:1] DCI QP 0x11 wqe[0]: SEND [rqpn 0x16 dlid=1 rlid 2 dgid=::ffff:192.0.2.2]\n",
+        "send completion with error: remote access error [qpn 0x11]\n[rqpn 0x16]\n",
+        "0: local address: LID 0x02 QPN 0x11\n0: remote address: LID 0000 QPN 0x16\n"
+        "0: GID: 00:00:00:00:00:00:00:00:00:00:255:255:192:00:02:02\n"
+        "0: Completion with error at client Failed status 12: qp_num 17 wr_id 0 syndrom 0x81\n",
+        "mlx5: a: got completion with error:\n00000000 00008813 08000011 0000f6d2\n",
+        "2025-03-03T12:00:00.5 a kernel: infiniband mlx5_0: dump_cqe:2:(pid 0): WC error: 4,\n"
+        "2025-03-03T12:00:01.5 a kernel: cqe_dump: 00000030: "
+        "00 00 00 00 00 00 81 04 08 00 00 11 00 00 00 e2\n",
+        "[x] from a to: b error polling LP CQ status number 12\nWC error, qid 1, status: (12)\n"
+        "CQ error on CQ 0x1, Request 0x2 (13)\n"
+        "nvme nvme0: SEND for CQE 0x1 failed with status x (12)\n",
+    };
+
+    for (unsigned i = 0; i < ROCE_COUNT(logs); i++) {
+        FILE *file = create(folder, "log", "lines", i);
+
+        fputs(logs[i], file);
+        fclose(file);
+    }
+}
+
 int main(int argc, char **argv)
 {
     REQUIRE(argc > 2);
@@ -242,5 +272,6 @@ int main(int argc, char **argv)
     for (int i = 2; i < argc; i++)
         seed_from_capture(argv[1], argv[i], (unsigned)i);
     seed_the_rest(argv[1]);
+    seed_logs(argv[1]);
     return EXIT_SUCCESS;
 }

@@ -11,6 +11,7 @@ from built import LOSSY, PROGRAM, ROOT, scratch_folder
 
 sys.path.append(str(ROOT / "tests" / "cli"))
 import frames  # noqa: E402
+import logs  # noqa: E402
 from clocks import spoiled  # noqa: E402
 
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
@@ -68,6 +69,9 @@ class Schema(unittest.TestCase):
                        for path in (*ROOT.glob("pcaps/*/*.pcap*"), *folder.iterdir())}
         cls.reports["options"] = report("--link-speed", "100G", "--filter", "not arp", "--no-icrc",
                                         "--top", "1", *ROOT.glob("pcaps/congestion/pfc*"))
+        log = scratch_folder(cls) / "job.log"
+        log.write_bytes(logs.content(logs.Failure("192.0.2.1", 17, "192.0.2.2", 22).nccl("2.22")))
+        cls.reports["log"] = report("--log", log, LOSSY)
         cls.reports["window"] = report("--from", "20ms", LOSSY)
         cls.reports["strict"] = report("--strict", LOSSY)
 

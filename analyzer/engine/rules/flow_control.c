@@ -123,7 +123,9 @@ static void check_marks(const struct step *step, struct half *half,
     bool unanswered = half_path(half)->data_marks >= UNANSWERED_MARKS && back->seen && !notifies &&
                       elapsed(step->shard->timeline->start_ns, half->last_ns) >= CNP_PACE_NS;
     struct sighting signals = marks->count ? *marks : *cnps;
-    bool few = signals.count * 100 < half->packets * HARMFUL_MARK_PERCENT ||
+    /* ACKs with a control message now and then are never the worst example. */
+    bool is_control = half->peer && half->payload_bytes < half->peer->payload_bytes / CONTROL_SHARE;
+    bool few = is_control || signals.count * 100 < half->packets * HARMFUL_MARK_PERCENT ||
                signals.count < UNANSWERED_MARKS;
     struct cnp_reaction reaction = half_cnp_reaction(half);
     struct roce_congestion_facts facts = {
@@ -146,8 +148,11 @@ static void check_marks(const struct step *step, struct half *half,
 void check_congestion(const struct step *step, struct half *half, const struct capture_state *state)
 {
     struct sighting sent = cold_or_none(half)->ecn.cnps_sent;
+    /* Marks on the ACKs of a transfer slow none of its data down. */
+    bool only_answers = !half->payload_bytes && half->peer && half->peer->payload_bytes;
 
-    if (cold_or_none(half)->ecn.marks.count || cnps_exceed_naks(cold_or_none(half->peer)))
+    if (!only_answers &&
+        (cold_or_none(half)->ecn.marks.count || cnps_exceed_naks(cold_or_none(half->peer))))
         check_marks(step, half, state);
     /* The traffic that these CNPs answer is not in the capture. */
     if (!half->peer && cnps_exceed_naks(cold_or_none(half)) && !half_return_path(half)->data_marks)

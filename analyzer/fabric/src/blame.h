@@ -8,6 +8,7 @@ struct draft {
     struct roce_cause cause;
     uint32_t serial;                       /* as in flow.cause */
     int64_t costs[ROCE_CAUSE_CONNECTIONS]; /* of the connections that it lists */
+    bool is_short;                         /* only the links at its two points lie in its stretch */
 };
 
 /* blame.c */

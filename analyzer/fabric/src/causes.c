@@ -109,6 +109,19 @@ static void name_culprit(struct model *model, struct draft *draft,
         name_host(model, draft, host);
 }
 
+/* A port whose pauses are ignored has to drop what it has no room for. */
+static void explain_overflow(const struct model *model, struct draft *draft)
+{
+    FOR_EACH(const struct loss, loss, model->losses) {
+        if (loss->from > 0 && roce_findings_have(loss->flow->findings, ROCE_FINDING_PFC_IGNORED)) {
+            roce_findings_merge(&draft->cause.explains,
+                                roce_findings_common(loss->flow->findings, signs_of_loss()));
+            add_cost(&draft->cause.cost, &loss->flow->recovery);
+            loss->flow->recovery = (struct roce_cost){0};
+        }
+    }
+}
+
 static void add_own_cause(struct model *model, const struct roce_finding *finding,
                           enum culprit culprit)
 {
@@ -129,6 +142,8 @@ static void add_own_cause(struct model *model, const struct roce_finding *findin
     name_culprit(model, &draft, finding, culprit);
     if (finding->kind == ROCE_FINDING_DROPPED_FOR_ICRC)
         explain(&draft, "bad-icrc");
+    if (finding->kind == ROCE_FINDING_PFC_IGNORED)
+        explain_overflow(model, &draft);
     FOR_EACH(const struct flow, flow, model->flows) {
         bool is_unseen = flow->failure ? flow->failure->worst.kind == finding->kind
                                        : is_bulk(flow) && (is_paused(flow) || is_marked(flow)) &&

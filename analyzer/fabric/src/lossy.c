@@ -214,6 +214,24 @@ static const struct loss *worst_loss(const struct inquiry *inquiry, size_t suspe
     return worst;
 }
 
+static bool passes(const struct flow *flow, uint32_t point)
+{
+    for (uint32_t i = 0; i < flow->visit_count; i++)
+        if (flow->visits[i].point == point)
+            return true;
+    return false;
+}
+
+/* A loss can be misplaced only along its own flow's path. */
+static bool all_pass(const struct inquiry *inquiry, size_t suspect, uint32_t point)
+{
+    FOR_EACH(const struct loss, loss, inquiry->model->losses) {
+        if (!passes(loss->flow, point) && accounts_for(inquiry, suspect, loss))
+            return false;
+    }
+    return true;
+}
+
 /* Points in the fabric misplace a few losses, which must not decide between two of them. */
 static double score_as_rival(const struct inquiry *inquiry, size_t best, size_t rival)
 {
@@ -222,7 +240,8 @@ static double score_as_rival(const struct inquiry *inquiry, size_t best, size_t 
     bool are_points = ROCE_MIN(best, rival) >= 2 * inquiry->model->hosts.count &&
                       ROCE_MAX(best, rival) < inquiry->first_hidden;
 
-    if (!are_points || (a->losses - b->losses) * MISPLACED_SHARE > a->losses)
+    if (!are_points || (a->losses - b->losses) * MISPLACED_SHARE > a->losses ||
+        !all_pass(inquiry, best, (uint32_t)(rival / 2 - inquiry->model->hosts.count)))
         return b->score;
     return a->score + fit(a->losses, b->packets) - fit(a->losses, a->packets);
 }
@@ -302,6 +321,8 @@ static void name_stretch(const struct inquiry *inquiry, size_t best, const struc
         want_capture(model, draft, worst->flow->destination);
     name_point(draft, from);
     name_point(draft, to);
+    draft->is_short =
+        draft->cause.point_count == 2 && !is_long(model, worst->flow, worst->from, worst->to);
     draft->cause.evidence.between = true;
     draft->cause.evidence.outbound = from != ROCE_NO_POINT;
     draft->cause.evidence.inbound = to != ROCE_NO_POINT;
@@ -365,6 +386,49 @@ static struct draft *earlier_draft(const struct model *model, const struct draft
     return NULL;
 }
 
+/* The one point that two stretches have in common, or ROCE_NO_POINT. */
+static uint32_t shared_point(const struct roce_cause *a, const struct roce_cause *b)
+{
+    uint32_t shared = ROCE_NO_POINT;
+    unsigned count = 0;
+
+    for (uint32_t i = 0; i < a->point_count; i++) {
+        for (uint32_t j = 0; j < b->point_count; j++) {
+            shared = a->points[i] == b->points[j] ? a->points[i] : shared;
+            count += a->points[i] == b->points[j];
+        }
+    }
+    return count == 1 ? shared : ROCE_NO_POINT;
+}
+
+/*
+ * One fault lies where both places overlap. Two long stretches may overlap in a link without a
+ * point too, and a loss that may be misplaced proves nothing.
+ */
+static void narrow(struct model *model, struct draft *earlier, const struct draft *later,
+                   const struct loss *worst)
+{
+    struct roce_cause *cause = &earlier->cause;
+    uint32_t point = shared_point(cause, &later->cause);
+    uint32_t host = later->cause.has_host    ? host_of(model, &later->cause.host)
+                    : point != ROCE_NO_POINT ? model->sites[point].host
+                                             : NONE;
+    uint32_t other = cause->points[cause->points[0] == point];
+    bool is_pinned = point != ROCE_NO_POINT && cause->evidence.between &&
+                     (worst->count >= LEAST_LOSSES || !passes(worst->flow, other)) &&
+                     (earlier->is_short || later->is_short || !later->cause.evidence.between);
+
+    if (cause->has_host || !(later->cause.has_host || is_pinned))
+        return;
+    cause->point_count = 0;
+    cause->evidence.between = false;
+    cause->evidence.inbound = cause->evidence.outbound = true;
+    if (host != NONE)
+        name_host(model, earlier, host);
+    else
+        name_point(earlier, point);
+}
+
 static void convict(struct inquiry *inquiry, size_t best)
 {
     struct model *model = inquiry->model;
@@ -377,12 +441,8 @@ static void convict(struct inquiry *inquiry, size_t best)
     struct roce_cause_facts *evidence = &draft->cause.evidence;
     bool is_hidden = best >= inquiry->first_hidden && best < inquiry->first_class;
 
-    if (earlier && own.cause.has_host && !earlier->cause.has_host) {
-        earlier->cause.point_count = 0;
-        evidence->between = false;
-        evidence->inbound = evidence->outbound = true;
-        name_host(model, earlier, host_of(model, &own.cause.host));
-    }
+    if (earlier)
+        narrow(model, earlier, &own, worst_loss(inquiry, best));
     FOR_EACH(struct loss, loss, model->losses) {
         if (!accounts_for(inquiry, best, loss))
             continue;
@@ -436,12 +496,15 @@ static bool overflows(const struct model *model, const struct host *host)
            is_incast(model, host);
 }
 
-static void leave_to_incasts(struct model *model)
+/* What a full queue drops is no fault of a link, whether an incast fills it or a deaf sender. */
+static void leave_to_queues(struct model *model)
 {
     FOR_EACH(struct host, host, model->hosts)
         host->overflows = overflows(model, host);
     FOR_EACH(struct loss, loss, model->losses)
-        loss->is_explained = host_at(model, loss->flow->destination)->overflows;
+        loss->is_explained =
+            host_at(model, loss->flow->destination)->overflows ||
+            (loss->from > 0 && roce_findings_have(loss->flow->findings, ROCE_FINDING_PFC_IGNORED));
 }
 
 void find_lossy_places(struct model *model)
@@ -454,7 +517,7 @@ void find_lossy_places(struct model *model)
         model->losses.count ? model_allocate(model, inquiry.count, sizeof *inquiry.suspects) : NULL;
     roce_array_sort(&model->losses, sizeof(struct loss), by_flow);
     if (inquiry.suspects)
-        leave_to_incasts(model);
+        leave_to_queues(model);
     for (unsigned round = 0; inquiry.suspects && round < MOST_PLACES; round++) {
         tally(&inquiry);
         size_t best = likeliest(&inquiry);

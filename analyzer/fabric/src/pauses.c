@@ -94,8 +94,8 @@ static void add_storm(struct model *model, uint32_t point, const struct roce_pau
     name_point(&draft, point);
     FOR_EACH(struct flow, flow, model->flows) {
         bool silenced =
-            is_bulk(flow) && (roce_findings_have(flow->findings, ROCE_FINDING_PFC_STORM) ||
-                              flow->paused_ns >= UNRELEASED_NS);
+            flow->requests && (roce_findings_have(flow->findings, ROCE_FINDING_PFC_STORM) ||
+                               flow->paused_ns >= UNRELEASED_NS);
 
         if (began_after(model, flow, point, row))
             continue;

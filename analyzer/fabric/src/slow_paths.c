@@ -212,6 +212,37 @@ static void judge_paths(const struct model *model, const struct sufferer *first,
         draft->cause.kind = ROCE_CAUSE_SLOW_LINK;
 }
 
+static int64_t longest_wait(const struct model *model, const struct flow *flow)
+{
+    const struct visit *owner = flow->owner;
+    struct roce_connection connection;
+
+    roce_snapshot_connection(model->sites[owner->point].snapshot, owner->connection, &connection);
+    return connection.ends[owner->end].latency[ROCE_LATENCY_ACK].max_ns;
+}
+
+/*
+ * A slow or full link delays every packet a little. If one wait is most of each flow's time, its
+ * packets were held without being dropped, and only pauses do that.
+ */
+static void judge_stall(const struct model *model, const struct sufferer *first,
+                        const struct sufferer *end, struct draft *draft)
+{
+    int64_t longest = 0;
+
+    for (const struct sufferer *it = first; it < end; it++) {
+        int64_t wait = longest_wait(model, it->flow);
+
+        if (wait < UNRELEASED_NS || 2 * wait < it->flow->busy_ns)
+            return;
+        longest = ROCE_MAX(longest, wait);
+    }
+    draft->cause.kind = ROCE_CAUSE_PFC_STORM;
+    draft->cause.evidence.time_ns = longest;
+    draft->cause.evidence.between = true;
+    draft->cause.evidence.outbound |= first->stop > 0;
+}
+
 static void convict(struct model *model, const struct sufferer *first, const struct sufferer *end)
 {
     struct draft draft = draft_cause(model, ROCE_CAUSE_ECMP_COLLISION, ROCE_SEVERITY_WARNING);
@@ -229,6 +260,7 @@ static void convict(struct model *model, const struct sufferer *first, const str
         judge_link(model, first, &draft);
     else
         judge_paths(model, first, end, &draft);
+    judge_stall(model, first, end, &draft);
     /* One flow that is a little slow may have been unlucky. */
     if (end - first == 1 &&
         reaches((double)rate_of(first->flow), (double)first->kind->good_rate, SLOW_PERCENT))

@@ -143,6 +143,7 @@ $('main').hidden = false;
 seen = openingView();
 view.range = homeRange();
 showHeading();
+showLog();
 showCauses();
 showJobs();
 showFabric();

@@ -104,6 +104,7 @@ function findingCard(finding, index) {
     : whole.finding_connections[index];
   const more = total - shown.length;
   const explains = (cause) => cause.explains.includes(findingName(finding));
+  const isTold = causes.some((it) => explains(it) && it.summary === finding.summary);
   const isExplained =
     finding.occurrences.length > 0 && finding.occurrence_total <= OCCURRENCES_SHOWN;
   const isLinked =
@@ -118,7 +119,7 @@ function findingCard(finding, index) {
       element('h3', {}, `${index + 1}. ${finding.title}`),
       element('code', {class: 'faint'}, findingName(finding)),
     ),
-    element('p', {}, finding.summary),
+    !isTold && element('p', {}, finding.summary),
     facts([
       ['Cause', joined(causes.filter(explains).map(causeLink), ', ')],
       ['Where', occurrenceList(finding)],
@@ -142,7 +143,7 @@ function findingCard(finding, index) {
         finding.status &&
           `Work completion status ${finding.status.code}, ${finding.status.name}, at the requester.`,
       ],
-      ['What to do', finding.advice],
+      ['What to do', !isTold && finding.advice],
       ['NIC counters', finding.counters && element('code', {}, finding.counters)],
     ]),
   );

@@ -83,6 +83,7 @@ void roce_print_samples(struct roce_printer *printer, const struct roce_decode_o
 void roce_json_datagram(struct roce_printer *printer, const struct roce_decode_options *options,
                         const struct roce_packet *packet);
 
+void roce_json_log(struct roce_printer *printer, const struct roce_report *report);
 void roce_json_causes(struct roce_printer *printer, const struct roce_report *report);
 void roce_json_points(struct roce_printer *printer, const struct roce_report *report);
 void roce_json_hosts(struct roce_printer *printer, const struct roce_report *report);

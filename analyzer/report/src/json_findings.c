@@ -90,7 +90,7 @@ void roce_json_finding(struct roce_printer *printer, const struct roce_report *r
 
     roce_json_object(printer, NULL);
     roce_json_identity(printer, finding->kind, finding->severity, finding->count);
-    roce_json_string(printer, "title", roce_finding_title(finding->kind));
+    roce_json_string(printer, "title", roce_placed_heading(report, finding).text);
     roce_json_string(printer, "summary", roce_finding_summary(finding).text);
     roce_json_string(printer, "advice", roce_finding_advice(finding).text);
     roce_json_string(printer, "counters", roce_finding_counters(finding->kind));

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "report/wording.h"
+
 const char *roce_point_name(const struct roce_report *report, uint32_t point)
 {
     if (!roce_has_points(report) || point >= report->fabric->point_count)
@@ -73,6 +75,25 @@ struct finding_frames roce_finding_frames(const struct roce_report *report,
     qsort(frames.numbers, frames.count, sizeof *frames.numbers, ascending);
     frames.point = finding->occurrence_count ? roce_point_name(report, first->point) : NULL;
     return frames;
+}
+
+struct roce_phrase roce_placed_heading(const struct roce_report *report,
+                                       const struct roce_finding *finding)
+{
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
+    const char *point = roce_point_name(report, finding->worst.point);
+    struct roce_phrase heading = roce_finding_heading(finding);
+    char *words = strstr(heading.text, "the capture point");
+    bool has_others = false;
+
+    if (!point || !words)
+        return heading;
+    *words = '\0';
+    for (size_t i = 0; i < snapshot->digest_count; i++)
+        has_others |= snapshot->digests[i].worst.kind == finding->kind &&
+                      snapshot->digests[i].worst.point != finding->worst.point;
+    return roce_phrase("%s%s%s%s", heading.text, has_others ? "" : "point ", point,
+                       has_others ? " and other points" : "");
 }
 
 uint64_t roce_place_score(unsigned weight, uint64_t figure)

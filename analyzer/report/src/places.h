@@ -36,6 +36,10 @@ static inline bool roce_is_of_pauses(const struct roce_occurrence *occurrence)
 uint64_t roce_place_score(unsigned weight, uint64_t figure);
 uint64_t roce_host_score(const struct roce_host_view *host);
 
+/* roce_finding_heading(), which says which of several points "the capture point" is. */
+struct roce_phrase roce_placed_heading(const struct roce_report *report,
+                                       const struct roce_finding *finding);
+
 /* A finding's first frames. Each point numbers its own, so they are all of one point. */
 struct finding_frames {
     const char *point; /* as from roce_point_name() */

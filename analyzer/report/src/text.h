@@ -18,6 +18,7 @@ struct told {
     bool trust;
 };
 
+void roce_text_log(struct page *page, const struct roce_report *report);
 void roce_text_selection(struct page *page, const struct listing *listing);
 struct told roce_text_verdict(struct page *page, const struct roce_report *report);
 void roce_text_hosts(struct page *page, const struct roce_report *report);
@@ -46,7 +47,8 @@ void roce_text_cause_line(struct page *page, const struct roce_report *report,
                           const struct roce_cause *cause);
 void roce_text_unexplained(struct page *page, const struct roce_report *report,
                            const struct roce_finding *finding);
-void roce_text_finding_line(struct page *page, const struct roce_finding *finding);
+void roce_text_finding_line(struct page *page, const struct roce_report *report,
+                            const struct roce_finding *finding);
 void roce_text_finding_evidence(struct page *page, const struct roce_report *report,
                                 const struct roce_finding *finding);
 /* Writes nothing if the capture shows pause frames, or could hold none. */

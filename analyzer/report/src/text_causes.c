@@ -43,7 +43,7 @@ static void write_explained(struct page *page, const struct roce_report *report,
          it < snapshot->findings + snapshot->finding_count; it++) {
         if (!roce_findings_have(kinds, it->kind) || !roce_findings_have(cause->explains, it->kind))
             continue;
-        roce_page_add(page, "%s [%s]", roce_finding_heading(it).text,
+        roce_page_add(page, "%s [%s]", roce_placed_heading(report, it).text,
                       roce_finding_name(it->kind).text);
         if (count_explainers(report->fabric, it->kind) > 1)
             roce_page_add(page, ", in part");

@@ -88,15 +88,17 @@ static void write_connection_numbers(struct page *page, const struct roce_findin
     roce_page_end(page, shown == 1 ? "Connection" : "Connections");
 }
 
-static void add_title(struct page *page, const struct roce_finding *finding)
+static void add_title(struct page *page, const struct roce_report *report,
+                      const struct roce_finding *finding)
 {
     roce_page_add(page, "%s  %s  [%s]", roce_severity_mark(finding->severity),
-                  roce_finding_heading(finding).text, roce_finding_name(finding->kind).text);
+                  roce_placed_heading(report, finding).text, roce_finding_name(finding->kind).text);
 }
 
-void roce_text_finding_line(struct page *page, const struct roce_finding *finding)
+void roce_text_finding_line(struct page *page, const struct roce_report *report,
+                            const struct roce_finding *finding)
 {
-    add_title(page, finding);
+    add_title(page, report, finding);
     roce_page_end_styled(page, NULL, roce_severity_style(finding->severity));
 }
 
@@ -121,7 +123,7 @@ void roce_text_finding_evidence(struct page *page, const struct roce_report *rep
 void roce_text_unexplained(struct page *page, const struct roce_report *report,
                            const struct roce_finding *finding)
 {
-    add_title(page, finding);
+    add_title(page, report, finding);
     roce_page_headline(page, roce_severity_style(finding->severity));
     roce_page_text(page, NULL, "%s", roce_finding_summary(finding).text);
     roce_page_since(page, report, finding->first_ns, finding->worst.point);
@@ -133,7 +135,7 @@ static void write_finding(struct page *page, const struct roce_report *report,
                           const struct roce_finding *finding)
 {
     roce_page_blank(page);
-    roce_text_finding_line(page, finding);
+    roce_text_finding_line(page, report, finding);
     page->margin += PAGE_MARGIN;
     roce_page_text(page, NULL, "%s", roce_finding_summary(finding).text);
     roce_page_text(page, "What to do", "%s", roce_finding_advice(finding).text);

@@ -133,6 +133,7 @@ void roce_report_text(struct roce_printer *printer, const struct roce_report *re
     struct page page = {.printer = printer, .color = report->color, .width = report->width};
     struct roce_report in_full = *report;
     in_full.brief = false;
+    roce_text_log(&page, report);
     if (roce_has_analysed(report->scope.snapshot))
         write_sections(&page, report, lists);
     else if (report->fabric && !report->fabric->point_count)

@@ -38,13 +38,15 @@ static enum room take_room(struct verdict *verdict)
     return before < TOLD_IN_FULL + TOLD_IN_A_LINE ? ROOM_FOR_A_LINE : ROOM_NONE;
 }
 
-static void tell_causes(struct verdict *verdict, enum roce_severity severity)
+/* Those that the job's log points to have a turn of their own, before all others. */
+static void tell_causes(struct verdict *verdict, enum roce_severity severity, bool of_log)
 {
     const struct roce_report *report = verdict->report;
 
     for (size_t i = 0; i < cause_count(report); i++) {
         const struct roce_cause *cause = &report->fabric->causes[i];
-        if (cause->severity != severity || !roce_scope_has_cause(&report->scope, cause))
+        if (cause->severity != severity || !roce_scope_has_cause(&report->scope, cause) ||
+            roce_log_points_to(report->log, cause) != of_log)
             continue;
         enum room room = take_room(verdict);
         if (room == ROOM_IN_FULL)
@@ -70,7 +72,7 @@ static void tell_findings(struct verdict *verdict, enum roce_severity severity)
         if (room == ROOM_IN_FULL)
             roce_text_unexplained(verdict->page, report, it);
         else if (room == ROOM_FOR_A_LINE)
-            roce_text_finding_line(verdict->page, it);
+            roce_text_finding_line(verdict->page, report, it);
         roce_findings_add(&verdict->told, it->kind);
     }
 }
@@ -121,6 +123,7 @@ static void write_all_clear(struct page *page, const struct roce_report *report)
                       narrows         ? " in the selection"
                       : scope->window ? " in the window"
                       : !is_complete  ? " in what could be read"
+                      : report->log   ? " in the capture"
                                       : "",
                       roce_findings_any(report->inputs.ignored) ? ", with some checks ignored"
                                                                 : "");
@@ -161,7 +164,7 @@ static void write_notes(struct verdict *verdict)
         if (it->severity != ROCE_SEVERITY_INFO || roce_findings_have(verdict->named, it->kind) ||
             !roce_scope_has_finding(scope, it))
             continue;
-        roce_page_add(verdict->page, "%s [%s]", roce_finding_heading(it).text,
+        roce_page_add(verdict->page, "%s [%s]", roce_placed_heading(verdict->report, it).text,
                       roce_finding_name(it->kind).text);
         if (verdict->count == 0)
             roce_page_add(verdict->page, ": %s", roce_finding_summary(it).text);
@@ -194,8 +197,10 @@ struct told roce_text_verdict(struct page *page, const struct roce_report *repor
 {
     struct verdict verdict = {page, report, .named = explained(report)};
 
+    for (enum roce_severity it = ROCE_SEVERITY_ERROR; it > ROCE_SEVERITY_INFO; it--)
+        tell_causes(&verdict, it, true);
     for (enum roce_severity it = ROCE_SEVERITY_ERROR; it > ROCE_SEVERITY_INFO; it--) {
-        tell_causes(&verdict, it);
+        tell_causes(&verdict, it, false);
         tell_findings(&verdict, it);
     }
     bool is_clear = verdict.count == 0;

@@ -186,6 +186,8 @@
 /* PFC and ECN are at work on every busy fabric. They warrant a warning from these shares on. */
 #define HARMFUL_PAUSE_PERCENT 1
 #define HARMFUL_MARK_PERCENT  10
+/* A direction with less than one part in this of the other's payload only controls a transfer. */
+#define CONTROL_SHARE 1000
 /* A few packets in a pause may be a mirror's doing, and one mark's CNP may have been missed. */
 #define IGNORED_PACKETS  8
 #define UNANSWERED_MARKS 3

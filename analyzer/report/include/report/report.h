@@ -3,6 +3,7 @@
 #define ROCE_REPORT_REPORT_H
 
 #include "pipeline/inputs.h"
+#include "report/log_answers.h"
 #include "report/printer.h"
 #include "report/ranking.h"
 #include "report/selection.h"
@@ -18,6 +19,8 @@ bool roce_has_untimed_pauses(const struct roce_snapshot *snapshot);
 
 /* With several points, those among the first so many that were read from captures have series. */
 #define ROCE_SERIES_POINTS 16
+/* So do the points of this many causes, for which their captures are read again. */
+#define ROCE_SERIES_CAUSES 4
 
 struct roce_assertion;
 struct roce_series;
@@ -33,6 +36,7 @@ struct roce_report {
     struct roce_scope scope;
     const struct roce_fabric *fabric; /* whose snapshot the scope is of; NULL for no causes */
     struct roce_inputs inputs;
+    const struct roce_log_answers *log; /* NULL without a job's log */
     /* With several points, a writer that needs series finds them here, and is given empty ones. */
     size_t point_series_count;
     const struct roce_point_series *point_series;

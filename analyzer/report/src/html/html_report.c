@@ -255,7 +255,7 @@ static void write_data(struct html_element *element, const struct roce_report *r
 static void write_text(struct html_element *element, const struct roce_report *report,
                        const struct roce_series *series)
 {
-    struct roce_report plain = {report->scope, report->fabric, report->inputs,
+    struct roce_report plain = {report->scope, report->fabric, report->inputs, .log = report->log,
                                 .order = report->order};
     (void)series;
     roce_report_text(&element->printer, &plain);

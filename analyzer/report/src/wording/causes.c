@@ -34,21 +34,41 @@ void roce_say_hosts(struct roce_sentence *out, const struct roce_host_list *list
         roce_say(out, " and %s", roce_plural(list->total - named, "other host").text);
 }
 
+static const struct roce_point_view *point_of(const struct subject *it, unsigned which)
+{
+    return &it->fabric->points[it->cause->points[which]];
+}
+
+/* A lone point's name is only that of its file. */
+static struct roce_phrase point_text(const struct subject *it)
+{
+    return it->fabric->point_count == 1 ? roce_phrase("the capture point")
+                                        : roce_phrase("point %s", point_name(it, 0));
+}
+
+static bool is_between_links(const struct subject *it)
+{
+    return it->cause->point_count == 2 && !(point_of(it, 0)->has_host && point_of(it, 1)->has_host);
+}
+
 static void say_place(struct roce_sentence *out, const struct subject *it)
 {
     const struct roce_cause *cause = it->cause;
 
     if (cause->has_host || cause->counted.is_culprit)
-        roce_say(out, "at %s", it->host.text);
+        roce_say(out, "%s %s", cause->kind == ROCE_CAUSE_CNP_IGNORED ? "by" : "at", it->host.text);
     else if (cause->counted.is_basis)
         return;
-    else if (cause->point_count == 2)
+    else if (is_between_links(it))
         roce_say(out, "between points %s and %s", point_name(it, 0), point_name(it, 1));
-    else if (cause->point_count && !it->evidence->between)
-        roce_say(out, "at point %s", point_name(it, 0));
+    else if (cause->point_count == 2)
+        roce_say(out, "on the way from %s to %s", point_name(it, 0), point_name(it, 1));
     else if (cause->point_count)
-        roce_say(out, "%s point %s", it->evidence->outbound ? "after" : "before",
-                 point_name(it, 0));
+        roce_say(out, "%s %s",
+                 !it->evidence->between   ? "at"
+                 : it->evidence->outbound ? "after"
+                                          : "before",
+                 point_text(it).text);
     else if (cause->kind != ROCE_CAUSE_FINDING && cause->kind != ROCE_CAUSE_HANG)
         roce_say(out, "in the fabric");
 }
@@ -81,6 +101,41 @@ static void say_bystanders(struct roce_sentence *out, const struct subject *it)
     roce_say(out, ".");
 }
 
+static bool is_listed(const struct roce_host_list *list, const struct roce_address *address)
+{
+    for (uint32_t i = 0; i < list->count; i++)
+        if (roce_address_equal(&list->addresses[i], address))
+            return true;
+    return false;
+}
+
+/* For a sentence that has named the senders, which may be bystanders too. */
+static void say_further_bystanders(struct roce_sentence *out, const struct subject *it)
+{
+    const struct roce_host_list *all = &it->cause->bystanders;
+    struct roce_host_list others = {.total = all->total - all->count};
+
+    for (uint32_t i = 0; i < all->count; i++) {
+        if (!is_listed(&it->cause->senders, &all->addresses[i])) {
+            others.addresses[others.count++] = all->addresses[i];
+            others.total++;
+        }
+    }
+    if (others.total == all->total) {
+        say_bystanders(out, it);
+        return;
+    }
+    roce_say(out, " Its pauses spread, and also held up what %s to other hosts",
+             it->cause->senders.total == 1                           ? "it sends"
+             : all->total - others.total == it->cause->senders.total ? "they send"
+                                                                     : "some of them send");
+    if (others.count) {
+        roce_say(out, ", and traffic from ");
+        roce_say_hosts(out, &others);
+    }
+    roce_say(out, ".");
+}
+
 static void say_loss_rate(struct roce_sentence *out, const struct roce_cause_facts *evidence)
 {
     roce_say(out, "%s in %s", roce_count_text(evidence->events).text,
@@ -95,14 +150,12 @@ static void say_lossy_link(struct roce_sentence *out, const struct subject *it)
     const struct roce_cause_facts *evidence = it->evidence;
 
     if (it->cause->has_host) {
-        roce_say(out, "The link of %s loses packets %s: ", it->host.text,
+        roce_say(out, "The host's link loses packets %s: ",
                  evidence->inbound && evidence->outbound ? "both ways"
                  : evidence->inbound                     ? "on their way to it"
                                                          : "that it sends");
     } else {
-        roce_say(out, "Packets are lost ");
-        say_place(out, it);
-        roce_say(out, ": ");
+        roce_say(out, "Packets are lost: ");
     }
     roce_say(out, "%s", evidence->events == 1 ? "" : "at least ");
     say_loss_rate(out, evidence);
@@ -126,14 +179,6 @@ static void say_trace(struct roce_sentence *out, const struct subject *it)
                  roce_address_text(&example->destination).text);
 }
 
-static bool is_between_links(const struct subject *it)
-{
-    const struct roce_cause *cause = it->cause;
-
-    return cause->point_count == 2 && !(it->fabric->points[cause->points[0]].has_host &&
-                                        it->fabric->points[cause->points[1]].has_host);
-}
-
 /* The one link, the two that it may be, or the way to find it. Ends in the middle of a sentence. */
 static void say_where_to_look(struct roce_sentence *out, const struct subject *it)
 {
@@ -142,7 +187,7 @@ static void say_where_to_look(struct roce_sentence *out, const struct subject *i
     if (cause->has_host) {
         roce_say(out, "At both ends of %s's link, ", it->host.text);
     } else if (cause->point_count && !it->evidence->between) {
-        roce_say(out, "At both ends of the link at %s, ", point_name(it, 0));
+        roce_say(out, "At both ends of the link at %s, ", point_text(it).text);
     } else if (is_between_links(it)) {
         roce_say(out, "On the links at %s and %s, and any between them, ", point_name(it, 0),
                  point_name(it, 1));
@@ -163,8 +208,22 @@ static void say_what_would_settle(struct roce_sentence *out, const struct subjec
     }
 }
 
+/* Whether a pause was obeyed cannot be told until it has a length. */
+static bool may_be_overflow(const struct subject *it)
+{
+    if (it->cause->kind != ROCE_CAUSE_LOSSY_LINK || !it->cause->point_count ||
+        !it->evidence->between || !it->evidence->outbound)
+        return false;
+    return point_of(it, 0)->xoff && point_of(it, 0)->paused_ns < 0 &&
+           !(it->fabric->snapshot->withheld & ROCE_WITHHELD_SHARES);
+}
+
 static void advise_lossy_link(struct roce_sentence *out, const struct subject *it)
 {
+    if (may_be_overflow(it))
+        roce_say(out,
+                 "First run again with --link-speed: there are pauses here, and a sender that "
+                 "ignores them loses packets just so. If they were obeyed, look for a bad link. ");
     say_where_to_look(out, it);
     roce_say(out,
              "read the FCS, symbol and discard counters%s. Errors mean a bad cable or transceiver: "
@@ -229,14 +288,10 @@ static void advise_dead_host(struct roce_sentence *out, const struct subject *it
 
 static void say_dead_link(struct roce_sentence *out, const struct subject *it)
 {
-    if (it->cause->has_host) {
-        roce_say(out, "Nothing gets through the link of %s any more, although it still sends. ",
-                 it->host.text);
-    } else {
-        roce_say(out, "Packets stopped getting through ");
-        say_place(out, it);
-        roce_say(out, ", and did not start again. ");
-    }
+    if (it->cause->has_host)
+        roce_say(out, "Nothing reaches the host any more, although it still sends. ");
+    else
+        roce_say(out, "Packets stopped getting through, and did not start again. ");
     say_failures(out, it);
     roce_say(out, "%s", it->cause->connection_total > 1 ? ", such as " : ": ");
     say_example(out, it);
@@ -259,13 +314,25 @@ static void say_class(struct roce_sentence *out, const struct roce_cause_facts *
         roce_say(out, "priority %u", evidence->priority);
 }
 
+static void say_stall(struct roce_sentence *out, const struct subject *it)
+{
+    say_flows(out, it);
+    roce_say(out,
+             " stood still for %s, and then went on with nothing lost. Only pauses hold "
+             "packets for so long, so a pause storm further along is likely.",
+             roce_duration_text(it->evidence->time_ns).text);
+}
+
 static void say_storm(struct roce_sentence *out, const struct subject *it)
 {
+    if (it->evidence->between) {
+        say_stall(out, it);
+        return;
+    }
     if (it->cause->has_host)
         roce_say(out, "%s paused ", it->host.text);
     else
-        roce_say(out, "The port %s, at point %s, paused ", roce_mac_text(it->evidence->mac).text,
-                 point_name(it, 0));
+        roce_say(out, "The port %s paused ", roce_mac_text(it->evidence->mac).text);
     say_class(out, it->evidence);
     if (it->evidence->time_ns >= 0)
         roce_say(out, " for %s", roce_duration_text(it->evidence->time_ns).text);
@@ -275,11 +342,18 @@ static void say_storm(struct roce_sentence *out, const struct subject *it)
         roce_say_hosts(out, &it->cause->senders);
         roce_say(out, ".");
     }
-    say_bystanders(out, it);
+    say_further_bystanders(out, it);
 }
 
 static void advise_storm(struct roce_sentence *out, const struct subject *it)
 {
+    if (it->evidence->between) {
+        roce_say(out,
+                 "Read the pause counters of %s (tx_prioN_pause_duration in ethtool -S), and the "
+                 "PFC counters of the switches on the way to it.",
+                 roce_address_text(&it->cause->example.destination).text);
+        return;
+    }
     if (it->cause->has_host || it->cause->counted.is_culprit)
         roce_say(out,
                  "The adapter of %s stopped taking packets: look in its dmesg for a firmware, "
@@ -354,7 +428,7 @@ static void say_slow_link(struct roce_sentence *out, const struct subject *it)
                                                          : "from",
                  it->host.text);
     else
-        roce_say(out, "Packets queue for the link at %s, and never pass it", point_name(it, 0));
+        roce_say(out, "Packets queue for that link, and never pass it");
     roce_say(out, " faster than %s, where %s is to be expected. That holds back ",
              roce_rate_text(evidence->rate).text, roce_rate_text(evidence->reference).text);
     say_flows(out, it);
@@ -366,9 +440,12 @@ static void say_slow_link(struct roce_sentence *out, const struct subject *it)
 static void advise_slow_link(struct roce_sentence *out, const struct subject *it)
 {
     say_where_to_look(out, it);
-    roce_say(out, "check the speed and lanes that it came up with%s, and any rate limit%s.",
-             it->cause->has_host ? " (ethtool IF on the host)" : "",
-             it->evidence->between ? ", and whether other traffic fills it" : "");
+    if (it->evidence->between)
+        roce_say(out, "read the load and the speed: this capture cannot tell a link that other "
+                      "flows share from one that is slow.");
+    else
+        roce_say(out, "check the speed and lanes that it came up with%s, and any rate limit.",
+                 it->cause->has_host ? " (ethtool IF on the host)" : "");
 }
 
 static void say_collision(struct roce_sentence *out, const struct subject *it)
@@ -377,7 +454,7 @@ static void say_collision(struct roce_sentence *out, const struct subject *it)
         say_slow_paths(out, it);
         return;
     }
-    roce_say(out, "The link at %s is filled by ", point_name(it, 0));
+    roce_say(out, "That link is filled by ");
     say_flows(out, it);
     roce_say(out, ", which queue for it");
     if (it->evidence->spared)
@@ -408,21 +485,32 @@ static void say_incast(struct roce_sentence *out, const struct subject *it)
     roce_say(out, "%s send into %s at once (", roce_plural(it->cause->senders.total, "host").text,
              it->host.text);
     roce_say_hosts(out, &it->cause->senders);
-    roce_say(out, "), and fill its link: %s of %s. Each gets only a share%s.",
-             roce_rate_text(evidence->rate).text, roce_rate_text(evidence->reference).text,
-             it->cause->cost.resent_packets ? ", and the queue overflows"
-             : evidence->marked             ? ", by CE marks"
-             : evidence->paused             ? ", by pauses"
-                                            : "");
-    say_bystanders(out, it);
+    roce_say(out, "), and fill its link: %s of %s. %s.", roce_rate_text(evidence->rate).text,
+             roce_rate_text(evidence->reference).text,
+             it->cause->cost.resent_packets ? "The queue in front of it overflows"
+             : evidence->marked
+                 ? "The switch marks their packets CE, and each slows down to its share"
+             : evidence->paused ? "The switch pauses them, so that each gets only its share"
+                                : "Each gets only its share");
+    say_further_bystanders(out, it);
+}
+
+static bool has_faulty_part(const struct roce_fabric *fabric)
+{
+    for (size_t i = 0; i < fabric->cause_count; i++)
+        if (fabric->causes[i].kind != ROCE_CAUSE_INCAST &&
+            fabric->causes[i].severity > ROCE_SEVERITY_INFO)
+            return true;
+    return false;
 }
 
 static void advise_incast(struct roce_sentence *out, const struct subject *it)
 {
     roce_say(out,
-             "No part is faulty: the senders ask more of %s's link than it has. Spread the data "
+             "%s the senders ask more of %s's link than it has. Spread the data "
              "over more "
              "receivers, or let fewer send at once.",
+             has_faulty_part(it->fabric) ? "Whatever else is mended," : "No part is faulty:",
              it->host.text);
     if (it->cause->cost.resent_packets)
         roce_say(out, " To stop the losses, turn PFC on for this class.");
@@ -491,7 +579,7 @@ static const struct {
     [ROCE_CAUSE_DEAD_LINK] = {"Dead link", say_dead_link, advise_dead_link},
     [ROCE_CAUSE_PFC_STORM] = {"Pause storm", say_storm, advise_storm},
     [ROCE_CAUSE_QOS_MISMATCH] = {"Traffic in a lossy class", say_qos_mismatch, advise_qos_mismatch},
-    [ROCE_CAUSE_CNP_IGNORED] = {"A sender ignores CNPs", say_cnp_ignored, advise_cnp_ignored},
+    [ROCE_CAUSE_CNP_IGNORED] = {"CNPs are ignored", say_cnp_ignored, advise_cnp_ignored},
     [ROCE_CAUSE_LOSSY_LINK] = {"Lossy link", say_lossy_link, advise_lossy_link},
     [ROCE_CAUSE_SLOW_LINK] = {"Slow link", say_slow_link, advise_slow_link},
     [ROCE_CAUSE_SLOW_RECEIVER] = {"Slow receiver", say_slow_receiver, advise_slow_receiver},
@@ -534,6 +622,12 @@ struct roce_phrase roce_cause_title(const struct roce_fabric *fabric,
                            cause->evidence.events == 1 ? "A lost packet" : "Packets went missing");
     if (roce_cause_is_of_job(cause) && cause->severity == ROCE_SEVERITY_INFO)
         return roce_phrase("%s", cause->kind == ROCE_CAUSE_HANG ? "A job waits" : "Late entry");
+    if (may_be_overflow(&subject))
+        return roce_phrase("Packet loss");
+    if (cause->evidence.between && cause->kind == ROCE_CAUSE_SLOW_LINK)
+        return roce_phrase("Slow or shared link");
+    if (cause->evidence.between && cause->kind == ROCE_CAUSE_PFC_STORM)
+        return roce_phrase("Stalled traffic");
     return roce_phrase("%s", wordings[cause->kind].title);
 }
 

@@ -30,9 +30,11 @@ void roce_say_pause(struct roce_sentence *out, const struct roce_occurrence *occ
 
     say_paused(out, facts);
     if (paused_ns != ROCE_UNKNOWN)
-        roce_say(out, " for %s of the time (%s, with %s; the longest pause was %s)%s%s.",
-                 roce_share_text((uint64_t)paused_ns, (uint64_t)facts->observed_ns).text,
+        roce_say(out,
+                 " for %s in all (%s of the capture's %s, with %s; the longest pause was %s)%s%s.",
                  roce_duration_text(paused_ns).text,
+                 roce_share_text((uint64_t)paused_ns, (uint64_t)facts->observed_ns).text,
+                 roce_duration_text(facts->observed_ns).text,
                  roce_plural(occurrence->count, "XOFF frame").text,
                  roce_duration_text(facts->longest_ns).text,
                  facts->direction_known ? "" : ", and the capture does not show in which direction",
