@@ -48,8 +48,8 @@ class Metrics(ProgramTest):
                              row["latency"]["samples"])
 
         data = run("zstd", "-dc", sample("nvme_slow_target"))
-        metrics = self.filled(data + frames.pcap(churn(30))[PCAP_HEADER:],
-                              "--max-connections=4").metrics()
+        later = frames.records(churn(30), 1_790_000_001 * 10**6)
+        metrics = self.filled(data + later, "--max-connections=4").metrics()
         buckets = family(metrics, "storage_latency_seconds_bucket")
         self.assertGreater(metrics["evicted_connections_total"], 20)
         self.assertEqual(sorted(set(buckets.values())), [0, 984, 1000])

@@ -26,7 +26,8 @@ class Analysis(PluginTest):
         fields = ["roce.storage.latency", "roce.storage.completes", "roce.storage.command"]
         rows = self.home.rows(sample("nfs_rdma"), fields)
         self.assertEqual(sum(1 for row in rows if row[fields[0]]), 39)
-        self.assertEqual([rows[155][field] for field in fields], ["0.009193000", "120", "WRITE"])
+        self.assertEqual([rows[155][field] for field in fields],
+                         [["0.009193000"], ["120"], ["WRITE"]])
 
     def links(self, name, back, forward, *arguments):
         """Pairs of rows, the earlier first. Asserts that each link leads both ways."""
