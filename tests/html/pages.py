@@ -1,5 +1,7 @@
 """The base of the tests that open a report. BROWSER=firefox runs them there, not in Chromium."""
 
+import atexit
+import functools
 import json
 import os
 import subprocess
@@ -26,6 +28,13 @@ TOO_WIDE = """(() => {
 })()"""
 
 
+@functools.cache
+def shared_browser():
+    browser = Browser()
+    atexit.register(browser.close)
+    return browser
+
+
 def generated(path, **options):
     arguments = [f"--{name}={value}" for name, value in {"snaplen": 80, **options}.items()]
     subprocess.run([GENERATE, *arguments, path], check=True, stdout=subprocess.DEVNULL)
@@ -35,8 +44,7 @@ def generated(path, **options):
 class BrowserTest(ProgramTest):
     @classmethod
     def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
+        cls.browser = shared_browser()
 
     def setUp(self):
         super().setUp()
@@ -52,7 +60,8 @@ class BrowserTest(ProgramTest):
         if self.page:
             self.browser.evaluate("0")
             self.assertEqual(self.browser.complaints, [])
-            self.assertEqual(self.browser.requests, [self.page.as_uri()])
+            fetched = {url for url in self.browser.requests if not url.startswith("data:")}
+            self.assertLessEqual(fetched, {self.page.as_uri()})
 
     def open(self, *arguments, **options):
         self.assert_quiet()

@@ -116,7 +116,7 @@ class Controls(BrowserTest):
         path = sample("remote_access_error")
         self.open(path)
         self.browser.click("#findings li a")
-        self.assertIn("The finding’s frames", self.browser.texts("#connection .key"))
+        self.assertIn("Frames in question", self.browser.texts("#connection .key"))
         in_view = self.browser.evaluate("""pointsOf(seen.graphs.get(1))
             .filter(it => it.time > view.range[0] && it.time < view.range[1]).map(it => it.frame)""")
         self.assertLessEqual(set(self.json(path)["findings"][0]["frames"]), set(in_view))

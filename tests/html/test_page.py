@@ -66,13 +66,6 @@ class PageTest(BrowserTest):
                     else end["packets"] - end["retransmitted_packets"])
             self.assertAlmostEqual(high + low, sent, delta=sent / 50)
 
-    def test_storage_queues_are_shown(self):
-        self.open(sample("nvme_of"))
-        report = self.json(sample("nvme_of"))
-        self.assertEqual(set(self.browser.texts("#nvme td:first-child")),
-                         {str(queue["connection"]) for queue in report["nvme"]})
-        self.assertIn(report["connections"][0]["protocol"], self.words("#connections tbody"))
-
     def test_zooming_moves_all_graphs(self):
         self.open(LOSSY)
         start, end = whole = self.axis()

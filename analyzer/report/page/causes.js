@@ -1,10 +1,10 @@
 // The causes, which come first. Each links to the findings that it explains.
 
-const findingLink = (finding) =>
+const findingLink = (finding, text = finding.title) =>
   element(
     'a',
     {href: `#finding-${report.findings.indexOf(finding) + 1}`},
-    badge(finding.severity, finding.title),
+    badge(finding.severity, text),
   );
 
 const causeLink = (cause) =>
@@ -57,7 +57,7 @@ function causeCard(cause, index) {
       ['Cost', cause.cost_text],
       ['What to do', cause.advice],
       ['Job', jobEvidence(cause)],
-      ['Explains', joined(explained.map(findingLink), ', ')],
+      ['Explains', joined(explained.map((it) => findingLink(it)), ', ')],
       [
         'Connections',
         shown.length > 0 && [

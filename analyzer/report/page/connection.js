@@ -152,9 +152,9 @@ function connectionFacts(connection) {
     [
       'Findings',
       joined(
-        report.findings.flatMap((finding, i) =>
+        report.findings.flatMap((finding) =>
           connection.findings.includes(findingName(finding))
-            ? element('a', {href: `#finding-${i + 1}`}, badge(finding.severity, finding.title))
+            ? findingLink(finding)
             : [],
         ),
         ', ',

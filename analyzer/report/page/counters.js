@@ -17,7 +17,7 @@ function counterTable() {
     isKnown(value) ? (event.endsWith('_ns') ? durationText : countText)(value) : '–';
   const column = (heading, value) => ({heading, value, text: amount, isOptional: true});
   const columns = [
-    nameColumn('Adapter', (it) => it.adapter.name),
+    nameColumn('Adapter', (it) => it.adapter.name, {text: (name, it) => hostLink(it.adapter.host, name)}),
     nameColumn('Event', (it) => it.title),
     column('Counted', (it) => it.counted),
     timeColumn('Over', (it) => it.adapter.interval_ns, OPTIONAL),
@@ -26,12 +26,6 @@ function counterTable() {
     nameColumn('Comparison', (it) => it.remark ?? (it.agrees ? 'agrees' : null), OPTIONAL),
   ];
   return rows.length ? new Table('counted', columns, rows).node : note('They counted nothing.');
-}
-
-function adapterNote(test, text) {
-  const names = report.adapters.filter(test).map((it) => it.name);
-  const more = names.length > 3 ? ` and ${names.length - 3} more` : '';
-  return names.length > 0 && note(`${names.slice(0, 3).join(', ')}${more}: ${text}`);
 }
 
 function showCounters() {
@@ -44,9 +38,7 @@ function showCounters() {
     'Counters',
     isOfCountersAlone && isClean && countersVerdict(),
     counterTable(),
-    adapterNote((it) => it.dumps < 2, 'one dump, whose totals say nothing of the present.'),
-    adapterNote((it) => it.reset, 'counters were reset, so the counts are lower bounds.'),
-    adapterNote((it) => !it.host && !isOfCountersAlone, 'tied to no host of the capture.'),
+    paragraphFacts(data.counter_notes.filter(([label]) => label && !label.startsWith('File'))),
     left && note(`Left out: ${left}`),
   );
   if (!isOfCountersAlone) return;

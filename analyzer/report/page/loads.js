@@ -25,9 +25,11 @@ function pointLink(name) {
   return viewAt(point) ? linkTo({point}, name) : (name ?? '–');
 }
 
-function hostLink(address) {
-  return addresses.has(address) ? linkTo({filter: address}, address) : (address ?? '–');
+function hostLink(address, text = address) {
+  return addresses.has(address) ? linkTo({filter: address}, text) : (text ?? '–');
 }
+
+const hostCell = (address) => hostLink(address);
 
 const SPEED_COLUMN = {
   heading: 'Link',
@@ -37,7 +39,7 @@ const SPEED_COLUMN = {
 
 function hostTable() {
   const columns = [
-    {heading: 'Host', isName: true, value: (it) => it.address, text: hostLink},
+    {heading: 'Host', isName: true, value: (it) => it.address, text: hostCell},
     {heading: 'Point', isName: true, value: (it) => (hasPoints ? it.point : null), text: pointLink},
     SPEED_COLUMN,
     ...loadColumns('Sent', (it) => it.sent),
@@ -58,7 +60,7 @@ function pointTable() {
   const isSplit = (it) => it.directions.length === 2;
   const columns = [
     {heading: 'Point', isName: true, value: (it) => it.name, text: pointLink},
-    {heading: 'Host', isName: true, value: (it) => it.host, text: hostLink},
+    {heading: 'Host', isName: true, value: (it) => it.host, text: hostCell},
     {heading: 'Clock', value: (it) => it.clock_offset_ns, text: clockText},
     SPEED_COLUMN,
     ...loadColumns('One way', (it) => (isSplit(it) ? it.directions[0] : null)),

@@ -148,6 +148,8 @@ showCauses();
 showJobs();
 showFabric();
 showFindings();
+showRules();
+showStorage();
 showTimeline();
 showConnections();
 showConnection();

@@ -1,12 +1,10 @@
 // Pauses, DCBX and any other list in the JSON report that has no layout of its own.
 
-const LAID_OUT = ['causes', 'points', 'hosts', 'adapters', 'findings', 'connections'];
-const RECORD_TITLES = {
-  pause: 'Pauses',
-  nvme: 'NVMe-oF queues',
-  nfs: 'NFS connections',
-  smb_direct: 'SMB Direct connections',
-};
+const LAID_OUT = [
+  ...['causes', 'points', 'hosts', 'adapters', 'findings', 'rules', 'connections'],
+  ...['storage_targets', 'slowest_commands', 'nvme', 'nfs', 'smb_direct'],
+];
+const RECORD_TITLES = {pause: 'Pauses'};
 
 function recordColumn(key, records) {
   const isFigure = records.some((it) => ['number', 'bigint'].includes(typeof it[key]));
@@ -26,23 +24,6 @@ function recordTable(id, records) {
   return new Table(id, keys.map((key) => recordColumn(key, records)), records).node;
 }
 
-// A record's members that are records themselves get a table of their own, with a row for each.
-function nestedTables(id, records) {
-  const isRecord = (value) => value?.constructor === Object;
-  const nested = new Set(
-    records.flatMap((it) => Object.keys(it).filter((key) => isRecord(it[key]))),
-  );
-  const outer = records.map((it) => Object.entries(it).filter(([key]) => !nested.has(key)));
-  const inner = records.flatMap((it, i) =>
-    [...nested]
-      .filter((key) => Object.values(it[key] ?? {}).some(Boolean))
-      .map((key) => [outer[i][0], ['part', keyText(key)], ...Object.entries(it[key])]),
-  );
-  return Object.entries({rows: outer, parts: inner})
-    .filter(([, rows]) => rows.length)
-    .map(([name, rows]) => recordTable(`${id}-${name}`, rows.map(Object.fromEntries)));
-}
-
 function addSection(id, title, ...content) {
   const heading = element('div', {class: 'bar'}, element('h2', {}, title));
   $('#capture').before(element('section', {id}, heading, content));
@@ -51,6 +32,6 @@ function addSection(id, title, ...content) {
 function showRecords() {
   for (const [key, records] of Object.entries(report)) {
     if (!Array.isArray(records) || !records.length || LAID_OUT.includes(key)) continue;
-    addSection(key, RECORD_TITLES[key] ?? keyText(key), nestedTables(key, records));
+    addSection(key, RECORD_TITLES[key] ?? keyText(key), recordTable(`${key}-rows`, records));
   }
 }

@@ -366,7 +366,7 @@ function showLeftOut() {
         'points’ timelines and graphs',
         'A summary has none. For any other point, make a report of its capture alone.',
       ),
-    leftOut(report.nvme.length, whole.nvme, 'NVMe-oF queues', '--format json lists all.'),
+    leftOut(storageQueues.length, whole.queues, 'storage queues', 'They are the faster ones; the targets’ figures include them.'),
     leftOut(report.dcbx.length, whole.dcbx, 'DCBX announcements', '--format json lists all.'),
     leftOut(report.capture.files.length, whole.files, 'file names', '--format json lists all.'),
     leftOut(

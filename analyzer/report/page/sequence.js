@@ -20,7 +20,7 @@ const POINT_STYLES = {
   ),
 };
 
-const EVIDENCE_STYLE = {name: 'The finding’s frames', shape: 'ring', colour: 'text', hollow: true};
+const EVIDENCE_STYLE = {name: 'Frames in question', shape: 'ring', colour: 'text', hollow: true};
 
 // Gives each point a `value`: its PSN, counted from the requester's first without wrapping.
 function unwrap(points, firstPsn, space) {

@@ -79,22 +79,38 @@ static void write_queue(struct roce_printer *printer, const struct roce_scope *s
     roce_json_end_object(printer);
 }
 
+static uint64_t longest_tail(const struct roce_storage_queue *queue)
+{
+    int64_t p99_ns = 0;
+
+    for (size_t kind = 0; kind < ROCE_COMMAND_KINDS; kind++)
+        p99_ns = ROCE_MAX(p99_ns, queue->work[kind].times[ROCE_SPAN_LATENCY].p99_ns);
+    return (uint64_t)p99_ns;
+}
+
+/* All in their order, or else the slowest. */
 static void write_queues(struct roce_printer *printer, const struct roce_report *report,
                          const char *key, enum roce_protocol protocol)
 {
-    const struct roce_scope *scope = &report->scope;
-    size_t left = report->storage_rows ? report->storage_rows : SIZE_MAX;
+    const struct roce_snapshot *snapshot = report->scope.snapshot;
+    bool is_cut = report->storage_rows && report->storage_rows < snapshot->queue_count;
+    struct roce_ranking ranking;
 
-    roce_json_array(printer, key);
-    for (size_t i = 0; i < scope->snapshot->queue_count && left; i++) {
-        const struct roce_storage_queue *queue = &scope->snapshot->queues[i];
-        if (!roce_scope_has_queue(scope, queue))
-            continue;
-        left--;
-        if (queue->protocol == protocol)
-            write_queue(printer, scope, queue);
+    if (!roce_ranking_init(&ranking, is_cut ? report->storage_rows : snapshot->queue_count)) {
+        printer->error = ENOMEM;
+        return;
     }
+    for (size_t i = 0; i < snapshot->queue_count; i++) {
+        const struct roce_storage_queue *queue = &snapshot->queues[i];
+        if (queue->protocol == protocol && roce_scope_has_queue(&report->scope, queue))
+            roce_ranking_offer(&ranking, is_cut ? longest_tail(queue) : 0, i);
+    }
+    roce_ranking_sort(&ranking);
+    roce_json_array(printer, key);
+    for (size_t i = 0; i < ranking.count; i++)
+        write_queue(printer, &report->scope, &snapshot->queues[ranking.ranks[i].index]);
     roce_json_end_array(printer);
+    roce_ranking_free(&ranking);
 }
 
 static void write_target(struct roce_printer *printer, const struct roce_storage_target *target)

@@ -21,7 +21,7 @@ struct page {
     size_t margin;
     size_t length;
     bool is_list;
-    /* If set, this is given each paragraph as it is, in place of laying it out. */
+    /* If set, this is given each paragraph as it is, in place of laying it out, and no table. */
     void (*divert)(struct roce_printer *printer, const char *label, const char *text);
     char paragraph[PARAGRAPH_SIZE];
 };

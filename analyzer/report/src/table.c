@@ -129,6 +129,8 @@ void roce_table(struct page *page, const struct column *columns, size_t count,
                 void (*rows)(struct table *table, const void *context), const void *context)
 {
     assert(count <= TABLE_COLUMNS);
+    if (page->divert)
+        return;
     struct table table = {.page = page, .columns = columns, .count = count, .measuring = true};
     for (size_t i = 0; i < count; i++) {
         table.widths[i] = strlen(columns[i].heading);

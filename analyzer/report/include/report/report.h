@@ -45,7 +45,7 @@ struct roce_report {
     size_t top;                     /* rows in a list; 0 is ROCE_DEFAULT_TOP in text, all in JSON */
     size_t assertion_count;         /* see report/conformance.h */
     const struct roce_assertion *assertions;
-    size_t storage_rows; /* the most queues, and targets, that JSON lists; 0 is all */
+    size_t storage_rows; /* the most targets, and queues of a protocol, that JSON lists; 0 is all */
     bool color;
     bool brief;   /* text: the verdict and a few rows, without the sections of detail */
     size_t width; /* text: in columns; 0 is 100 */

@@ -4,6 +4,7 @@
 
 #include "html/html.h"
 #include "internal.h"
+#include "nic_sections.h"
 #include "places.h"
 #include "report/contents.h"
 #include "report/nics.h"
@@ -56,8 +57,7 @@ static size_t count_queues(const struct roce_scope *scope)
 {
     size_t count = 0;
     for (size_t i = 0; i < scope->snapshot->queue_count; i++)
-        count += scope->snapshot->queues[i].protocol == ROCE_PROTOCOL_NVME &&
-                 roce_scope_has_queue(scope, &scope->snapshot->queues[i]);
+        count += roce_scope_has_queue(scope, &scope->snapshot->queues[i]);
     return count;
 }
 
@@ -160,7 +160,7 @@ static void write_totals(struct roce_printer *printer, const struct roce_report 
     roce_json_uint(printer, "pause", snapshot->pause_count);
     roce_json_uint(printer, "adapters", report->fabric ? report->fabric->nic_count : 0);
     roce_json_uint(printer, "dcbx", snapshot->dcbx_count);
-    roce_json_uint(printer, "nvme", count_queues(&report->scope));
+    roce_json_uint(printer, "queues", count_queues(&report->scope));
     roce_json_uint(printer, "connections", snapshot->connection_count);
     roce_json_uint(printer, "selected", report->scope.connection_count);
     roce_json_array(printer, "finding_connections");
@@ -196,7 +196,7 @@ static void write_paragraph(struct roce_printer *printer, const char *label, con
     roce_json_end_array(printer);
 }
 
-/* How far the capture can be believed, in the text report's own words. */
+/* How far the capture and the counters can be believed, in the text report's own words. */
 static void write_caveats(struct roce_printer *printer, const struct roce_report *report)
 {
     struct page page = {printer, .divert = write_paragraph};
@@ -207,6 +207,9 @@ static void write_caveats(struct roce_printer *printer, const struct roce_report
     roce_text_trust(&page, &brief);
     if (roce_has_analysed(report->scope.snapshot))
         roce_text_hidden_pauses(&page, &brief, "Pauses");
+    roce_json_end_array(printer);
+    roce_json_array(printer, "counter_notes");
+    roce_text_counters(&page, report);
     roce_json_end_array(printer);
 }
 
