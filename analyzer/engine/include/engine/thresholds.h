@@ -235,7 +235,7 @@
 /* A point is next to the target if the round trip to the host is this many times as long. */
 #define NEARER_FACTOR 2
 /* A completion was held up if its ACK took this many usual round trips, of at least so many. */
-#define HELD_UP_FACTOR    5
+#define HELD_UP_FACTOR    16
 #define USUAL_ROUND_TRIPS 8
 /* A slow command takes this long, and this many times the median, besides its data at 1 GB/s. */
 #define SLOW_COMMAND_NS     MILLISECONDS

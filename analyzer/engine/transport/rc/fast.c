@@ -3,6 +3,7 @@
  * the state that the slow path would. A function named take_* either takes the packet, or declines
  * it and changes nothing.
  */
+#include "core/upper_layer.h"
 #include "in_order.h"
 
 /* Messages are then finished one packet at a time, by completion.c. */
@@ -79,7 +80,8 @@ static inline bool is_plain(const struct step *step, const struct half *requeste
 
     return !step->verdict && !(shard->wanted & DETAILED_EVENTS) &&
            !shard->options->remember_originals &&
-           !((requester->watch & ROCE_OP_LAST) && (step->traits & ROCE_OP_REPLY)) &&
+           !((requester->watch & ROCE_OP_LAST) &&
+             ((step->traits & ROCE_OP_REPLY) || upper_wants_acks(requester))) &&
            tracker->window.count && !tracker->spilled && tracker->answered &&
            step->now_ns >= tracker->clock_ns && !tracker->wary;
 }

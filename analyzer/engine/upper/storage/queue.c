@@ -322,7 +322,6 @@ void queue_on_ack(struct step *step, struct half *host, enum party sender, struc
     struct queue *queue = storage_of(host)->queue;
     struct passing ack = passing_of(step, host, sender, place);
 
-    /* The commands come first, so that a late ACK is not yet part of what is usual. */
     for (uint32_t i = queue->open_count; i-- > 0;) {
         struct open_command *open = &queue->open[i];
 

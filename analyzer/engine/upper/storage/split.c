@@ -69,6 +69,13 @@ static bool covers(const struct passing *ack, uint32_t position)
     return distance(position, ack->place.position) > 0;
 }
 
+static bool is_held_up(const struct flight *flight, int64_t round_trip_ns)
+{
+    return round_trip_ns >= SLOW_COMMAND_NS && flight->round_trips >= USUAL_ROUND_TRIPS &&
+           (round_trip_ns - SLOW_COMMAND_NS) / HELD_UP_FACTOR >
+               flight->round_trips_ns / (int64_t)flight->round_trips;
+}
+
 void wire_on_ack(const struct passing *ack)
 {
     struct flight *flight = flight_of(ack);
@@ -86,6 +93,8 @@ void wire_on_ack(const struct passing *ack)
 
     int64_t round_trip = elapsed(sent_ns, ack->now_ns);
 
+    if (is_held_up(flight, round_trip))
+        return;
     add_time(&flight->round_trips_ns, round_trip);
     flight->least_round_trip_ns =
         flight->round_trips++ ? ROCE_MIN(flight->least_round_trip_ns, round_trip) : round_trip;
@@ -209,16 +218,12 @@ void split_on_ack(struct split *split, const struct passing *ack)
 /* The usual trip to the host is no part of a latency here, but a hold-up on it is. */
 bool split_on_last_ack(struct split *split, const struct passing *ack)
 {
-    const struct flight *flight = flight_of(ack);
-
     if (!awaits(split, ack) || !covers(ack, split->position))
         return false;
 
     int64_t took = elapsed(ROCE_MAX(split->until_ns, due_since(ack)), ack->now_ns);
 
-    if (took >= SLOW_COMMAND_NS && flight->round_trips >= USUAL_ROUND_TRIPS &&
-        (took - SLOW_COMMAND_NS) / HELD_UP_FACTOR >
-            flight->round_trips_ns / (int64_t)flight->round_trips) {
+    if (is_held_up(flight_of(ack), took)) {
         split->until_ns += took;
         add_time(&split->network_ns, took);
     }
