@@ -239,6 +239,10 @@ CONFORMING = {
     .result(105, 6, 9),
     "an RNR wait": warm().send(105, 106).ack(105, 5, d.RNR_492_MS).ack(105, 5, d.SEQUENCE_NAK)
     .wait(491_520).send(105, 106).ack(106, 7),
+    "an RNR wait from the first of two NAKs": warm().send(105).ack(105, 5, d.RNR_492_MS).wait(50)
+    .ack(105, 5, d.RNR_492_MS).wait(491_470).send(105).ack(105, 6),
+    "a black hole before the tap": warm().write(106).ack(105, 5, d.SEQUENCE_NAK).write(106)
+    .wait(70_000).write(106).wait(70_000).write(106),
     "an RNR wait without a clock":
         warm(step_ns=0).send(105).ack(105, 5, d.RNR_492_MS).send(105).ack(105, 6),
     "all retries": rounds(connected(retries=2), 3),

@@ -109,6 +109,16 @@ bool no_rule_is_broken(struct trial *trial)
     return true;
 }
 
+/* What a link's faults can look exactly like. docs/strict.md names both cases. */
+static bool is_mimicked(const struct fault *fault, enum roce_finding_kind kind)
+{
+    if (kind == ROCE_FINDING_RNR_TIMER)
+        return fault->loses & CLASS_NAK;
+    return fault->duplicates &&
+           (kind == ROCE_FINDING_ACK_REGRESSES || kind == ROCE_FINDING_NAK_REPEATED ||
+            kind == ROCE_FINDING_BAD_REQUEST_ACCEPTED);
+}
+
 bool no_strict_rule_is_broken(struct trial *trial)
 {
     if (!tap_saw_everything(trial) || !copies_are_plain(trial))
@@ -118,7 +128,7 @@ bool no_strict_rule_is_broken(struct trial *trial)
     for (size_t i = 0; i < snapshot->finding_count; i++) {
         const struct roce_finding *finding = &snapshot->findings[i];
 
-        if (roce_rule_of(finding->kind))
+        if (roce_rule_of(finding->kind) && !is_mimicked(trial->scenario->fault, finding->kind))
             complain(trial, "%s: %s", roce_finding_types[finding->kind].cause,
                      roce_occurrence_detail(&finding->occurrences[0]).text);
     }

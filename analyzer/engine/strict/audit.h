@@ -60,9 +60,6 @@ void check_headers(struct step *step, struct half *half, struct exhibit *packet)
 /* requester.c and responder.c */
 void follow_request(const struct inquiry *inquiry, const struct exhibit *request);
 void follow_response(const struct inquiry *inquiry, const struct exhibit *response);
-/* Whether a request may have been on its way when the NAK reached its sender. */
-bool may_have_crossed(const struct ledger *ledger, const struct exhibit *nak,
-                      const struct exhibit *request);
 
 /* debts.c: what never came. The first is for an entry that is about to be forgotten. */
 void check_settled(const struct inquiry *inquiry, const struct entry *entry);

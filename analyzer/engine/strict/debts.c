@@ -20,9 +20,9 @@ static void check_replied(const struct inquiry *inquiry, const struct entry *ent
     unsigned mtu = inquiry->requester->mtu;
     int64_t due = entry_end(ledger, entry, mtu ? mtu : MTU_MAX) - entry->psn;
 
-    if ((traits_of(entry->request.opcode) & ROCE_OP_NEEDS_REPLY) && entry->unrefused &&
-        !entry->is_resent && entry->replies < due && end_of(inquiry, entry) <= ledger->acked &&
-        !ledger->fatal.nak.frame)
+    if ((traits_of(entry->request.opcode) & ROCE_OP_NEEDS_REPLY) &&
+        !(entry->request.flags & EXHIBIT_FLAWED) && !entry->is_resent && entry->replies < due &&
+        end_of(inquiry, entry) <= ledger->acked && !ledger->fatal.nak.frame)
         blame_requester(
             inquiry, &entry->request,
             (struct breach){ROCE_BREACH_REPLY_MISSING, entry->replies, (uint64_t)due, NULL});
@@ -55,7 +55,7 @@ static void check_demand(const struct inquiry *inquiry, const struct demand *dem
                         (struct breach){ROCE_BREACH_CARRIED_ON, .other = &demand->nak});
 }
 
-/* A requester whose retries are spent has a right to silence. */
+/* A requester that may have spent its retries has a right to silence. */
 static void check_sequence_nak(const struct inquiry *inquiry)
 {
     const struct ledger *ledger = inquiry->ledger;
@@ -67,7 +67,7 @@ static void check_sequence_nak(const struct inquiry *inquiry)
         !ledger_find(ledger, ledger->sequence.psn, inquiry->requester->mtu))
         return;
     check_demand(inquiry, &ledger->sequence);
-    if (!ledger->sequence.defied_by.frame && !ledger_has_rounds(ledger) &&
+    if (!ledger->sequence.defied_by.frame && !ledger->has_loss &&
         !(setup && setup->view.retry_count == 0) && is_overdue(inquiry, nak->time_ns))
         blame_requester(inquiry, nak, (struct breach){.what = ROCE_BREACH_FELL_SILENT});
 }

@@ -1,5 +1,6 @@
 /* The rules that one packet can break. */
 #include "audit.h"
+#include "core/mtu.h"
 #include "dissector/cm.h"
 #include "dissector/scrutiny.h"
 #include "rc/rc.h"
@@ -147,7 +148,9 @@ static void check_size(const struct hearing *hearing, const struct audit *audit)
     if (!(step->traits & (ROCE_OP_REQUEST | ROCE_OP_RESPONSE)) ||
         (hearing->exhibit->flags & EXHIBIT_CHARGED))
         return;
-    if (!rc_check_pad_and_size(step, hearing->half))
+    /* The tracker has learnt nothing yet from a packet that is held back. */
+    bool shows_mtu = !hearing->half->mtu && !(step->traits & ROCE_OP_LAST) && is_mtu(payload);
+    if (!shows_mtu && !rc_check_pad_and_size(step, hearing->half))
         hearing->exhibit->flags |= EXHIBIT_FLAWED | EXHIBIT_CHARGED;
     else if (mtu && (step->traits & ROCE_OP_LAST ? payload > mtu : payload != mtu))
         condemn(hearing, ROCE_BREACH_OTHER_MTU, payload, mtu);

@@ -27,7 +27,7 @@ static uint32_t rank_of(const struct ledger *ledger, int64_t psn)
     return low;
 }
 
-struct entry *ledger_before(const struct ledger *ledger, int64_t psn)
+static struct entry *ledger_before(const struct ledger *ledger, int64_t psn)
 {
     uint32_t rank = rank_of(ledger, psn);
 
@@ -89,14 +89,13 @@ void ledger_forget(struct ledger *ledger, uint32_t count)
     ledger->kept_from = ledger->entries[0].psn;
 }
 
-struct entry *ledger_insert(struct ledger *ledger, int64_t psn, const struct exhibit *request)
+void ledger_insert(struct ledger *ledger, int64_t psn, const struct exhibit *request)
 {
     uint32_t rank = rank_of(ledger, psn);
     struct entry *entry = &ledger->entries[rank];
 
     memmove(entry + 1, entry, (ledger->count++ - rank) * sizeof *entry);
     *entry = (struct entry){.psn = psn, .request = *request};
-    return entry;
 }
 
 void ledger_clear(struct shard *shard, struct ledger *ledger)

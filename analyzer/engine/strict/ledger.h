@@ -35,7 +35,7 @@ struct entry {
     uint32_t replies;
     uint32_t result; /* the digest of an atomic's */
     uint8_t result_digested;
-    uint8_t unrefused; /* copies without a flaw, less the RNR NAKs for them */
+    bool is_refused; /* by an RNR NAK */
     bool is_resent;
     bool is_named; /* by a plain ACK of this very PSN */
 };
@@ -75,9 +75,11 @@ struct ledger {
     struct demand sequence;
     struct demand rnr;
     struct demand fatal;
-    struct exhibit last_nak; /* of a gap, until a second one would have a reason */
-    bool rnr_may_be_lost;    /* something else may have brought the resend about */
-    bool was_excused;        /* for that, the last time */
+    struct exhibit first_rnr; /* since the last round: later ones need not restart the wait */
+    struct exhibit last_nak;  /* of a gap, until a second one would have a reason */
+    bool rnr_may_be_lost;     /* something else may have brought the resend about */
+    bool was_excused;         /* for that, the last time */
+    bool has_loss;            /* some round of resends was not for an RNR NAK */
 
     /* The rounds of resends since the last progress. */
     int64_t round_psn;
@@ -102,8 +104,7 @@ static inline bool ledger_has_rounds(const struct ledger *ledger)
 
 void ledger_start(struct ledger *ledger, int64_t psn);
 
-/* The last entry that begins at or before `psn`, and the first after it. Either may be NULL. */
-struct entry *ledger_before(const struct ledger *ledger, int64_t psn);
+/* The first entry that begins after `psn`, or NULL. */
 struct entry *ledger_after(const struct ledger *ledger, int64_t psn);
 
 /* The entry that takes `psn`, or NULL. Without an MTU, a READ is taken to be as long as can be. */
@@ -121,7 +122,7 @@ static inline int64_t ledger_unwrap(const struct ledger *ledger, uint32_t psn)
 bool ledger_grow(struct shard *shard, struct ledger *ledger);
 void ledger_forget(struct ledger *ledger, uint32_t count);
 /* There must be room. */
-struct entry *ledger_insert(struct ledger *ledger, int64_t psn, const struct exhibit *request);
+void ledger_insert(struct ledger *ledger, int64_t psn, const struct exhibit *request);
 /* Leaves it as before its first request. */
 void ledger_clear(struct shard *shard, struct ledger *ledger);
 

@@ -111,25 +111,24 @@ static bool make_room(const struct inquiry *inquiry)
     return true;
 }
 
-/* NULL if there is no room for it. */
-static struct entry *enter(const struct inquiry *inquiry, const struct exhibit *request,
-                           int64_t psn)
+static void enter(const struct inquiry *inquiry, const struct exhibit *request, int64_t psn)
 {
     struct ledger *ledger = inquiry->ledger;
     unsigned traits = traits_of(request->opcode);
 
     if (!make_room(inquiry) || psn < ledger->kept_from)
-        return NULL;
+        return;
     ledger->has_resends |= ledger_after(ledger, psn) != NULL;
     if (psn >= ledger->acked) {
         ledger->is_pipelined |= ledger->open && !ledger->fatal.nak.frame && !ledger->rnr.nak.frame;
         ledger->open += (traits & ROCE_OP_LAST) != 0;
     }
-    return ledger_insert(ledger, psn, request);
+    ledger_insert(ledger, psn, request);
 }
 
-bool may_have_crossed(const struct ledger *ledger, const struct exhibit *nak,
-                      const struct exhibit *request)
+/* Whether a request may have been on its way when the NAK reached its sender. */
+static bool may_have_crossed(const struct ledger *ledger, const struct exhibit *nak,
+                             const struct exhibit *request)
 {
     bool is_streaming = ledger->is_pipelined || !(traits_of(request->opcode) & ROCE_OP_FIRST);
 
@@ -144,13 +143,14 @@ static void check_rnr_wait(const struct inquiry *inquiry, const struct exhibit *
     struct ledger *ledger = inquiry->ledger;
     const struct timeline *timeline = inquiry->step->shard->timeline;
     const struct setup *setup = half_setup(inquiry->requester);
-    const struct exhibit *nak = &ledger->rnr.nak;
+    const struct exhibit *nak = &ledger->first_rnr;
     int64_t due_ns = roce_rnr_wait_ns(roce_syndrome_code(nak->syndrome));
     int64_t waited_ns = elapsed(nak->time_ns, request->time_ns);
     int64_t timeout_ns = setup ? setup->view.ack_timeout_ns : 0;
     bool is_early = waited_ns < due_ns - ROCE_MAX(timeline->tick_ns, STAMP_ROUNDING_NS) &&
                     request->time_ns != timeline->start_ns;
-    bool has_excuse = ledger->rnr_may_be_lost || (timeout_ns > 0 && waited_ns >= timeout_ns / 2);
+    bool has_excuse = ledger->rnr_may_be_lost || ledger->has_loss ||
+                      (timeout_ns > 0 && waited_ns >= timeout_ns / 2);
 
     if (is_early && (!has_excuse || ledger->was_excused))
         blame_requester(
@@ -171,6 +171,7 @@ static void count_round(const struct inquiry *inquiry, const struct exhibit *req
     ledger->round_psn = psn;
     ledger->last_nak.frame = 0;
     ++*rounds;
+    ledger->has_loss |= !after_rnr;
     if (!setup)
         return;
     int8_t allowed =
@@ -188,7 +189,7 @@ static void note_defiance(struct demand *demand, const struct exhibit *request)
 }
 
 static void follow_demands(const struct inquiry *inquiry, const struct exhibit *request,
-                           int64_t psn)
+                           int64_t psn, bool goes_back)
 {
     struct ledger *ledger = inquiry->ledger;
 
@@ -196,10 +197,14 @@ static void follow_demands(const struct inquiry *inquiry, const struct exhibit *
         ledger->sequence.nak.frame = 0;
     note_defiance(&ledger->sequence, request);
     if (ledger->rnr.nak.frame && psn == ledger->rnr.psn) {
-        check_rnr_wait(inquiry, request);
+        /* In the midst of a round that began before it, a copy has crossed the NAK. */
+        if (goes_back && ledger->first_rnr.frame)
+            check_rnr_wait(inquiry, request);
         ledger->rnr.nak.frame = 0;
     }
-    if (!may_have_crossed(ledger, &ledger->rnr.nak, request))
+    if (goes_back)
+        ledger->first_rnr.frame = 0;
+    if (!ledger_has_rounds(ledger) && !may_have_crossed(ledger, &ledger->rnr.nak, request))
         note_defiance(&ledger->rnr, request);
 }
 
@@ -249,13 +254,11 @@ void follow_request(const struct inquiry *inquiry, const struct exhibit *request
     if (goes_back)
         count_round(inquiry, request, psn);
     ledger->last_psn = psn;
-    follow_demands(inquiry, request, psn);
+    follow_demands(inquiry, request, psn, goes_back);
     if (!is_within_ledger(inquiry, request, psn))
         return;
     if (entry)
         on_resend(inquiry, entry, request, psn);
     else
-        entry = enter(inquiry, request, psn);
-    if (entry && entry->unrefused < UINT8_MAX)
-        entry->unrefused += !(request->flags & EXHIBIT_FLAWED);
+        enter(inquiry, request, psn);
 }

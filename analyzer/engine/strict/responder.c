@@ -67,7 +67,8 @@ static void acknowledge(const struct inquiry *inquiry, const struct exhibit *res
             pass_gap(inquiry, response, until);
             continue;
         }
-        if (!entry->unrefused && ledger->acked == entry->psn)
+        if (ledger->acked == entry->psn &&
+            ((entry->request.flags & EXHIBIT_FLAWED) || (entry->is_refused && !entry->is_resent)))
             blame_responder(inquiry, response,
                             (struct breach){entry->request.flags & EXHIBIT_FLAWED
                                                 ? ROCE_BREACH_FLAW_ACCEPTED
@@ -238,9 +239,11 @@ static void on_rnr_nak(const struct inquiry *inquiry, struct entry *entry,
     if (verb_of(opcode) == ROCE_VERB_SEND && !(traits_of(opcode) & ROCE_OP_FIRST))
         blame_responder(inquiry, nak,
                         (struct breach){ROCE_BREACH_RNR_INSIDE_SEND, .other = &entry->request});
-    entry->unrefused -= entry->unrefused > 0;
+    entry->is_refused = true;
     ledger->rnr = (struct demand){.nak = *nak, .psn = psn};
-    ledger->rnr_may_be_lost = false;
+    if (!ledger->first_rnr.frame)
+        ledger->first_rnr = *nak;
+    ledger->rnr_may_be_lost = ledger->sequence.nak.frame;
     ledger->last_nak.frame = ledger->sequence.nak.frame = 0;
 }
 
@@ -254,7 +257,11 @@ static void on_nak(const struct inquiry *inquiry, struct entry *entry, const str
     bool is_stale = psn < ledger->acked &&
                     !(entry && is_read(entry->request.opcode) && answer != ANSWER_SEQUENCE_NAK);
 
-    if (is_stale && !ledger->has_resends)
+    /* One that an ACK has overtaken does not count the message yet. */
+    bool is_late = !entry || !(traits_of(entry->request.opcode) & ROCE_OP_LAST) ||
+                   psn_distance(ledger->last_msn, nak->msn) < 0;
+
+    if (is_stale && !is_late && !ledger->has_resends)
         blame_responder(inquiry, nak,
                         (struct breach){ROCE_BREACH_NAK_OF_ACKNOWLEDGED,
                                         .due = psn_on_wire(ledger->acked - 1)});
