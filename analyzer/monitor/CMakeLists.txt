@@ -6,6 +6,7 @@ add_library(roce_monitor STATIC
   src/counters.c
   src/directory.c
   src/histogram.c
+  src/jobs.c
   src/metrics.c
   src/monitor.c
   src/recorder.c

@@ -24,6 +24,7 @@ add_library(roce_tui STATIC
   src/model/fine_history.c
   src/model/sample.c
   src/model/sampler.c
+  src/model/shown_jobs.c
   src/model/search.c
   src/prompt.c
   src/screens/causes.c
@@ -34,6 +35,7 @@ add_library(roce_tui STATIC
   src/screens/findings.c
   src/screens/header.c
   src/screens/help.c
+  src/screens/jobs.c
   src/screens/ladder.c
   src/screens/latency.c
   src/screens/meters.c

@@ -126,3 +126,10 @@ def run(wire, channels, operations=3, late=None, cycle=2000, **message):
 
 def ring(wire, order=(0, 2, 1), **options):
     return [Channel(wire, a, b, **options) for a, b in zip(order, order[1:] + order[:1])]
+
+
+def with_straggler(operations):
+    """A ring of three, which host 2 enters late."""
+    wire = Wire()
+    channels = ring(wire)
+    return run(wire, channels, operations, late=channels[0])

@@ -6,7 +6,7 @@ import struct
 
 from frames import ARP
 from harness import ROOT, ProgramTest, unwrapped
-from nccl import LAYOUTS, LL, TREE, Channel, Wire, connect, host, ring, run
+from nccl import LAYOUTS, LL, TREE, Channel, Wire, connect, host, ring, run, with_straggler
 
 OPERATION_BYTES = 3 * 4 * 2048
 RING = [host(0), host(2), host(1)]
@@ -167,9 +167,7 @@ class TimingTest(JobTest):
 
 class CauseTest(JobTest):
     def late(self, operations):
-        wire = Wire()
-        channels = ring(wire)
-        return self.file(run(wire, channels, operations, late=channels[0]).pcap())
+        return self.file(with_straggler(operations).pcap())
 
     def table(self, name, path):
         return csv.DictReader(self.brief("--format", "csv", "--table", name, path).splitlines())

@@ -142,6 +142,7 @@ static void add_hang(struct model *model, const struct crew *crew, const struct 
     cause->cost.time_ns = cause->evidence.time_ns = elapsed(still->since_ns, still->until_ns);
     cause->evidence.usual_ns = job->last_ns - job->first_ns + cause->cost.time_ns;
     cause->evidence.events = still->waiting;
+    cause->job.last_ns = still->until_ns;
     cause->job.operation = job->operation_count - 1;
     cause->job.has_entered = origin != ROCE_NO_MEMBER && has_entered(job, origin);
     for (uint32_t i = 0; i < job->member_count && origin == ROCE_NO_MEMBER; i++) {

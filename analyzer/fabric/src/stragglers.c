@@ -80,6 +80,7 @@ struct record {
     double sum_ns;
     double sum_of_squares;
     int64_t cost_ns;
+    int64_t last_ns;
 };
 
 /* The operation would have begun when the last of the punctual had entered. */
@@ -110,6 +111,7 @@ static struct record record_of(const struct roce_job *job, uint32_t member)
         if (!record.worst || turn->late_ns > record.worst->turns[member].late_ns)
             record.worst = it;
         record.operations++;
+        record.last_ns = turn->is_late ? turn->entered_ns : record.last_ns;
         record.sum_ns += (double)turn->late_ns;
         record.sum_of_squares += (double)turn->late_ns * (double)turn->late_ns;
         add_time(&record.cost_ns, turn->is_late ? time_lost(job, it, member) : 0);
@@ -161,6 +163,7 @@ static void add_straggler(struct model *model, const struct crew *crew, uint32_t
     evidence->time_ns = late->late_ns / late->times_late;
     evidence->longest_ns = record->worst->turns[member].late_ns;
     evidence->usual_ns = job->last_ns - job->first_ns;
+    draft.cause.job.last_ns = record->last_ns;
     draft.cause.job.operation = (uint32_t)(record->worst - job->operations);
     FOR_EACH_LANE(lane, crew) {
         if (lane->receiver == member)

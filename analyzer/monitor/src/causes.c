@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/time.h"
 
 /* Between two looks: so many XOFFs, for so much of the time that its senders had work. */
 #define RENEWED_XOFFS   10
@@ -30,6 +31,9 @@ static uint64_t own_harm(const struct roce_fabric *fabric, const struct roce_cau
 {
     if (cause->kind == ROCE_CAUSE_FINDING)
         return harm_of_finding(fabric, cause->finding);
+    /* Only a job's last operations are kept, so its counts stop growing, and only time tells. */
+    if (roce_cause_is_of_job(cause))
+        return (uint64_t)(cause->job.last_ns / ROCE_MILLISECOND);
     if (cause->kind == ROCE_CAUSE_DEAD_HOST || cause->kind == ROCE_CAUSE_DEAD_LINK)
         return cause->evidence.events + cause->connection_total + cause->cost.resent_packets;
     return cause->evidence.events ? cause->evidence.events

@@ -3,6 +3,14 @@
 #include "base/time.h"
 #include "report/units.h"
 
+void roce_counts_add(struct histogram_counts *sum, uint64_t ns)
+{
+    for (unsigned bound = 0; bound < BOUNDS; bound++)
+        sum->below[bound] += ns <= (uint64_t)FIRST_BOUND_NS << bound;
+    sum->count++;
+    sum->sum_ns += ns;
+}
+
 void roce_counts_add_histogram(struct histogram_counts *sum, const struct roce_histogram *more)
 {
     uint64_t count = 0;

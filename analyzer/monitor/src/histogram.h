@@ -15,6 +15,7 @@ struct histogram_counts {
     uint64_t sum_ns;
 };
 
+void roce_counts_add(struct histogram_counts *sum, uint64_t ns);
 void roce_counts_add_histogram(struct histogram_counts *sum, const struct roce_histogram *more);
 
 /* Writes nothing for an empty one. `labels` must leave room for one more. */

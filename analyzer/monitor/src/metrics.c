@@ -347,4 +347,5 @@ void roce_metrics_write(struct roce_printer *printer, const struct metrics *metr
     write_pauses(printer, metrics);
     write_findings(printer, metrics->watch);
     write_causes(printer, metrics->causes);
+    roce_jobs_write(printer, metrics->jobs);
 }

@@ -4,6 +4,7 @@
 
 #include "causes.h"
 #include "counters.h"
+#include "jobs.h"
 #include "watch.h"
 
 struct metrics {
@@ -12,6 +13,7 @@ struct metrics {
     const struct point_names *points;
     const struct watch *watch;
     const struct cause_watch *causes;
+    const struct job_counters *jobs;
     uint64_t lost_lines;
     uint64_t saved_files;
     uint64_t failed_saves;

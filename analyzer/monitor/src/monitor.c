@@ -32,6 +32,7 @@ struct roce_monitor {
     struct point_names points;
     struct watch watch;
     struct cause_watch causes;
+    struct job_counters jobs;
     struct stream stream;
     struct recorder recorder;
     struct counters counters;
@@ -89,6 +90,7 @@ static bool write_page(void *context, FILE *page)
         .points = &monitor->points,
         .watch = &monitor->watch,
         .causes = &monitor->causes,
+        .jobs = &monitor->jobs,
         .lost_lines = monitor->stream.lost_lines,
         .saved_files = monitor->recorder.saved,
         .failed_saves = monitor->recorder.failed,
@@ -226,8 +228,10 @@ static bool look(struct roce_monitor *monitor, bool last)
     bool is_whole = !view->fabric || !view->status.is_divided || follow_points(monitor, view, last);
     if (view->fabric || !view->status.is_divided)
         roce_watch_look(&monitor->watch, view, last);
-    if (view->fabric)
+    if (view->fabric) {
         roce_causes_look(&monitor->causes, view->fabric, roce_steady_time(), last);
+        roce_jobs_look(&monitor->jobs, view->fabric, view->status.now_ns, last);
+    }
     roce_view_free(view);
     return is_whole;
 }

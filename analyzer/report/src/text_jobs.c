@@ -16,15 +16,6 @@ struct subject {
     struct roce_ranking ranking;
 };
 
-static uint64_t whole_time(const struct roce_job_member *member)
-{
-    uint64_t sum = 0;
-
-    for (unsigned activity = 0; activity < ROCE_RANK_ACTIVITY_COUNT; activity++)
-        sum += (uint64_t)ROCE_MAX(member->time_ns[activity], 0);
-    return sum;
-}
-
 static void member_rows(struct table *table, const void *context)
 {
     const struct subject *it = context;
@@ -38,16 +29,12 @@ static void member_rows(struct table *table, const void *context)
         roce_cell_styled(table, roce_severity_style(host->severity),
                          roce_address_text(&member->address).text);
         for (unsigned activity = 0; activity < ROCE_RANK_ACTIVITY_COUNT; activity++)
-            roce_cell(
-                table,
-                is_known
-                    ? roce_share_text((uint64_t)member->time_ns[activity], whole_time(member)).text
-                    : "-");
+            roce_cell(table, is_known ? roce_share_text((uint64_t)member->time_ns[activity],
+                                                        roce_member_time(member))
+                                            .text
+                                      : "-");
         roce_cell(table, member->is_timed ? roce_count_text(member->times_last).text : "-");
-        roce_cell(table,
-                  roce_duration_text(member->times_late ? member->late_ns / member->times_late
-                                                        : ROCE_UNKNOWN)
-                      .text);
+        roce_cell(table, roce_duration_text(roce_member_lateness(member)).text);
     }
 }
 

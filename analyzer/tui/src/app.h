@@ -10,7 +10,7 @@ struct app;
 
 /* One table of these drives the keys, the bottom bar and the help. */
 struct binding {
-    int keys[6];
+    int keys[8];
     const char *name;  /* of the keys */
     const char *label; /* on the bottom bar; NULL leaves it off */
     const char *help;  /* NULL leaves it out */
@@ -31,12 +31,13 @@ extern const struct screen findings_screen;
 extern const struct screen causes_screen;
 extern const struct screen points_screen;
 extern const struct screen storage_screen;
+extern const struct screen jobs_screen;
 extern const struct screen connection_screen;
 extern const struct screen packet_screen;
 extern const struct screen sort_screen;
 extern const struct screen help_screen;
 
-#define TAB_COUNT 6
+#define TAB_COUNT 7
 extern const struct screen *const tabs[TAB_COUNT];
 extern const struct binding common_bindings[];
 
@@ -143,6 +144,7 @@ struct app {
     struct causes_state causes;
     struct cursor points;
     struct cursor storage;
+    struct cursor jobs;
     struct cursor help;
     struct roce_printer printer;
 };

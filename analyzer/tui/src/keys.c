@@ -4,7 +4,8 @@
 #define MAX_RANK 9
 
 const struct screen *const tabs[TAB_COUNT] = {&connections_screen, &pfc_screen,    &findings_screen,
-                                              &causes_screen,      &points_screen, &storage_screen};
+                                              &causes_screen,      &points_screen, &storage_screen,
+                                              &jobs_screen};
 
 static void quit(struct app *app, int key)
 {
@@ -49,10 +50,10 @@ static void redraw(struct app *app, int key)
 }
 
 const struct binding common_bindings[] = {
-    {{'1', '2', '3', '4', '5', '6'},
-     "1 to 6",
+    {{'1', '2', '3', '4', '5', '6', '7'},
+     "1 to 7",
      NULL,
-     "Connections, PFC, Findings, Causes, Points or Storage",
+     "Connections, PFC, Findings, Causes, Points, Storage or Jobs",
      choose_tab,
      0},
     {{PRESS_TAB, PRESS_BACK_TAB}, "Tab", NULL, "The next of those screens", next_tab, 0},

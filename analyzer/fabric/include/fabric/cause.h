@@ -100,6 +100,7 @@ struct roce_cause {
         uint32_t index;
         uint32_t member;    /* if it has a host */
         uint32_t operation; /* the worst, or the one that hangs */
+        int64_t last_ns;    /* when it last showed */
         bool has_entered;
     } job;
 };

@@ -46,6 +46,22 @@ struct roce_job_member {
     int64_t first_data_ns;
 };
 
+/* What its activities add up to. */
+static inline uint64_t roce_member_time(const struct roce_job_member *member)
+{
+    uint64_t sum = 0;
+
+    for (unsigned activity = 0; activity < ROCE_RANK_ACTIVITY_COUNT; activity++)
+        sum += (uint64_t)ROCE_MAX(member->time_ns[activity], 0);
+    return member->time_ns[ROCE_RANK_SENDING] < 0 ? 0 : sum;
+}
+
+/* The mean, over the times that it was late; or ROCE_UNKNOWN. */
+static inline int64_t roce_member_lateness(const struct roce_job_member *member)
+{
+    return member->times_late ? member->late_ns / member->times_late : ROCE_UNKNOWN;
+}
+
 /* A member's part in an operation. All zeros if it has none. */
 struct roce_turn {
     int64_t entered_ns;  /* 0 if that is not in the capture */

@@ -92,7 +92,7 @@ static bool read_view(struct diagnosis *diagnosis, const struct roce_view *view,
     diagnosis->point_count = fabric->point_count;
     diagnosis->causes = calloc(diagnosis->cause_count + 1, sizeof *diagnosis->causes);
     diagnosis->points = calloc(diagnosis->point_count, sizeof *diagnosis->points);
-    if (!diagnosis->causes || !diagnosis->points)
+    if (!diagnosis->causes || !diagnosis->points || !shown_jobs_read(&diagnosis->jobs, fabric))
         return false;
     for (size_t i = 0; i < diagnosis->cause_count; i++)
         read_cause(&diagnosis->causes[i], fabric, &fabric->causes[i]);
@@ -138,5 +138,6 @@ void diagnosis_release(struct diagnosis *diagnosis)
     roce_view_free(diagnosis->merged);
     free(diagnosis->causes);
     free(diagnosis->points);
+    shown_jobs_free(&diagnosis->jobs);
     free(diagnosis);
 }

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 #include "live/session.h"
-#include "report/wording.h"
+#include "model/shown_jobs.h"
 
 #define SHOWN_CAUSES 100
 
@@ -52,6 +52,7 @@ struct diagnosis {
     struct shown_cause *causes;
     size_t point_count;
     struct shown_point *points;
+    struct shown_jobs jobs;
 
     struct roce_view *merged; /* with several points, samples are made from this; else NULL */
 };

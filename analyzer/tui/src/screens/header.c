@@ -151,14 +151,19 @@ static enum ink tab_ink(const struct app *app, const struct screen *tab)
                : INK_PLAIN;
 }
 
+/* Few fabrics carry both storage and jobs, and the tally needs the room. */
+static bool is_empty(const struct app *app, const struct screen *tab)
+{
+    return (tab == &storage_screen && !shown_snapshot(app)->queue_count) ||
+           (tab == &jobs_screen && !shown_diagnosis(app)->jobs.count);
+}
+
 static void draw_tabs(const struct app *app, struct area area)
 {
     int x = 0;
 
     for (size_t i = 0; i < TAB_COUNT; i++) {
-        /* Most fabrics carry no storage, and the tally needs the room. */
-        if (tabs[i] != &storage_screen || tabs[i] == app->stack[0] ||
-            shown_snapshot(app)->queue_count)
+        if (tabs[i] == app->stack[0] || !is_empty(app, tabs[i]))
             x = draw_text(area, x, 0, tab_ink(app, tabs[i]), tab_words(app, i).text);
     }
     take_left(&area, x);

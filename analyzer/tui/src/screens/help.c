@@ -28,8 +28,8 @@ static void add_bindings(struct sheet *sheet, const char *title, const struct bi
 static void add_keys(struct sheet *sheet, const struct screen *origin)
 {
     static const struct screen *const screens[] = {
-        &connections_screen, &connection_screen, &packet_screen, &pfc_screen,
-        &findings_screen,    &causes_screen,     &points_screen, &storage_screen,
+        &connections_screen, &connection_screen, &packet_screen,  &pfc_screen,  &findings_screen,
+        &causes_screen,      &points_screen,     &storage_screen, &jobs_screen,
     };
 
     for (size_t i = 0; i < ROCE_COUNT(screens); i++)
