@@ -27,7 +27,7 @@ endfunction()
 
 further_check(further further.py 2 "colliding_streams;lossy_sender;slow_link_and_slow_receiver"
               --tap-drops 0.01 --constant-ip-id --neutral-names)
-further_check(jobs further_jobs.py 3 "healthy_jitter;late_rank_in_tree;rank_stops_midway"
+further_check(jobs further_jobs.py 3 "healthy_jitter;healthy_tree;late_rank_in_tree;rank_stops_midway"
               --nccl 2.29 --leaves 3)
 
 roce_program_tests(fabric)

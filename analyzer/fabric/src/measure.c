@@ -72,7 +72,11 @@ static void doubt_busy_time(struct model *model, struct flow *flow, const struct
     flow->is_untimed =
         pace > 0 && waiting_ns > 0 &&
         (double)(flow->busy_ns - flow->paused_ns) > UNACCOUNTED_FACTOR * (sending_ns + waiting_ns);
-    if (flow->is_untimed)
+    /* Next to the receiver, round trips leave out the waiting that spreads a flow's packets. */
+    if (flow->is_seen_arriving)
+        flow->is_untimed &=
+            model->sites[flow->owner->point].snapshot->totals.counters.unseen_packets > 0;
+    else if (flow->is_untimed)
         flow->busy_ns = (int64_t)sending_ns + flow->paused_ns + 1;
 }
 
@@ -112,8 +116,8 @@ static void measure_flow(struct model *model, struct flow *flow)
     flow->least_round_trip_ns = ROCE_MAX(end->latency[ROCE_LATENCY_ACK].min_ns, 0);
     flow->message_bytes = work.messages ? work.bytes / work.messages : 0;
     flow->findings = connection.findings;
-    /* Next to the receiver, round trips leave out the waiting that spreads a flow's packets. */
-    if (flow->wire_bytes >= BULK_BYTES && model->sites[owner->point].host != flow->destination)
+    flow->is_seen_arriving = model->sites[owner->point].host == flow->destination;
+    if (flow->wire_bytes >= BULK_BYTES)
         doubt_busy_time(model, flow, end);
     for (uint32_t i = 0; i < flow->visit_count; i++)
         flow->marks = ROCE_MAX(flow->marks, flow->visits[i].marks);

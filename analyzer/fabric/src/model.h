@@ -56,10 +56,11 @@ struct flow {
     int32_t source_port;
     int16_t dscp;
     int16_t priority;
-    int16_t routers;    /* on its path, or ROCE_UNKNOWN */
-    uint32_t cause;     /* the serial of the one that it is put down to, or 0 */
-    bool is_near_cause; /* it shares a switch with flows whose pauses spread */
-    bool is_untimed;    /* its busy time is a lower bound */
+    int16_t routers;       /* on its path, or ROCE_UNKNOWN */
+    uint32_t cause;        /* the serial of the one that it is put down to, or 0 */
+    bool is_near_cause;    /* it shares a switch with flows whose pauses spread */
+    bool is_untimed;       /* its busy time is in doubt */
+    bool is_seen_arriving; /* its figures are from its receiver's link */
     bool is_queued;
     bool is_bystander;
     uint64_t losses; /* that are not yet explained */

@@ -2,7 +2,10 @@
 #include "blame.h"
 #include "statistics.h"
 
-/* Flows are alike if they pass as many routers, with messages of about the same size. */
+/*
+ * Flows are alike if they pass as many routers, with messages of about the same size. Those that
+ * are timed at their receivers seem faster, since they wait for no ACK there.
+ */
 #define KINDS ((size_t)(2 * MOST_ROUTERS + 2) * 64)
 
 struct kind {
@@ -25,7 +28,8 @@ static size_t kind_of(const struct flow *flow)
 {
     uint64_t size = flow->message_bytes + flow->message_bytes / 2;
 
-    return (size_t)(flow->routers + 1) * 64 + (size_t)(63 - __builtin_clzll(size | 1)) / 2;
+    return (size_t)(flow->routers + 1) * 64 + (size_t)flow->is_seen_arriving * 32 +
+           (size_t)(63 - __builtin_clzll(size | 1)) / 2;
 }
 
 static bool crosses_fabric(const struct flow *flow)
