@@ -20,7 +20,7 @@ static bool read_open_file(int fd, struct text *text)
     struct stat status;
     ssize_t size = pread(fd, start, sizeof start, 0);
 
-    if (size <= 0 || !roce_may_be_dump(start, (size_t)size) || fstat(fd, &status) != 0)
+    if (size < 0 || !roce_may_be_dump(start, (size_t)size) || fstat(fd, &status) != 0)
         return false;
     const size_t wanted = (size_t)ROCE_MIN(status.st_size, ROCE_DUMP_FILE_BYTES);
 
@@ -110,7 +110,9 @@ static bool explain_damage(struct given_file *file, const struct roce_dump_file 
     const char *name = strcmp(file->name, "-") == 0 ? "standard input" : file->name;
     int length = 0;
 
-    if (found->is_over_cap || is_cut)
+    if (file->is_empty)
+        length = asprintf(&file->reason, "%s: is empty", name);
+    else if (found->is_over_cap || is_cut)
         length = asprintf(&file->reason,
                           "%s: the dumps hold more than can be kept (docs/limits.md), "
                           "so some counters are left out",

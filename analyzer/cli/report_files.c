@@ -45,6 +45,7 @@ static bool add_file(struct given_files *files, struct given_file file)
 
     if (file.name && strcmp(file.name, "-") != 0 && stat(file.name, &status) == 0) {
         file.size = (uint64_t)status.st_size;
+        file.is_empty = S_ISREG(status.st_mode) && !status.st_size;
         file.device = status.st_dev;
         file.inode = status.st_ino;
         file.kind = kind_of(file.name);
@@ -140,6 +141,29 @@ static bool add_point(struct given_files *files, const char *point)
     return true;
 }
 
+static const char *suffix_of(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+
+    return dot && !strchr(dot, '/') ? dot : "";
+}
+
+/* A command that fails after the shell's > leaves an empty file, which is named like the others. */
+static void find_empty_dumps(struct given_files *files)
+{
+    const char *suffix = NULL;
+
+    for (size_t i = 0; i < files->list.count && !suffix; i++)
+        if (given_file_at(files, i)->kind == FILE_DUMP)
+            suffix = suffix_of(given_file_at(files, i)->name);
+    for (size_t i = 0; suffix && i < files->list.count; i++) {
+        struct given_file *file = given_file_at(files, i);
+
+        if (file->is_empty && strcmp(suffix_of(file->name), suffix) == 0)
+            file->kind = FILE_DUMP;
+    }
+}
+
 bool given_files_open(struct given_files *files, const struct settings *settings,
                       const struct grouping_options *options)
 {
@@ -157,6 +181,7 @@ bool given_files_open(struct given_files *files, const struct settings *settings
             return false;
     if (!files->list.count)
         fail("no capture file given; name one, or - for standard input");
+    find_empty_dumps(files);
     return files->list.count > 0;
 }
 

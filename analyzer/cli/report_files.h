@@ -30,6 +30,7 @@ struct given_file {
     const char *path;  /* to open: the name, or that of a pipe's copy */
     const char *point; /* the value of the --point that names it, or NULL */
     bool is_from_folder;
+    bool is_empty;
     enum file_kind kind;
     char *reason; /* why it is skipped, or what is wrong with a dump */
     uint64_t size;

@@ -90,7 +90,7 @@ class Forms(CounterTest):
             "blank lines": MLX5.replace("\n", "\n\n"),
             "colours": MLX5.replace("root@node3", "\033]0;me@there\a\033[01;32mroot@node3\033[00m"),
             "quoted": "".join(f"> {line}\n" for line in lines),
-            "fenced": f"Here it is:\n```\n{MLX5}```\nThanks\n",
+            "fenced": f"Here it is:\n```\n{MLX5}```\nWhy does out_of_sequence rise?\n",
             "pdsh": "".join(f"node3: {line}\n" for line in lines),
             "80 columns": "".join(line[at:at + 80].rstrip() + "\n"
                                   for line in lines for at in range(0, len(line), 80)),
@@ -173,6 +173,11 @@ class Differences(CounterTest):
         output, errors = self.run_program("report", "--format", "json", path, status=3)
         self.assertIn(f"{path}: 3 lines are damaged, from line 19 on", errors)
         self.assertEqual(counted(json.loads(output)["adapters"][0])["fcs_errors"], 14)
+
+    def test_an_empty_dump_stops_nothing(self):
+        output, errors = self.run_program("report", SAMPLES / "mlx5.txt", self.write(""), status=3)
+        self.assertIn("dump.txt: is empty", errors)
+        self.assertIn("Damaged frames at 192.0.2.3", output)
 
     def test_the_caps(self):
         path = self.write("".join(f"link mlx5_{i}/1 packet_seq_err 1\n" for i in range(130)))
@@ -263,6 +268,8 @@ class Verdicts(CounterTest):
         self.assertEqual(self.causes(self.folder), [("qos-mismatch", "warning", "192.0.2.4"),
                                                     ("incast", "warning", "192.0.2.1")])
         self.run_program("report", "--fail-on", "warning", self.folder, status=1)
+        self.assertEqual(self.causes("--host", "192.0.2.1", self.folder),
+                         [("incast", "warning", "192.0.2.1")])
 
     def test_fcs_errors_place_a_loss_that_the_capture_cannot(self):
         self.assertEqual(self.causes(LOSSY)[0], ("lossy-link", "warning", None))

@@ -87,7 +87,7 @@ static uint32_t count_rdma_devices(const struct scribe *scribe)
     uint32_t count = 0;
 
     FOR_CHAIN(device, it, scribe->book->devices, dump_of(scribe)->last_device)
-    count += it->layer == LAYER_RDMA;
+        count += it->layer == LAYER_RDMA;
     return count;
 }
 
@@ -281,6 +281,14 @@ static void read_sample(struct scribe *scribe, char *line)
     }
 }
 
+/* A command or a sentence may name a counter too. */
+static bool looks_like_pairs(const char *line)
+{
+    return isalpha((unsigned char)*line) &&
+           (isdigit((unsigned char)line[strlen(line) - 1]) ||
+            (strchr(line, ' ') == strrchr(line, ' ') && strchr(line, '_') == strpbrk(line, " _")));
+}
+
 void read_counters(struct scribe *scribe, char *line)
 {
     /* A PCI address in a path has colons too. */
@@ -299,7 +307,7 @@ void read_counters(struct scribe *scribe, char *line)
             rest--;
         *rest = '\0';
         read_named_value(scribe, line, colon + 1);
-    } else if (*line != '#') {
+    } else if (looks_like_pairs(line)) {
         read_pairs(scribe, line);
     }
 }

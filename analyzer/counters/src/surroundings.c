@@ -42,7 +42,7 @@ static char *take_operand(char **rest, const char *options_with_values)
 static char *find_command(char *line, const char *program)
 {
     for (char *at = line; (at = strstr(at, program)); at++)
-        if ((at == line || strchr(" /'\";#$", at[-1])) && at[strlen(program)] == ' ')
+        if ((at == line || strchr(" /'\"`;#$", at[-1])) && at[strlen(program)] == ' ')
             return at + strlen(program);
     return NULL;
 }

@@ -13,7 +13,7 @@ bool roce_may_be_dump(const char *bytes, size_t size)
     for (size_t i = 0; i < ROCE_MIN(size, ROCE_DUMP_SNIFF_BYTES); i++)
         if (bytes[i] > 0 && bytes[i] < ' ' && !strchr("\a\b\t\n\f\r\033", bytes[i]))
             return false;
-    return size > 0;
+    return true;
 }
 
 /* Past a colour or a window's title. */

@@ -191,6 +191,9 @@ bool roce_scope_has_cause(const struct roce_scope *scope, const struct roce_caus
     struct roce_connection connection;
     size_t index;
 
+    if (cause->counted.is_basis && !cause->connection_total && cause->has_host &&
+        selection->host_count)
+        return roce_selection_has_host(selection, &cause->host);
     if (!roce_selection_narrows(selection) || !cause->connection_total ||
         (cause->has_host && selection->host_count &&
          roce_selection_has_host(selection, &cause->host)))
