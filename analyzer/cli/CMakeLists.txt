@@ -5,6 +5,7 @@ add_executable(rocescope
   assertions.c
   compare_command.c
   crew.c
+  diff_command.c
   dump_command.c
   extract_command.c
   extract_file.c

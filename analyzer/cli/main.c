@@ -8,8 +8,8 @@
 #include "shortage.h"
 
 static const struct command *const commands[] = {
-    &report_command,  &dump_command,    &top_command,
-    &monitor_command, &extract_command, &compare_command,
+    &report_command,  &dump_command,    &top_command,  &monitor_command,
+    &extract_command, &compare_command, &diff_command,
 };
 
 static void print_usage(FILE *to)
@@ -26,7 +26,7 @@ static void print_usage(FILE *to)
           "  rocescope --version\n\n"
           "Exit status:\n"
           "  0  Done\n"
-          "  1  A finding or a cause reached --fail-on\n"
+          "  1  A finding or a cause reached --fail-on, or diff found the second run worse\n"
           "  2  Wrong usage, unreadable input, unwritable output, or too little memory for any "
           "result\n"
           "  3  The input was damaged or cut short, or memory ran out; the output covers all "

@@ -227,10 +227,12 @@ const char *expected_one_of(const char *(*name_at)(size_t index))
 const char *choose(const char *(*name_at)(size_t index), const char *value, size_t *index)
 {
     struct roce_typed typed = roce_typed(value);
-    for (char *dash; (dash = strchr(typed.text, '-'));)
+    struct roce_typed joined = typed;
+    for (char *dash; (dash = strchr(joined.text, '-'));)
         *dash = '_';
     for (*index = 0; name_at(*index); ++*index)
-        if (strcasecmp(name_at(*index), typed.text) == 0)
+        if (strcasecmp(name_at(*index), typed.text) == 0 ||
+            strcasecmp(name_at(*index), joined.text) == 0)
             return NULL;
     return expected_one_of(name_at);
 }

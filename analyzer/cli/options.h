@@ -46,6 +46,7 @@ extern const struct command top_command;
 extern const struct command monitor_command;
 extern const struct command extract_command;
 extern const struct command compare_command;
+extern const struct command diff_command;
 
 /*
  * Fills `settings`, from the defaults, and `own`. Returns false if the command is to end with

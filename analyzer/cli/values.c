@@ -202,15 +202,25 @@ bool parse_speed(const char *text, uint64_t *bits_per_second)
     return true;
 }
 
-bool parse_factor(const char *text, double *factor)
+static bool parse_decimal(const char *text, const char *units, double *number)
 {
     struct roce_typed typed = roce_typed(text);
     const char *rest = typed.text;
     struct decimal value;
-    if (!skip_decimal(&rest, &value) || !is_nothing_or_one_of(rest, " x × "))
+    if (!skip_decimal(&rest, &value) || !is_nothing_or_one_of(rest, units))
         return false;
-    *factor = (double)value.whole + value.fraction;
-    return *factor > 0;
+    *number = (double)value.whole + value.fraction;
+    return true;
+}
+
+bool parse_factor(const char *text, double *factor)
+{
+    return parse_decimal(text, " x × ", factor) && *factor > 0;
+}
+
+bool parse_percent(const char *text, double *percent)
+{
+    return parse_decimal(text, " % ", percent);
 }
 
 /* Steps over a unit of time and the spaces after it. Returns its nanoseconds, or 0. */

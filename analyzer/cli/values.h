@@ -23,6 +23,9 @@ bool parse_speed(const char *text, uint64_t *bits_per_second);
 /* "0.5", "10" or "10x"; above zero. */
 bool parse_factor(const char *text, double *factor);
 
+/* "5", "2.5%" or "0". */
+bool parse_percent(const char *text, double *percent);
+
 /* "500us", "1.5 ms", "1d", "1h30m" or plain seconds, of any length that a timestamp can have. */
 bool parse_time(const char *text, int64_t *ns);
 

@@ -33,6 +33,9 @@ add_library(roce_report STATIC
   src/csv_jobs.c
   src/csv_storage.c
   src/csv_tables.c
+  src/diff/json.c
+  src/diff/text.c
+  src/diff/words.c
   src/escape.c
   src/html/html_fabric.c
   src/html/html_jobs.c
@@ -103,8 +106,8 @@ add_library(roce_report STATIC
 )
 target_include_directories(roce_report PUBLIC include PRIVATE src)
 target_compile_definitions(roce_report PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(roce_report PUBLIC roce_comparison roce_pipeline roce_wording
-                      PRIVATE roce_store PkgConfig::JANSSON)
+target_link_libraries(roce_report PUBLIC roce_comparison roce_diff roce_pipeline roce_wording
+                      PRIVATE roce_store PkgConfig::JANSSON m)
 
 # The HTML report carries its page and the plotting library, which is taken from the system.
 find_file(ROCE_DYGRAPHS_SCRIPT dygraph.min.js PATHS /usr/share/javascript/dygraphs

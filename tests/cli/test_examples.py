@@ -6,7 +6,8 @@ import re
 from fabrics import simulated
 from harness import ROOT, ProgramTest
 
-EXAMPLE = re.compile(r"^\$ build/rocescope (report [^\n]+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(r"^\$ build/rocescope ((?:report|diff) [^\n]+)\n(.*?)^```",
+                     re.MULTILINE | re.DOTALL)
 
 
 def paths_for(word):

@@ -4,7 +4,7 @@ import re
 
 from harness import HEALTHY, ROOT, ProgramTest
 
-COMMANDS = ("report", "dump", "extract", "compare")
+COMMANDS = ("report", "dump", "extract", "compare", "diff")
 
 
 class Help(ProgramTest):

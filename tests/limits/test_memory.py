@@ -27,6 +27,7 @@ COMMANDS = {
     "extract": ("extract", "--headers-only"),
     "extract of findings": ("extract", "--finding=all"),
     "compare": ("compare", "--format=json", LOSSY),
+    "diff": ("diff", "--format=json", "--fail-on=never", LOSSY),
     "monitor": ("monitor", "--report=-", "-r"),
 }
 
