@@ -13,7 +13,8 @@ AT_TARGET = sample("nvme_lost_completions.target-side")
 
 
 def verdicts(report):
-    return [(it["cause"], it["count"]) for it in report["findings"] if it["id"] == "storage-latency"]
+    return [(it["cause"], it["count"]) for it in report["findings"]
+            if it["id"] == "storage-latency"]
 
 
 class Storage(ProgramTest):

@@ -1,5 +1,6 @@
 /* SMB Direct, and as much of SMB2 as matching requests with responses takes. Little-endian. */
 #include "base/bytes.h"
+#include "base/macros.h"
 #include "dissector/storage.h"
 
 #define DIRECT_VERSION 0x0100
@@ -84,7 +85,7 @@ static struct roce_command command_of(const struct roce_message *message, uint64
 {
     struct roce_command command = {
         .id = id,
-        .operation = {ROCE_PROTOCOL_SMB_DIRECT, code > UINT8_MAX ? UINT8_MAX : (uint8_t)code},
+        .operation = {ROCE_PROTOCOL_SMB_DIRECT, .code = (uint8_t)ROCE_MIN(code, UINT8_MAX)},
         .kind = ROCE_COMMAND_OTHER,
         .waits = code == SMB_CHANGE_NOTIFY || code == SMB_LOCK,
     };

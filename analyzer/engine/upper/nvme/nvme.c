@@ -18,12 +18,13 @@ static bool take_command(struct step *step, struct half *half, const struct mess
 {
     struct queue_event event = {
         .kind = EVENT_COMMAND,
-        .nvme = {command->queue, command->role, command->connects},
+        .nvme = {command->queue, command->role, .connects = command->connects},
         .command = {.id = command->id,
                     .buffers = {{command->address, command->key,
                                  command->keyed ? command->length : 0}},
                     .length = command->length,
-                    .operation = {ROCE_PROTOCOL_NVME, command->opcode, command->fabrics_type}},
+                    .operation = {ROCE_PROTOCOL_NVME, command->opcode,
+                                  .variant = command->fabrics_type}},
     };
 
     if (!command->regular && !half->protocol)

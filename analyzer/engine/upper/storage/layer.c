@@ -38,8 +38,12 @@ void storage_release(struct shard *shard, struct half *half)
 
 static bool watch(const struct storage_ops *ops, struct shard *shard, struct half *half)
 {
-    if (!half->upper && (half->upper = calloc(1, sizeof(struct storage))))
-        half->upper->ops = &ops->upper;
+    struct storage *storage = half->upper ? NULL : calloc(1, sizeof *storage);
+
+    if (storage) {
+        storage->upper.ops = &ops->upper;
+        half->upper = &storage->upper;
+    }
     half->watch = half->upper ? WATCH_STORAGE : 0;
     return shard_check(shard, half->upper);
 }
