@@ -81,7 +81,14 @@ void links_add(const struct roce_relation_event *link)
         later->verdict.message = earlier->verdict.message;
     /* A clear-to-send may be known for one only when its data comes. */
     earlier->verdict.is_clear_to_send |= link->relation == ROCE_RELATION_FILLS;
-    /* A CM request comes before its connection. */
-    if (link->relation == ROCE_RELATION_ACCEPTS && !earlier->verdict.flow)
-        earlier->verdict.flow = later->verdict.flow;
+}
+
+void links_adopt_request(const struct record *reply)
+{
+    struct record *request = reply->verdict.relation == ROCE_RELATION_ACCEPTS
+                                 ? session_record(reply->verdict.related_frame)
+                                 : NULL;
+
+    if (request && !request->verdict.flow)
+        request->verdict.flow = reply->verdict.flow;
 }

@@ -2,8 +2,11 @@
 #ifndef ROCE_PLUGIN_LINKS_H
 #define ROCE_PLUGIN_LINKS_H
 
-#include "engine/engine.h"
+#include "record.h"
 
 void links_add(const struct roce_relation_event *link);
+
+/* A CM request comes before its connection, and joins it with the reply. Takes any record. */
+void links_adopt_request(const struct record *reply);
 
 #endif

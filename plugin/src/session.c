@@ -189,6 +189,7 @@ static const struct record *feed(packet_info *pinfo, struct roce_packet *packet)
         session.spare = record;
         return NULL;
     }
+    links_adopt_request(record);
     record->time_ns = packet->frame.time_ns;
     record->verb =
         packet->kind == ROCE_KIND_TRANSPORT ? roce_opcodes[packet->opcode].verb : ROCE_VERB_NONE;

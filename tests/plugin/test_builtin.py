@@ -25,8 +25,8 @@ class Builtin(PluginTest):
     def test_columns_gain_only_tags(self):
         capture = sample("write_drops.receiver-side")
         tagged = self.home.read(capture, "-2")
-        tags = re.compile(r"\[(packet-loss|Gap|NAK|Retransmission)\] ")
-        self.assertEqual(len(set(tags.findall(tagged))), 4)
+        tags = re.compile(r"\[(cause: lossy-link|packet-loss|Gap|NAK|Retransmission)\] ")
+        self.assertEqual(len(set(tags.findall(tagged))), 5)
         self.assertEqual(tags.sub("", tagged),
                          self.home.read(capture, "-2", "--disable-protocol", "roce"))
 

@@ -26,7 +26,8 @@ class Install(PluginTest):
     def test_install_and_remove(self):
         self.install("--plugin", self.plugin)
         lines = self.user.read(sample("write_drops.receiver-side"), "-2", "-C", "rocescope")
-        self.assertRegex(lines, r"RRoCE 1 20 24 54 7 +1098 \[packet-loss\] \[Gap\] ")
+        self.assertRegex(lines, r"RRoCE 1 20 24 54 7 +1098 "
+                                r"\[cause: lossy-link\] \[packet-loss\] \[Gap\] ")
         self.install("--remove")
         self.assertFalse(self.is_loaded())
         self.assertNotEqual(self.user.run("tshark", "-C", "rocescope", "-v").returncode, 0)

@@ -18,7 +18,7 @@ class Tree(PluginTest):
         for page in ("fields.md", "wireshark.md"):
             text = (ROOT / "docs" / page).read_text()
             named = set(re.findall(r"(?<![\w/])roce(?:\.[a-z0-9_]+)+(?![\w:*]|\.[*A-Z])", text))
-            preferences = {"roce.analyze", "roce.check_icrc", "roce.link_speed"}
+            preferences = {"roce.analyze", "roce.check_icrc", "roce.link_speed", "roce.strict"}
             self.assertGreater(len(named), 20)
             self.assertEqual(named - preferences - self.registered(), set())
 
