@@ -5,6 +5,7 @@ add_library(roce_capture STATIC
   src/backlog.c
   src/batch.c
   src/chunk.c
+  src/datagrams.c
   src/decompress.c
   src/device.c
   src/existing.c

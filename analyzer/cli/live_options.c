@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "monitor_outlets.h"
 #include "settings.h"
 #include "values.h"
 
@@ -32,6 +33,20 @@ static const char *add_interface(void *target, const char *value)
             return "it is given twice";
     options->names[options->name_count++] = value;
     return NULL;
+}
+
+static const char *set_sflow(void *target, const char *value)
+{
+    struct live_settings *live = live_settings(target);
+    struct listen_address address;
+
+    if (live->sflow)
+        return "only one can be given";
+    if (!parse_listen_address(value, &address) || !address.as.v4.sin_port)
+        return "expected a port, or an IP address and a port: 6343, 0.0.0.0:6343 or [::]:6343";
+    live->sflow = value;
+    live->sflow_name = listen_address_text(&address);
+    return add_interface(target, live->sflow_name.text);
 }
 
 static const char *add_file(void *target, const char *value)
@@ -115,6 +130,9 @@ const struct option_group capture_options = {
          "Capture on this interface; several are merged by time. With none, they are listed",
          .apply = add_interface},
         {"read", 'r', "FILE", "Read this capture instead; - is standard input", .apply = add_file},
+        {"sflow", 0, "[ADDR:]PORT",
+         "Take sFlow on this UDP port instead; on loopback, unless an address is given",
+         .apply = set_sflow},
         {"speed", 0, "FACTOR", "Pace a file: 1 is as it was recorded (default: all at once)",
          .apply = set_speed},
         {"buffer", 'B', "SIZE", "The kernel's ring for each interface (default: 128M)",

@@ -10,6 +10,8 @@ struct live_settings {
     struct roce_session_options session; /* but for what struct settings holds itself */
     const char *paths[ROCE_LIVE_MAX_INTERFACES];
     const char *user;
+    const char *sflow; /* as typed. It stands as an interface too, by this name: */
+    struct roce_text sflow_name;
     bool idle_timeout_given;
 };
 

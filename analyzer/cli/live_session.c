@@ -3,6 +3,7 @@
 
 #include "base/time.h"
 #include "live_options.h"
+#include "monitor_outlets.h"
 #include "output.h"
 #include "privileges.h"
 #include "report/escape.h"
@@ -40,6 +41,12 @@ static enum exit_status list_interfaces(void)
 static const char *find_conflict(const struct roce_session_options *options)
 {
     const struct roce_live_options *live = &options->live;
+    if (options->has_socket && (live->name_count > 1 || options->path_count))
+        return "give --sflow, -i or -r, and only one of them";
+    if (options->has_socket && (options->filter || options->speed > 0 || live->snap_length ||
+                                live->time_source || live->not_promiscuous))
+        return "--filter, --speed, --snaplen, --timestamps and --no-promiscuous do not apply to "
+               "--sflow";
     if (live->name_count && options->path_count)
         return "give interfaces with -i or files with -r, not both";
     if (live->name_count && options->speed > 0)
@@ -50,6 +57,17 @@ static const char *find_conflict(const struct roce_session_options *options)
     return NULL;
 }
 
+/* False after a message. */
+static bool open_socket(const char *text, struct roce_session_options *options)
+{
+    struct listen_address address;
+
+    parse_listen_address(text, &address);
+    options->socket = open_listener(&address, SOCK_DGRAM);
+    options->recent_snap_length = 0;
+    return options->socket >= 0;
+}
+
 struct roce_session *open_session(const struct settings *settings, enum exit_status *status)
 {
     struct roce_session_options options = settings->live.session;
@@ -58,6 +76,7 @@ struct roce_session *open_session(const struct settings *settings, enum exit_sta
     options.filter = settings->filter;
     options.decode = settings->decode;
     options.engine = settings->engine;
+    options.has_socket = settings->live.sflow != NULL;
     if (options.live.name_count && !settings->live.idle_timeout_given)
         options.engine.idle_timeout_ns = DEFAULT_IDLE_TIMEOUT_NS;
 
@@ -71,6 +90,8 @@ struct roce_session *open_session(const struct settings *settings, enum exit_sta
         *status = fail("%s", conflict);
     else if (!options.live.name_count && !options.path_count)
         *status = list_interfaces();
+    else if (options.has_socket && !open_socket(settings->live.sflow, &options))
+        *status = STATUS_FAILED;
     else if (!(session = roce_session_open(&options, &error)))
         *status = fail("%s", error.message);
     return session;
@@ -84,7 +105,8 @@ bool session_drops_privileges(const struct settings *settings)
 bool start_session(struct roce_session *session, const struct settings *settings)
 {
     /* Sockets that share an interface must be made anew if it vanishes and returns. */
-    bool may_reopen = settings->live.session.live.name_count > 0 && settings->threads > 1;
+    bool may_reopen = settings->live.session.live.name_count > 0 && settings->threads > 1 &&
+                      !settings->live.sflow;
     struct account account;
     if (session_drops_privileges(settings) &&
         !(choose_account(settings->live.user, &account) && drop_privileges(&account, may_reopen)))

@@ -156,7 +156,8 @@ static void announce(const struct settings *settings, const struct monitor_optio
 {
     const struct roce_live_options *live = &settings->live.session.live;
     for (size_t i = 0; i < live->name_count; i++)
-        notice("capturing on %s", live->names[i]);
+        notice("%s on %s", settings->live.sflow ? "listening for sFlow" : "capturing",
+               live->names[i]);
     if (options->address.size)
         notice("serving http://%s/metrics", listen_address_text(&options->address).text);
 }
@@ -179,7 +180,7 @@ static bool open_outlets(struct run *run)
     if (!stdout_spares_captures())
         return false;
     if (options->address.size) {
-        options->monitor.listen_fd = open_listener(&options->address);
+        options->monitor.listen_fd = open_listener(&options->address, SOCK_STREAM);
         if (options->monitor.listen_fd < 0)
             return false;
     }

@@ -67,11 +67,13 @@ struct roce_text listen_address_text(const struct listen_address *address)
     return text;
 }
 
-int open_listener(struct listen_address *address)
+int open_listener(struct listen_address *address, int type)
 {
-    int fd = socket(address->as.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-        bind(fd, &address->as.any, address->size) == 0 && listen(fd, SOMAXCONN) == 0 &&
+    int is_stream = type == SOCK_STREAM; /* two collectors must not share a port */
+    int fd = socket(address->as.any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &is_stream, sizeof is_stream) == 0 &&
+        bind(fd, &address->as.any, address->size) == 0 &&
+        (!is_stream || listen(fd, SOMAXCONN) == 0) &&
         getsockname(fd, &address->as.any, &address->size) == 0)
         return fd;
     const char *cause = strerror(errno);

@@ -23,8 +23,8 @@ bool parse_listen_address(const char *text, struct listen_address *address);
 
 struct roce_text listen_address_text(const struct listen_address *address);
 
-/* Returns a listening socket or -1, and stores the port that 0 became. */
-int open_listener(struct listen_address *address);
+/* Returns a SOCK_STREAM or SOCK_DGRAM socket, or -1, and stores the port that 0 became. */
+int open_listener(struct listen_address *address, int type);
 
 /* Returns a descriptor or -1. The directories that it makes go to the user who will write. */
 int open_save_directory(const char *path, const struct settings *settings);

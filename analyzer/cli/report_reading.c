@@ -275,8 +275,9 @@ static bool conclude_point(struct run *run, size_t point)
 
     if (run->router)
         analysis->origin = roce_router_point(run->router, point);
-    /* A mirror's frames arrive on another link than the one that they passed. */
-    if (settings->engine.link_speed || analysis->origin.is_mirrored)
+    /* A mirror's frames, and samples, arrive on another link than the one that they passed. */
+    if (settings->engine.link_speed || analysis->origin.is_mirrored ||
+        roce_has_only_samples(analysis->whole))
         analysis->point.speed = settings->engine.link_speed;
     run->pipeline.inputs.out_of_memory |= point && roce_engine_out_of_memory(analysis->engine);
     if (analysis->window.engine)

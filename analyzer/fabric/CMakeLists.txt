@@ -20,6 +20,8 @@ add_library(roce_fabric STATIC
   src/nics.c
   src/operations.c
   src/pauses.c
+  src/ports.c
+  src/sampled.c
   src/slow_paths.c
   src/storage.c
   src/stragglers.c

@@ -33,6 +33,14 @@ class Fabric(BrowserTest):
         self.assertGreater(len(self.labels(".link.paused")), 1)
         self.assertNotRegex(self.words(), r"undefined|NaN|null|\[object")
 
+    def test_sflow_is_said_to_be_estimated_and_has_its_ports(self):
+        self.open(self.file(sflow.capture(sflow.datagrams(
+            [("192.0.2.9", sflow.flow(sflow.packet("10.0.0.1", "10.0.0.2", 5, 90 * n), 90))
+             for n in range(40)]))))
+        self.assertIn("1 packet in 90: counts and rates are estimates", self.words())
+        self.assertIn("192.0.2.9-port2", self.words())
+        self.assertNotRegex(self.words(), r"undefined|NaN|null|\[object")
+
     def test_a_lossy_link_is_marked_between_its_points(self):
         self.open(*BOTH_SIDES)
         (title,) = self.browser.texts(".link.blamed.lossy title")

@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
 import signal
+import socket
 from pathlib import Path
 
+import sflow
 from console import Top, TopTest
 from harness import MANY, wait_until
 from rig import CableTest, run
@@ -25,6 +28,19 @@ class Live(CableTest, TopTest):
         top.type("wlive.json\n")
         top.shows("Saved")
         return json.loads((self.folder / "live.json").read_bytes())
+
+    def test_sflow_gives_estimates_and_ports(self):
+        top = Top(self, "--sflow", 6343, "--user", "root", size=(160, 40))
+        top.shows("127.0.0.1:6343", "live: 0 packets")
+        samples = [("192.0.2.9", sflow.flow(sflow.packet("10.0.0.1", "10.0.0.2", 5, 90 * n), 90))
+                   for n in range(40)]
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as switch:
+            for payload in sflow.datagrams(samples):
+                switch.sendto(payload, ("127.0.0.1", 6343))
+        top.shows("live: 10 packets", "1 packet in 90: counts and rates are estimates", "10.0.0.2")
+        top.press(re.search(r"(\d) Points", top.screen())[1])
+        top.shows(r"192.0.2.9-port1 +10.0.0.1")
+        top.quit()
 
     def test_a_stalled_terminal_loses_no_packet(self):
         # The kernel's ring holds one burst but not all, so the analysis has to go on meanwhile.

@@ -1,5 +1,7 @@
 #include "trail.h"
 
+#include "core/progress.h"
+
 static void thin_out(struct kept_samples *kept, struct half *half)
 {
     uint32_t count = 0;
@@ -118,6 +120,9 @@ struct roce_trail flows_trail(const struct flows *flows, const struct half *half
                                half->last_ns,          {0},
                                kept ? kept->count : 0, kept ? kept->samples : NULL};
 
+    /* Samples come from any switch on the way, and say nothing of one link. */
+    if (half->scope & SCOPE_OF_SFLOW)
+        trail.source_mac = trail.dest_mac = trail.hop_limit = 0;
     memcpy(trail.episodes, cold_or_none(half)->episodes, sizeof trail.episodes);
     return trail;
 }

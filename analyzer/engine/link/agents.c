@@ -240,6 +240,7 @@ void agents_on_sample(struct agents *agents, const struct roce_sflow *datagram,
     if (sample->kind == ROCE_SFLOW_COUNTERS)
         on_counters(agents, datagram, sample);
     agents->counts.flow_samples += sample->kind == ROCE_SFLOW_FLOW;
+    agents->has_rdma |= rdma != NULL;
     if (rdma && sample->rate)
         on_flow(agents, datagram, sample, rdma);
     if (sample->reason < 0)

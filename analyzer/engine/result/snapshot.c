@@ -116,7 +116,8 @@ static bool review_connections(struct taking *taking)
         listed->findings = taking->review.findings;
         listed->severity = taking->review.severity;
         listed_in[flow_shard(half_flow(listed->leader))]++;
-        if (layer && !layer->on_snapshot(listed->leader, snapshot, i, listed->number))
+        if (layer && !taking->point->links.timeline.sample_rate &&
+            !layer->on_snapshot(listed->leader, snapshot, i, listed->number))
             return false;
     }
     for (unsigned shard = 0; shard < ROCE_SHARDS; shard++) {

@@ -1,6 +1,7 @@
 /* Runs the rules, gives the remaining failures causes of their own, and ranks them all. */
 #include "blame.h"
 #include "nics.h"
+#include "ports.h"
 #include "statistics.h"
 
 static const char *const ids[ROCE_CAUSE_KIND_COUNT] = {
@@ -29,7 +30,7 @@ bool roce_cause_same(const struct roce_cause *a, const struct roce_cause *b)
         return false;
     if (a->has_host)
         return roce_address_equal(&a->host, &b->host);
-    return a->point_count == b->point_count &&
+    return a->point_count == b->point_count && !strcmp(a->port, b->port) &&
            !memcmp(a->points, b->points, a->point_count * sizeof *a->points);
 }
 
@@ -72,6 +73,7 @@ static const struct {
     bool is_symptom;
 } own_causes[] = {
     {"retry-exceeded", CULPRIT_UNKNOWN, false},
+    {"switch-drop", CULPRIT_UNKNOWN, false},
     {"fatal-nak", CULPRIT_UNKNOWN, false},
     {"terminate", CULPRIT_UNKNOWN, false},
     {"rnr-stall", CULPRIT_RECEIVER, false},
@@ -140,6 +142,7 @@ static void add_own_cause(struct model *model, const struct roce_finding *findin
     for (uint32_t i = 0; i < cause->connection_count; i++)
         cause->connections[i] = finding->connections[i];
     name_culprit(model, &draft, finding, culprit);
+    name_dropping_port(model, &draft, finding);
     if (finding->kind == ROCE_FINDING_DROPPED_FOR_ICRC)
         explain(&draft, "bad-icrc");
     if (finding->kind == ROCE_FINDING_PFC_IGNORED)
@@ -302,11 +305,10 @@ static void describe_hosts(struct model *model)
 void find_causes(struct model *model)
 {
     static void (*const rules[])(struct model *) = {
-        describe_flows,        describe_hosts,     lend_pauses,
-        find_counted_pauses,   find_pause_origins, place_losses,
-        find_lossy_places,     find_dead_hosts,    find_dead_links,
-        find_counted_links,    find_slow_hosts,    find_deaf_senders,
-        find_counted_deafness, find_incasts,       find_counted_crowds,
+        describe_flows,        describe_hosts,     lend_pauses,         find_counted_pauses,
+        find_pause_origins,    place_losses,       find_lossy_places,   find_dead_hosts,
+        find_dead_links,       find_counted_links, find_slow_hosts,     find_deaf_senders,
+        find_counted_deafness, find_incasts,       find_sampled_causes, find_counted_crowds,
         find_slow_paths,       find_jobs,
     };
 

@@ -1,5 +1,5 @@
 /* The stages, in their order. */
-#include "nics.h"
+#include "ports.h"
 
 struct whole {
     struct roce_fabric fabric;
@@ -88,8 +88,8 @@ struct roce_fabric *roce_fabric_with_nics(const struct roce_point *points, size_
         {sort_visits, true},    {fit_clocks, true},
         {trace_flows, false},   {merge_points, true},
         {measure, false},       {set_nics_beside_capture, false},
-        {find_causes, false},   {list_hosts, false},
-        {list_hops, false},
+        {list_ports, false},    {find_causes, false},
+        {list_hosts, false},    {list_hops, false},
     };
     struct whole *whole = calloc(1, sizeof *whole);
 
@@ -121,6 +121,8 @@ void roce_fabric_free(struct roce_fabric *fabric)
     free(fabric->hosts);
     free(fabric->nics);
     free(fabric->hops);
+    free(fabric->ports);
+    free(fabric->crossings);
     free(fabric->causes);
     free_jobs(fabric);
     free(fabric);

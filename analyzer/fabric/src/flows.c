@@ -135,11 +135,16 @@ static const struct visit *owner_of(const struct flow *flow)
 {
     const struct visit *owner = NULL;
     uint64_t most = 0;
+    bool is_sampled = true; /* at every point; otherwise samples are no match for a capture */
 
     for (uint32_t i = 0; i < flow->visit_count; i++)
-        most = ROCE_MAX(most, flow->visits[i].packets);
+        is_sampled &= flow->visits[i].is_sampled;
+    for (uint32_t i = 0; i < flow->visit_count; i++)
+        most =
+            ROCE_MAX(most, flow->visits[i].is_sampled == is_sampled ? flow->visits[i].packets : 0);
     for (const struct visit *it = flow->visits; it < flow->visits + flow->visit_count; it++) {
-        if (it->packets >= most - most / 2 && (!owner || (it->is_paired && !owner->is_paired)))
+        if (it->is_sampled == is_sampled && it->packets >= most - most / 2 &&
+            (!owner || (it->is_paired && !owner->is_paired)))
             owner = it;
     }
     return owner;

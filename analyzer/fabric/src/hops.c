@@ -59,9 +59,13 @@ static void add_side_hops(struct model *model, struct roce_array *hops, const st
     const struct visit *end = flow->visits + flow->visit_count;
     const struct visit *first = flow->visits + flow->path_length;
 
+    while (end > first && end[-1].is_sampled)
+        end--;
     for (const struct visit *it = first; it < end; it++) {
         struct roce_place here = {false, it->point};
 
+        if (it->is_sampled)
+            continue;
         if (it->trail.hop_limit == first->trail.hop_limit)
             add_hop(
                 model, hops,

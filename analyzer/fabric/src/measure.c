@@ -15,6 +15,17 @@ static bool is_at_speed(double rate, int64_t speed)
            rate * 100 <= (double)speed * (100 + AT_SPEED_PERCENT);
 }
 
+int64_t ethernet_speed_near(int64_t rate, unsigned percent)
+{
+    int64_t nearest = 0;
+
+    for (size_t i = 0; i < ROCE_COUNT(ethernet_speeds); i++) {
+        if (llabs(rate - ethernet_speeds[i]) < llabs(rate - nearest))
+            nearest = ethernet_speeds[i];
+    }
+    return llabs(rate - nearest) <= nearest / 100 * percent ? nearest : 0;
+}
+
 struct pace pace_of(struct roce_array *rates)
 {
     const double *sorted = rates->items;
@@ -102,6 +113,7 @@ static void measure_flow(struct model *model, struct flow *flow)
     flow->priority = end->priority;
     flow->requests = ROCE_MIN(end->counters.packets,
                               ROCE_MAX(segments, roce_counters_work(&end->counters).messages));
+    flow->requests *= !owner->is_sampled; /* samples would miss a loss */
     flow->wire_bytes = end->counters.wire_bytes + FRAMING_BYTES * end->counters.packets;
     flow->cnps = end->counters.cnp;
     flow->timeouts = end->counters.timeouts;

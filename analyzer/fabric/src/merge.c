@@ -25,6 +25,10 @@ static bool speaks_too(const struct flow *flow, const struct visit *visit,
     if (roce_rule_of(kind) && roce_is_only_strict(kind))
         return roce_rule_of(kind)->needs < ROCE_PREMISE_ORDER ||
                (!visit->partial && visit->is_paired);
+    if (roce_findings_have(roce_finding_lookup("switch-drop"), kind))
+        return true;
+    if (visit->is_sampled)
+        return false;
     if (visit->is_unreliable)
         return visit == &flow->visits[flow->visit_count - 1] &&
                (kind == ROCE_FINDING_SEQUENCE_GAP || is_seen_downstream(kind));
@@ -46,6 +50,8 @@ static struct roce_connection connection_at(const struct model *model, const str
 static void add_downstream(const struct model *model, const struct flow *flow, struct roce_end *end)
 {
     for (const struct visit *it = flow->visits; it < flow->visits + flow->visit_count; it++) {
+        if (it->is_sampled && !flow->owner->is_sampled)
+            continue;
         end->counters.ecn_ce = ROCE_MAX(end->counters.ecn_ce, it->marks);
         end->counters.icrc_bad = ROCE_MAX(end->counters.icrc_bad, it->damaged);
         if (!it->partial)

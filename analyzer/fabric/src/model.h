@@ -41,6 +41,8 @@ struct visit {
     uint32_t back_sample_count;
     bool is_unreliable; /* UC or UD, which send nothing again */
     bool is_stream;     /* TCP */
+    bool is_sampled;    /* so it is partial too, and its counts are estimates */
+    uint64_t samples;
 };
 
 /* One direction of a connection, along its whole path. Times are by the reference clock. */
@@ -265,6 +267,8 @@ void measure(struct model *model);
  */
 void add_rates(struct model *model, const struct visit *visit, size_t offset);
 struct pace pace_of(struct roce_array *rates);
+/* The Ethernet speed that a rate is within so many percent of, or 0. */
+int64_t ethernet_speed_near(int64_t rate, unsigned percent);
 
 /* causes.c */
 void find_causes(struct model *model);

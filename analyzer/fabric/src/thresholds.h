@@ -99,6 +99,22 @@
 /* A host that receives this many times what it sends is no party to an even exchange. */
 #define ONE_WAY_FACTOR 2
 
+/* Samples */
+
+/* Fewer say little of a flow's size, and nothing of its rate. */
+#define LEAST_HEAVY_SAMPLES   4
+#define LEAST_SAMPLED_SIGNALS 3
+/* Adapters pace their CNPs, so one stands for several marks. */
+#define MARKS_PER_CNP 4
+/* Dumps are often taken well before and after the traffic, but pauses of hours ago say nothing. */
+#define LONGER_DUMPS_FACTOR 100
+/* With so many, a sibling that has a third of the load has not got that by chance. */
+#define LEAST_UPLINK_SAMPLES 16
+/* Two flows on one uplink and one on the next is the best that three can do. */
+#define UNEVEN_FACTOR 3
+/* Datagrams bring samples in bunches, so a rate is off by up to the share of this many. */
+#define RATE_DOUBT_SAMPLES 24
+
 /* Slow paths, against the flows that are like them */
 
 /* Waiting this many unloaded round trips is more than packets meeting by chance. */

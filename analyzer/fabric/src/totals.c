@@ -33,7 +33,6 @@ static void add_capture(struct model *model, uint32_t point)
     capture.first_ns = common_time(model, point, capture.first_ns);
     capture.last_ns = common_time(model, point, capture.last_ns);
     roce_capture_counts_add(&model->snapshot->capture, &capture);
-    model->snapshot->withheld |= part->withheld;
     model->snapshot->totals.pause_frames += part->totals.pause_frames;
     for (size_t i = 0; i < part->other_row_count; i++)
         add_other_row(model->snapshot, part->other_rows[i]);
@@ -83,7 +82,7 @@ static uint64_t apportion(const struct model *model, size_t offset)
         double weight = (double)site->owned_packets + 1e-3;
         uint64_t value;
 
-        if (!totals->counters.packets)
+        if (!totals->counters.packets || (!site->owned_packets && roce_is_sampled(site->snapshot)))
             continue;
         memcpy(&value, (const char *)totals + offset, sizeof value);
         sum += weight * fmin((double)value / (double)totals->counters.packets, 1);
@@ -95,12 +94,26 @@ static uint64_t apportion(const struct model *model, size_t offset)
                : 0;
 }
 
+/* Beside a full capture, samples take nothing away. Ends that only they show say so themselves. */
+static unsigned withheld_of(const struct model *model)
+{
+    unsigned withheld[2] = {0};
+    bool has_full = false;
+
+    for (const struct site *site = model->sites; site < model->sites + model->site_count; site++) {
+        withheld[roce_is_sampled(site->snapshot)] |= site->snapshot->withheld;
+        has_full |= !roce_is_sampled(site->snapshot) && site->snapshot->capture.rdma_packets;
+    }
+    return withheld[0] | (has_full ? 0 : withheld[1]);
+}
+
 void merge_totals(struct model *model)
 {
     struct roce_snapshot *snapshot = model->snapshot;
     struct roce_totals *totals = &snapshot->totals;
 
     snapshot->capture.first_ns = snapshot->capture.last_ns = ROCE_UNKNOWN;
+    snapshot->withheld = withheld_of(model);
     for (uint32_t point = 0; point < model->site_count; point++) {
         const struct roce_snapshot *part = model->sites[point].snapshot;
 

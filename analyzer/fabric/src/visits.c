@@ -100,8 +100,11 @@ static struct visit visit_of(const struct roce_connection *connection, unsigned 
         .number = connection->number,
         .end = (uint8_t)end,
         .is_paired = connection->paired_by && connection->ends[!end].counters.packets,
-        .partial = connection->transport != ROCE_TRANSPORT_UC &&
-                   elsewhere * 100 > (counters->packets + elsewhere) * PARTIAL_PERCENT,
+        .partial = counters->estimated ||
+                   (connection->transport != ROCE_TRANSPORT_UC &&
+                    elsewhere * 100 > (counters->packets + elsewhere) * PARTIAL_PERCENT),
+        .is_sampled = counters->estimated,
+        .samples = counters->samples,
         .packets = counters->packets - ROCE_MIN(counters->retransmitted_packets, counters->packets),
         .is_unreliable = connection->transport == ROCE_TRANSPORT_UC ||
                          connection->transport == ROCE_TRANSPORT_UD,

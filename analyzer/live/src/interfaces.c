@@ -1,8 +1,9 @@
-/* Interfaces as a session's source. */
+/* Interfaces, or a socket that sFlow is sent to, as a session's source. */
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
+#include "capture/datagrams.h"
 #include "state.h"
 
 /* Advancing the engine visits every connection. On an idle link it gets 1/400 of the time. */
@@ -11,6 +12,7 @@
 struct capture {
     struct roce_session *session;
     struct roce_live *live;
+    struct roce_datagrams *datagrams; /* in its place */
     int64_t tick_due_ns;
     uint64_t advanced_packets; /* the session's count at the last advance */
     int64_t rested_ns;         /* when the next is due even without a packet */
@@ -33,7 +35,10 @@ static void check_interfaces(struct capture *capture)
     struct roce_session *session = capture->session;
     struct roce_live_interface found[ROCE_LIVE_MAX_INTERFACES];
 
-    roce_live_check(capture->live, found);
+    if (capture->datagrams)
+        roce_datagrams_check(capture->datagrams, found);
+    else
+        roce_live_check(capture->live, found);
     roce_session_lock(session);
     session->interface_count = session->options.live.name_count;
     for (size_t i = 0; i < session->interface_count; i++) {
@@ -67,7 +72,8 @@ static bool take(void *context, struct roce_batch *batch)
         capture->tick_due_ns = steady_ns - steady_ns % TICK_NS + TICK_NS;
         check_interfaces(capture);
     }
-    return roce_live_take(capture->live, batch, capture->tick_due_ns);
+    return capture->datagrams ? roce_datagrams_take(capture->datagrams, batch, capture->tick_due_ns)
+                              : roce_live_take(capture->live, batch, capture->tick_due_ns);
 }
 
 static bool open_interfaces(struct roce_session *session, struct roce_pipeline_source *source,
@@ -79,6 +85,11 @@ static bool open_interfaces(struct roce_session *session, struct roce_pipeline_s
     if (!capture)
         return roce_session_refuse(error, ENOMEM);
     capture->session = session;
+    if (options->has_socket) {
+        capture->datagrams = roce_datagrams_open(options->socket, ROCE_SFLOW_PORT, &options->live);
+        *source = (struct roce_pipeline_source){capture, .take = take, .is_paced = true};
+        return capture->datagrams || roce_session_refuse(error, errno);
+    }
     capture->live = roce_live_open(&options->live, options->threads, options->filter, error);
     *source = (struct roce_pipeline_source){capture, options->threads > 1 ? preload : NULL, take,
                                             .is_paced = true};
@@ -92,12 +103,18 @@ static void describe_interfaces(struct roce_session *session)
 
 static void stop_interfaces(struct roce_session *session)
 {
-    roce_live_stop(((struct capture *)session->source)->live);
+    struct capture *capture = session->source;
+
+    if (capture->datagrams)
+        roce_datagrams_stop(capture->datagrams);
+    else
+        roce_live_stop(capture->live);
 }
 
 static void close_interfaces(struct roce_session *session)
 {
     roce_live_close(((struct capture *)session->source)->live);
+    roce_datagrams_close(((struct capture *)session->source)->datagrams);
     free(session->source);
 }
 

@@ -49,7 +49,7 @@ static bool take_point(struct view_points *points, const struct roce_session *se
             index ? roce_snapshot_take(session->points[index].engine, ROCE_SNAPSHOT_COPY_TRAILS)
                   : view->snapshot,
         /* A mirror's frames arrive on another link than the one that they passed. */
-        .speed = given_speed || origin.is_mirrored
+        .speed = given_speed || origin.is_mirrored || roce_has_only_samples(view->snapshot)
                      ? given_speed
                      : roce_pipeline_facts(session->pipeline, index).speed,
         .stopped_ns = stop_of(session, index),

@@ -120,9 +120,9 @@ static void describe(struct known_cause *known, const struct roce_fabric *fabric
     known->cause = *cause;
     known->cause.severity = severity;
     memset(known->points, 0, sizeof known->points);
-    for (uint32_t i = 0; i < cause->point_count; i++)
+    for (uint32_t i = 0; roce_cause_point(fabric, cause, i); i++)
         snprintf(known->points[i], sizeof known->points[i], "%s",
-                 fabric->points[cause->points[i]].point->name);
+                 roce_cause_point(fabric, cause, i));
 }
 
 static void tell_change(struct cause_watch *watch, struct known_cause *known,

@@ -221,6 +221,8 @@ static void update_highest(struct counters *counters, const struct roce_snapshot
         .mirror_drops = snapshot->capture.mirror_drops,
     };
     keep_highest(&counters->overall, &now, sizeof now);
+    keep_highest(&counters->sflow, &snapshot->capture.sflow, sizeof counters->sflow);
+    counters->sample_rate = snapshot->capture.sample_rate;
     counters->active_connections = snapshot->connection_count;
     for (size_t i = 0; i < counters->shown_pairs; i++)
         keep_highest(&counters->pairs[i].highest, &counters->pairs[i].now,

@@ -94,6 +94,8 @@ struct counters {
 
     struct overall_counts overall;
     size_t active_connections;
+    uint32_t sample_rate;
+    struct roce_sflow_counts sflow;
     size_t pause_count;
     struct pause_series pauses[MAX_PAUSE_ROWS + ROCE_PRIORITY_ALL + 1];
 };

@@ -128,6 +128,30 @@ static void write_overall(struct roce_printer *printer, const struct counters *c
     write_completed(printer, &overall->counters);
 }
 
+static void write_sampling(struct roce_printer *printer, const struct counters *counters)
+{
+    const struct roce_sflow_counts *sflow = &counters->sflow;
+    const char *name = "sflow_damaged_datagrams_total";
+
+    roce_prometheus_family(
+        printer, "sampling_rate", "gauge",
+        "One packet in so many is seen. Above 1, the traffic's counts are estimates");
+    roce_prometheus_sample(printer, "sampling_rate", NULL, ROCE_MAX(counters->sample_rate, 1));
+    if (!sflow->datagrams)
+        return;
+    write_counter(printer, "sflow_datagrams_total", "sFlow datagrams", sflow->datagrams);
+    write_counter(printer, "sflow_lost_datagrams_total", "sFlow datagrams that never arrived",
+                  sflow->lost_datagrams);
+    write_counter(printer, "sflow_rdma_samples_total", "Flow samples of RDMA", sflow->rdma_samples);
+    write_counter(printer, "sflow_drop_reports_total",
+                  "Drops that switches reported, of any traffic", sflow->drop_reports);
+    roce_prometheus_family(printer, name, "counter", "sFlow datagrams that were not read whole");
+    for (unsigned fault = ROCE_SFLOW_SOUND + 1; fault < ROCE_SFLOW_FAULT_COUNT; fault++)
+        roce_prometheus_sample(printer, name,
+                               &(struct roce_labels){{{"damage", roce_sflow_fault_key(fault)}}},
+                               sflow->damaged[fault]);
+}
+
 struct pair_labels {
     struct roce_text source;
     struct roce_text destination;
@@ -341,6 +365,7 @@ void roce_metrics_write(struct roce_printer *printer, const struct metrics *metr
     write_monitor(printer, metrics);
     write_interfaces(printer, metrics->status);
     write_overall(printer, metrics->counters);
+    write_sampling(printer, metrics->counters);
     write_pairs(printer, metrics->counters);
     write_round_trips(printer, metrics->counters);
     write_storage(printer, metrics->counters);

@@ -154,6 +154,24 @@ static void pair_chains(struct grouping *grouping,
     }
 }
 
+static bool is_collectors(const struct roce_member *member)
+{
+    return member->profile->sflow_datagrams && !member->profile->rdma_packets;
+}
+
+/* Samples name their switch, so it matters not which file or collector has them. */
+static void join_collectors(struct grouping *grouping)
+{
+    size_t first = grouping->count;
+
+    for (size_t i = 0; i < grouping->count; i++) {
+        if (is_collectors(&grouping->members[i]) && first < i)
+            unite(grouping, first, i, ROCE_FORMED_BY_ROTATION);
+        else if (is_collectors(&grouping->members[i]))
+            first = i;
+    }
+}
+
 static void adopt_idle_members(struct grouping *grouping)
 {
     const struct roce_member *members = grouping->members;
@@ -161,9 +179,13 @@ static void adopt_idle_members(struct grouping *grouping)
     for (size_t i = 1; i < grouping->chain_count; i++)
         if (members[grouping->chains[i].first].leader != members[grouping->chains[0].first].leader)
             return;
-    for (size_t i = 1; i < grouping->count; i++)
-        if (members[i].leader != 0)
-            unite(grouping, 0, i, 0);
+    for (size_t i = 0, first = SIZE_MAX; i < grouping->count; i++) {
+        if (grouping->chain_count && is_collectors(&members[i]))
+            continue;
+        first = ROCE_MIN(first, i);
+        if (members[i].leader != members[first].leader)
+            unite(grouping, first, i, 0);
+    }
 }
 
 bool roce_group(struct roce_member *members, size_t count)
@@ -181,6 +203,7 @@ bool roce_group(struct roce_member *members, size_t count)
             join_chains(&grouping);
         pair_chains(&grouping, are_mirrored);
         pair_chains(&grouping, are_all_there_is);
+        join_collectors(&grouping);
         adopt_idle_members(&grouping);
     }
     free(chains);

@@ -1,6 +1,7 @@
 #include "points/profile.h"
 
 #include "base/macros.h"
+#include "dissector/sflow.h"
 #include "dissector/tcp.h"
 #include "sketch.h"
 
@@ -138,6 +139,7 @@ bool roce_profile_note(struct roce_profile *profile, const struct roce_packet *p
     if (profile->frames++ == 0)
         profile->first_ns = packet->frame.time_ns;
     profile->last_ns = packet->frame.time_ns;
+    profile->sflow_datagrams += roce_is_sflow(packet);
     if (!is_transport && !(packet->kind == ROCE_KIND_TCP && is_iwarp(profile, packet)))
         return false;
 
@@ -159,6 +161,7 @@ void roce_profile_merge(struct roce_profile *profile, const struct roce_profile 
     profile->last_ns = ROCE_MAX(profile->last_ns, more->last_ns);
     profile->frames += more->frames;
     profile->rdma_packets += more->rdma_packets;
+    profile->sflow_datagrams += more->sflow_datagrams;
     profile->is_two_way |= more->is_two_way;
     FOR_EACH_ITEM(item, &more->stations)
     enter(&profile->stations, *item);

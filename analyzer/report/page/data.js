@@ -17,7 +17,10 @@ const data = withMoments(
 );
 const {report, whole} = data;
 
-const hasPoints = report.points.length > 1;
+// Switch ports from sFlow come last, and have no packets of their own.
+const capturePoints = report.points.filter((it) => !it.port);
+const hasPorts = capturePoints.length < report.points.length;
+const hasPoints = capturePoints.length > 1;
 const pointNamed = (name) => report.points.findIndex((it) => it.name === name);
 const causes = report.causes.map((it, i) => ({...it, ...data.fabric.causes[i]}));
 

@@ -202,6 +202,6 @@ function showFabric() {
   $('#fabric').hidden = !isWorthDrawing;
   if (!isWorthDrawing) return;
   $('#drawing').before(note(drawingKey()));
-  $('#fabric').append(...hostTable(), ...(hasPoints ? pointTable() : []));
+  $('#fabric').append(...hostTable(), ...(hasPoints || hasPorts ? pointTable() : []));
   view.listeners.push(drawFabric);
 }

@@ -29,21 +29,27 @@ function showHeading() {
       .slice(0, 3)
       .map((file) => file.name.replace(/.*\/(?=.)/, ''))
       .join(', ') + (whole.files > 3 ? ` and ${whole.files - 3} more` : '');
-  const title = report.points.length > 3 ? plural(report.points.length, 'capture point') : files;
+  const title = capturePoints.length > 3 ? plural(capturePoints.length, 'capture point') : files;
   document.title = `${title} – rocescope report`;
   $('h1').textContent = title;
   const span = isKnown(capture.duration_ns) ? durationText(capture.duration_ns) : 'An unknown span';
   $('#subtitle').textContent = capture.packets
     ? `${span} from ${dateText(capture.start_ns)}`
     : 'No packets';
+  if (report.sampling?.rate) {
+    $('#subtitle').append(
+      `. Sampled, 1 packet in ${countText(report.sampling.rate)}: counts and rates are estimates, ` +
+        'and graphs show only the packets that were captured.',
+    );
+  }
   $('#version').textContent = `Made by rocescope ${data.version}.`;
   const counted = (...keys) =>
     totals.unknown?.includes(keys[0]) ? 'unknown' : countText(sum(keys.map((key) => totals[key])));
   $('#tiles').append(
     ...[
-      ['RDMA packets', countText(hasPoints ? totals.packets : capture.rdma_packets)],
+      ['RDMA packets', countText(hasPoints || totals.estimated ? totals.packets : capture.rdma_packets)],
       ['Connections', countText(totals.connections)],
-      ['Completed', bytesText(workOf(totals, 'bytes'))],
+      ['Completed', capture.withheld.includes('work') ? 'unknown' : bytesText(workOf(totals, 'bytes'))],
       ['Resent', counted('retransmitted_packets')],
       ['NAKs', counted('nak_sequence', 'nak_rnr', 'nak_fatal')],
       ['Timeouts', counted('timeouts')],
@@ -362,7 +368,7 @@ function showLeftOut() {
     hasPoints &&
       leftOut(
         views.filter((it) => isKnown(it.point)).length,
-        report.points.length,
+        capturePoints.length,
         'points’ timelines and graphs',
         'A summary has none. For any other point, make a report of its capture alone.',
       ),

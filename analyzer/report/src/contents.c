@@ -280,6 +280,12 @@ void roce_remark_on_absence(const struct roce_report *report, roce_remark_writer
     const struct roce_capture_counts *capture = &snapshot->capture;
     if (shows_rdma(capture))
         return;
+    if (capture->sflow.datagrams) {
+        write(context, "What to do",
+              "None of the sFlow samples is of RDMA. Check that the switches sample the ports that "
+              "carry it, with headers of 128 bytes, and that the job was running.");
+        return;
+    }
 
     struct hint hints[MAX_HINTS];
     size_t count = list_hints(snapshot, hints);

@@ -23,8 +23,7 @@ static void write_place(struct csv *csv, const struct roce_fabric *fabric,
 {
     write_address(csv, "host", cause->has_host ? &cause->host : NULL);
     for (uint32_t i = 0; i < ROCE_CAUSE_POINTS; i++)
-        roce_csv_text(csv, i ? "second_point" : "point",
-                      i < cause->point_count ? fabric->points[cause->points[i]].point->name : NULL);
+        roce_csv_text(csv, i ? "second_point" : "point", roce_cause_point(fabric, cause, i));
 }
 
 static void write_evidence(struct csv *csv, const struct roce_cause *cause)
@@ -99,12 +98,14 @@ static void write_host(struct csv *csv, const struct roce_fabric *fabric,
 {
     write_address(csv, "address", &host->address);
     roce_csv_text(csv, "point",
-                  host->point == ROCE_NO_POINT ? NULL : fabric->points[host->point].point->name);
+                  host->point == ROCE_NO_POINT ? (host->port ? host->port->name : NULL)
+                                               : fabric->points[host->point].point->name);
     roce_csv_known(csv, "speed_bps", host->speed);
     roce_csv_uint(csv, "connections", host->connections);
     write_load(csv, "sent_", &host->sent);
     write_load(csv, "received_", &host->received);
     roce_csv_uint(csv, "xoff_sent", host->xoff_sent);
+    roce_csv_bool(csv, "estimated", host->counters.estimated);
     roce_csv_end_row(csv);
 }
 
@@ -132,18 +133,24 @@ static void write_clock(struct csv *csv, const struct roce_fabric *fabric,
 }
 
 static void write_point(struct csv *csv, const struct roce_report *report,
-                        const struct roce_point_view *view)
+                        const struct roce_point_view *view, const struct roce_port_view *port)
 {
-    roce_csv_text(csv, "name", view->point->name);
+    const struct roce_snapshot *snapshot = port ? NULL : view->point->snapshot;
+
+    roce_csv_text(csv, "name", port ? port->name : view->point->name);
     write_address(csv, "host", view->has_host ? &view->host : NULL);
     write_clock(csv, report->fabric, view);
     roce_csv_known(csv, "speed_bps", view->speed);
-    roce_csv_uint(csv, "packets", view->point->snapshot->capture.packets);
-    roce_csv_uint(csv, "connections", view->point->snapshot->totals.connections);
+    roce_csv_uint(csv, "packets",
+                  port ? view->directions[0].packets + view->directions[1].packets
+                       : snapshot->capture.packets);
+    roce_csv_uint(csv, "connections",
+                  port ? ROCE_MAX(port->flows[0], port->flows[1]) : snapshot->totals.connections);
     write_load(csv, "a_", &view->directions[0]);
     write_load(csv, "b_", view->direction_count > 1 ? &view->directions[1] : NULL);
     roce_csv_uint(csv, "xoff", view->xoff);
     roce_csv_known(csv, "paused_ns", view->paused_ns);
+    roce_csv_bool(csv, "estimated", port || roce_is_sampled(snapshot));
     roce_csv_end_row(csv);
 }
 
@@ -155,7 +162,13 @@ void roce_csv_points(struct roce_printer *printer, const struct roce_report *rep
     (void)series;
 
     write_point(&csv, report,
-                &(struct roce_point_view){.point = &(struct roce_point){.snapshot = &nothing}});
+                &(struct roce_point_view){.point = &(struct roce_point){.snapshot = &nothing}},
+                NULL);
     for (size_t i = 0; report->fabric && i < report->fabric->point_count; i++)
-        write_point(&csv, report, &report->fabric->points[i]);
+        write_point(&csv, report, &report->fabric->points[i], NULL);
+    for (size_t i = 0; report->fabric && i < report->fabric->port_count; i++) {
+        struct roce_point_view view = roce_port_as_point(&report->fabric->ports[i]);
+
+        write_point(&csv, report, &view, &report->fabric->ports[i]);
+    }
 }

@@ -129,6 +129,7 @@ static void write_connection(struct csv *csv, const struct roce_report *report, 
     write_ends(csv, connection, write_unknown);
     for (size_t end = 0; end < 2; end++)
         roce_csv_text(csv, end ? "b_point" : "a_point", roce_end_point_name(report, index, end));
+    roce_csv_bool(csv, "estimated", roce_connection_counters(connection).estimated);
     roce_csv_end_row(csv);
 }
 

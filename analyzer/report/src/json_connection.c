@@ -2,6 +2,7 @@
 #include "internal.h"
 #include "places.h"
 #include "report/json.h"
+#include "sampling.h"
 
 ROCE_ALWAYS_INLINE void write_work(struct roce_printer *printer, const char *verb,
                                    const struct roce_work *work)
@@ -90,7 +91,7 @@ static void write_congestion(struct roce_printer *printer, const struct roce_end
 }
 
 static void write_end(struct roce_printer *printer, const struct roce_end *end, bool iwarp,
-                      const char *point)
+                      const char *point, struct roce_path path)
 {
     roce_json_object(printer, NULL);
     roce_json_address(printer, "address", &end->address);
@@ -114,6 +115,12 @@ static void write_end(struct roce_printer *printer, const struct roce_end *end, 
     write_latency(printer, "read_latency", &end->latency[ROCE_LATENCY_READ]);
     write_time(printer, end->time_ns);
     write_congestion(printer, end);
+    if (end->counters.estimated) {
+        roce_json_uint(printer, "samples", end->counters.samples);
+        roce_json_raw(printer, "estimated", "[" ESTIMATED_COUNTERS ",\"goodput_bps\"],");
+    }
+    if (path.count)
+        roce_json_path(printer, path);
     roce_json_end_object(printer);
 }
 
@@ -150,7 +157,7 @@ static void write_finding_names(struct roce_printer *printer, roce_finding_set f
 }
 
 static void write_connection(struct roce_printer *printer, const struct roce_connection *connection,
-                             const char *const *points)
+                             const char *const *points, const struct roce_path *paths)
 {
     bool has_severity = connection->severity != ROCE_SEVERITY_NONE;
 
@@ -176,14 +183,15 @@ static void write_connection(struct roce_printer *printer, const struct roce_con
     roce_json_array(printer, "ends");
     for (size_t i = 0; i < ROCE_COUNT(connection->ends); i++)
         write_end(printer, &connection->ends[i], connection->transport == ROCE_TRANSPORT_IWARP,
-                  points[i]);
+                  points[i], paths[i]);
     roce_json_end_array(printer);
     roce_json_end_object(printer);
 }
 
 void roce_json_connection(struct roce_printer *printer, const struct roce_connection *connection)
 {
-    write_connection(printer, connection, (const char *[]){NULL, NULL});
+    write_connection(printer, connection, (const char *[]){NULL, NULL},
+                     (const struct roce_path[2]){{0}});
 }
 
 void roce_json_listed_connection(struct roce_printer *printer, const struct roce_report *report,
@@ -191,5 +199,8 @@ void roce_json_listed_connection(struct roce_printer *printer, const struct roce
 {
     const char *points[] = {roce_end_point_name(report, index, 0),
                             roce_end_point_name(report, index, 1)};
-    write_connection(printer, connection, points);
+    const struct roce_path paths[] = {roce_end_path(report, connection, 0),
+                                      roce_end_path(report, connection, 1)};
+
+    write_connection(printer, connection, points, paths);
 }

@@ -4,6 +4,7 @@
 #include "places.h"
 #include "report/json.h"
 #include "report/wording.h"
+#include "sampling.h"
 
 void roce_json_point(struct roce_printer *printer, const char *name)
 {
@@ -52,8 +53,8 @@ void roce_json_cause_members(struct roce_printer *printer, const struct roce_fab
     roce_json_name(printer, "severity", roce_severity_name(cause->severity));
     roce_json_address(printer, "host", cause->has_host ? &cause->host : NULL);
     roce_json_array(printer, "points");
-    for (uint32_t i = 0; i < cause->point_count; i++)
-        roce_json_string(printer, NULL, fabric->points[cause->points[i]].point->name);
+    for (uint32_t i = 0; roce_cause_point(fabric, cause, i); i++)
+        roce_json_string(printer, NULL, roce_cause_point(fabric, cause, i));
     roce_json_end_array(printer);
     roce_json_string(printer, "title", roce_cause_title(fabric, cause).text);
     roce_json_string(printer, "summary", roce_cause_summary(fabric, cause).text);
@@ -109,27 +110,36 @@ static void write_signed(struct roce_printer *printer, const char *key, int64_t 
     roce_json_raw(printer, key, is_known ? roce_phrase("%lld,", (long long)value).text : "null,");
 }
 
+/* `port` is NULL, unless the view is of one. */
 static void write_point(struct roce_printer *printer, const struct roce_fabric *fabric,
-                        const struct roce_point_view *view)
+                        const struct roce_point_view *view, const struct roce_port_view *port)
 {
+    const struct roce_snapshot *snapshot = port ? NULL : view->point->snapshot;
     bool has_clock = roce_point_has_clock(fabric, view);
 
     roce_json_object(printer, NULL);
-    roce_json_string(printer, "name", view->point->name);
+    roce_json_string(printer, "name", port ? port->name : view->point->name);
     roce_json_address(printer, "host", view->has_host ? &view->host : NULL);
     write_signed(printer, "clock_offset_ns", view->clock_offset_ns, has_clock);
     write_signed(printer, "clock_drift_ppb", view->clock_drift_ppb, has_clock);
     roce_json_string(printer, "clock_reference",
                      has_clock ? fabric->points[view->reference].point->name : NULL);
     roce_json_known(printer, "speed_bps", view->speed);
-    roce_json_uint(printer, "packets", view->point->snapshot->capture.packets);
-    roce_json_uint(printer, "connections", view->point->snapshot->totals.connections);
+    roce_json_uint(printer, "packets",
+                   port ? view->directions[0].packets + view->directions[1].packets
+                        : snapshot->capture.packets);
+    roce_json_uint(printer, "connections",
+                   port ? ROCE_MAX(port->flows[0], port->flows[1]) : snapshot->totals.connections);
     roce_json_array(printer, "directions");
     for (uint32_t i = 0; i < view->direction_count; i++)
         write_load(printer, NULL, &view->directions[i]);
     roce_json_end_array(printer);
     roce_json_uint(printer, "xoff", view->xoff);
     roce_json_known(printer, "paused_ns", view->paused_ns);
+    if (port || roce_is_sampled(snapshot))
+        roce_json_bool(printer, "estimated", true);
+    if (port)
+        roce_json_port(printer, port);
     roce_json_end_object(printer);
 }
 
@@ -138,7 +148,13 @@ void roce_json_points(struct roce_printer *printer, const struct roce_report *re
     roce_json_array(printer, "points");
     for (size_t i = 0; report->fabric && i < report->fabric->point_count; i++) {
         roce_print_char(printer, '\n');
-        write_point(printer, report->fabric, &report->fabric->points[i]);
+        write_point(printer, report->fabric, &report->fabric->points[i], NULL);
+    }
+    for (size_t i = 0; report->fabric && i < report->fabric->port_count; i++) {
+        struct roce_point_view view = roce_port_as_point(&report->fabric->ports[i]);
+
+        roce_print_char(printer, '\n');
+        write_point(printer, report->fabric, &view, &report->fabric->ports[i]);
     }
     roce_json_end_array(printer);
 }
@@ -155,13 +171,15 @@ void roce_json_hosts(struct roce_printer *printer, const struct roce_report *rep
         roce_json_object(printer, NULL);
         roce_json_address(printer, "address", &host->address);
         roce_json_string(printer, "point",
-                         host->point == ROCE_NO_POINT ? NULL
+                         host->point == ROCE_NO_POINT ? (host->port ? host->port->name : NULL)
                                                       : fabric->points[host->point].point->name);
         roce_json_known(printer, "speed_bps", host->speed);
         roce_json_uint(printer, "connections", host->connections);
         write_load(printer, "sent", &host->sent);
         write_load(printer, "received", &host->received);
         roce_json_uint(printer, "xoff_sent", host->xoff_sent);
+        if (host->counters.estimated)
+            roce_json_bool(printer, "estimated", true);
         roce_json_end_object(printer);
     }
     roce_json_end_array(printer);

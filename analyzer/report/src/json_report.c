@@ -9,6 +9,7 @@
 #include "report/conformance.h"
 #include "report/contents.h"
 #include "report/json.h"
+#include "sampling.h"
 
 #define SCHEMA_VERSION 1
 
@@ -197,6 +198,9 @@ static void write_totals(struct roce_printer *printer, const struct roce_report 
     roce_json_uint(printer, "unpaired", totals->unpaired);
     roce_json_uint(printer, "evicted", totals->evicted);
     roce_json_counters(printer, &totals->counters);
+    if (totals->counters.estimated)
+        roce_json_raw(printer, "estimated",
+                      "[" ESTIMATED_COUNTERS ",\"icrc_ok\",\"icrc_unchecked\",\"opcodes\"],");
     roce_json_uint(printer, "pause_frames", totals->pause_frames);
     roce_json_uint(printer, "management_packets", totals->management_packets);
     roce_json_uint(printer, "icrc_ok", totals->icrc_ok);
@@ -205,7 +209,7 @@ static void write_totals(struct roce_printer *printer, const struct roce_report 
     roce_json_uint(printer, "mpa_crc_bad", totals->mpa_crc_bad);
     roce_json_uint(printer, "fecn", totals->fecn);
 
-    if (roce_has_points(report))
+    if (roce_has_points(report) && !totals->counters.estimated)
         roce_json_raw(printer, "estimated", "[\"icrc_ok\",\"icrc_unchecked\",\"opcodes\"],");
     roce_json_array(printer, "opcodes");
     for (size_t opcode = 0; opcode < ROCE_COUNT(totals->opcodes); opcode++) {
@@ -408,9 +412,9 @@ void roce_report_json(struct roce_printer *printer, const struct roce_report *re
 {
     /* The longest list comes last, so that the head of the output holds the answer. */
     static void (*const sections[])(struct roce_printer *, const struct roce_report *) = {
-        roce_json_log,      roce_json_causes, write_capture, roce_json_points,  write_totals,
-        write_findings,     write_pauses,     write_dcbx,    roce_json_storage, roce_json_hosts,
-        roce_json_adapters, roce_json_jobs,   write_rules,   write_connections,
+        roce_json_log,   roce_json_causes,   write_capture,  roce_json_sampling, roce_json_points,
+        write_totals,    write_findings,     write_pauses,   write_dcbx,         roce_json_storage,
+        roce_json_hosts, roce_json_adapters, roce_json_jobs, write_rules,        write_connections,
     };
 
     roce_json_object(printer, NULL);

@@ -141,12 +141,14 @@ static void write_counters(struct roce_printer *printer, const struct roce_sflow
         roce_json_known(printer, roce_port_counter_key(i), sample->counters[i]);
 }
 
-static void write_packet(struct roce_printer *printer, const struct roce_packet *packet)
+static void write_packet(struct roce_printer *printer, const struct roce_sflow_sample *sample,
+                         const struct roce_packet *packet)
 {
     bool addressed = roce_packet_has_addresses(packet);
 
     roce_json_object(printer, "packet");
-    roce_json_uint(printer, "length", packet->frame.wire_length);
+    roce_json_uint(printer, "frame_length", sample->frame_length);
+    roce_json_uint(printer, "stripped", sample->stripped);
     roce_json_uint(printer, "captured_length", packet->frame.captured_length);
     roce_json_address(printer, "source", addressed ? &packet->source : NULL);
     roce_json_address(printer, "destination", addressed ? &packet->destination : NULL);
@@ -177,7 +179,7 @@ static void write_passage(struct roce_printer *printer, const struct roce_decode
     roce_json_known(printer, "queue_bytes", sample->queue_bytes);
     roce_json_known(printer, "transit_ns", sample->transit_ns);
     if (roce_sflow_packet(options, sample, &packet))
-        write_packet(printer, &packet);
+        write_packet(printer, sample, &packet);
     else
         roce_json_null(printer, "packet");
 }

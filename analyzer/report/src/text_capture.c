@@ -1,6 +1,7 @@
 /* What the capture is, and whether it can be trusted. */
 #include "caps.h"
 #include "report/contents.h"
+#include "sampling.h"
 #include "text.h"
 
 #define BRIEF_PROBLEMS 2
@@ -137,7 +138,7 @@ static void write_events(struct page *page, const struct roce_counters *counters
 static void write_checksums(struct page *page, const struct roce_report *report)
 {
     const struct roce_totals *totals = &report->scope.snapshot->totals;
-    const char *about = roce_has_points(report) ? "about " : "";
+    const char *about = roce_has_points(report) || totals->counters.estimated ? "about " : "";
 
     if (totals->icrc_ok)
         roce_page_item(page, "%s%s good", about, roce_count_text(totals->icrc_ok).text);
@@ -203,6 +204,10 @@ static void remark_on_counts(struct page *page, const struct roce_capture_counts
                           counts[i].fate);
         end_remark(page, remarks, ROCE_STYLE_PLAIN);
     }
+    for (size_t i = 0; i < SFLOW_REMARKS; i++) {
+        roce_page_add(page, "%s", roce_sflow_remark(&capture->sflow, i).text);
+        end_remark(page, remarks, ROCE_STYLE_PLAIN);
+    }
     for (enum roce_limit limit = 0; limit < ROCE_LIMIT_COUNT; limit++) {
         const struct limit_words *words = limit_words(limit);
         if (capture->over_limit[limit])
@@ -225,6 +230,7 @@ static const struct {
     {ROCE_FINDING_CAPTURE_GAP, "The capture missed packets that the network delivered"},
     {ROCE_FINDING_SEQUENCE_GAP, "Packets are missing, and nothing shows who lost them"},
     {ROCE_FINDING_ONE_DIRECTION, "Some connections show in one direction only"},
+    {ROCE_FINDING_SAMPLED, "What is known from samples is an estimate"},
     {ROCE_FINDING_ICRC_REWRITTEN, "Packets were rewritten on their way into the capture"},
 };
 
@@ -290,9 +296,13 @@ void roce_text_capture(struct page *page, const struct roce_report *report)
     write_settings(page, &report->inputs);
     write_window(page, report);
     write_packets(page, report);
+    roce_text_sflow(page, &snapshot->capture.sflow);
     if (roce_has_analysed(snapshot)) {
         write_connections(page, &snapshot->totals);
-        write_events(page, &snapshot->totals.counters);
+        if (roce_is_sampled(snapshot))
+            roce_text_estimates(page, report);
+        else
+            write_events(page, &snapshot->totals.counters);
         roce_remark_on_unanalysed(snapshot, write_remark, page);
     }
     if (!report->brief)

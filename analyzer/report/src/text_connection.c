@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "report/wording.h"
+#include "sampling.h"
 #include "text.h"
 
 const char *const roce_activity_headings[ROCE_ACTIVITY_COUNT] = {
@@ -108,7 +109,9 @@ static void counter_rows(struct table *table, const struct roce_connection *conn
             uint64_t value = roce_metric_value(metric, &end->counters);
             roce_cell(table, end->counters.unknown & bit
                                  ? "-"
-                                 : (in_bytes ? roce_bytes_text : roce_count_text)(value).text);
+                                 : roce_about(end->counters.estimated,
+                                              (in_bytes ? roce_bytes_text : roce_count_text)(value))
+                                       .text);
         }
     }
 }
@@ -129,7 +132,7 @@ static void work_rows(struct table *table, const struct roce_connection *connect
     }
     roce_cell(table, "Goodput");
     for (const struct roce_end *end = connection->ends; end < connection->ends + 2; end++)
-        roce_cell(table, roce_rate_text(end->goodput).text);
+        roce_cell(table, roce_about(end->counters.estimated, roce_rate_text(end->goodput)).text);
 }
 
 static void figure_rows(struct table *table, const void *connection)
@@ -216,6 +219,12 @@ void roce_text_connection(struct page *page, const struct roce_report *report, s
         write_end(page, &connection.ends[end], connection.transport == ROCE_TRANSPORT_IWARP,
                   roce_end_point_name(report, index, end), end ? "End B" : "End A");
     write_path(page, &connection);
+    for (size_t end = 0; end < ROCE_COUNT(connection.ends); end++)
+        roce_text_path(page, report, &connection, end);
+    if (roce_connection_counters(&connection).estimated)
+        roce_page_text(page, "Samples", "%s from A and %s from B; ~ marks an estimate",
+                       roce_count_text(connection.ends[0].counters.samples).text,
+                       roce_count_text(connection.ends[1].counters.samples).text);
     write_pairing(page, &connection);
     write_setup(page, &connection);
     roce_page_add(page, "%s from %s (frame %" PRIu64,

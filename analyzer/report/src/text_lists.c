@@ -1,5 +1,6 @@
 /* The lists of connections. Each has a row for each end, with what that end sent. */
 #include "report/wording.h"
+#include "sampling.h"
 #include "text.h"
 
 #define END_HEADING "Address/QP"
@@ -86,7 +87,9 @@ void roce_text_troubled(struct page *page, const struct listing *listing)
     };
     if (listing->ranking->count == 0)
         return;
-    roce_page_heading(page, "Most troubled connections");
+    roce_page_heading(
+        page, "Most troubled connections%s",
+        listing->report->scope.snapshot->totals.counters.estimated ? ", with estimates" : "");
     roce_table(page, columns, ROCE_COUNT(columns), troubled_rows, listing);
     roce_page_left_out(page, listing->ranking->count, listing->ranking->offered);
 }
@@ -115,16 +118,21 @@ static void busiest_row(struct table *table, const struct listing *listing,
     const struct roce_end *it = &connection->ends[end];
     const struct roce_metric *metric = extra_metric(listing->report);
     uint64_t messages = roce_counters_work(&it->counters).messages;
+    bool about = it->counters.estimated;
 
     number_cell(table, connection, end == 0);
     roce_cell(table, end == 0               ? roce_transport_name(connection->transport)
                      : connection->protocol ? roce_protocol_name(connection->protocol)
                                             : "");
     roce_cell(table, roce_end_text(connection, end).text);
-    count_cell(table, it->counters.packets);
-    roce_cell(table, roce_bytes_text(it->counters.wire_bytes).text);
-    count_cell(table, messages);
-    roce_cell(table, roce_rate_text(messages ? it->goodput : ROCE_UNKNOWN).text);
+    roce_cell(table, roce_about(about, roce_count_text(it->counters.packets)).text);
+    roce_cell(table, roce_about(about, roce_bytes_text(it->counters.wire_bytes)).text);
+    known_cell(table, messages, about);
+    roce_cell(table,
+              roce_about(about, roce_rate_text(messages || (about && it->counters.payload_bytes)
+                                                   ? it->goodput
+                                                   : ROCE_UNKNOWN))
+                  .text);
     roce_cell(table, roce_duration_text(shown_latency(it)->p50_ns).text);
     roce_cell(table, roce_duration_text(shown_latency(it)->p99_ns).text);
     roce_cell(table, metric ? roce_count_text(roce_metric_value(metric, &it->counters)).text : "");
@@ -159,6 +167,8 @@ void roce_text_busiest(struct page *page, const struct listing *listing)
     roce_page_left_out(page, listing->ranking->count, listing->ranking->offered);
     roce_page_add(page, "Each row is what one end sent and completed. --connection N shows one "
                         "connection in full.");
+    if (listing->report->scope.snapshot->totals.counters.estimated)
+        roce_page_add(page, " ~ marks an estimate.");
     roce_page_end_styled(page, NULL, ROCE_STYLE_FAINT);
 }
 
@@ -242,9 +252,12 @@ void roce_text_ecn(struct page *page, const struct listing *listing)
         !snapshot->capture.carriers[ROCE_CARRIER_ROCEV2_IPV6])
         return;
 
-    roce_page_heading(page, "Congestion signals (ECN)");
+    roce_page_heading(page, "Congestion signals (ECN)%s",
+                      totals->counters.estimated && any ? ", estimated" : "");
     if (!any) {
-        roce_page_text(page, NULL, "No CE marks and no CNPs.");
+        roce_page_text(page, NULL,
+                       roce_is_sampled(snapshot) ? "No CE mark and no CNP was sampled."
+                                                 : "No CE marks and no CNPs.");
         return;
     }
     roce_page_add(page,

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "sampling.h"
 #include "text.h"
 
 #define BRIEF_HOSTS  4
@@ -45,7 +46,7 @@ static void host_rows(struct table *table, const void *context)
 
         roce_cell_styled(table, roce_severity_style(it->severity),
                          roce_address_text(&it->address).text);
-        roce_cell_name(table, point);
+        roce_cell_name(table, !point && it->port ? it->port->name : point);
         roce_cell(table, speed_text(it->speed).text);
         load_cells(table, &it->sent, it->speed);
         load_cells(table, &it->received, it->speed);
@@ -56,7 +57,8 @@ static void host_rows(struct table *table, const void *context)
     }
 }
 
-static void write_heading(struct page *page, const char *noun, const struct roce_ranking *ranking)
+void roce_text_places_heading(struct page *page, const char *noun,
+                              const struct roce_ranking *ranking)
 {
     if (ranking->count == ranking->offered)
         roce_page_heading(page, "%s", noun);
@@ -93,7 +95,11 @@ void roce_text_hosts(struct page *page, const struct roce_report *report)
             roce_ranking_offer(&ranking, roce_host_score(&fabric->hosts[i]), i);
     roce_ranking_sort(&ranking);
     if (ranking.count > 0) {
-        write_heading(page, "Hosts", &ranking);
+        roce_text_places_heading(page,
+                                 report->scope.snapshot->totals.counters.estimated
+                                     ? "Hosts, with estimated rates"
+                                     : "Hosts",
+                                 &ranking);
         roce_table(page, columns, ROCE_COUNT(columns), host_rows,
                    &(struct listing){report, &ranking});
     }
@@ -156,7 +162,8 @@ static void rank_points(const struct roce_report *report, struct roce_ranking *r
         bool is_named = is_named_by_cause(fabric, i);
         uint64_t bytes = ROCE_MAX(it->directions[0].wire_bytes, it->directions[1].wire_bytes);
 
-        if (!report->brief || (!it->has_host && (bytes || it->xoff)))
+        if (!it->point->snapshot->port_count &&
+            (!report->brief || (!it->has_host && (bytes || it->xoff))))
             roce_ranking_offer(ranking, roce_place_score(2U * is_named + (it->xoff > 0), bytes), i);
     }
     roce_ranking_sort(ranking);
@@ -187,7 +194,7 @@ void roce_text_points(struct page *page, const struct roce_report *report)
     }
     rank_points(report, &ranking);
     if (ranking.count > 0) {
-        write_heading(page, report->brief ? "Points in the fabric" : "Points", &ranking);
+        roce_text_places_heading(page, report->brief ? "Points in the fabric" : "Points", &ranking);
         roce_table(page, columns, ROCE_COUNT(columns), point_rows,
                    &(struct listing){report, &ranking});
     }
@@ -209,7 +216,7 @@ void roce_text_load(struct page *page, const struct roce_report *report)
     const struct roce_point_view *view = report->fabric ? report->fabric->points : NULL;
     int64_t rate = roce_rate(snapshot->capture.bytes, roce_capture_duration(snapshot));
 
-    if (roce_has_points(report) || rate <= 0)
+    if (roce_has_points(report) || rate <= 0 || roce_has_only_samples(snapshot))
         return;
     if (view && view->has_host) {
         roce_page_text(page, "Taken at", "the link of %s; of other hosts it shows only a part",

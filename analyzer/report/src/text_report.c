@@ -4,6 +4,7 @@
 #include "jobs.h"
 #include "nic_sections.h"
 #include "report/contents.h"
+#include "sampling.h"
 #include "text.h"
 
 #define BRIEF_CONNECTIONS 4
@@ -58,6 +59,7 @@ static void write_unanalysed(struct page *page, const struct roce_report *report
     roce_text_capture(page, report);
     roce_text_trust(page, report);
     roce_text_no_rdma(page, report);
+    roce_text_ports(page, report);
     roce_text_selection(page, &lists[LIST_BUSIEST]);
     roce_text_findings(page, report, roce_text_verdict(page, report).findings);
     roce_text_counters(page, report);
@@ -99,6 +101,7 @@ static void write_sections(struct page *page, const struct roce_report *report,
         if (!by_host)
             roce_text_hosts(page, report);
         roce_text_points(page, report);
+        roce_text_ports(page, report);
     }
     roce_text_counters(page, report);
     roce_text_capture(page, report);

@@ -77,13 +77,16 @@ void roce_text_verbs(struct page *page, const struct roce_report *report)
         {"Verb", COLUMN_LEFT}, {"Completed", 0}, {"Payload", 0}, {"Share", 0}, {"Mean size", 0},
     };
     const struct roce_snapshot *snapshot = report->scope.snapshot;
-    if (snapshot->capture.rdma_packets == 0)
+    if (snapshot->capture.rdma_packets == 0 && !roce_is_sampled(snapshot))
         return;
 
     roce_page_heading(page, "Verb mix");
     if (roce_counters_work(&snapshot->totals.counters).messages > 0)
         roce_table(page, columns, ROCE_COUNT(columns), verb_rows, &snapshot->totals.counters);
     else
-        roce_page_text(page, NULL, "No message was seen to complete.");
+        roce_page_text(page, NULL,
+                       roce_is_sampled(snapshot)
+                           ? "Samples cannot show a message complete. The packets are estimates."
+                           : "No message was seen to complete.");
     write_opcodes(page, report);
 }

@@ -80,6 +80,8 @@ struct roce_sflow_sample {
     uint32_t output;
     int64_t reason;          /* why the packet was dropped */
     struct roce_frame frame; /* the packet's head, with the datagram's time; no data if absent */
+    uint32_t frame_length;   /* as stated, with the bytes that were stripped, such as the FCS */
+    uint32_t stripped;
     int64_t queue;
     int64_t queue_bytes;
     int64_t transit_ns;

@@ -88,6 +88,8 @@ static void read_header(struct cursor *at, struct roce_sflow_sample *sample)
 
     if (protocol >= ROCE_COUNT(link_types) || !link_types[protocol] || !header.size)
         return;
+    sample->frame_length = length;
+    sample->stripped = stripped;
     frame->data = header.bytes;
     frame->link_type = link_types[protocol];
     frame->captured_length = (uint32_t)header.size;

@@ -101,4 +101,10 @@ static inline bool roce_is_datagram(unsigned transport)
 /* Both ends' counters together. */
 struct roce_counters roce_connection_counters(const struct roce_connection *connection);
 
+/* What goodput is the rate of. Samples show no message complete, but PSNs leave out resends too. */
+static inline uint64_t roce_good_bytes(const struct roce_counters *counters)
+{
+    return counters->estimated ? counters->payload_bytes : roce_counters_work(counters).bytes;
+}
+
 #endif

@@ -145,6 +145,13 @@ static inline bool roce_is_sampled(const struct roce_snapshot *snapshot)
     return snapshot->withheld & ROCE_WITHHELD_WORK;
 }
 
+/* Also where sFlow has had no RDMA to sample. */
+static inline bool roce_has_only_samples(const struct roce_snapshot *snapshot)
+{
+    return roce_is_sampled(snapshot) ||
+           (snapshot->capture.sflow.datagrams && !snapshot->capture.rdma_packets);
+}
+
 enum roce_snapshot_mode {
     /* Connections are read from the engine when asked for: do not feed it meanwhile. */
     ROCE_SNAPSHOT_BORROW,

@@ -4,6 +4,7 @@
 
 #include "engine/findings.h"
 #include "fabric/nic.h"
+#include "fabric/port.h"
 
 enum roce_cause_kind {
     ROCE_CAUSE_DEAD_HOST,
@@ -60,6 +61,8 @@ struct roce_cause_facts {
     bool outbound;
     bool marked; /* CE marks or pauses hold the flows back */
     bool paused;
+    bool dropped; /* by a switch's own report */
+    bool sampled; /* it rests on estimates, or on a switch port's counters */
     bool between; /* it lies somewhere between the two points, and need not be on either's link */
 };
 
@@ -81,6 +84,7 @@ struct roce_cause {
     struct roce_address host;
     uint32_t point_count;
     uint32_t points[ROCE_CAUSE_POINTS]; /* indices, in the order of the traffic */
+    char port[ROCE_PORT_LABEL_SIZE];    /* the name of the switch port that it is at, or empty */
     int64_t since_ns;
     struct roce_cost cost; /* its time is summed over the flows that it held up */
     roce_finding_set explains;

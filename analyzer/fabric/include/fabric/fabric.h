@@ -59,9 +59,10 @@ struct roce_host_view {
     struct roce_load received;
     struct roce_counters counters; /* of its ends, summed */
     uint64_t xoff_sent;
-    uint64_t pause_mac;              /* that its pause frames come from, or 0 */
-    enum roce_severity severity;     /* of the worst cause that names it */
-    const struct roce_nic_view *nic; /* what its adapter counted, or NULL */
+    uint64_t pause_mac;                /* that its pause frames come from, or 0 */
+    enum roce_severity severity;       /* of the worst cause that names it */
+    const struct roce_nic_view *nic;   /* what its adapter counted, or NULL */
+    const struct roce_port_view *port; /* on its link, by sFlow; or NULL */
 };
 
 /* An end of a hop: a point, or a host that has none. */
@@ -92,6 +93,11 @@ struct roce_fabric {
     struct roce_host_view *hosts; /* in the order of their addresses */
     size_t nic_count;
     struct roce_nic_view *nics; /* in the order given */
+    size_t port_count;
+    struct roce_port_view *ports; /* by agent and ifIndex */
+    size_t crossing_count;
+    struct roce_crossing *crossings;           /* see roce_fabric_path() */
+    uint64_t sampled_packets[ROCE_DSCP_COUNT]; /* estimates, for the flows known from samples */
     size_t hop_count;
     struct roce_hop *hops;
     size_t job_count;
@@ -118,6 +124,20 @@ roce_finding_set roce_fabric_harmless(const struct roce_fabric *fabric);
 
 /* Whether the two are the same thing to fix, in results from different moments. */
 bool roce_cause_same(const struct roce_cause *a, const struct roce_cause *b);
+
+/* The names of a cause's points, and then of its switch port; NULL after the last. */
+const char *roce_cause_point(const struct roce_fabric *fabric, const struct roce_cause *cause,
+                             size_t index);
+
+/* NULL if sFlow has said nothing of it. */
+const struct roce_port_view *roce_fabric_port(const struct roce_fabric *fabric,
+                                              const struct roce_address *agent, uint32_t index);
+/* For the tables of points. It has no `point`, and its first direction is into the switch. */
+struct roce_point_view roce_port_as_point(const struct roce_port_view *port);
+/* `qpn` is the destination's. */
+struct roce_path roce_fabric_path(const struct roce_fabric *fabric,
+                                  const struct roce_address *source,
+                                  const struct roce_address *destination, int32_t qpn);
 
 /* NULL if it has no connection. */
 const struct roce_host_view *roce_fabric_host(const struct roce_fabric *fabric,

@@ -26,6 +26,9 @@
 /* Give interfaces or files. Whatever this points to must outlive the session. */
 struct roce_session_options {
     struct roce_live_options live;
+    /* A UDP socket for sFlow, which becomes the session's and stands for the one interface. */
+    bool has_socket;
+    int socket;
 
     const char *const *paths;
     size_t path_count;

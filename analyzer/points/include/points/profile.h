@@ -29,6 +29,7 @@ struct roce_sketch {
 struct roce_profile {
     uint64_t frames;
     uint64_t rdma_packets;
+    uint64_t sflow_datagrams;
     int64_t first_ns; /* of any frame */
     int64_t last_ns;
     uint16_t iwarp_ports[2]; /* of the last segment that opened like iWARP */

@@ -61,6 +61,8 @@ static void say_place(struct roce_sentence *out, const struct subject *it)
         return;
     else if (is_between_links(it))
         roce_say(out, "between points %s and %s", point_name(it, 0), point_name(it, 1));
+    else if (*cause->port)
+        roce_say(out, "at switch port %s", cause->port);
     else if (cause->point_count == 2)
         roce_say(out, "on the way from %s to %s", point_name(it, 0), point_name(it, 1));
     else if (cause->point_count)
@@ -186,6 +188,8 @@ static void say_where_to_look(struct roce_sentence *out, const struct subject *i
 
     if (cause->has_host) {
         roce_say(out, "At both ends of %s's link, ", it->host.text);
+    } else if (*cause->port) {
+        roce_say(out, "At both ends of the link at %s, ", cause->port);
     } else if (cause->point_count && !it->evidence->between) {
         roce_say(out, "At both ends of the link at %s, ", point_text(it).text);
     } else if (is_between_links(it)) {
@@ -514,7 +518,9 @@ static void advise_incast(struct roce_sentence *out, const struct subject *it)
              it->host.text);
     if (it->cause->cost.resent_packets)
         roce_say(out, " To stop the losses, turn PFC on for this class.");
-    if (!it->evidence->marked)
+    if (!it->evidence->marked && it->evidence->sampled)
+        roce_say(out, " No CE mark or CNP was noticed: check that ECN is on at its switch port.");
+    else if (!it->evidence->marked)
         roce_say(out, " No packet was marked CE: turn ECN on at its switch port, so that the "
                       "senders slow down before the queue is full.");
 }
@@ -538,6 +544,11 @@ static void advise_cnp_ignored(struct roce_sentence *out, const struct subject *
              "/sys/class/net/IF/ecn/roce_rp/enable). Its rp_cnp_ignored counter should then stop "
              "rising.",
              it->host.text);
+}
+
+static void say_sampled(struct roce_sentence *out, const struct subject *it)
+{
+    roce_say_sampled_cause(out, it->cause);
 }
 
 static const struct roce_finding *own_finding(const struct subject *it)
@@ -643,7 +654,8 @@ struct roce_sentence roce_cause_summary(const struct roce_fabric *fabric,
     if (cause->counted.is_basis)
         return roce_counted_summary(cause);
 
-    struct roce_sentence sentence = written(wordings[cause->kind].say, fabric, cause);
+    struct roce_sentence sentence =
+        written(cause->evidence.sampled ? say_sampled : wordings[cause->kind].say, fabric, cause);
 
     if (cause->counted.nic)
         roce_say_witness(&sentence, cause);

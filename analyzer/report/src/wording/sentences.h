@@ -70,6 +70,9 @@ sentence_writer roce_say_sampled;
 sentence_writer roce_say_sampled_nak;
 sentence_writer roce_say_switch_drop;
 
+/* sampled_causes.c */
+void roce_say_sampled_cause(struct roce_sentence *out, const struct roce_cause *cause);
+
 /* causes.c */
 void roce_say_hosts(struct roce_sentence *out, const struct roce_host_list *list);
 

@@ -130,7 +130,7 @@ void row_from_connection(struct row *row, const struct roce_connection *connecti
         .addresses = {ends[0].address, ends[1].address},
         .first_ns = connection->first_ns,
         .last_ns = connection->last_ns,
-        .completed_bytes = roce_counters_work(&both).bytes,
+        .completed_bytes = roce_good_bytes(&both),
         .findings = connection->findings,
         .severity = connection->severity,
         .values =
@@ -146,7 +146,8 @@ void row_from_connection(struct row *row, const struct roce_connection *connecti
 
                 [COLUMN_PACKETS] = (int64_t)both.packets,
                 [COLUMN_BYTES] = (int64_t)both.wire_bytes,
-                [COLUMN_MESSAGES] = (int64_t)roce_counters_work(&both).messages,
+                [COLUMN_MESSAGES] =
+                    both.estimated ? ROCE_UNKNOWN : (int64_t)roce_counters_work(&both).messages,
                 [COLUMN_RESENT] = KNOWN_COUNT(both, retransmitted_packets),
                 [COLUMN_TIMEOUTS] = KNOWN_COUNT(both, timeouts),
                 [COLUMN_NAKS] = KNOWN_COUNT(both, nak_sequence),

@@ -70,6 +70,9 @@ static void find_current_rates(struct diagnosis *diagnosis, size_t index,
     const struct roce_point_view *before =
         is_known && index < earlier->point_count ? &earlier->points[index].view : &silent;
 
+    /* A new port takes its place among the others. */
+    is_known &= before == &silent || !strcmp(earlier->points[index].name.text, point->name.text) ||
+                (index == 0 && earlier->point_count == 1);
     is_known &= !(before->directions[0].packets + before->directions[1].packets) ||
                 has_same_directions(before, &point->view);
     for (size_t i = 0; i < 2; i++)
@@ -89,7 +92,7 @@ static bool read_view(struct diagnosis *diagnosis, const struct roce_view *view,
     diagnosis->harmless = roce_fabric_harmless(fabric);
     diagnosis->cause_total = fabric->cause_count;
     diagnosis->cause_count = ROCE_MIN(fabric->cause_count, SHOWN_CAUSES);
-    diagnosis->point_count = fabric->point_count;
+    diagnosis->point_count = fabric->point_count + fabric->port_count;
     diagnosis->causes = calloc(diagnosis->cause_count + 1, sizeof *diagnosis->causes);
     diagnosis->points = calloc(diagnosis->point_count, sizeof *diagnosis->points);
     if (!diagnosis->causes || !diagnosis->points || !shown_jobs_read(&diagnosis->jobs, fabric))
@@ -97,8 +100,12 @@ static bool read_view(struct diagnosis *diagnosis, const struct roce_view *view,
     for (size_t i = 0; i < diagnosis->cause_count; i++)
         read_cause(&diagnosis->causes[i], fabric, &fabric->causes[i]);
     for (size_t i = 0; i < diagnosis->point_count; i++) {
-        diagnosis->points[i].name = roce_phrase("%s", fabric->points[i].point->name);
-        diagnosis->points[i].view = fabric->points[i];
+        const struct roce_port_view *port =
+            i < fabric->point_count ? NULL : &fabric->ports[i - fabric->point_count];
+
+        diagnosis->points[i].name =
+            roce_phrase("%s", port ? port->name : fabric->points[i].point->name);
+        diagnosis->points[i].view = port ? roce_port_as_point(port) : fabric->points[i];
         diagnosis->points[i].view.point = NULL;
         find_current_rates(diagnosis, i, earlier);
     }

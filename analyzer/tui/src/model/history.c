@@ -35,7 +35,7 @@ static void read_totals(const struct roce_snapshot *snapshot, double *totals)
     const struct roce_counters *counters = &snapshot->totals.counters;
 
     totals[SERIES_BYTES] = (double)counters->wire_bytes;
-    totals[SERIES_GOODPUT] = (double)roce_counters_work(counters).bytes;
+    totals[SERIES_GOODPUT] = (double)roce_good_bytes(counters);
     totals[SERIES_PACKETS] = (double)counters->packets;
     totals[SERIES_RESENT] = (double)counters->retransmitted_packets;
     totals[SERIES_NAKS] =

@@ -19,7 +19,7 @@ static void read_ends(struct sample *sample, size_t index, const struct roce_con
 
         sample->odometers[2 * index + i] =
             (struct odometer){connection->flows[i], counters->packets, counters->wire_bytes,
-                              roce_counters_work(counters).bytes};
+                              roce_good_bytes(counters)};
         if (counters->ecn_ce || counters->cnp)
             roce_ranking_offer(marked, counters->ecn_ce + counters->cnp, 2 * index + i);
         if (end->priority >= 0 && end->priority < ROCE_PRIORITIES) {

@@ -101,6 +101,17 @@ static void draw_problems(const struct roce_session_status *status, struct area 
     }
 }
 
+static void draw_sampling(const struct roce_capture_counts *capture, struct area *area)
+{
+    struct area row = take_top(area, capture->sample_rate && area->height > 3);
+
+    draw_fill(row, INK_NOTICE);
+    draw_text(row, 1, 0, INK_NOTICE,
+              roce_phrase("Sampled, 1 packet in %s: counts and rates are estimates",
+                          roce_count_text(capture->sample_rate).text)
+                  .text);
+}
+
 static void draw_tally(const struct roce_snapshot *snapshot, struct area area)
 {
     static const char *const nouns[] = {
@@ -180,5 +191,6 @@ void draw_header(struct app *app, struct area *area)
     if (has_room)
         draw_meters(app, area);
     draw_problems(app->status, area);
+    draw_sampling(&shown_snapshot(app)->capture, area);
     draw_tabs(app, take_top(area, area->height > 2));
 }

@@ -76,6 +76,8 @@ static const struct shown_cause *cause_at(const struct diagnosis *diagnosis, siz
 {
     for (size_t i = 0; i < diagnosis->cause_count; i++) {
         const struct roce_cause *cause = &diagnosis->causes[i].facts;
+        if (*cause->port && !strcmp(cause->port, diagnosis->points[index].name.text))
+            return &diagnosis->causes[i];
         for (uint32_t j = 0; j < cause->point_count; j++)
             if (cause->points[j] == index)
                 return &diagnosis->causes[i];

@@ -15,6 +15,7 @@ struct agents {
     struct table port_index;
     struct roce_sflow_counts counts;
     struct sighting rdma_samples;
+    bool has_rdma;       /* among the samples or the drops */
     uint32_t least_rate; /* these two are of the RDMA samples */
     uint32_t most_rate;
     uint64_t over_limit;

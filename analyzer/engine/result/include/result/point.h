@@ -56,8 +56,7 @@ struct roce_snapshot *point_snapshot(const struct point *point, enum roce_snapsh
 static inline bool point_is_sampled(const struct point *point)
 {
     return point->links.timeline.sample_rate ||
-           (point->links.agents.counts.datagrams && !point->capture.rdma_packets &&
-            (point->links.agents.counts.rdma_samples || point->links.agents.counts.drop_reports));
+           (point->links.agents.has_rdma && !point->capture.rdma_packets);
 }
 
 static inline struct half *point_half(const struct point *point, roce_flow flow)

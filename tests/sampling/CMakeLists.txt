@@ -1,0 +1,1 @@
+roce_program_tests(sampling)
