@@ -4,11 +4,11 @@ add_library(fuzz_common STATIC fuzz.c invariants.c summaries.c twins.c)
 target_link_libraries(fuzz_common PUBLIC roce_capture roce_counters roce_report roce_summary roce_test_support
                                          PkgConfig::FUZZ_LIBRARIES)
 
-add_executable(fuzz_seeds seeds.c seed_scripts.c seed_summaries.c)
+add_executable(fuzz_seeds seeds.c seed_scripts.c seed_sflow.c seed_summaries.c)
 target_link_libraries(fuzz_seeds PRIVATE fuzz_common)
 
 # In the build that scripts/fuzz makes, libFuzzer drives the targets. In any other, replay.c does.
-foreach(target IN ITEMS frame reader engine mpa summary counters log)
+foreach(target IN ITEMS frame reader engine mpa sflow summary counters log)
   add_executable(fuzz_${target} target_${target}.c)
   target_link_libraries(fuzz_${target} PRIVATE fuzz_common)
   if(ROCE_SANITIZE MATCHES fuzzer-no-link)

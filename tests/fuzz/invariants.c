@@ -111,7 +111,10 @@ void check_snapshot(const struct roce_engine *engine, enum roce_snapshot_mode mo
 
     REQUIRE(snapshot);
     REQUIRE(snapshot->capture.packets == frames && snapshot->capture.rdma_packets <= frames);
-    REQUIRE(snapshot->totals.counters.packets <= snapshot->capture.rdma_packets);
+    REQUIRE(snapshot->totals.counters.estimated
+                ? snapshot->totals.counters.samples <=
+                      snapshot->capture.rdma_packets + snapshot->capture.sflow.rdma_samples
+                : snapshot->totals.counters.packets <= snapshot->capture.rdma_packets);
     REQUIRE(snapshot->totals.unpaired <= snapshot->totals.connections);
     check_counters(&snapshot->totals.counters);
     check_connections(snapshot);

@@ -227,7 +227,11 @@ static void seed_the_rest(const char *folder)
         fclose(file);
     }
 
-    FILE *file = create(folder, "reader", "lz4", 0);
+    FILE *file = create(folder, "sflow", "datagrams", 0);
+
+    write_sflow_datagrams(file);
+    fclose(file);
+    file = create(folder, "reader", "lz4", 0);
 
     /* One stored block, which holds the header of a pcap file. */
     WRITE_BYTES(file, 0x04, 0x22, 0x4D, 0x18, 0x60, 0x40, 0x82, 24, 0, 0, 0x80, 0xD4, 0xC3, 0xB2,

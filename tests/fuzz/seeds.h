@@ -24,6 +24,8 @@ void retell(struct retelling *retelling, const struct roce_packet *packet);
 /* A script for the MPA target: a set-up with these flags, and an FPDU of each opcode. */
 void write_mpa_script(FILE *file, uint8_t setup_flags, uint16_t segment_size);
 
+void write_sflow_datagrams(FILE *file);
+
 /* The inverse of take_frame(). */
 void write_frame(FILE *file, const struct roce_frame *frame, uint32_t snap_length);
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import sflow
 from fabrics import address, ring, simulated
 from harness import HEALTHY, LOSSY, sample
 from pages import BrowserTest

@@ -12,6 +12,7 @@ from built import LOSSY, PROGRAM, ROOT, scratch_folder
 sys.path.append(str(ROOT / "tests" / "cli"))
 import frames  # noqa: E402
 import logs  # noqa: E402
+import sflow  # noqa: E402
 from clocks import spoiled  # noqa: E402
 
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
