@@ -3,6 +3,8 @@
 import struct
 import zlib
 
+from frames import ARP
+
 REQUESTER, RESPONDER = bytes([192, 0, 2, 1]), bytes([192, 0, 2, 2])
 QP_OF = {REQUESTER: 17, RESPONDER: 18}
 MTU = 1024
@@ -91,7 +93,7 @@ class Bench:
 
     def linger(self, microseconds=1000):
         """The capture goes on, with an ARP frame."""
-        return self.wait(microseconds).raw(b"\xff" * 6 + b"\x02" + bytes(5) + b"\x08\x06" + bytes(46))
+        return self.wait(microseconds).raw(ARP)
 
     def packet(self, source, opcode, psn, body, qp=None, wire=None, **fields):
         destination = RESPONDER if source == REQUESTER else REQUESTER

@@ -67,7 +67,8 @@ FAULTS = [
     ("malformed", "UDP length of 108, where its IP header gives 104",
      warm().write(105, wire={"udp_excess": 4})),
     ("malformed", "too short for its headers", warm().request(d.READ, 105, bytes(8))),
-    ("malformed", "too short to hold a BTH", warm().raw(d.rocev2(d.REQUESTER, d.RESPONDER, bytes(6)))),
+    ("malformed", "too short to hold a BTH",
+     warm().raw(d.rocev2(d.REQUESTER, d.RESPONDER, bytes(6)))),
     ("malformed", "another in its GRH", with_grh(excess=4)),
     ("header-version", "header version 1", warm().write(105, byte_1=1)),
     ("header-version", "link version 1", ib().write(105, wire={"version": 1})),
@@ -90,7 +91,8 @@ FAULTS = [
     ("reserved-bits", "FETH", warm().request(d.FLUSH, 105, b"\0\0\0\x41" + reth(8))),
     ("pkey", "names no partition", warm().write(105, pkey=0x8000)),
     ("pkey", "began with 0xffff", warm().write(105).ack(105, 6, pkey=0x7FFF)),
-    ("pkey", "its peer's, 0x7fff", Bench().connect().write(100, pkey=0x7FFF).ack(100, 1, pkey=0x7FFF)),
+    ("pkey", "its peer's, 0x7fff",
+     Bench().connect().write(100, pkey=0x7FFF).ack(100, 1, pkey=0x7FFF)),
     ("wrong-transport", "was taking RC", warm().send(105, opcode=d.UC | d.SEND_ONLY)),
     ("wrong-transport", "only datagrams", Bench().send(0, opcode=d.UC | d.SEND_ONLY, qp=1)),
     ("alignment", "0x1004", warm().atomic(105, 0x1004).ack(105, 5, d.INVALID_REQUEST)),
@@ -164,14 +166,17 @@ FAULTS = [
      warm().send(105, 106).ack(105, 5, d.RNR_10_US).ack(106, 7)),
     ("response-mismatch", "answers RC READ", warm().read(105, 64).ack(105, 6)),
     ("response-mismatch", "answers RC Fetch", warm().atomic(105).ack(105, 6)),
-    ("response-mismatch", "answers RC Fetch", warm().atomic(105).reply(105, 6, d.READ_ONLY, last=8)),
+    ("response-mismatch", "answers RC Fetch",
+     warm().atomic(105).reply(105, 6, d.READ_ONLY, last=8)),
     ("response-mismatch", "answers RC READ", warm().read(105, 8).result(105, 6)),
-    ("response-mismatch", "answers RC WRITE", warm().write(105).reply(105, 6, d.READ_ONLY, last=64)),
+    ("response-mismatch", "answers RC WRITE",
+     warm().write(105).reply(105, 6, d.READ_ONLY, last=64)),
     ("response-mismatch", "answers RC FLUSH",
      warm().request(d.FLUSH, 105, b"\0\0\0\1" + reth(8)).ack(105, 6)),
     ("response-mismatch", "where 0 are due",
      warm().request(d.ATOMIC_WRITE, 105, reth(8) + bytes(8)).reply(105, 6, d.READ_ONLY, last=8)),
-    ("response-mismatch", "where 64 are due", warm().read(105, 64).reply(105, 6, d.READ_ONLY, last=32)),
+    ("response-mismatch", "where 64 are due",
+     warm().read(105, 64).reply(105, 6, d.READ_ONLY, last=32)),
     ("response-mismatch", "packet 2 of 3",
      warm().read(105, 3 * d.MTU).reply(105, 6, d.READ_FIRST, d.READ_FIRST, d.READ_LAST)),
     ("atomic-replay", "another result",
@@ -192,7 +197,8 @@ FAULTS = [
     ("msn", "MSN 6 after 5", warm().wait(50).write(104).ack(104, 6)),
 
     ("after-fatal-nak", "requester sends RC WRITE Only at PSN 106", refused().write(106)),
-    ("after-fatal-nak", "requester sends RC WRITE Only at PSN 105", refused().wait(70_000).write(105)),
+    ("after-fatal-nak", "requester sends RC WRITE Only at PSN 105",
+     refused().wait(70_000).write(105)),
     ("after-fatal-nak", "responder sends the ACK",
      warm().write(105, 106).ack(105, 5, d.ACCESS_ERROR).ack(106, 6)),
     ("after-fatal-nak", "responder sends RC SEND",
@@ -216,7 +222,8 @@ CONFORMING = {
     "coalesced ACKs": warm().write(105, 106, 107).ack(107, 8),
     "ACKs out of order": warm().write(105, 106).ack(106, 7).ack(105, 6),
     "loss after the tap": nak_for_105().write(107).write(105, 106, 107).ack(107, 8),
-    "loss before the tap": warm().write(106).ack(105, 5, d.SEQUENCE_NAK).write(105, 106).ack(106, 7),
+    "loss before the tap":
+        warm().write(106).ack(105, 5, d.SEQUENCE_NAK).write(105, 106).ack(106, 7),
     "the first packet is lost": Bench().write(101).ack(100, 0, d.SEQUENCE_NAK).write(100, 101)
     .ack(101, 2),
     "selective repeat": nak_for_105().write(105).ack(106, 7),
@@ -276,7 +283,8 @@ class Rules(ProgramTest):
     def test_what_conforms_passes(self):
         for name, bench in CONFORMING.items():
             with self.subTest(name):
-                self.assertEqual([it["summary"] for it in violations(self.strict(bench)).values()], [])
+                found = violations(self.strict(bench)).values()
+                self.assertEqual([finding["summary"] for finding in found], [])
 
     def test_every_rule_has_a_fault_and_a_row_in_the_page(self):
         rules = {rule["id"]: rule["party"] for rule in self.strict(warm())["rules"]}
@@ -298,7 +306,8 @@ class Rules(ProgramTest):
 
     def test_the_culprit_is_named(self):
         for bench, host in ((warm().write(105).ack(140, 6), "192.0.2.2"),
-                            (nak_for_105().write(107), "192.0.2.1"), (read_lacks_its_middle(), None)):
+                            (nak_for_105().write(107), "192.0.2.1"),
+                            (read_lacks_its_middle(), None)):
             self.assertEqual(self.strict(bench)["causes"][0]["host"], host)
 
     def test_a_long_connection_is_checked_to_its_end(self):
@@ -323,7 +332,8 @@ class Rules(ProgramTest):
             direct = self.strict(bench)
             self.brief("--strict", "--format", "summary", "-o", summary, self.file(bench.pcap()))
             again = self.json(summary)
-            self.assertEqual((again["findings"], again["rules"]), (direct["findings"], direct["rules"]))
+            self.assertEqual(again["findings"], direct["findings"])
+            self.assertEqual(again["rules"], direct["rules"])
         self.brief("--format", "summary", "-o", summary, HEALTHY)
         self.assert_refused(["report", "--strict", summary], "--strict")
 
@@ -353,8 +363,9 @@ class Assertions(ProgramTest):
 
     def test_a_rule_in_any_spelling(self):
         self.status(0, "--strict", self.injected)
-        for name in ("alignment", "protocol-violation", "[protocol-violation:alignment]", " Alignment",
-                     "roce.expert.finding.protocol_violation.alignment", "pkey,alignment", "error"):
+        for name in ("alignment", "protocol-violation", "[protocol-violation:alignment]",
+                     "roce.expert.finding.protocol_violation.alignment", " Alignment",
+                     "pkey,alignment", "error"):
             with self.subTest(name):
                 self.status(1, "--strict", "--fail-on", name, self.injected)
         self.status(0, "--strict", "--fail-on", "pkey", self.injected)

@@ -46,7 +46,7 @@ class Completion(unittest.TestCase):
         for line, expected in {
             "report --format ": "text json csv html summary junit",
             "dump --format ": "text json",
-            "report --format=j": "json",
+            "report --format=j": "json junit",
             "report --fail-on w": "warning",
             "report --fail-on error,prot": "error,protocol-violation",
             "report --expect no-": "no-rdma",

@@ -36,7 +36,8 @@ class Settings(PluginTest):
         for rule, frame in ("header_version", "11"), ("bad_request_accepted", "12"):
             rows = self.home.rows(capture, ["frame.number"], "-Y", item + rule, *on)
             self.assertEqual([row["frame.number"] for row in rows], [[frame]])
-        self.assertEqual(self.count(sample("strict_nak_ignored"), item + "nak_ignored", "-2", *on), 1)
+        at_the_end = sample("strict_nak_ignored")
+        self.assertEqual(self.count(at_the_end, item + "nak_ignored", "-2", *on), 1)
 
     def test_link_speed_turns_quanta_into_time(self):
         capture, fields = sample("pfc_storm"), ["roce.pfc.quanta3", "roce.analysis.pause_time"]

@@ -55,7 +55,7 @@ static inline void blame_responder(const struct inquiry *inquiry, const struct e
 }
 
 /* headers.c: the rules that one packet can break. Sets the exhibit's digest and EXHIBIT_FLAWED. */
-void check_headers(struct step *step, struct half *half, struct exhibit *packet);
+void check_headers(struct step *step, struct half *half, struct exhibit *exhibit);
 
 /* requester.c and responder.c */
 void follow_request(const struct inquiry *inquiry, const struct exhibit *request);

@@ -174,8 +174,9 @@ static void count_round(const struct inquiry *inquiry, const struct exhibit *req
     ledger->has_loss |= !after_rnr;
     if (!setup)
         return;
-    int8_t allowed =
-        after_rnr ? setup->rnr_retry_counts[!inquiry->requester->setup] : setup->view.retry_count;
+    const int8_t *limit =
+        after_rnr ? &setup->rnr_retry_counts[!inquiry->requester->setup] : &setup->view.retry_count;
+    int8_t allowed = *limit;
     if (allowed >= 0 && allowed < UNLIMITED_RETRIES && *rounds == (uint32_t)allowed + 1)
         blame_requester(inquiry, request,
                         (struct breach){after_rnr ? ROCE_BREACH_RNR_RETRIES : ROCE_BREACH_RETRIES,

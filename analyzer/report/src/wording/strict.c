@@ -11,7 +11,7 @@
  */
 /* clang-format off */
 static const char *const sentences[ROCE_BREACH_COUNT] = {
-#define SAYS(name, text) [ROCE_BREACH_##name] = text,
+#define SAYS(name, text) [ROCE_BREACH_##name] = (text),
     SAYS(FRAME_LENGTH, "%p is a frame of %sc bytes, where its headers give %dc.")
     SAYS(UDP_LENGTH, "%p has a UDP length of %sc, where its IP header gives %dc.")
     SAYS(GRH_LENGTH, "%p has one length in its LRH and another in its GRH.")
@@ -83,10 +83,8 @@ static const char *const sentences[ROCE_BREACH_COUNT] = {
     SAYS(NAK_REPEATED, "%p comes again, though the requester has not gone back.")
     SAYS(AFTER_NAK_RECEIVED, "the requester sends %p after %o.")
     SAYS(AFTER_NAK_SENT, "the responder sends %p after %o.")
-    SAYS(REPLY_MISSING, "%p got %sn of its %dn responses. The responder went on, and the "
-                        "requester never asked again.")
-    SAYS(UNANSWERED, "%p asks for an answer. In the %st that the capture goes on, none comes and "
-                     "it is not sent again.")
+    SAYS(REPLY_MISSING, "%p got %sn of its %dn responses, and was never asked for again.")
+    SAYS(UNANSWERED, "%p asks for an answer, and neither that nor a resend comes in the next %st.")
 #undef SAYS
 };
 /* clang-format on */
