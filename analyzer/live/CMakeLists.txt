@@ -13,5 +13,3 @@ add_library(roce_live STATIC
 target_include_directories(roce_live PUBLIC include)
 target_compile_definitions(roce_live PRIVATE ROCE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(roce_live PUBLIC roce_capture roce_report PRIVATE roce_clock)
-target_sources(roce_report PRIVATE ../report/src/json_sampling.c ../report/src/text_sampling.c)
-target_sources(roce_wording PRIVATE ../report/src/wording/sampled_causes.c)

@@ -16,6 +16,7 @@ add_library(roce_wording STATIC
   src/wording/metrics.c
   src/wording/nics.c
   src/wording/recovery.c
+  src/wording/sampled_causes.c
   src/wording/samples.c
   src/wording/storage.c
   src/wording/strict.c
@@ -52,6 +53,7 @@ add_library(roce_report STATIC
   src/json_jobs.c
   src/json_log.c
   src/json_report.c
+  src/json_sampling.c
   src/json_storage.c
   src/junit.c
   src/nic_tables.c
@@ -93,6 +95,7 @@ add_library(roce_report STATIC
   src/text_places.c
   src/text_report.c
   src/text_rules.c
+  src/text_sampling.c
   src/text_selection.c
   src/text_storage.c
   src/text_verbs.c
