@@ -16,7 +16,7 @@ class Failure:
         self.status, self.host, self.pid = status, host, pid
 
     def warning(self, text):
-        return f"{self.host}:{self.pid}:{self.pid + 9} [3] transport/net_ib.cc:1698 NCCL WARN {text}"
+        return f"{self.host}:{self.pid}:{self.pid + 9} [3] net_ib.cc:1698 NCCL WARN {text}"
 
     def nccl(self, version, peer=TCP_PEER):
         status = self.status
@@ -118,7 +118,7 @@ LAUNCHERS = {
     "srun -l": lambda rank, i, line: f"{rank:3}: {line}",
     "torchrun": lambda rank, i, line: f"[default{rank}]:{line}",
     "mpirun": lambda rank, i, line: f"[1,{rank}]<{'stderr' if 'ail' in line else 'stdout'}>:{line}",
-    "kubectl": lambda rank, i, line: f"[pod/job-{rank}/main] 2025-03-03T12:00:{i:02}.{i:09}Z {line}",
+    "kubectl": lambda rank, i, line: f"[pod/j{rank}/main] 2025-03-03T12:00:{i:02}.{i:09}Z {line}",
     "colour": lambda rank, i, line: f"\x1b[36m(worker {rank})\x1b[0m "
                                     + line.replace(" with ", " \x1b[1;31mwith\x1b[m\x1b[K "),
 }

@@ -76,7 +76,8 @@ class Words(CausesTest):
         text = unwrapped(self.brief(simulated("sender_ignores_cnps").folder / "hosts"))
         self.assertRegex(text, r"CNPs are ignored by 198\S+ .* Incast at .* marks their packets CE")
         self.assertNotIn("No part is faulty", text)
-        self.assertIn("No part is faulty", self.worst(simulated("incast").folder / "hosts")["advice"])
+        self.assertIn("No part is faulty",
+                      self.worst(simulated("incast").folder / "hosts")["advice"])
 
     def test_a_point_is_named_only_among_others_and_only_once(self):
         text = unwrapped(self.brief(LOSSY))

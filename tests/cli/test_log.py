@@ -28,7 +28,8 @@ class LogTest(ProgramTest):
                 for answer in self.answers(lines, *inputs) for error in answer["errors"]]
 
     def said(self, lines, *inputs):
-        return unwrapped(" ".join(section(self.brief("--log", self.log(lines), *inputs), "The job")))
+        text = self.brief("--log", self.log(lines), *inputs)
+        return unwrapped(" ".join(section(text, "The job")))
 
 
 class Formats(LogTest):
@@ -111,8 +112,9 @@ class Answers(LogTest):
     def test_the_report_leads_with_why(self):
         text = self.brief("--log", self.log(DIED.nccl("2.22")), FAILED)
         self.assertTrue(text.startswith("The job's log\n"))
-        self.assertRegex(unwrapped(text), r"Why: Retries ran out.* line 2, NCCL on node1 \(mlx5_3\): "
-                                          r"status 12 .* That is connection 1: .* ERROR Retries")
+        self.assertRegex(unwrapped(text),
+                         r"Why: Retries ran out.* line 2, NCCL on node1 \(mlx5_3\): "
+                         r"status 12 .* That is connection 1: .* ERROR Retries")
         self.assert_fits(text)
 
     def test_many_errors_with_one_cause(self):
@@ -121,7 +123,8 @@ class Answers(LogTest):
         dead = report["causes"][0]["host"]
         failed = [it for it in report["connections"] if it["severity"] == "error"]
         ends = [sorted(it["ends"], key=lambda end: end["address"] == dead) for it in failed]
-        lines = [line for near, _ in ends for line in Failure(near["address"], 0, dead, 0).nccl("2.22")]
+        lines = [line for near, _ in ends
+                 for line in Failure(near["address"], 0, dead, 0).nccl("2.22")]
         self.assertEqual(self.outcomes(lines, taps), [("failed", [it["id"]]) for it in failed])
         self.assertEqual(self.said(lines, taps).count(f"Why: Dead host at {dead} [dead-host]"), 1)
 
@@ -136,7 +139,8 @@ class Answers(LogTest):
         said = self.said(Failure("192.0.2.8", 1, "192.0.2.9", 2).nccl("2.22"), FAILED)
         self.assertIn("no traffic of 192.0.2.9", said)
         self.assertIn("Capture on node1 (192.0.2.8), device mlx5_3,", said)
-        self.assertIn("but not this connection", self.said(Failure(A, 17, B, 23).ucx_mlx5(), FAILED))
+        self.assertIn("but not this connection",
+                      self.said(Failure(A, 17, B, 23).ucx_mlx5(), FAILED))
 
     def test_the_tcp_peer_is_no_roce_address(self):
         elsewhere = Failure("192.0.2.8", 1, "192.0.2.9", 2).nccl("2.20", peer=B)
