@@ -14,7 +14,7 @@ endfunction()
 fabric_check(reports ${PROJECT_SOURCE_DIR}/tests/captures/check-reports)
 fabric_check(summaries ${here}/check-summaries)
 fabric_check(diff ${here}/check-diff)
-foreach(view IN ITEMS all hosts hosts+counters each-host)
+foreach(view IN ITEMS all hosts hosts+counters sflow+counters each-host)
   fabric_check(causes.${view} ${here}/check-causes --view ${view})
 endforeach()
 

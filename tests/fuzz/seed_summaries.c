@@ -39,7 +39,7 @@ void write_summary_lines(FILE *file, const struct roce_frame *frames, size_t cou
 {
     static const char *const names[MAX_POINTS] = {"near", "far"};
     static char lines[MAX_LINE_BYTES];
-    struct roce_input_file input = {"seed\xFF.pcap", "pcap", NULL, NULL};
+    struct roce_input_file input = {"seed\xFF.pcap", .format = "pcap"};
     struct roce_input_interface interface = {"eth0", .link_type = 1};
     struct roce_summary_point all[MAX_POINTS] = {0};
     size_t size;

@@ -65,6 +65,20 @@ class Mirror(ProgramTest):
         self.assert_sampled(report, 100, 16_000)
         self.assertEqual((report["totals"]["connections"], report["totals"]["unpaired"]), (3, 0))
 
+    def test_a_handful_of_samples_draws_no_warning(self):
+        report = self.report(mirrored([0, 3001, 4097, 6000, 9998, 12_001, 15_000]))
+        self.assertEqual([it["id"] for it in report["findings"]], ["sampled"])
+
+    def test_a_sample_of_a_flow_that_goes_back_is_one_too(self):
+        psns = [100 * n - 450 * (n // 10) for n in range(200)]
+        report = self.report([sflow.packet(A, B, 20, psn) for psn in psns])
+        self.assertEqual([it["id"] for it in report["findings"]], ["sampled"])
+
+    def test_deep_reordering_is_no_sampling(self):
+        rng = random.Random(3)
+        kept = sorted(range(3000), key=lambda n: n + rng.uniform(0, 900))
+        self.assertIsNone(self.report(mirrored(kept))["sampling"])
+
     def test_a_low_rate_has_to_be_declared(self):
         packets = mirrored(sflow.chosen(random.Random(1), 3 * 17 * 60, 4))
         self.assertIsNone(self.report(packets)["sampling"])

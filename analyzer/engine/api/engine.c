@@ -196,7 +196,13 @@ static void check_for_rdma(struct point *point)
 void roce_engine_finish(struct roce_engine *engine)
 {
     struct point *point = &engine->point;
+    uint32_t sample_rate = probe_conclude(&point->links.probe);
 
+    if (sample_rate) {
+        links_change(&point->links,
+                     &(struct timeline_change){.kind = CHANGE_SAMPLED, .sample_rate = sample_rate});
+        atomic_store(&point->sampled_from, 1);
+    }
     point->rest.time_ns = ROCE_MAX(point->rest.time_ns, point->capture.last_ns);
     for (unsigned shard = 0; shard < ROCE_SHARDS; shard++)
         flows_finish(point->shards[shard]);

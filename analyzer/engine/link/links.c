@@ -21,7 +21,7 @@ bool links_init(struct links *links, const struct roce_engine_options *options,
             given ? (uint8_t)options->dscp_priority[dscp] % ROCE_PRIORITIES
                   : (uint8_t)(dscp / DSCPS_PER_PRIORITY);
     }
-    links->probe.is_decided = options->sample_rate != 0;
+    links->probe.is_decided = options->sample_rate || options->strict;
     links->timeline.sample_rate = options->sample_rate > 1 ? options->sample_rate : 0;
     return agents_init(&links->agents, options->hash_seed) && table_init(&links->timer_index) &&
            table_init(&links->station_index);

@@ -29,19 +29,36 @@ static struct probed *last_of(struct probe *probe, uint64_t stream)
     return (struct probed *)probe->streams.items + slot;
 }
 
+/* Packets that overtake one another fall behind as often as they leap ahead, and get no further. */
 static void weigh(struct probe *probe, struct probed *last, struct probed packet)
 {
     int32_t step = psn_distance(last->psn, packet.psn);
 
-    /* Packets that overtake one another leap ahead just as often as they fall behind. */
-    if (!last->takes_more && step < 0)
-        probe->score -= SAMPLED_IN_ORDER_WEIGHT;
-    if (!last->takes_more && step > 0 && step < SAMPLED_LONGEST_STEP) {
-        probe->score += step == 1 ? -SAMPLED_IN_ORDER_WEIGHT : 1;
+    if (!last->takes_more && step && abs(step) < SAMPLED_LONGEST_STEP) {
+        probe->has_doubt |= step <= 1;
+        probe->score += step == 1                                ? -SAMPLED_IN_ORDER_WEIGHT
+                        : step < 0                               ? -BACKWARD_WEIGHT
+                        : step >= LONG_STEP && !probe->has_doubt ? LONG_STEP_WEIGHT
+                                                                 : 1;
         probe->steps++;
-        probe->span += (uint64_t)step;
+        probe->span += step;
     }
     *last = packet;
+}
+
+static uint32_t rate_of(const struct probe *probe)
+{
+    return probe->span >= SAMPLED_LEAST_RATE * probe->steps ? (uint32_t)(probe->span / probe->steps)
+                                                            : 0;
+}
+
+uint32_t probe_conclude(struct probe *probe)
+{
+    uint32_t rate =
+        !probe->has_doubt && probe->score >= FEW_LONG_STEPS * LONG_STEP_WEIGHT ? rate_of(probe) : 0;
+
+    probe_end(probe);
+    return rate;
 }
 
 uint32_t probe_packet(struct probe *probe, struct probed packet, bool *out_of_memory)
@@ -52,8 +69,8 @@ uint32_t probe_packet(struct probe *probe, struct probed packet, bool *out_of_me
     *out_of_memory |= packet.counts && !last;
     if (last)
         weigh(probe, last, packet);
-    if (probe->score >= SAMPLED_SCORE && probe->span >= SAMPLED_LEAST_RATE * probe->steps)
-        rate = (uint32_t)(probe->span / probe->steps);
+    if (probe->score >= SAMPLED_SCORE)
+        rate = rate_of(probe);
     if (rate || probe->score <= COMPLETE_SCORE || ++probe->packets == PROBED_PACKETS)
         probe_end(probe);
     return rate;

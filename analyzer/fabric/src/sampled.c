@@ -286,14 +286,14 @@ static int64_t link_speed(const struct model *model, const struct host *host,
 
 /*
  * The Ethernet speed that the crowd runs at, as closely as its samples can tell; or 0. No host may
- * be faster, and one must send too fast for the next slower link.
+ * be faster, and one must be held back, or send too fast for the next slower link.
  */
 static int64_t speed_reached(const struct model *model, const struct crowd *crowd)
 {
     int64_t speed = ethernet_speed_near(
         crowd->rate,
         AT_SPEED_PERCENT + RATE_DOUBT_SAMPLES * 100 / (unsigned)ROCE_MIN(crowd->samples, 10000));
-    bool is_confirmed = false;
+    bool is_confirmed = crowd->held > 0;
 
     FOR_EACH(const struct host, host, model->hosts) {
         double rate = (double)ROCE_MAX(host->view.sent.mean_rate, host->view.received.mean_rate);

@@ -280,6 +280,12 @@
 #define SAMPLED_IN_ORDER_WEIGHT 10
 #define SAMPLED_SCORE           40
 #define COMPLETE_SCORE          (-200)
+/* A sample of a lossy flow goes back now and then, and a reordered one every other time. */
+#define BACKWARD_WEIGHT 2
+/* Such a tap leaves so long a step once in 1,000. They weigh more while there are no others. */
+#define LONG_STEP        32
+#define LONG_STEP_WEIGHT 5
+#define FEW_LONG_STEPS   3 /* will do for a capture that has no more */
 /* Every second or third packet is what one of a few sprayed links has. */
 #define SAMPLED_LEAST_RATE 8
 /* A random starting PSN is further from the last than this, fifteen times in sixteen. */

@@ -13,8 +13,9 @@ struct probe {
     bool is_decided;
     int32_t score;
     uint32_t packets;
-    uint64_t steps; /* forward, from one packet of a stream to its next */
-    uint64_t span;  /* of those, in PSNs */
+    bool has_doubt; /* a step has been in order, or backwards */
+    int64_t steps;  /* from one packet of a stream to its next */
+    int64_t span;   /* of those, in PSNs */
     struct roce_array streams;
     struct table index;
 };
@@ -29,6 +30,8 @@ struct probed {
 
 /* Returns about one in how many packets the capture has, once that is clear; and otherwise 0. */
 uint32_t probe_packet(struct probe *probe, struct probed packet, bool *out_of_memory);
+/* The same for a capture that has ended before that. */
+uint32_t probe_conclude(struct probe *probe);
 /* Nothing more is to be decided. */
 void probe_end(struct probe *probe);
 
