@@ -38,7 +38,8 @@ class Tables(PluginTest):
 
     def test_one_row_for_each_connection_of_the_report(self):
         self.check_each([sample(name) for name in (
-            "cm_rping_ipv6", "ecn_answered", "iwarp_rping", "psn_reused", "ud_pingpong")], self.check_rows)
+            "cm_rping_ipv6", "ecn_answered", "iwarp_rping", "psn_reused", "ud_pingpong")],
+            self.check_rows)
 
     def test_a_single_pass_joins_the_halves(self):
         for name in ("many_qps_same_psn", "mixed_bidirectional"):
@@ -61,7 +62,8 @@ class Tables(PluginTest):
 
     def test_endpoints_are_hosts(self):
         text = self.home.read(sample("many_qps_same_psn"), "-qzendpoints,roce")
-        self.assertEqual(re.findall(r"^(192\S+) +(\d+) +\d+ +(\d+) +\d+ +(\d+) ", text, re.M),
+        bare = text.replace(" kB", "").replace(" bytes", "")  # later versions add units
+        self.assertEqual(re.findall(r"^(192\S+) +(\d+) +\d+ +(\d+) +\d+ +(\d+) ", bare, re.M),
                          [("192.0.2.1", "544", "408", "136"), ("192.0.2.2", "544", "136", "408")])
 
     def test_nothing_without_the_analysis(self):

@@ -20,7 +20,7 @@ class Info(PluginTest):
             r"^ *(\d+) \S+ \S+ > \S+/(\d+) (.*?)(?: \[.*\])?$", rocescope("dump", capture), re.M)}
         self.assertGreater(len(cut), 100)
         self.assertEqual(cut[22], "QP 17: RC WRITE First psn 206627 len 1024 "
-                                    "va 0x7fe9836aa000 rkey 0x2c5 total 16384")
+                                  "va 0x7fe9836aa000 rkey 0x2c5 total 16384")
         self.assertTrue(any(info.startswith("[Retransmission] QP ") for info in cut.values()))
         self.assertEqual({number: TAGS.sub("", info) for number, info in cut.items()},
                          {number: dumped[number] for number in cut})
