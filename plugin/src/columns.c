@@ -1,7 +1,6 @@
 #include "columns.h"
 
 #include "causes.h"
-#include "dissector/cm.h"
 #include "dissector/iwarp.h"
 #include "findings.h"
 #include "flags.h"
@@ -77,25 +76,24 @@ const char *columns_summary(const struct visit *visit)
     return text;
 }
 
-/* Wireshark cannot open every tunnel, and leaves the columns to the outer packet then. */
+/* Wireshark cannot open every tunnel, and may give a packet to the owner of its source port. */
 static bool only_we_decoded(const struct visit *visit)
 {
     int builtin = roce_is_iwarp(&visit->packet) ? proto_tcp : proto_infiniband;
 
-    return visit->packet.tunnel_depth > 0 && visit->packet.carrier != ROCE_CARRIER_NONE &&
+    return visit->packet.carrier != ROCE_CARRIER_NONE &&
            !wmem_list_find(visit->pinfo->layers, GINT_TO_POINTER(builtin));
 }
 
-/* Which opcodes and CM messages it knows differs by version, so its own words are asked. */
+/*
+ * Which opcodes and management datagrams it knows differs by version, so its own words are asked.
+ * On other QPs than the first two, the word may also be that of a protocol above.
+ */
 static bool builtin_calls_it_unknown(const struct visit *visit)
 {
     const char *info = col_get_text(visit->pinfo->cinfo, COL_INFO);
-    struct roce_cm cm;
 
-    if (!info || !strstr(info, "Unknown "))
-        return false;
-    return strstr(info, "Unknown OpCode") || (roce_has_header(&visit->packet, ROCE_HEADER_MAD) &&
-                                              roce_cm_decode(&visit->packet, &cm));
+    return info && strstr(info, visit->packet.dest_qp > 1 ? "Unknown Op" : "Unknown ");
 }
 
 /* It calls a packet malformed that a capture cut or a switch trimmed. */
@@ -143,7 +141,7 @@ void columns_fill(const struct visit *visit)
         return;
     if (only_we_decoded(visit)) {
         col_set_str(columns, COL_PROTOCOL, roce_is_iwarp(&visit->packet) ? "iWARP" : "RoCE");
-        describe(visit, true);
+        describe(visit, visit->packet.tunnel_depth > 0);
     } else if (builtin_misleads(visit) || (visit->packet.flags & ROCE_PACKET_CLEAR_TO_SEND)) {
         describe(visit, false);
     }

@@ -40,14 +40,14 @@ void end_tree_register(void)
     ends = register_triple("roce.end", "end of the connection", FT_STRING);
 }
 
-/* By a filter or a column; or all is wanted, which is how tshark 4.0 serves -T fields. */
-static bool is_asked_for(proto_tree *tree, const struct triple *triple)
+/* By a filter, a colouring rule or a column. Adding them to every whole tree would slow it. */
+static bool is_asked_for(const struct triple *triple)
 {
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         if (triple->sides[side]->ref_type != HF_REF_TYPE_NONE)
             return true;
     }
-    return PTREE_DATA(tree)->visible;
+    return false;
 }
 
 static void add_name(proto_tree *tree, tvbuff_t *tvb, const struct triple *triple, enum side side,
@@ -70,14 +70,14 @@ static void add_qp(proto_tree *tree, tvbuff_t *tvb, enum side side, int64_t qpn)
 void end_tree_add(proto_tree *tree, const struct visit *visit)
 {
     const struct roce_packet *packet = &visit->packet;
-    const struct ends *both = is_asked_for(tree, &ends) ? ends_of(visit->record) : NULL;
+    const struct ends *both = is_asked_for(&ends) ? ends_of(visit->record) : NULL;
     tvbuff_t *tvb = visit->tvb;
 
-    if (is_asked_for(tree, &hosts) && visit_is_rdma(visit)) {
+    if (is_asked_for(&hosts) && visit_is_rdma(visit)) {
         add_name(tree, tvb, &hosts, SIDE_SOURCE, roce_address_text(&packet->source).text);
         add_name(tree, tvb, &hosts, SIDE_DESTINATION, roce_address_text(&packet->destination).text);
     }
-    if (is_asked_for(tree, &qps) && roce_has_header(packet, ROCE_HEADER_BTH)) {
+    if (is_asked_for(&qps) && roce_has_header(packet, ROCE_HEADER_BTH)) {
         if (roce_has_value(packet, ROCE_VALUE_SOURCE_QP))
             add_qp(tree, tvb, SIDE_SOURCE, packet->source_qp);
         else if (visit->record)

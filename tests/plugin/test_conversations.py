@@ -25,8 +25,8 @@ class Tables(PluginTest):
 
     def check_rows(self, capture):
         """Frames are those that the connection's filter shows, by the host that sent them."""
-        text = self.home.read(capture, "-2", "-zconv,roce", "-Y", "roce.connection", "-Tfields",
-                              "-eroce.connection", "-eroce.host.src")
+        text = self.home.read(capture, "-2", "-zconv,roce", "-Y", "roce.connection && roce.host",
+                              "-Tfields", "-eroce.connection", "-eroce.host.src")
         sent = collections.Counter(re.findall(r"^(\d+)\t(.*)$", text, re.M))
         expected = [(*map(end_name, it["ends"]),
                      *(str(sent[str(it["id"]), end["address"]]) for end in it["ends"][::-1]))

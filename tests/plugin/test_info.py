@@ -50,10 +50,16 @@ class Info(PluginTest):
         qp = int.from_bytes(write[BTH + 5:BTH + 8], "big")
         frames = [write[:BTH] + struct.pack("B", opcode) + write[BTH + 1:] for opcode in range(256)]
         infos = self.infos(write_frames(self.scratch() / "opcodes.pcap", frames))
-        self.assertEqual([info for info in infos if "Unknown OpCode" in info], [])
+        self.assertEqual([info for info in infos if "Unknown" in info], [])
         for opcode, words in ((0x80, "CNP"), (0x81, "CNP"), (0xA7, "XRC WRITE Middle psn "),
                               (0x18, "Reserved opcode 0x18 psn "), (0xF0, "Vendor opcode 0xf0")):
             self.assertRegex(infos[opcode], f"^QP {qp}: {words}")
+
+    def test_a_source_port_that_belongs_to_another_protocol(self):
+        write = next(frame for frame in frames_of(sample("rc_write")) if len(frame) > 1000)
+        from_tftp = write[:BTH - 8] + struct.pack(">H", 69) + write[BTH - 6:]
+        (info,) = self.infos(write_frames(self.scratch() / "port.pcap", [from_tftp]))
+        self.assertRegex(info, r"^QP \d+: RC WRITE First psn ")
 
     def test_cm_messages_that_wireshark_does_not_name(self):
         infos = self.infos(sample("cm_ud_sidr"), "-Y", "roce.cm")
