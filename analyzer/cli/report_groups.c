@@ -79,8 +79,10 @@ static bool survey_head(void *context, size_t index, unsigned thread)
     candidate->survey = calloc(1, sizeof *candidate->survey);
     if (!candidate->survey || !equip(search, thread, &surveyor))
         return false;
-    return roce_survey_head(&surveyor, file->path, candidate->survey, &error) ||
-           take_refusal(file, candidate, &error);
+    /* A file that was only partly read for want of memory would be grouped wrongly. */
+    errno = 0;
+    const bool is_open = roce_survey_head(&surveyor, file->path, candidate->survey, &error);
+    return errno != ENOMEM && (is_open || take_refusal(file, candidate, &error));
 }
 
 static bool is_left_to_traffic(const struct search *search, size_t index)
@@ -115,9 +117,10 @@ static bool survey_end(void *context, size_t index, unsigned thread)
         return true;
     if (!equip(search, thread, &surveyor))
         return false;
+    errno = 0;
     roce_survey_end(&surveyor, given_file_at(search->files, index)->path,
                     search->candidates[index].survey);
-    return true;
+    return errno != ENOMEM;
 }
 
 static bool survey_all(struct search *search)

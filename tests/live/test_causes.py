@@ -111,7 +111,7 @@ class Causes(ProgramTest):
                             + frames.records(later, START_US + 60 * SECOND_US))
         cause = self.json("--link-speed=100G", capture)["causes"][0]
         self.assertEqual((cause["id"], cause["host"], cause["connections"]),
-                         ("pfc-storm", "10.0.0.2", []))
+                         ("pfc-storm", "10.0.0.2", [1]))
 
     def test_its_series_are_bounded(self):
         def storm_from(i):

@@ -53,13 +53,18 @@ static void observe(const struct model *model, const struct crew *crew, const st
     still->members[lane->receiver].waits = still->members[lane->sender].is_awaited = true;
 }
 
-/* What looks like a ring of two from one tap may be the edge of a larger job. */
+/*
+ * Away from its own link, a member whose offers are lost on the way looks like one that made none,
+ * unless what it sends shows too. And what looks like a ring of two may be the edge of a larger
+ * job.
+ */
 static bool is_accountable(const struct model *model, const struct crew *crew, uint32_t member)
 {
     const struct roce_job *job = crew->job;
 
-    return job->member_count == 2 && !job->is_whole ? has_own_point(model, crew, member)
-                                                    : is_in_sight(model, crew, member);
+    if (!crew->parties[member].outbound || (job->member_count == 2 && !job->is_whole))
+        return job->members[member].is_timed && has_own_point(model, crew, member);
+    return is_in_sight(model, crew, member);
 }
 
 static bool has_entered(const struct roce_job *job, uint32_t member)

@@ -188,7 +188,7 @@ void roce_say_hang(struct roce_sentence *out, const struct roce_fabric *fabric,
     if (!cause->has_host && cause->senders.total) {
         roce_say(out, " The waiting leads to ");
         roce_say_hosts(out, &cause->senders);
-        roce_say(out, ", which may be waiting in turn.");
+        roce_say(out, ", which may be waiting in turn, or cut off.");
     }
 }
 
@@ -198,7 +198,7 @@ void roce_advise_hang(struct roce_sentence *out, const struct roce_cause *cause)
         roce_say(out, "It may only be slow. Capture for longer, with dumpcap, whose files say when "
                       "the capture stopped.");
     else if (!cause->has_host)
-        roce_say(out, "This part of the network is not at fault.");
+        roce_say(out, "Nothing in this capture shows a fault of the network.");
     else
         roce_say(out,
                  "The network is not at fault. On %s, see whether the process is alive and where "
