@@ -1,5 +1,7 @@
 #include "report_groups.h"
 
+#include <errno.h>
+
 #include "crew.h"
 #include "interrupt.h"
 #include "paths.h"

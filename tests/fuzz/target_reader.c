@@ -47,7 +47,7 @@ static void take_batch(struct outcome *outcome, const struct roce_reader *reader
 static struct outcome read_all(int descriptor, size_t copies, const char *filter)
 {
     char path[32];
-    struct roce_capture_error error = {{0}};
+    struct roce_capture_error error = {.message = ""};
 
     snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
 

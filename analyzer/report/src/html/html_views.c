@@ -127,12 +127,11 @@ void roce_html_views(struct html_element *element, const struct roce_report *rep
 
     roce_json_array(printer, "views");
     for (size_t i = 0; i < count; i++) {
-
-        if (views[i].series->out_of_memory)
-            printer->error = ENOMEM;
         const struct timeline *timeline = &views[i].series->timeline;
         size_t used = ROCE_MIN(html_length(element), budget);
 
+        if (views[i].series->out_of_memory)
+            printer->error = ENOMEM;
         roce_json_object(printer, NULL);
         roce_json_known(printer, "point",
                         report->point_series_count ? (int64_t)views[i].point : ROCE_UNKNOWN);
