@@ -19,7 +19,8 @@ static void write_reports(const struct roce_log_contents *contents, char *text, 
     static const struct roce_selection everything;
     static struct roce_snapshot empty;
     static struct roce_printer printer;
-    const struct roce_fabric fabric = {.snapshot = &empty, .hosts = &(struct roce_host_view){0}};
+    static struct roce_host_view no_hosts;
+    const struct roce_fabric fabric = {.snapshot = &empty, .hosts = &no_hosts};
     struct roce_report report = {.scope = roce_scope_of(&empty, &everything)};
     struct roce_log_answers *answers = roce_answer_log(contents, &report.scope, &fabric);
     uint64_t times = 0;
