@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import tempfile
+import unittest
 from pathlib import Path
 
 import websocket
@@ -78,7 +79,8 @@ class Firefox(Browser):
                   **self.tab)
 
     def prefer(self, scheme):
-        """BiDi cannot, so Firefox stays light."""
+        if scheme != "light":
+            raise unittest.SkipTest("this driver cannot set the system's theme")
 
     def act(self, kind, actions):
         self.call("input.performActions", actions=[{"type": kind, "id": kind, "actions": actions}],

@@ -118,7 +118,8 @@ class Controls(BrowserTest):
         self.browser.click("#findings li a")
         self.assertIn("Frames in question", self.browser.texts("#connection .key"))
         in_view = self.browser.evaluate("""pointsOf(seen.graphs.get(1))
-            .filter(it => it.time > view.range[0] && it.time < view.range[1]).map(it => it.frame)""")
+            .filter(it => it.time > view.range[0] && it.time < view.range[1])
+            .map(it => it.frame)""")
         self.assertLessEqual(set(self.json(path)["findings"][0]["frames"]), set(in_view))
         self.assertTrue(self.browser.evaluate(
             "$('#connection .graph').getBoundingClientRect().bottom <= innerHeight + 1"))

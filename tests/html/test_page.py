@@ -31,8 +31,10 @@ class PageTest(BrowserTest):
             with self.subTest(path.name):
                 self.open("--link-speed", "100G", path)
                 findings = self.json("--link-speed", "100G", path)["findings"]
-                self.assertEqual(self.browser.texts("#findings article > p"),
-                                 [finding["summary"] for finding in findings])
+                self.assertEqual(len(self.browser.texts("#findings article")), len(findings))
+                told = self.browser.texts("article > p")
+                for finding in findings:  # by its cause, if that has the same words
+                    self.assertEqual(told.count(finding["summary"]), 1)
                 self.assertNotRegex(self.words(), r"undefined|NaN|null|\[object")
                 self.assertGreater(self.pixels(GRAPH, "blue"), 0)
                 self.assertEqual(self.browser.evaluate(EVIDENCE_OUT_OF_VIEW), [])

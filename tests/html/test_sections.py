@@ -27,7 +27,8 @@ class Sections(BrowserTest):
                                                 "Mean depth", "Max depth"], text)
                 self.assert_in_text("#commands", ["IOPS", "Bytes", "Min size", "Mean size"], text)
                 self.assert_in_text("#latencies", ["Kind", "p50", "p99", "Max", "Target p50",
-                                                   "Target p99", "Network p50", "Network p99"], text)
+                                                   "Target p99", "Network p50", "Network p99"],
+                                    text)
                 self.assert_fits_phone_and_paper()
 
     def test_storage_sorts_and_leads_to_connections_and_frames(self):

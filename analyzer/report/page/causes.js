@@ -57,7 +57,13 @@ function causeCard(cause, index) {
       ['Cost', cause.cost_text],
       ['What to do', cause.advice],
       ['Job', jobEvidence(cause)],
-      ['Explains', joined(explained.map((it) => findingLink(it)), ', ')],
+      [
+        'Explains',
+        joined(
+          explained.map((it) => findingLink(it)),
+          ', ',
+        ),
+      ],
       [
         'Connections',
         shown.length > 0 && [

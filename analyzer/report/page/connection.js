@@ -153,9 +153,7 @@ function connectionFacts(connection) {
       'Findings',
       joined(
         report.findings.flatMap((finding) =>
-          connection.findings.includes(findingName(finding))
-            ? findingLink(finding)
-            : [],
+          connection.findings.includes(findingName(finding)) ? findingLink(finding) : [],
         ),
         ', ',
       ),
@@ -170,7 +168,8 @@ function showSequences(parent, connection, graph) {
   const points = graph ? pointsOf(graph) : [];
   const others = views.filter((it) => it !== seen && it.graphs.has(connection.id));
   if (others.length) {
-    const atOther = ({point}) => linkTo({point, connection: connection.id}, report.points[point].name);
+    const atOther = ({point}) =>
+      linkTo({point, connection: connection.id}, report.points[point].name);
     parent.append(
       note(
         `${points.length ? 'As seen' : 'No graph'}${atPoint()}. See it at: `,

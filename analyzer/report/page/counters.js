@@ -17,7 +17,9 @@ function counterTable() {
     isKnown(value) ? (event.endsWith('_ns') ? durationText : countText)(value) : '–';
   const column = (heading, value) => ({heading, value, text: amount, isOptional: true});
   const columns = [
-    nameColumn('Adapter', (it) => it.adapter.name, {text: (name, it) => hostLink(it.adapter.host, name)}),
+    nameColumn('Adapter', (it) => it.adapter.name, {
+      text: (name, it) => hostLink(it.adapter.host, name),
+    }),
     nameColumn('Event', (it) => it.title),
     column('Counted', (it) => it.counted),
     timeColumn('Over', (it) => it.adapter.interval_ns, OPTIONAL),
@@ -31,7 +33,12 @@ function counterTable() {
 function showCounters() {
   if (!report.adapters.length) return;
   const isClean = causes.every((it) => it.severity === 'info');
-  const left = leftOut(report.adapters.length, whole.adapters, 'adapters', 'CSV and JSON have all.');
+  const left = leftOut(
+    report.adapters.length,
+    whole.adapters,
+    'adapters',
+    'CSV and JSON have all.',
+  );
 
   addSection(
     'counters',

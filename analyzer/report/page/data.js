@@ -13,7 +13,9 @@ function withMoments(node) {
 }
 
 const data = withMoments(
-  JSON.parse($('#data').textContent.replace(new RegExp(`("${MOMENT_KEY}":)(-?\\d+)`, 'g'), '$1"$2"')),
+  JSON.parse(
+    $('#data').textContent.replace(new RegExp(`("${MOMENT_KEY}":)(-?\\d+)`, 'g'), '$1"$2"'),
+  ),
 );
 const {report, whole} = data;
 

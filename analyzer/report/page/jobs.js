@@ -21,10 +21,14 @@ function busRateText(bps) {
 
 function jobOf(job) {
   const own = causes.filter((it) => it.job === job.number);
-  const members = job.members.map(([address, ranks, timesLast, timesLate, late, ...times], index) => {
-    const cause = [...own, ...causes].find((it) => it.host === address && (it.job ?? job.number) === job.number);
-    return {index, address, ranks, timesLast, timesLate, late, times, cause};
-  });
+  const members = job.members.map(
+    ([address, ranks, timesLast, timesLate, late, ...times], index) => {
+      const cause = [...own, ...causes].find(
+        (it) => it.host === address && (it.job ?? job.number) === job.number,
+      );
+      return {index, address, ranks, timesLast, timesLate, late, times, cause};
+    },
+  );
   const operations = job.operations.map((row, i) => {
     const [after, entry, length, last, waited, duration, bytes, busRate, late, unit, turns] = row;
     const start = onAxis(job.start_ns) + after;
@@ -68,7 +72,8 @@ function jobEvidence(cause) {
   ];
 }
 
-const shareOf = ({times}, activity) => (sum(times) > 0 && isKnown(times[0]) ? times[activity] / sum(times) : null);
+const shareOf = ({times}, activity) =>
+  sum(times) > 0 && isKnown(times[0]) ? times[activity] / sum(times) : null;
 const swatch = (name, style) => element('span', {style: `background: var(--${name}); ${style}`});
 
 function timeBar(_, member) {
@@ -101,7 +106,12 @@ function memberTable(job) {
   const rows = [...job.members];
   if (rows.length > PAGE_ROWS) rows.sort((a, b) => weight(b) - weight(a));
   const key = ([heading, name]) =>
-    element('span', {class: 'key'}, element('span', {class: 'shares'}, swatch(name, 'flex: 1')), heading);
+    element(
+      'span',
+      {class: 'key'},
+      element('span', {class: 'shares'}, swatch(name, 'flex: 1')),
+      heading,
+    );
   return [
     element(
       'div',
@@ -117,14 +127,26 @@ function memberTable(job) {
 
 function operationTable(job) {
   const columns = [
-    {heading: 'No.', value: (it) => it.number, startsUpward: true, text: (_, it) => operationLink(job, it)},
-    {heading: 'Began', value: (it) => it.start, startsUpward: true, text: (time) => offsetText(time)},
+    {
+      heading: 'No.',
+      value: (it) => it.number,
+      startsUpward: true,
+      text: (_, it) => operationLink(job, it),
+    },
+    {
+      heading: 'Began',
+      value: (it) => it.start,
+      startsUpward: true,
+      text: (time) => offsetText(time),
+    },
     nameColumn('Last to enter', (it) => memberText(it.last)),
     timeColumn('By', (it) => it.waited, {title: 'After the one before it'}),
     timeColumn('Then took', (it) => it.duration, {
       text: (ns) => (isKnown(ns) ? durationText(ns) : 'incomplete'),
     }),
-    timeColumn('In all', (it) => it.end - it.start, {title: 'From the first entry to the last byte'}),
+    timeColumn('In all', (it) => it.end - it.start, {
+      title: 'From the first entry to the last byte',
+    }),
     {heading: 'Data', value: (it) => it.bytes, text: bytesText},
     {heading: 'Bus bandwidth', value: (it) => it.busRate, text: busRateText, isOptional: true},
   ];
@@ -141,7 +163,10 @@ function fillJob(job) {
   const section = $('#job');
   const isTimed = job.members.some((it) => isKnown(shareOf(it, 0)));
   jobPlots.splice(0).forEach((plot) => plot.remove());
-  section.replaceChildren(element('h3', {}, job.title), element('p', {}, `${job.summary} ${job.waiting}`));
+  section.replaceChildren(
+    element('h3', {}, job.title),
+    element('p', {}, `${job.summary} ${job.waiting}`),
+  );
   $('#chosen-job').value = job.number;
   if (!job.operations.length) return;
   jobPlots.push(new Plot(section, ranksContent(job)), new Plot(section, durationsContent(job)));
@@ -155,11 +180,16 @@ function showJobs() {
   if (!jobs.length) return;
   $('#chosen-job').hidden = jobs.length === 1;
   fillIn($('#chosen-job'), {onchange: ({target}) => choose({job: target.value}, 'jobs')}, [
-    [...jobs].sort((a, b) => a.number - b.number).map((it) => element('option', {value: it.number}, it.title)),
+    [...jobs]
+      .sort((a, b) => a.number - b.number)
+      .map((it) => element('option', {value: it.number}, it.title)),
   ]);
   $('#jobs .zoom').append(...zoomButtons());
   const chosenJob = () => jobNumbered(chosenNumber('job')) ?? jobs[0];
-  follow(() => chosenJob().number, () => fillJob(chosenJob()));
+  follow(
+    () => chosenJob().number,
+    () => fillJob(chosenJob()),
+  );
 }
 
 function jobsLeftOut() {

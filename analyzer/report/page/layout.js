@@ -77,7 +77,13 @@ function layOut(room) {
   placeColumns.forEach((column, i) =>
     column.forEach((place, row) => {
       const middle = ((row + 0.5) * total) / column.length;
-      place.box = {column: i, x: margin + i * step, y: middle - height / 2, width: boxWidth, height};
+      place.box = {
+        column: i,
+        x: margin + i * step,
+        y: middle - height / 2,
+        width: boxWidth,
+        height,
+      };
     }),
   );
   return {width, height: total, margin};

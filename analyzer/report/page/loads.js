@@ -40,7 +40,12 @@ const SPEED_COLUMN = {
 function hostTable() {
   const columns = [
     {heading: 'Host', isName: true, value: (it) => it.address, text: hostCell},
-    {heading: 'Point', isName: true, value: (it) => (hasPoints || hasPorts ? it.point : null), text: pointLink},
+    {
+      heading: 'Point',
+      isName: true,
+      value: (it) => (hasPoints || hasPorts ? it.point : null),
+      text: pointLink,
+    },
     SPEED_COLUMN,
     ...loadColumns('Sent', (it) => it.sent),
     ...loadColumns('Received', (it) => it.received),

@@ -31,9 +31,13 @@ function chosenRange() {
 
 function followGraphs() {
   const firstId = [...openingView().graphs.keys(), ...detailed, ...connections.keys()][0];
-  const values = (...keys) => () => keys.map((key) => choice.values[key]);
+  const values =
+    (...keys) =>
+    () =>
+      keys.map((key) => choice.values[key]);
   choice.followers.push(() => {
-    seen = viewAt(chosenNumber('point')) ?? viewOfConnection(chosenNumber('connection'), openingView());
+    seen =
+      viewAt(chosenNumber('point')) ?? viewOfConnection(chosenNumber('connection'), openingView());
     view.moment = chosenNumber('at');
     view.frames = numbersIn(choice.values.frames);
   });
@@ -61,7 +65,13 @@ function completed(changes) {
 }
 
 function placeOf({values, place}) {
-  const places = {job: 'jobs', at: 'timeline', connection: 'connection', filter: 'connections', point: 'timeline'};
+  const places = {
+    job: 'jobs',
+    at: 'timeline',
+    connection: 'connection',
+    filter: 'connections',
+    point: 'timeline',
+  };
   return place ?? places[Object.keys(places).find((key) => key in values)];
 }
 

@@ -39,7 +39,8 @@ function* hungBars({hang, members, operations}) {
     const {entered, finished} = turnOf(last, index);
     const from = Math.max(finished ?? last.start, entered ?? last.start);
     const fault = hang.has_entered ? 'stopped' : 'absent';
-    if (address === hang.host) yield [fault, index, hang.has_entered ? from : last.start, hangEnd(hang)];
+    if (address === hang.host)
+      yield [fault, index, hang.has_entered ? from : last.start, hangEnd(hang)];
     else if (isKnown(entered)) yield ['waiting', index, from, hangEnd(hang)];
   }
 }
@@ -63,13 +64,19 @@ function rankTicks({members}, pixels) {
   const rows = (members.length * LABEL_HEIGHT) / pixels;
   const step = roundUp(Math.max(rows, 1));
   const named = [];
-  for (const member of [...members.filter((it) => it.cause), ...members.filter((it) => it.index % step === 0)]) {
+  for (const member of [
+    ...members.filter((it) => it.cause),
+    ...members.filter((it) => it.index % step === 0),
+  ]) {
     if (named.every((it) => Math.abs(it.index - member.index) >= rows)) named.push(member);
   }
   return named.map(({index, ranks, address, cause}) => {
     const mark = cause ? `${causeMark(cause)} ` : '';
     const name = ranks ? `${cause && ranks.length > 2 ? '' : 'rank '}${ranks}` : address;
-    return {v: -index, label: mark + shortened(name, AXIS_WIDTH + 7 - CHARACTER_WIDTH * mark.length)};
+    return {
+      v: -index,
+      label: mark + shortened(name, AXIS_WIDTH + 7 - CHARACTER_WIDTH * mark.length),
+    };
   });
 }
 
@@ -105,13 +112,23 @@ function ranksContent(job) {
       const [from, to] = view.range;
       for (const it of job.operations.filter(({start, end}) => end >= from && start <= to)) {
         if (it.turns && x(it.end) - x(it.start) >= LEAST_OPERATION) {
-          drawBars(pen, x, y, [...ordinaryBars(job, it)].sort(([a], [b]) => (a < b) - (a > b)));
+          drawBars(
+            pen,
+            x,
+            y,
+            [...ordinaryBars(job, it)].sort(([a], [b]) => (a < b) - (a > b)),
+          );
         } else {
           pen.fillStyle = colour('running');
           pen.fillRect(x(it.lastEntry), area.y, Math.max(x(it.end) - x(it.lastEntry), 0.5), area.h);
         }
       }
-      drawBars(pen, x, y, trouble.filter((bar) => bar[3] >= from && bar[2] <= to));
+      drawBars(
+        pen,
+        x,
+        y,
+        trouble.filter((bar) => bar[3] >= from && bar[2] <= to),
+      );
     },
     describe(time, near) {
       if (!near) return '';
@@ -140,7 +157,11 @@ function durationsContent(job) {
       for (const [key, style] of series) {
         const known = inView().filter((it) => isKnown(it[key]));
         const shape = known.length > 100 ? {shape: 'dot', hollow: false} : {};
-        drawMarks(pen, {...style, ...shape}, known.map((it) => [x(it.lastEntry), y(it[key])]));
+        drawMarks(
+          pen,
+          {...style, ...shape},
+          known.map((it) => [x(it.lastEntry), y(it[key])]),
+        );
       }
     },
     describe(time) {

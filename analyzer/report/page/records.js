@@ -21,7 +21,11 @@ function recordTable(id, records) {
   const keys = [...new Set(records.flatMap(Object.keys))].filter((key) =>
     records.some((it) => isKnown(it[key])),
   );
-  return new Table(id, keys.map((key) => recordColumn(key, records)), records).node;
+  return new Table(
+    id,
+    keys.map((key) => recordColumn(key, records)),
+    records,
+  ).node;
 }
 
 function addSection(id, title, ...content) {

@@ -4,7 +4,8 @@ const OCCURRENCES_SHOWN = 3;
 const CONNECTIONS_SHOWN = 12;
 
 // A selection, or the cap on rows, may have left it out.
-const connectionLink = (id, text = id) => (connections.has(id) ? linkTo({connection: id}, text) : text);
+const connectionLink = (id, text = id) =>
+  connections.has(id) ? linkTo({connection: id}, text) : text;
 
 function momentLink({start_ns: start, cost, connection, frames, point}) {
   return fragmentOf({
@@ -47,9 +48,15 @@ function showHeading() {
     totals.unknown?.includes(keys[0]) ? 'unknown' : countText(sum(keys.map((key) => totals[key])));
   $('#tiles').append(
     ...[
-      ['RDMA packets', countText(hasPoints || totals.estimated ? totals.packets : capture.rdma_packets)],
+      [
+        'RDMA packets',
+        countText(hasPoints || totals.estimated ? totals.packets : capture.rdma_packets),
+      ],
       ['Connections', countText(totals.connections)],
-      ['Completed', capture.withheld.includes('work') ? 'unknown' : bytesText(workOf(totals, 'bytes'))],
+      [
+        'Completed',
+        capture.withheld.includes('work') ? 'unknown' : bytesText(workOf(totals, 'bytes')),
+      ],
       ['Resent', counted('retransmitted_packets')],
       ['NAKs', counted('nak_sequence', 'nak_rnr', 'nak_fatal')],
       ['Timeouts', counted('timeouts')],
@@ -335,7 +342,12 @@ function showLeftOut() {
       'listed connections’ lesser figures',
       '--format json has them.',
     ),
-    leftOut(graphed.size, whole.selected, 'connections’ graphs', '--connection gives that of any one.'),
+    leftOut(
+      graphed.size,
+      whole.selected,
+      'connections’ graphs',
+      '--connection gives that of any one.',
+    ),
     report.findings.some((it) => it.occurrences.length < it.occurrence_total) &&
       'Findings’ later occurrences: only those listed are marked above the timeline.',
     thinned.length > 0 && `Some packets in ${plural(thinned.length, 'graph')}. Each says which.`,
@@ -362,7 +374,12 @@ function showLeftOut() {
       'rows of pauses',
       '--format csv --table pause lists all.',
     ),
-    leftOut(report.hosts.length, data.fabric?.host_total, 'hosts’ loads', '--format json lists all.'),
+    leftOut(
+      report.hosts.length,
+      data.fabric?.host_total,
+      'hosts’ loads',
+      '--format json lists all.',
+    ),
     !whole.narrowed &&
       leftOut(causes.length, data.fabric?.cause_total, 'causes', '--format json lists all.'),
     hasPoints &&
@@ -372,7 +389,12 @@ function showLeftOut() {
         'points’ timelines and graphs',
         'A summary has none. For any other point, make a report of its capture alone.',
       ),
-    leftOut(storageQueues.length, whole.queues, 'storage queues', 'They are the faster ones; the targets’ figures include them.'),
+    leftOut(
+      storageQueues.length,
+      whole.queues,
+      'storage queues',
+      'They are the faster ones; the targets’ figures include them.',
+    ),
     leftOut(report.dcbx.length, whole.dcbx, 'DCBX announcements', '--format json lists all.'),
     leftOut(report.capture.files.length, whole.files, 'file names', '--format json lists all.'),
     leftOut(

@@ -161,7 +161,11 @@ function sequenceContent(connection, requester, points, height) {
             .map((it) => [x(it.time), isKnown(it.value) ? y(it.value) : area.y + area.h - 5]),
         );
       }
-      drawMarks(pen, EVIDENCE_STYLE, evidence.map((it) => [x(it.time), y(it.value)]));
+      drawMarks(
+        pen,
+        EVIDENCE_STYLE,
+        evidence.map((it) => [x(it.time), y(it.value)]),
+      );
     },
     describe(time, near) {
       // Trouble wins over a healthy point that is only a little nearer.

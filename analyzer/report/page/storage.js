@@ -9,7 +9,10 @@ const STORAGE_SIDES = {
 };
 
 const storageQueues = Object.entries(STORAGE_PROTOCOLS).flatMap(([key, protocol]) =>
-  report[key].map((it) => ({...it, protocol: connections.get(it.connection)?.protocol ?? protocol})),
+  report[key].map((it) => ({
+    ...it,
+    protocol: connections.get(it.connection)?.protocol ?? protocol,
+  })),
 );
 
 function fractionText(value) {
@@ -19,7 +22,9 @@ function fractionText(value) {
 }
 
 function queueEnd(queue, side) {
-  const end = connections.get(queue.connection)?.ends[side === 'host' ? queue.host_end : 1 - queue.host_end];
+  const end = connections.get(queue.connection)?.ends[
+    side === 'host' ? queue.host_end : 1 - queue.host_end
+  ];
   return end ? endText(end) : queue[side];
 }
 
@@ -30,8 +35,15 @@ const CONNECTION_NUMBER = {
   text: (id) => connectionLink(id),
   startsUpward: true,
 };
-const QUEUE_COLUMN = nameColumn('Queue', (it) => (it.queue === 0 ? 'admin' : it.queue?.toString()), OPTIONAL);
-const TARGET_COLUMN = nameColumn('Address', (it) => it.target, {text: hostCell, title: 'The target'});
+const QUEUE_COLUMN = nameColumn(
+  'Queue',
+  (it) => (it.queue === 0 ? 'admin' : it.queue?.toString()),
+  OPTIONAL,
+);
+const TARGET_COLUMN = nameColumn('Address', (it) => it.target, {
+  text: hostCell,
+  title: 'The target',
+});
 const KIND_COLUMN = nameColumn('Kind', (it) => it.kind);
 
 const WORK_COLUMNS = [
@@ -105,11 +117,17 @@ function queueTable() {
   const columns = [
     CONNECTION_NUMBER,
     ...['host', 'target'].map((side) =>
-      nameColumn(keyText(side), (it) => queueEnd(it, side), {text: (end, it) => hostLink(it[side], end)}),
+      nameColumn(keyText(side), (it) => queueEnd(it, side), {
+        text: (end, it) => hostLink(it[side], end),
+      }),
     ),
     nameColumn('Protocol', (it) => it.protocol),
     QUEUE_COLUMN,
-    {heading: 'Mean depth', value: (it) => it.mean_depth, text: (depth) => fractionText(depth === 0 ? 0.001 : depth)},
+    {
+      heading: 'Mean depth',
+      value: (it) => it.mean_depth,
+      text: (depth) => fractionText(depth === 0 ? 0.001 : depth),
+    },
     countColumn('Max depth', (it) => it.max_depth),
     countColumn('Open', (it) => it.open_commands, OPTIONAL),
     countColumn('Unmatched', (it) => it.unmatched_completions, OPTIONAL),
@@ -121,7 +139,13 @@ function workTables() {
   const rows = storageQueues.flatMap((queue) =>
     Object.entries(queue)
       .filter(([, work]) => work?.commands)
-      .map(([kind, work]) => ({connection: queue.connection, target: queue.target, queue: queue.queue, kind, ...work})),
+      .map(([kind, work]) => ({
+        connection: queue.connection,
+        target: queue.target,
+        queue: queue.queue,
+        kind,
+        ...work,
+      })),
   );
   const names = [CONNECTION_NUMBER, TARGET_COLUMN, QUEUE_COLUMN, KIND_COLUMN];
   const sizes = ['min', 'mean', 'max'].map((name) => ({
@@ -136,8 +160,20 @@ function workTables() {
   const unclear = timeColumn('Unclear p99', (it) => it.unclear?.p99_ns || null, OPTIONAL);
   const times = [...names, ...LATENCY_COLUMNS, ...spans, unclear];
   return [
-    storageTable('commands', 'Commands by queue', [...names, ...WORK_COLUMNS, ...sizes], rows, '-Commands'),
-    storageTable('latencies', 'Latency by queue', times, rows.filter((it) => it.latency), '-p99'),
+    storageTable(
+      'commands',
+      'Commands by queue',
+      [...names, ...WORK_COLUMNS, ...sizes],
+      rows,
+      '-Commands',
+    ),
+    storageTable(
+      'latencies',
+      'Latency by queue',
+      times,
+      rows.filter((it) => it.latency),
+      '-p99',
+    ),
   ];
 }
 

@@ -81,7 +81,11 @@ class Table {
   extend(count = MORE_ROWS) {
     const before = this.body.rows.length;
     const line = (row) =>
-      element('tr', {'data-id': row.id}, this.columns.map((it) => this.cell(it, row)));
+      element(
+        'tr',
+        {'data-id': row.id},
+        this.columns.map((it) => this.cell(it, row)),
+      );
     this.body.append(...this.ordered.slice(before, before + count).map(line));
     const left = this.rows.length - this.body.rows.length;
     const hadFocus = document.activeElement === this.more;

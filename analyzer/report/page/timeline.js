@@ -144,7 +144,8 @@ function pauseContent(priority, hasAxis) {
       return [0, 1.15];
     },
     draw(pen, x, y) {
-      const share = (value) => (isTimed ? Math.min(value / paused.width, 1) : value / (xoff.most || 1));
+      const share = (value) =>
+        isTimed ? Math.min(value / paused.width, 1) : value / (xoff.most || 1);
       (isTimed ? paused : xoff).outline(pen, x, (value) =>
         Math.min(y(share(value)), y(0) - 2 * Math.sign(value)),
       );
@@ -208,8 +209,11 @@ function zoomButtons() {
   const buttons = [
     ...ZOOM_KEYS.map(({text, title, act}) => [text, title, act]),
     [everyTime, everyTime, showEverything],
-    views.some((it) => it.timeline.hasStrays) &&
-      ['With stray times', 'With stray times', () => showRange(everything())],
+    views.some((it) => it.timeline.hasStrays) && [
+      'With stray times',
+      'With stray times',
+      () => showRange(everything()),
+    ],
   ];
   return buttons
     .filter(Boolean)
@@ -224,7 +228,9 @@ const timelinePlots = [];
 function fillTimeline() {
   const section = $('#plots');
   timelinePlots.splice(0).forEach((plot) => plot.remove());
-  section.replaceChildren(element('div', {id: 'marks', hidden: report.findings.length ? null : ''}));
+  section.replaceChildren(
+    element('div', {id: 'marks', hidden: report.findings.length ? null : ''}),
+  );
   $('#point').value = seen.point;
   if (!seen.timeline.main) return;
 

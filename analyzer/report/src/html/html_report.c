@@ -88,6 +88,8 @@ static bool shorten_adapters(struct roce_fabric *fabric, struct roce_nic_view *n
 {
     struct roce_ranking ranking;
 
+    if (!fabric->nics)
+        return true;
     if (!roce_ranking_init(&ranking, ROCE_MIN(fabric->nic_count, ADAPTER_ROWS)))
         return false;
     for (size_t i = 0; i < fabric->nic_count; i++)

@@ -10,9 +10,9 @@
 #include "internal.h"
 #include "places.h"
 
-#define COLUMN_TOP          500
-#define LINKED_IN_FULL      200
-#define FINDING_CONNECTIONS 12 /* that the page links to */
+#define COLUMN_TOP     500
+#define LINKED_IN_FULL 200
+#define LINKS          16 /* at most, in any one list of a cause or a finding */
 
 static uint64_t naks(const struct roce_connection *connection)
 {
@@ -124,8 +124,7 @@ static void keep_evidence(struct html_listing *listing, const struct roce_report
     const struct roce_scope *scope = &report->scope;
     const struct roce_fabric *fabric = report->fabric;
 
-    for (size_t turn = 0; turn < ROCE_MAX(ROCE_CAUSE_CONNECTIONS, ROCE_FINDING_OCCURRENCES);
-         turn++) {
+    for (size_t turn = 0; turn < LINKS; turn++) {
         for (size_t i = 0; fabric && i < ROCE_MIN(fabric->cause_count, HTML_CAUSES); i++)
             if (turn < fabric->causes[i].connection_count)
                 keep_linked(listing, scope, fabric->causes[i].connections[turn]);
@@ -133,7 +132,7 @@ static void keep_evidence(struct html_listing *listing, const struct roce_report
             const struct roce_finding *finding = &scope->snapshot->findings[i];
             if (turn < finding->occurrence_count)
                 keep_linked(listing, scope, finding->occurrences[turn].connection);
-            if (turn < ROCE_MIN(finding->connection_count, FINDING_CONNECTIONS))
+            if (turn < finding->connection_count)
                 keep_linked(listing, scope, finding->connections[turn]);
         }
     }
