@@ -191,6 +191,8 @@ static enum exit_status run_diff(int argc, char **argv)
 
     if (!parse_options(&diff_command, argc, argv, &settings, &options, &status))
         return status;
+    if (!settings.path_count)
+        return fail("no capture file given; name two runs, BEFORE and AFTER");
     if (settings.path_count != ROCE_RUNS)
         return fail("expected two runs, BEFORE and AFTER%s",
                     settings.path_count > ROCE_RUNS

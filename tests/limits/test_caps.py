@@ -167,7 +167,7 @@ class EngineTest(LimitedTest):
     def test_erspan_sessions(self):
         content = frames.pcap(
             frames.in_erspan(frames.roce(A, B, 17, psn), psn % 300, psn // 300)
-                              for psn in range(900))
+            for psn in range(900))
         self.assertEqual(overflows(self.report(content)), {"erspan": 3 * (300 - 256)})
         self.assertIn("132 packets in more ERSPAN sessions", self.text(self.file(content)))
 

@@ -55,6 +55,7 @@ class Completion(unittest.TestCase):
             "report --top ": "all",
             "top --timestamps ": "auto host adapter",
             "monitor --save-on ": "info warning error",
+            "diff --fail-on ": "worse change not-better never",
             "compare --upstream ": "first second",
             "report --link-speed ": "",
             "report --filter ": "",

@@ -142,6 +142,6 @@ static void compare_job(struct work *work, struct roce_diff_job *job)
 void compare_jobs(struct work *work)
 {
     match_jobs(work);
-    for (size_t i = 0; i < work->diff->job_count; i++)
+    for (size_t i = 0; work->diff->jobs && i < work->diff->job_count; i++)
         compare_job(work, &work->diff->jobs[i]);
 }
