@@ -7,6 +7,7 @@ import signal
 import socket
 from pathlib import Path
 
+import frames
 import sflow
 from console import Top, TopTest
 from harness import MANY, wait_until
@@ -29,7 +30,6 @@ class Live(CableTest, TopTest):
         top.shows("Saved")
         return json.loads((self.folder / "live.json").read_bytes())
 
-<<<<<<< HEAD
     def test_sflow_gives_estimates_and_ports(self):
         top = Top(self, "--sflow", 6343, "--user", "root", size=(160, 40))
         top.shows("127.0.0.1:6343", "live: 0 packets")
@@ -42,7 +42,7 @@ class Live(CableTest, TopTest):
         top.press(re.search(r"(\d) Points", top.screen())[1])
         top.shows(r"192.0.2.9-port1 +10.0.0.1")
         top.quit()
-=======
+
     def test_traffic_that_passes_two_points_counts_once(self):
         add_cable("tx1", "rx1")
         top = self.watch("-i", "rx1", "--interval", "100ms")
@@ -53,7 +53,6 @@ class Live(CableTest, TopTest):
                   r"Resent .* 10 in all", r"RC +3 +0 b/s")
         top.press("Enter")
         top.shows(r"Connection \d ")
->>>>>>> 538a9c2 (Test top on two interfaces, and mend what the linters found in diff)
 
     def test_a_stalled_terminal_loses_no_packet(self):
         # The kernel's ring holds one burst but not all, so the analysis has to go on meanwhile.

@@ -192,7 +192,11 @@ static void tick(struct sampler *sampler, struct delivery *news)
 
     bool idle = sampler->at_rest && status->packets == sampler->sampled_packets;
     bool rested = now_ns - sampler->sampled_ns >= sampler->cost_ns * (idle ? IDLE_REST : BUSY_REST);
-    bool due = !sampler->newest || rested || status->state == ROCE_SESSION_ENDED;
+    /* A quiet link's clock moves in steps, and without time there is no current rate. */
+    bool stands_still = !shows_whole_capture(status, sampler->options) &&
+                        sampler->history.started && status->now_ns <= sampler->history.end_ns &&
+                        status->packets == sampler->sampled_packets;
+    bool due = !sampler->newest || (rested && !stands_still) || status->state == ROCE_SESSION_ENDED;
 
     if (due && diagnosis_is_due(sampler) && !take_diagnosis(sampler))
         notice_set(&news->notice, true, "Out of memory: the causes are not up to date");
