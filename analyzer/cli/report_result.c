@@ -103,8 +103,8 @@ bool report_result_make(struct report_result *result, const struct points *point
 {
     struct roce_report *report = &result->report;
 
-    report->fabric = result->fabric =
-        roce_fabric_with_nics(points->all, points->count, dumps->nics, dumps->nic_count);
+    report->fabric = result->fabric = roce_fabric_with_nics(
+        points->all, points->count, dumps->nics, dumps->nic_count, points->inputs.ignored);
     report->inputs = points->inputs;
     if (result->fabric)
         report->scope = find_scope(result, points, request->settings);

@@ -193,7 +193,8 @@ class Hosts(CounterTest):
         path = self.write("".join(
             "docker0 DOWN 172.17.0.1/16\n"
             + dump({"packet_seq_err": host * moment, "rx_discards_phy": 0}, f"192.0.2.{host}")
-            for moment in (1, 2) for host in (1, 2, 3)).replace("link ", "$ ethtool -S eth2\nlink "))
+            for moment in (1, 2) for host in (1, 2, 3)
+        ).replace("link ", "$ ethtool -S eth2\nlink "))
         self.assertEqual([(it["host"], counted(it)) for it in self.adapters(path)],
                          [(f"192.0.2.{host}", {"naks_received": host}) for host in (1, 2, 3)])
 
@@ -239,7 +240,8 @@ class Verdicts(CounterTest):
             ({"tx_pause_storm_error_events": 1}, [("pfc-storm", "error", self.HOST)]),
             ({"rp_cnp_ignored": 50, "rp_cnp_handled": 0}, [("cnp-ignored", "warning", self.HOST)]),
             ({"rp_cnp_ignored": 50, "rp_cnp_handled": 5000}, []),
-            ({"rx_crc_errors_phy": 9, "out_of_sequence": 9}, [("lossy-link", "warning", self.HOST)]),
+            ({"rx_crc_errors_phy": 9, "out_of_sequence": 9},
+             [("lossy-link", "warning", self.HOST)]),
             ({"rx_crc_errors_phy": 9, "out_of_sequence": 0}, [("lossy-link", "info", self.HOST)]),
             ({"rx_discards_phy": 90}, [("lossy-link", "warning", self.HOST)]),
             ({"link_down_events_phy": 2}, [("dead-link", "warning", self.HOST)]),
@@ -248,12 +250,18 @@ class Verdicts(CounterTest):
             ({"req_transport_retries_exceeded": 1, "local_ack_timeout_err": 8},
              [("retry-exceeded", "error", None)]),
             ({"out_of_buffer": 40}, [("rnr-stall", "warning", self.HOST)]),
+            ({"out_of_buffer": 4}, [("rnr-stall", "info", self.HOST)]),
             ({"rx_prio3_pause_duration": 8 * 10**6}, [("pfc-pause", "warning", None)]),
         ]:
             with self.subTest(rises):
                 paths = self.pair("a", rises, self.HOST)
                 self.assertEqual(self.causes(*paths), expected)
                 self.assert_fits(self.brief(*paths))
+
+    def test_an_ignored_finding_is_no_cause(self):
+        paths = self.pair("a", {"out_of_buffer": 40, "packet_seq_err": 9})
+        self.assertEqual(self.causes("--ignore", "rnr-stall", *paths),
+                         [("lossy-link", "warning", None)])
 
     def test_pauses_without_dates_are_only_a_note(self):
         paths = self.pair("a", {"tx_prio3_pause_duration": 10**6}, self.HOST, seconds=None)

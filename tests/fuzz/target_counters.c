@@ -37,7 +37,7 @@ static void report_on(const struct roce_nic *nics, size_t count)
     static const struct roce_selection all;
     static struct roce_printer printer;
     struct roce_input_file file = {"dump", .format = "counters"};
-    struct roce_fabric *fabric = roce_fabric_with_nics(NULL, 0, nics, count);
+    struct roce_fabric *fabric = roce_fabric_with_nics(NULL, 0, nics, count, (roce_finding_set){0});
     const struct roce_writer *table;
     char discarded[1];
 

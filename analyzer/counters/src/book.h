@@ -121,9 +121,11 @@ struct roce_dumps {
 
 #define AT(type, array, index) ((struct type *)(array).items + (index))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `it` is declared here */
 #define FOR_CHAIN(type, it, array, last)                                                           \
     for (struct type *it = (last) == NONE ? NULL : AT(type, array, last); it;                      \
          it = it->previous == NONE ? NULL : AT(type, array, it->previous))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void copy_name(char to[NAME_SIZE], const char *from)
 {
@@ -166,10 +168,10 @@ static inline struct dump *dump_of(const struct scribe *scribe)
 void note_host(struct scribe *scribe, const char *hostname);
 void note_date(struct scribe *scribe, struct date date);
 void note_address(struct scribe *scribe, const char *owner, const char *text);
-void note_link(struct scribe *scribe, const char *device, const char *interface);
-void note_speed(struct scribe *scribe, enum layer layer, const char *device, double speed);
-void note_reading(struct scribe *scribe, enum form form, const char *device, struct counter counter,
-                  uint64_t value);
+void note_link(struct scribe *scribe, const char *name, const char *interface);
+void note_speed(struct scribe *scribe, enum layer layer, const char *name, double speed);
+void note_reading(struct scribe *scribe, enum form form, const char *device_name,
+                  struct counter counter, uint64_t value);
 void note_damage(struct scribe *scribe);
 
 /* text.c */

@@ -56,8 +56,7 @@ static double growth_of(struct roce_dumps *book, struct history *firsts,
 {
     double votes = 0;
 
-    FOR_CHAIN(reading, it, book->readings, device->last_reading)
-    {
+    FOR_CHAIN(reading, it, book->readings, device->last_reading) {
         const struct series *first = series_of(firsts, it);
         double rise = first ? (double)it->value - (double)first->last : 0;
 
@@ -123,8 +122,7 @@ static bool is_cut(const struct series *series, const struct reading *reading,
 
 static bool was_reset(struct roce_dumps *book, struct history *history, const struct device *device)
 {
-    FOR_CHAIN(reading, it, book->readings, device->last_reading)
-    {
+    FOR_CHAIN(reading, it, book->readings, device->last_reading) {
         const struct series *series = series_of(history, it);
 
         if (series && it->value < series->last && !is_cut(series, it, device) &&
@@ -141,8 +139,7 @@ static void take_step(struct roce_dumps *book, struct history *history, const st
     const bool is_reset = was_reset(book, history, device);
 
     nic->was_reset |= is_reset;
-    FOR_CHAIN(reading, it, book->readings, device->last_reading)
-    {
+    FOR_CHAIN(reading, it, book->readings, device->last_reading) {
         struct series *series = series_of(history, it);
 
         if (!series)

@@ -197,6 +197,8 @@ static enum roce_severity weigh(const struct symptom *symptom, const struct roce
 
     if (symptom->finding == ROCE_FINDING_CONGESTION)
         return is_sustained(nic, (uint64_t)count) ? symptom->severity : ROCE_SEVERITY_NONE;
+    if (symptom->finding == ROCE_FINDING_RNR_RECOVERED && count * RARE_RNR_NS < interval_ns)
+        return ROCE_SEVERITY_INFO;
     if (symptom->finding == ROCE_FINDING_PFC_PAUSE)
         return !nic->interval_ns || !reaches(count, interval_ns, COSTLY_PERCENT)
                    ? ROCE_SEVERITY_NONE
@@ -247,6 +249,7 @@ void add_counted_symptoms(struct model *model)
 {
     roce_finding_set told = explained(model);
 
+    roce_findings_merge(&told, model->ignored);
     FOR_EACH(const struct draft, it, model->causes) {
         if (it->cause.counted.is_basis)
             roce_findings_merge(&told, it->cause.explains);

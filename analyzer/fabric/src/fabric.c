@@ -74,11 +74,12 @@ static void close_model(struct model *model)
 
 struct roce_fabric *roce_fabric_new(const struct roce_point *points, size_t count)
 {
-    return roce_fabric_with_nics(points, count, NULL, 0);
+    return roce_fabric_with_nics(points, count, NULL, 0, (roce_finding_set){0});
 }
 
 struct roce_fabric *roce_fabric_with_nics(const struct roce_point *points, size_t count,
-                                          const struct roce_nic *nics, size_t nic_count)
+                                          const struct roce_nic *nics, size_t nic_count,
+                                          roce_finding_set ignored)
 {
     static const struct {
         void (*run)(struct model *model);
@@ -95,8 +96,10 @@ struct roce_fabric *roce_fabric_with_nics(const struct roce_point *points, size_
 
     if (!whole)
         return NULL;
-    struct model model = {
-        .fabric = &whole->fabric, .snapshot = count ? points->snapshot : NULL, .site_count = count};
+    struct model model = {.fabric = &whole->fabric,
+                          .snapshot = count ? points->snapshot : NULL,
+                          .ignored = ignored,
+                          .site_count = count};
     open_sites(&model, points);
     open_nics(&model, nics, nic_count);
     for (size_t i = 0; i < ROCE_COUNT(stages) && !model.out_of_memory; i++) {

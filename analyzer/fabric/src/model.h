@@ -160,6 +160,7 @@ struct model {
     struct roce_array losses;
     struct roce_array causes; /* struct draft */
     uint32_t last_serial;
+    roce_finding_set ignored;  /* which counters must not bring back */
     int64_t usual_speed;       /* of a host's link, or 0 */
     struct roce_array scratch; /* doubles */
     bool out_of_memory;

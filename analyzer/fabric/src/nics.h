@@ -4,9 +4,11 @@
 
 #include "blame.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `it` is declared here */
 #define FOR_EACH_NIC(it, model)                                                                    \
     for (struct roce_nic_view *it = (model)->fabric->nics;                                         \
          it < (model)->fabric->nics + (model)->fabric->nic_count; it++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* nics.c. The first runs before flows are traced, and the second once they are measured. */
 void tie_nics_by_address(struct model *model);

@@ -143,6 +143,8 @@
 #define STALLED_PERCENT 90
 /* Counters run for hours, and any large fabric has an error now and then. */
 #define RARE_EVENT_NS (60000 * MILLISECONDS)
+/* Applications run out of receives now and then, and lose a millisecond or so each time. */
+#define RARE_RNR_NS (1000 * MILLISECONDS)
 /* Bursts draw a few CNPs from each sender. */
 #define LEAST_COUNTED_CNPS 10
 /* DCQCN recovers from a cut in about this time, so a sender that gets one as often is held back. */

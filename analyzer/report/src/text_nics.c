@@ -130,13 +130,12 @@ static void write_caveat(struct page *page, const struct roce_report *report, ni
                          const char *label, const char *text)
 {
     const size_t count = count_nics(report, test);
+    const bool is_all = count == count_nics(report, NULL);
     size_t named = 0;
 
     if (!count)
         return;
-    for (size_t i = 0; count < count_nics(report, NULL) && i < report->fabric->nic_count &&
-                       named < NAMED_ADAPTERS;
-         i++) {
+    for (size_t i = 0; !is_all && i < report->fabric->nic_count && named < NAMED_ADAPTERS; i++) {
         const struct roce_nic_view *view = &report->fabric->nics[i];
 
         if (is_selected(report, view) && test(view) && ++named)

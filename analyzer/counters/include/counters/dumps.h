@@ -20,11 +20,12 @@ struct roce_dump_file {
     bool is_over_cap;
 };
 
+/* The book of all that the files held. */
 struct roce_dumps;
 
 /* NULL if memory is short. */
 struct roce_dumps *roce_dumps_new(void);
-void roce_dumps_free(struct roce_dumps *dumps);
+void roce_dumps_free(struct roce_dumps *book);
 
 /* Whether a file that starts so is text. */
 bool roce_may_be_dump(const char *bytes, size_t size);
@@ -33,12 +34,12 @@ bool roce_may_be_dump(const char *bytes, size_t size);
  * Reads one file's bytes, which it overwrites, as it does the byte after them. `point` is the name
  * that the user gave the file's host, or NULL. False if memory is short.
  */
-bool roce_dumps_add(struct roce_dumps *dumps, const char *path, const char *point, char *bytes,
+bool roce_dumps_add(struct roce_dumps *book, const char *path, const char *point, char *bytes,
                     size_t size, struct roce_dump_file *file);
 
-/* Call it once, after the last file. The adapters stay the dumps'. False if memory is short. */
-bool roce_dumps_conclude(struct roce_dumps *dumps, const struct roce_nic **nics, size_t *count);
+/* Call it once, after the last file. The adapters stay the book's. False if memory is short. */
+bool roce_dumps_conclude(struct roce_dumps *book, const struct roce_nic **nics, size_t *count);
 /* After that: whether there were more machines or devices than can be kept. */
-bool roce_dumps_left_out(const struct roce_dumps *dumps);
+bool roce_dumps_left_out(const struct roce_dumps *book);
 
 #endif

@@ -113,7 +113,8 @@ struct roce_fabric {
 struct roce_fabric *roce_fabric_new(const struct roce_point *points, size_t count);
 /* The same with adapters' counters, which must outlive it too. It then needs no point. */
 struct roce_fabric *roce_fabric_with_nics(const struct roce_point *points, size_t count,
-                                          const struct roce_nic *nics, size_t nic_count);
+                                          const struct roce_nic *nics, size_t nic_count,
+                                          roce_finding_set ignored);
 void roce_fabric_free(struct roce_fabric *fabric);
 
 /*

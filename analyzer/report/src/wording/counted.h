@@ -14,7 +14,4 @@ void roce_say_witness(struct roce_sentence *out, const struct roce_cause *cause)
 /* nics.c: "12 sequence errors" */
 struct roce_phrase roce_nic_amount_text(enum roce_nic_event event, uint64_t value);
 
-/* causes.c */
-void roce_say_hosts(struct roce_sentence *out, const struct roce_host_list *list);
-
 #endif
