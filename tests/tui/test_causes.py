@@ -7,7 +7,7 @@ import re
 import frames
 from console import Feed, Top, TopTest
 from harness import HEALTHY, LOSSY, MANY, STORM, sample, unwrapped
-from rig import lossy, run, two_links
+from rig import run, two_links
 
 
 class Causes(TopTest):
@@ -71,9 +71,10 @@ class Points(TopTest):
         self.assertEqual(row[5], str(point["xoff"]))
 
     def test_a_name_stays_text(self):
-        capture = self.file(frames.pcap(lossy(4)), os.fsdecode(b"a\x1b[2J\xff.pcap"))
-        top = self.browse(os.fsencode(capture.name), size=(140, 24))
-        for key, words in ("4", "before point "), ("5", "─ "):
+        capture = self.file(LOSSY.read_bytes(), os.fsdecode(b"a\x1b[2J\xff.pcap"))
+        top = self.browse(os.fsencode(capture.name), "-r", sample("write_drops.receiver-side"),
+                          size=(140, 24))
+        for key, words in ("4", "between points "), ("5", "─ "):
             top.press(key)
             top.shows(re.escape(words + r"a\x1b[2J\xff"), "rocescope top")
 
