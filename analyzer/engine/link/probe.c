@@ -35,11 +35,11 @@ static void weigh(struct probe *probe, struct probed *last, struct probed packet
     int32_t step = psn_distance(last->psn, packet.psn);
 
     if (!last->takes_more && step && abs(step) < SAMPLED_LONGEST_STEP) {
-        probe->has_doubt |= step <= 1;
-        probe->score += step == 1                                ? -SAMPLED_IN_ORDER_WEIGHT
-                        : step < 0                               ? -BACKWARD_WEIGHT
-                        : step >= LONG_STEP && !probe->has_doubt ? LONG_STEP_WEIGHT
-                                                                 : 1;
+        probe->doubts += step <= 1;
+        probe->score += step == 1                             ? -SAMPLED_IN_ORDER_WEIGHT
+                        : step < 0                            ? -BACKWARD_WEIGHT
+                        : step >= LONG_STEP && !probe->doubts ? LONG_STEP_WEIGHT
+                                                              : 1;
         probe->steps++;
         probe->span += step;
     }
@@ -54,8 +54,9 @@ static uint32_t rate_of(const struct probe *probe)
 
 uint32_t probe_conclude(struct probe *probe)
 {
-    uint32_t rate =
-        !probe->has_doubt && probe->score >= FEW_LONG_STEPS * LONG_STEP_WEIGHT ? rate_of(probe) : 0;
+    bool is_sample = probe->steps >= FEW_STEPS && probe->doubts * FEW_DOUBTS <= probe->steps &&
+                     probe->span >= FEW_STEPS_LEAST_RATE * probe->steps;
+    uint32_t rate = is_sample ? rate_of(probe) : 0;
 
     probe_end(probe);
     return rate;

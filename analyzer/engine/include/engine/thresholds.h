@@ -285,7 +285,10 @@
 /* Such a tap leaves so long a step once in 1,000. They weigh more while there are no others. */
 #define LONG_STEP        32
 #define LONG_STEP_WEIGHT 5
-#define FEW_LONG_STEPS   3 /* will do for a capture that has no more */
+/* A capture that ends undecided is a sample by so many steps, if one in so many is in doubt. */
+#define FEW_STEPS            3
+#define FEW_DOUBTS           6
+#define FEW_STEPS_LEAST_RATE 16
 /* Every second or third packet is what one of a few sprayed links has. */
 #define SAMPLED_LEAST_RATE 8
 /* A random starting PSN is further from the last than this, fifteen times in sixteen. */

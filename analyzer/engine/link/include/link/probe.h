@@ -13,7 +13,7 @@ struct probe {
     bool is_decided;
     int32_t score;
     uint32_t packets;
-    bool has_doubt; /* a step has been in order, or backwards */
+    int64_t doubts; /* steps that were in order, or backwards */
     int64_t steps;  /* from one packet of a stream to its next */
     int64_t span;   /* of those, in PSNs */
     struct roce_array streams;
