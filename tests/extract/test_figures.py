@@ -4,7 +4,8 @@ from extracting import ExtractTest, figures
 from harness import ROOT, sample
 from variants import nano_pcap, rewrap, wrapped
 
-CAPTURES = sorted((ROOT / "pcaps").glob("*/*.pcap*"))
+# A sampled connection's figures are estimates, which rest on the rate of the whole mirror.
+CAPTURES = sorted(set((ROOT / "pcaps").glob("*/*.pcap*")) - {sample("sampled_mirror")})
 SPEED = "--link-speed", "100G"
 
 # These compare a connection with others, or with the checksums that --headers-only removes.
@@ -30,13 +31,19 @@ def own_figures(connection):
     return result
 
 
+def drop_findings(expected, prefix):
+    if any(name.startswith(prefix) for name in expected.get("findings", [])):
+        expected["findings"] = [it for it in expected["findings"] if not it.startswith(prefix)]
+        del expected["severity"]
+
+
 class Figures(ExtractTest):
     def assert_same(self, path, *options):
-        connections = self.json(*SPEED, path)["connections"]
+        connections = self.json(*SPEED, "--one-point", path)["connections"]
         for connection in connections[::len(connections) // 3 + 1]:
             with self.subTest(path.name, connection=connection["id"]):
                 self.extract(path, *SPEED, "--connection", connection["id"], *options)
-                extract = self.json(self.out)
+                extract = self.json("--one-point", self.out)
                 (alone,) = extract["connections"]
                 expected = own_figures(connection)
                 for time in (end["time"] for end in expected["ends"] if end["time"]):
@@ -47,6 +54,7 @@ class Figures(ExtractTest):
                     expected.pop("severity", None)
                 if "--headers-only" in options and alone["protocol"] is None:
                     del expected["protocol"]  # it may have been read from the data
+                    drop_findings(expected, "storage-latency")
                 self.assertEqual({key: figures(alone)[key] for key in expected}, expected)
 
     def test_whole_packets(self):

@@ -76,7 +76,7 @@ class ReaderTest(LimitedTest):
         self.assert_ends_after_one_packet(most + 100000 * INTERFACE, "interfaces")
 
     def test_files(self):
-        self.assert_refused(["report", *1025 * [HEALTHY]], "1024")
+        self.assert_refused(["report", "--one-point", *1025 * [HEALTHY]], "1024")
         self.run_program("report", *100 * [HEALTHY], **ulimit(files=50))
 
     def test_zstd_window(self):
@@ -168,8 +168,10 @@ class EngineTest(LimitedTest):
         content = frames.pcap(
             frames.in_erspan(frames.roce(A, B, 17, psn), psn % 300, psn // 300)
             for psn in range(900))
-        self.assertEqual(overflows(self.report(content)), {"erspan": 3 * (300 - 256)})
-        self.assertIn("132 packets in more ERSPAN sessions", self.text(self.file(content)))
+        self.assertEqual(overflows(self.report(content, "--one-point")),
+                         {"erspan": 3 * (300 - 256)})
+        self.assertIn("132 packets in more ERSPAN sessions",
+                      self.text("--one-point", self.file(content)))
 
     def test_dcbx_that_keeps_changing_among_many_qps(self):
         moved = frames.LLDP.replace(bytes.fromhex("65001a"), bytes.fromhex("85001a"))
