@@ -129,6 +129,6 @@ roce_embed(roce_report roce_page_script page/text.js page/data.js page/address.j
            page/plot.js page/timeline.js page/sequence.js page/connection.js page/filter.js
            page/connections.js page/matrix.js page/sections.js page/records.js page/causes.js
            page/layout.js page/loads.js page/fabric.js page/ranks.js page/jobs.js page/counters.js
-           page/storage.js page/rules.js page/log.js page/main.js)
+           page/storage.js page/rules.js page/log.js page/ports.js page/main.js)
 roce_embed(roce_report roce_page_library ${ROCE_DYGRAPHS_SCRIPT})
 roce_embed(roce_report roce_page_notice ${ROCE_DYGRAPHS_NOTICE})

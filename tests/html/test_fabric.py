@@ -39,7 +39,11 @@ class Fabric(BrowserTest):
             [("192.0.2.9", sflow.flow(sflow.packet("10.0.0.1", "10.0.0.2", 5, 90 * n), 90))
              for n in range(40)]))))
         self.assertIn("1 packet in 90: counts and rates are estimates", self.words())
-        self.assertIn("192.0.2.9-port2", self.words())
+        self.assertIn("192.0.2.9-port2", [it["Port"] for it in self.rows("#by-port")])
+        self.assertRegex(self.words("#detail"),
+                         r"Packetsabout 3,\d+.*Resentunknown.*192.0.2.9 \(in ")
+        self.assertNotIn("None of the sFlow samples", self.words())
+        self.assert_fits_phone_and_paper()
         self.assertNotRegex(self.words(), r"undefined|NaN|null|\[object")
 
     def test_a_lossy_link_is_marked_between_its_points(self):

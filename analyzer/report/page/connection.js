@@ -77,6 +77,11 @@ function latencyFigures(connection, graph) {
   );
 }
 
+function figureText(end, key) {
+  if (end.unknown?.includes(key)) return 'unknown';
+  return (end.estimated?.includes(key) ? 'about ' : '') + valueText(key, end[key]);
+}
+
 // Rows are [name, meaning, what to show for an end]. Those that are empty for both are left out.
 function endRows(connection) {
   const [first] = connection.ends;
@@ -85,6 +90,9 @@ function endRows(connection) {
     'completed',
     'time',
     'congestion',
+    'unknown',
+    'estimated',
+    'path',
     ...Object.keys(LATENCIES),
     ...data.metrics.map((metric) => metric.key),
   ];
@@ -97,11 +105,11 @@ function endRows(connection) {
   return [
     ...Object.keys(first)
       .filter((key) => !described.includes(key))
-      .map((key) => [keyText(key), null, (end) => isKnown(end[key]) && valueText(key, end[key])]),
+      .map((key) => [keyText(key), null, (end) => isKnown(end[key]) && figureText(end, key)]),
     ...data.metrics.map(({key, heading, meaning}) => [
       heading,
       meaning,
-      (end) => end[key] && valueText(key, end[key]),
+      (end) => (end[key] || end.unknown?.includes(key)) && figureText(end, key),
     ]),
     ...nested(
       'completed',
@@ -158,6 +166,7 @@ function connectionFacts(connection) {
         ', ',
       ),
     ],
+    ...pathFacts(connection),
     ...Object.entries(connection)
       .filter(([key, value]) => isKnown(value) && !shownElsewhere.includes(key))
       .map(([key, value]) => [keyText(key), valueText(key, value)]),

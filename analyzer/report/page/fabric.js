@@ -198,10 +198,15 @@ function drawingKey() {
 }
 
 function showFabric() {
-  const isWorthDrawing = placeColumns.length > 0 && (hasPoints || report.hosts.length > 2);
+  const isWorthDrawing =
+    placeColumns.length > 0 && (hasPoints || hasPorts || report.hosts.length > 2);
   $('#fabric').hidden = !isWorthDrawing;
   if (!isWorthDrawing) return;
   $('#drawing').before(note(drawingKey()));
-  $('#fabric').append(...hostTable(), ...(hasPoints || hasPorts ? pointTable() : []));
+  $('#fabric').append(
+    ...hostTable(),
+    ...(hasPoints ? pointTable() : []),
+    ...(hasPorts ? portTable() : []),
+  );
   view.listeners.push(drawFabric);
 }

@@ -16,7 +16,7 @@ function loadColumns(heading, loadOf) {
   };
   return [
     {heading, value: rate, text: rateText},
-    {heading: `${heading}, use`, value: use, text: shareText},
+    {heading: `${heading}, of link`, value: use, text: shareText},
   ];
 }
 
@@ -61,6 +61,8 @@ function clockText(offset, point) {
   return `${offset < 0 ? '−' : '+'}${durationText(Math.abs(offset))}`;
 }
 
+const isBlamed = (point) => causes.some((cause) => cause.points.includes(point.name));
+
 function pointTable() {
   const isSplit = (it) => it.directions.length === 2;
   const columns = [
@@ -77,7 +79,7 @@ function pointTable() {
     },
     {heading: 'XOFF', value: (it) => it.xoff, text: countText},
   ];
-  const weight = (it) => 2 * causes.some((cause) => cause.points.includes(it.name)) + (it.xoff > 0);
-  const rows = [...report.points].sort((a, b) => weight(b) - weight(a));
+  const weight = (it) => 2 * isBlamed(it) + (it.xoff > 0);
+  const rows = [...capturePoints].sort((a, b) => weight(b) - weight(a));
   return loadTable('by-point', 'By point', columns, rows);
 }

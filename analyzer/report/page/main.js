@@ -15,7 +15,7 @@ function momentRange(time, length) {
   const graph = seen.graphs.get(chosen.id);
   const evidence = graph ? evidenceAmong(pointsOf(graph), view.frames).map((it) => it.time) : [];
   const [from, to] = [Math.min(time, ...evidence), Math.max(time + length, ...evidence)];
-  const margin = (to - from || (last - first) / 40) * 0.75;
+  const margin = Math.max((to - from || (last - first) / 40) * 0.75, NARROWEST);
   if (to < first || from > last) return [from - margin, to + margin];
   return [Math.max(from - margin, Math.min(first, from)), Math.min(to + margin, last)];
 }

@@ -278,7 +278,7 @@ void roce_remark_on_absence(const struct roce_report *report, roce_remark_writer
 {
     const struct roce_snapshot *snapshot = report->scope.snapshot;
     const struct roce_capture_counts *capture = &snapshot->capture;
-    if (shows_rdma(capture))
+    if (shows_rdma(capture) || capture->sflow.rdma_samples)
         return;
     if (capture->sflow.datagrams) {
         write(context, "What to do",

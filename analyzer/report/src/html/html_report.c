@@ -111,10 +111,10 @@ static void write_short_report(struct roce_printer *printer, const struct roce_r
     struct roce_finding *findings = calloc(snapshot.finding_count + 1, sizeof *findings);
     struct roce_pause_row *pauses = calloc(snapshot.pause_count + 1, sizeof *pauses);
     struct roce_host_view *hosts = calloc(HOST_ROWS, sizeof *hosts);
-    struct roce_nic_view nics[ADAPTER_ROWS];
+    struct roce_nic_view *nics = calloc(ADAPTER_ROWS, sizeof *nics);
     struct roce_fabric fabric = whole->fabric ? *whole->fabric : (struct roce_fabric){0};
 
-    if (findings && pauses && hosts && shorten_fabric(&fabric, hosts) &&
+    if (findings && pauses && hosts && nics && shorten_fabric(&fabric, hosts) &&
         shorten_adapters(&fabric, nics)) {
         size_t kept = 0;
         for (size_t i = 0; i < snapshot.finding_count; i++) {
@@ -147,6 +147,7 @@ static void write_short_report(struct roce_printer *printer, const struct roce_r
     free(findings);
     free(pauses);
     free(hosts);
+    free(nics);
 }
 
 static void write_totals(struct roce_printer *printer, const struct roce_report *report)
