@@ -1,7 +1,8 @@
-"""The reports that the README and the worked cases show, held to the program's output."""
+"""The reports that the README and the worked cases show, and the links between the pages."""
 
 import glob
 import re
+import unittest
 
 from fabrics import simulated
 from harness import ROOT, ProgramTest
@@ -20,7 +21,7 @@ def paths_for(word):
 
 class Examples(ProgramTest):
     def test_each_shows_what_the_program_prints(self):
-        for page, least in ("README.md", 1), ("docs/cases.md", 5), ("docs/strict.md", 1):
+        for page, least in ("README.md", 1), ("docs/cases.md", 13):
             examples = EXAMPLE.findall((ROOT / page).read_text())
             self.assertGreaterEqual(len(examples), least)
             for command, shown in examples:
@@ -29,3 +30,23 @@ class Examples(ProgramTest):
                     output = self.run_program(*arguments, cwd=ROOT, status="--expect" in command)[0]
                     for excerpt in re.split(r"^\.\.\.\n", shown, flags=re.MULTILINE):
                         self.assertIn(excerpt, output)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)$", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+class Links(unittest.TestCase):
+    def test_each_leads_to_a_file_and_a_heading(self):
+        patterns = "*.md", "docs/*.md", "pcaps/**/*.md", "tests/*/*.md"
+        links = [(page, link) for pattern in patterns for page in ROOT.glob(pattern)
+                 for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())]
+        self.assertGreater(len(links), 100)
+        for page, link in links:
+            with self.subTest(page=page.name, link=link):
+                path, _, anchor = link.partition("#")
+                target = page.parent / path if path else page
+                self.assertTrue(target.exists())
+                if anchor:
+                    self.assertIn(anchor, anchors(target))
