@@ -21,8 +21,8 @@ def listed(records):
     return struct.pack(">I", len(records)) + b"".join(records)
 
 
-def header(frame, length=None, protocol=1):
-    return item(1, struct.pack(">3I", protocol, (length or len(frame)) + 4, 4) + opaque(frame[:128]))
+def header(frame):
+    return item(1, struct.pack(">3I", 1, len(frame) + 4, 4) + opaque(frame[:128]))
 
 
 def number(tag, value):
@@ -46,7 +46,7 @@ def drop(frame, reason, ports=(1, 2), *more):
 def counters(port, sequence, *more, speed=100 * 10**9, errors=0, discards=0, expanded=False):
     interface = item(1, struct.pack(">IIQIIQ6IQ6I", port, 6, speed, 1, 3, 1000 * sequence, 0, 0, 0,
                                     UNKEPT, errors, 0, 2000 * sequence, 0, 0, 0, discards, 0, 0))
-    source = struct.pack(">3I", sequence, 0, port) if expanded else struct.pack(">2I", sequence, port)
+    source = struct.pack(">I4xI" if expanded else ">II", sequence, port)
     return item(4 if expanded else 2, source + listed([interface, *more]))
 
 

@@ -69,6 +69,11 @@ class CsvTest(ProgramTest):
         for path in sorted((ROOT / "pcaps").glob("*/*.pcap*")):
             with self.subTest(path.name):
                 rows, totals = self.rows("timeline", path), self.json(path)["totals"]
+                # The timeline has the packets that were captured, and no estimates.
+                if "packets" in totals.get("estimated", []):
+                    self.assertEqual(total(rows, "packets"),
+                                     self.json(path)["capture"]["rdma_packets"])
+                    continue
                 # Only its second resend shows that the first was a timeout too.
                 totals["timeouts"] -= path.name.startswith("connectx_timeout_22")
                 for counter in TIMELINE_COUNTERS:

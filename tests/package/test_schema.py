@@ -64,7 +64,8 @@ class Schema(unittest.TestCase):
             "dcbx.pcapng": frames.pcapng([frames.LLDP, frames.ARP], b"tap0", 10**11, 7),
         }
         made["sflow.pcap"] = sflow.capture([sflow.datagram([
-            sflow.flow(sflow.packet("10.0.0.1", "10.0.0.2", 5, 6), 9, (1, 2), sflow.number(1040, 7)),
+            sflow.flow(sflow.packet("10.0.0.1", "10.0.0.2", 5, 6), 9, (1, 2),
+                       sflow.number(1040, 7)),
             sflow.counters(1, 1)])])
         made.update(spoiled(LOSSY.read_bytes()))
         for name, content in made.items():

@@ -19,7 +19,7 @@ def cut_pcap(packets):
 
 
 def write(qp, position):
-    """Of every 17 packets of a connection the last is an ACK. All begin at one PSN, as NCCL's do."""
+    """Every 17th packet of a connection is an ACK. All begin at one PSN, as NCCL's do."""
     psn = position - position // 17
     if position % 17 < 16:
         return sflow.packet(A, B, 2 * qp, psn)

@@ -155,8 +155,8 @@ class Sflow(ProgramTest):
                     sflow.datagram([good, good], 1)[:-8], sflow.datagram([short, good], 2),
                     sflow.datagram([sflow.item(4413 << 12 | 1, bytes(12)), good], 3)]
         cut = sflow.in_udp(sflow.datagram([good, good], 4))
-        path = self.file(sflow.capture(payloads) + struct.pack("<4I", 1_700_000_001, 0, 300, len(cut))
-                         + cut[:300])
+        record = struct.pack("<4I", 1_700_000_001, 0, 300, len(cut)) + cut[:300]
+        path = self.file(sflow.capture(payloads) + record)
         counts = self.json(path)["sampling"]["sflow"]
         self.assertEqual(counts["damaged_datagrams"],
                          {"cut": 1, "version": 1, "header": 2, "length": 1, "sample": 1})
@@ -175,7 +175,7 @@ class Sflow(ProgramTest):
         payloads = routed(100, 20_000, marked=True)
         path, summary = self.saved(payloads), self.folder / "made.summary"
         records = [sflow.in_udp(it) for it in payloads]
-        halves = [self.file(frames.pcap(records[n:n + 100], 1_700_000_000 * 10**6 + 100 * n), f"{n}")
+        halves = [self.file(frames.pcap(records[n:n + 100], 17 * 10**14 + 100 * n), f"{n}")
                   for n in range(0, len(records), 100)]
         self.run_program("report", "--format", "summary", "-o", summary, path)
         for others in [summary], ["--threads", "4", path], halves:
@@ -183,7 +183,7 @@ class Sflow(ProgramTest):
 
     def test_the_ways_of_one_qp_have_a_cap(self):
         report = self.report(sflow.datagrams(
-            [(LEAF, sflow.flow(sflow.packet(A, B, 20, 10 * n), 10, (1, 2 + n))) for n in range(40)]))
+            [(LEAF, sflow.flow(sflow.packet(A, B, 20, 10 * n), 10, (1, n))) for n in range(2, 42)]))
         self.assertEqual((len(sender(report)["path"]), report["capture"]["over_limit"]["sflow"],
                           sender(report)["samples"]), (32, 8, 40))
 

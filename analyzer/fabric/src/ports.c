@@ -82,17 +82,14 @@ const struct roce_port_view *roce_fabric_port(const struct roce_fabric *fabric,
 {
     const struct roce_port_view key = {.row = &(struct roce_port_row){*agent, .index = index}};
 
-    return fabric->port_count
-               ? bsearch(&key, fabric->ports, fabric->port_count, sizeof key, by_port)
-               : NULL;
+    return fabric->ports ? bsearch(&key, fabric->ports, fabric->port_count, sizeof key, by_port)
+                         : NULL;
 }
 
 struct roce_port_view *port_at(const struct model *model, const struct roce_address *agent,
                                uint32_t index)
 {
-    const struct roce_port_view *port = roce_fabric_port(model->fabric, agent, index);
-
-    return port ? &model->fabric->ports[port - model->fabric->ports] : NULL;
+    return (struct roce_port_view *)roce_fabric_port(model->fabric, agent, index);
 }
 
 void name_port(struct draft *draft, struct roce_port_view *port)
@@ -232,7 +229,7 @@ static void place_hosts(struct model *model, const struct neighbour *neighbours)
     struct roce_fabric *fabric = model->fabric;
     uint32_t *counts = model_allocate(model, model->hosts.count, sizeof *counts);
 
-    for (size_t pass = 0; counts && pass < 2; pass++) {
+    for (size_t pass = 0; counts && fabric->ports && pass < 2; pass++) {
         for (size_t i = 0; i < fabric->port_count; i++) {
             const struct neighbour *it = &neighbours[i];
 
@@ -260,6 +257,8 @@ void list_ports(struct model *model)
         if (flow->owner->is_sampled && flow->dscp >= 0 && flow->dscp < ROCE_DSCP_COUNT)
             fabric->sampled_packets[flow->dscp] += flow->owner->packets;
     }
+    if (!fabric->ports)
+        return;
     struct neighbour *neighbours = model_allocate(model, fabric->port_count, sizeof *neighbours);
     for (size_t i = 0; neighbours && i < 2 * fabric->crossing_count; i++)
         meet(model, neighbours, &fabric->crossings[i / 2], i % 2);

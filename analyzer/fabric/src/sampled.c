@@ -253,6 +253,8 @@ static struct crowd crowd_at(const struct model *model, const struct host *host)
         if (is_heavy(flow) && (!crowd.heaviest || flow->wire_bytes > crowd.heaviest->wire_bytes))
             crowd.heaviest = flow;
     }
+    if (!crowd.heaviest)
+        return crowd;
     /* A host's flows are in the order of their sources. */
     FOR_EACH_FLOW(flow, host->received) {
         if (!is_heavy(flow) || !overlap(flow, crowd.heaviest))
@@ -437,12 +439,12 @@ static void add_collision(struct model *model, struct roce_port_view *port,
     struct draft draft =
         draft_from_samples(model, ROCE_CAUSE_ECMP_COLLISION, ROCE_SEVERITY_WARNING);
 
+    draft.cause.evidence.rate = port->rates[ROCE_PORT_OUT];
     name_port(&draft, port);
     FOR_EACH(struct flow, flow, model->flows) {
         if (is_heavy(flow) && !flow->cause && uplink_of(model, flow) == port)
             blame_held(model, &draft, flow);
     }
-    draft.cause.evidence.rate = port->rates[ROCE_PORT_OUT];
     draft.cause.evidence.reference = sibling->rates[ROCE_PORT_OUT];
     add_cause(model, &draft);
 }
