@@ -174,6 +174,7 @@ function connectionFacts(connection) {
 }
 
 function showSequences(parent, connection, graph) {
+  if (!firstView) return; // no option gives a graph of sFlow or of a summary
   const points = graph ? pointsOf(graph) : [];
   const others = views.filter((it) => it !== seen && it.graphs.has(connection.id));
   if (others.length) {
