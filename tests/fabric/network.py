@@ -176,6 +176,7 @@ class Switch(Node):
         self.rng, self.salt = rng, rng.getrandbits(32)
         self.routes: dict[bytes, list[Port]] = {}
         self.marks, self.sprays = True, False
+        self.sampler: Callable[[Port, Port, Packet], None] | None = None
 
     def route(self, source: bytes, destination: bytes, udp_port: int) -> Port:
         choices = self.routes[destination]
@@ -189,6 +190,8 @@ class Switch(Node):
             self.route(packet.source, packet.destination, packet.port),
             packet.dscp >> 3,
         )
+        if self.sampler:
+            self.sampler(port, egress, packet)
         if priority == LOSSLESS:
             packet.ingress = port
             port.hold(packet.size)
