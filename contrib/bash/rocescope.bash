@@ -27,6 +27,11 @@ _rocescope_value() {
     case $option:$value in
     *:FILE) _filedir ;;
     *:DIR) _filedir -d ;;
+    *:NAME=PATH*)
+        [[ $cur == *=* ]] || return 0
+        cur=${cur#*=} # bash replaces only what follows the =
+        _filedir
+        ;;
     --user:*) mapfile -t COMPREPLY < <(compgen -u -- "$cur") ;;
     --interface:*)
         for path in /sys/class/net/* /sys/class/infiniband/*; do
