@@ -4,7 +4,7 @@ add_library(fuzz_common STATIC fuzz.c invariants.c summaries.c twins.c)
 target_link_libraries(fuzz_common PUBLIC roce_capture roce_counters roce_report roce_summary roce_test_support
                                          PkgConfig::FUZZ_LIBRARIES)
 
-add_executable(fuzz_seeds seeds.c seed_scripts.c seed_sflow.c seed_summaries.c)
+add_executable(fuzz_seeds seeds.c seed_nccl.c seed_scripts.c seed_sflow.c seed_summaries.c)
 target_link_libraries(fuzz_seeds PRIVATE fuzz_common)
 
 # In the build that scripts/fuzz makes, libFuzzer drives the targets. In any other, replay.c does.

@@ -7,6 +7,7 @@
 
 #define NVME_PORT 4420
 #define NFS_PORT  20049
+#define WRITE_KEY 0x77
 
 enum common_step {
     STEP_RAW,     /* a frame, as take_frame() reads it */
@@ -26,8 +27,9 @@ enum engine_step {
     STEP_LLDP,                /* priorities with PFC, an application (3) */
     STEP_JUMP,                /* the lane's next PSN (3), and a new QP number */
     STEP_BURST,               /* opcode, count: so many packets in order */
-    STEP_PACKET,       /* opcode, PSN from the lane's next, size, syndrome or length, quirk */
-    STEP_MESSAGE = 15, /* a SEND for the storage layer: zeros at its end, a count, its bytes */
+    STEP_PACKET,     /* opcode, PSN from the lane's next, size, syndrome or length, quirk */
+    STEP_WRITE = 14, /* a WRITE Only for NCCL: with an immediate, address (2), a count, its bytes */
+    STEP_MESSAGE,    /* a SEND for the storage layer: zeros at its end, a count, its bytes */
     ENGINE_STEPS,
 };
 

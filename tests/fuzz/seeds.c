@@ -239,6 +239,19 @@ static void seed_the_rest(const char *folder)
     fclose(file);
 }
 
+/* The script's number turns on each packet's view, then the series, then the strict checks. */
+static void seed_nccl(const char *folder)
+{
+    for (unsigned i = 1; i <= 3; i++) {
+        FILE *script = create_script(folder, "engine", "nccl", i);
+        FILE *summary = create(folder, "summary", "nccl", 0);
+
+        write_nccl_seeds(script, summary);
+        fclose(summary);
+        fclose(script);
+    }
+}
+
 static void seed_logs(const char *folder)
 {
     static const char *const logs[] = {
@@ -276,6 +289,7 @@ int main(int argc, char **argv)
     for (int i = 2; i < argc; i++)
         seed_from_capture(argv[1], argv[i], (unsigned)i);
     seed_the_rest(argv[1]);
+    seed_nccl(argv[1]);
     seed_logs(argv[1]);
     return EXIT_SUCCESS;
 }

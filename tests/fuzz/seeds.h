@@ -24,6 +24,9 @@ void retell(struct retelling *retelling, const struct roce_packet *packet);
 /* A script for the MPA target: a set-up with these flags, and an FPDU of each opcode. */
 void write_mpa_script(FILE *file, uint8_t setup_flags, uint16_t segment_size);
 
+/* Three NCCL channels, as steps for the engine target and as the lines of a summary. */
+void write_nccl_seeds(FILE *script, FILE *summary);
+
 void write_sflow_datagrams(FILE *file);
 
 /* The inverse of take_frame(). */

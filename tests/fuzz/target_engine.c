@@ -164,6 +164,20 @@ static void step_message(struct script *script, unsigned lane)
     send_packet(script, lane, transport, QUIRK_NONE);
 }
 
+static void step_write(struct script *script, unsigned lane)
+{
+    struct build_transport transport = {.opcode = OP_WRITE_ONLY + take_byte(&script->input) % 2,
+                                        .rkey = WRITE_KEY};
+
+    transport.virtual_address = take_number(&script->input, 2);
+
+    struct input given = take_bytes(&script->input, take_byte(&script->input));
+
+    transport.payload = given.data;
+    transport.dma_length = transport.payload_length = (uint32_t)given.size;
+    send_packet(script, lane, transport, QUIRK_NONE);
+}
+
 static void step_burst(struct script *script, unsigned lane)
 {
     struct build_transport transport = {.opcode = take_byte(&script->input)};
@@ -240,8 +254,9 @@ static void step_jump(struct script *script, unsigned lane)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static void (*const steps[ENGINE_STEPS])(struct script *, unsigned) = {
-        [STEP_CM] = step_cm,     [STEP_PAUSE] = step_pause, [STEP_LLDP] = step_lldp,
-        [STEP_JUMP] = step_jump, [STEP_BURST] = step_burst, [STEP_MESSAGE] = step_message,
+        [STEP_CM] = step_cm,       [STEP_PAUSE] = step_pause, [STEP_LLDP] = step_lldp,
+        [STEP_JUMP] = step_jump,   [STEP_BURST] = step_burst, [STEP_MESSAGE] = step_message,
+        [STEP_WRITE] = step_write,
     };
     struct script script = {.input = {data, size}};
     struct input *input = &script.input;

@@ -164,6 +164,8 @@ static void write_others(struct twins *twins, struct roce_printer *printer,
     const struct roce_writer *table;
 
     roce_report_text(printer, report);
+    if (report->fabric->job_count)
+        roce_report_json(printer, report);
     if (twins->series) {
         roce_series_finish(twins->series, &report->scope);
         roce_report_html(printer, report, twins->series);
@@ -198,8 +200,16 @@ static void conclude(struct twins *twins, struct roce_engine *engine, char *json
     roce_printer_flush(&printer);
     if (engine == twins->single) {
         check_snapshot(engine, ROCE_SNAPSHOT_BORROW, twins->frames);
+
+        /* It comes after the JSON that is compared, since it changes the snapshot. */
+        struct roce_point point = {.name = "", .snapshot = snapshot};
+        struct roce_fabric *fabric = roce_fabric_new(&point, 1);
+
+        REQUIRE(fabric);
+        report = (struct roce_report){roce_scope_of(snapshot, &everything), .fabric = fabric};
         roce_printer_to_string(&printer, discarded, sizeof discarded);
         write_others(twins, &printer, &report);
+        roce_fabric_free(fabric);
     } else {
         check_summary(snapshot, json, size);
     }

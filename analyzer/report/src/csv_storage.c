@@ -12,12 +12,7 @@ static const char *const time_names[ROCE_BLAME_COUNT] = {"target_ns", "network_n
 static void write_latency(struct csv *csv, const struct roce_latency *latency)
 {
     csv->prefixes[0] = "latency_";
-    roce_csv_known(csv, "min_ns", latency->min_ns);
-    roce_csv_known(csv, "mean_ns", latency->mean_ns);
-    roce_csv_known(csv, "p50_ns", latency->p50_ns);
-    roce_csv_known(csv, "p90_ns", latency->p90_ns);
-    roce_csv_known(csv, "p99_ns", latency->p99_ns);
-    roce_csv_known(csv, "max_ns", latency->max_ns);
+    roce_csv_latency(csv, latency);
     csv->prefixes[0] = NULL;
 }
 

@@ -38,16 +38,21 @@ static void write_work(struct csv *csv, const struct roce_counters *counters)
     csv->prefixes[1] = NULL;
 }
 
-static void write_latency(struct csv *csv, const char *prefix, const struct roce_latency *latency)
+void roce_csv_latency(struct csv *csv, const struct roce_latency *latency)
 {
-    csv->prefixes[1] = prefix;
-    roce_csv_uint(csv, "samples", latency->samples);
     roce_csv_known(csv, "min_ns", latency->min_ns);
     roce_csv_known(csv, "mean_ns", latency->mean_ns);
     roce_csv_known(csv, "p50_ns", latency->p50_ns);
     roce_csv_known(csv, "p90_ns", latency->p90_ns);
     roce_csv_known(csv, "p99_ns", latency->p99_ns);
     roce_csv_known(csv, "max_ns", latency->max_ns);
+}
+
+static void write_latency(struct csv *csv, const char *prefix, const struct roce_latency *latency)
+{
+    csv->prefixes[1] = prefix;
+    roce_csv_uint(csv, "samples", latency->samples);
+    roce_csv_latency(csv, latency);
     csv->prefixes[1] = NULL;
 }
 

@@ -9,6 +9,7 @@
 void roce_csv_moment(struct csv *csv, const struct roce_report *report, const char *ns_name,
                      const char *offset_name, int64_t ns);
 void roce_csv_cost(struct csv *csv, const struct roce_cost *cost);
+void roce_csv_latency(struct csv *csv, const struct roce_latency *latency);
 
 void roce_csv_causes(struct roce_printer *printer, const struct roce_report *report,
                      const struct roce_series *series);

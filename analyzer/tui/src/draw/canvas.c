@@ -178,6 +178,24 @@ int draw_cell(struct area area, int x, int y, int width, enum align align, enum 
     return x + width;
 }
 
+struct area column_area(struct area row, bool is_wide, const struct fixed_column *columns,
+                        size_t index)
+{
+    struct area cell = {0};
+
+    for (size_t i = 0; i <= index; i++) {
+        int width = is_wide ? columns[i].wide_width : columns[i].width;
+        take_left(&row, width > 0);
+        cell = take_left(&row, width);
+    }
+    return cell;
+}
+
+void draw_aligned(struct area cell, enum align align, enum ink ink, const char *text)
+{
+    draw_cell(cell, 0, 0, cell.width, align, ink, text);
+}
+
 void draw_fill(struct area area, enum ink ink)
 {
     for (int y = 0; y < area.height; y++)

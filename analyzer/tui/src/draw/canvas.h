@@ -43,6 +43,19 @@ int draw_repeated(struct area area, int x, int y, int count, enum ink ink, const
 int draw_cell(struct area area, int x, int y, int width, enum align align, enum ink ink,
               const char *text);
 
+/* A column of a table with a narrow and a wide form. A width of 0 leaves it out of that form. */
+struct fixed_column {
+    const char *heading;
+    int width;
+    int wide_width;
+    enum align align;
+};
+
+/* The part of a row that belongs to columns[index]. */
+struct area column_area(struct area row, bool is_wide, const struct fixed_column *columns,
+                        size_t index);
+void draw_aligned(struct area cell, enum align align, enum ink ink, const char *text);
+
 void draw_fill(struct area area, enum ink ink);
 
 /* Gives what is already on a row another ink. */

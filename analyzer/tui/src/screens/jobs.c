@@ -15,12 +15,7 @@ enum {
     JOB_COLUMNS,
 };
 
-static const struct {
-    const char *heading;
-    int width;
-    int wide_width;
-    enum align align;
-} job_columns[JOB_COLUMNS] = {
+static const struct fixed_column job_columns[JOB_COLUMNS] = {
     [JOB] = {"Job", 3, 3, ALIGN_RIGHT},
     [RANK] = {"Rank", 4, 12, ALIGN_RIGHT},
     [HOST] = {"Host", 15, 26, ALIGN_TAIL},
@@ -35,15 +30,8 @@ static const struct {
 
 static void put(struct area row, size_t column, enum ink ink, const char *text)
 {
-    bool is_wide = row.width >= WIDE;
-    struct area cell = {0};
-
-    for (size_t i = 0; i <= column; i++) {
-        int width = is_wide ? job_columns[i].wide_width : job_columns[i].width;
-        take_left(&row, width > 0);
-        cell = take_left(&row, width);
-    }
-    draw_cell(cell, 0, 0, cell.width, job_columns[column].align, ink, text);
+    draw_aligned(column_area(row, row.width >= WIDE, job_columns, column),
+                 job_columns[column].align, ink, text);
 }
 
 static void draw_member(struct area row, const struct shown_member *shown)

@@ -50,12 +50,7 @@ enum {
     PAUSE_COLUMNS,
 };
 
-static const struct {
-    const char *heading;
-    int width;
-    int wide_width;
-    enum align align;
-} pause_columns[PAUSE_COLUMNS] = {
+static const struct fixed_column pause_columns[PAUSE_COLUMNS] = {
     [SENDER] = {"Sender", 17, 17, ALIGN_LEFT},
     [LINK] = {"Link", 10, 16, ALIGN_TAIL},
     [PRIORITY] = {"Prio", 4, 4, ALIGN_RIGHT},
@@ -114,7 +109,7 @@ static void split_row(const struct app *app, struct area row, struct area *cells
 
 static void put(const struct area *cells, size_t column, enum ink ink, const char *text)
 {
-    draw_cell(cells[column], 0, 0, cells[column].width, pause_columns[column].align, ink, text);
+    draw_aligned(cells[column], pause_columns[column].align, ink, text);
 }
 
 static void draw_pause_row(const struct app *app, struct area area,

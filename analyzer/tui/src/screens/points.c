@@ -24,12 +24,7 @@ enum {
     DIRECTION_COLUMNS = RATE_IN - RATE_OUT,
 };
 
-static const struct {
-    const char *heading;
-    int width;
-    int wide_width;
-    enum align align;
-} point_columns[POINT_COLUMNS] = {
+static const struct fixed_column point_columns[POINT_COLUMNS] = {
     [NAME] = {"Point", 12, 20, ALIGN_TAIL},   [HOST] = {"Host", 15, 18, ALIGN_TAIL},
     [SPEED] = {"Speed", 0, 9, ALIGN_RIGHT},   [RATE_OUT] = {"Out", 9, 9, ALIGN_RIGHT},
     [USE_OUT] = {"Use", 5, 5, ALIGN_RIGHT},   [BAR_OUT] = {"", 0, 12, ALIGN_LEFT},
@@ -43,16 +38,13 @@ static void split_row(struct area row, struct area *cells)
     bool is_wide = row.width >= WIDE;
 
     take_right(&row, 1);
-    for (size_t i = 0; i < POINT_COLUMNS; i++) {
-        int width = is_wide ? point_columns[i].wide_width : point_columns[i].width;
-        take_left(&row, width > 0);
-        cells[i] = take_left(&row, width);
-    }
+    for (size_t i = 0; i < POINT_COLUMNS; i++)
+        cells[i] = column_area(row, is_wide, point_columns, i);
 }
 
 static void put(const struct area *cells, size_t column, enum ink ink, const char *text)
 {
-    draw_cell(cells[column], 0, 0, cells[column].width, point_columns[column].align, ink, text);
+    draw_aligned(cells[column], point_columns[column].align, ink, text);
 }
 
 static int64_t rate_of(const struct app *app, const struct shown_point *point, size_t direction)

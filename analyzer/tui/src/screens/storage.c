@@ -19,45 +19,45 @@ enum {
     STORAGE_COLUMNS = SHARES + ROCE_BLAME_COUNT,
 };
 
-static const struct {
-    const char *heading;
-    const char *command_heading;
-    int width;
-    int wide_width;
-    enum align align;
-} storage_columns[STORAGE_COLUMNS] = {
-    [ADDRESS] = {"Address", "Slowest, frame", 15, 20, ALIGN_TAIL},
-    [PROTOCOL] = {"Protocol", "Protocol", 0, 10, ALIGN_LEFT},
-    [KIND] = {"Kind", "Command", 8, 12, ALIGN_LEFT},
-    [COMMANDS] = {"Count", "Conn", 6, 7, ALIGN_RIGHT},
-    [IOPS] = {"IOPS", "", 0, 7, ALIGN_RIGHT},
-    [P50] = {"p50", "Size", 8, 8, ALIGN_RIGHT},
-    [P99] = {"p99", "Latency", 8, 8, ALIGN_RIGHT},
-    [MAX] = {"Max", "", 0, 8, ALIGN_RIGHT},
-    [SHARES + ROCE_BLAME_TARGET] = {"Target", "Target", 8, 8, ALIGN_RIGHT},
-    [SHARES + ROCE_BLAME_NETWORK] = {"Network", "Network", 8, 8, ALIGN_RIGHT},
-    [SHARES + ROCE_BLAME_UNCLEAR] = {"Unclear", "Unclear", 8, 8, ALIGN_RIGHT},
+static const struct fixed_column storage_columns[STORAGE_COLUMNS] = {
+    [ADDRESS] = {"Address", 15, 20, ALIGN_TAIL},
+    [PROTOCOL] = {"Protocol", 0, 10, ALIGN_LEFT},
+    [KIND] = {"Kind", 8, 12, ALIGN_LEFT},
+    [COMMANDS] = {"Count", 6, 7, ALIGN_RIGHT},
+    [IOPS] = {"IOPS", 0, 7, ALIGN_RIGHT},
+    [P50] = {"p50", 8, 8, ALIGN_RIGHT},
+    [P99] = {"p99", 8, 8, ALIGN_RIGHT},
+    [MAX] = {"Max", 0, 8, ALIGN_RIGHT},
+    [SHARES + ROCE_BLAME_TARGET] = {"Target", 8, 8, ALIGN_RIGHT},
+    [SHARES + ROCE_BLAME_NETWORK] = {"Network", 8, 8, ALIGN_RIGHT},
+    [SHARES + ROCE_BLAME_UNCLEAR] = {"Unclear", 8, 8, ALIGN_RIGHT},
+};
+
+static const char *const command_headings[STORAGE_COLUMNS] = {
+    [ADDRESS] = "Slowest, frame",
+    [PROTOCOL] = "Protocol",
+    [KIND] = "Command",
+    [COMMANDS] = "Conn",
+    [IOPS] = "",
+    [P50] = "Size",
+    [P99] = "Latency",
+    [MAX] = "",
+    [SHARES + ROCE_BLAME_TARGET] = "Target",
+    [SHARES + ROCE_BLAME_NETWORK] = "Network",
+    [SHARES + ROCE_BLAME_UNCLEAR] = "Unclear",
 };
 
 static void put(struct area row, size_t column, enum ink ink, const char *text)
 {
-    bool is_wide = row.width >= WIDE;
-    struct area cell = {0};
-
-    for (size_t i = 0; i <= column; i++) {
-        int width = is_wide ? storage_columns[i].wide_width : storage_columns[i].width;
-        take_left(&row, width > 0);
-        cell = take_left(&row, width);
-    }
-    draw_cell(cell, 0, 0, cell.width, storage_columns[column].align, ink, text);
+    draw_aligned(column_area(row, row.width >= WIDE, storage_columns, column),
+                 storage_columns[column].align, ink, text);
 }
 
 static void draw_heading(struct area row, bool of_commands)
 {
     draw_fill(row, INK_HEADING);
     for (size_t i = 0; i < STORAGE_COLUMNS; i++)
-        put(row, i, INK_HEADING,
-            of_commands ? storage_columns[i].command_heading : storage_columns[i].heading);
+        put(row, i, INK_HEADING, of_commands ? command_headings[i] : storage_columns[i].heading);
 }
 
 static void draw_target(struct area row, const struct roce_storage_target *target)
