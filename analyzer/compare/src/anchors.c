@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/end.h"
 #include "dissector/identity.h"
 
 #define MOST_THINNING 48
@@ -126,7 +127,8 @@ static bool weak_pairs_are_credible(const struct sample *sample)
     double span_ns = 0;
     double scatter_ns = RESOLUTION_NS;
 
-    for (const struct anchor *a = sample->anchors; a < sample->anchors + sample->count; a++) {
+    for (const struct anchor *a = sample->anchors; a < ROCE_END(sample->anchors, sample->count);
+         a++) {
         if (grade_of(a) != GRADE_WEAK)
             continue;
         first = first ? first : a;
@@ -154,7 +156,8 @@ void roce_sample_pairs(const struct sample *sample, struct comparer *comparer, e
     enum grade worst = best_grade(sample);
     int sign = tap == ROCE_SIDE_FIRST ? 1 : -1;
 
-    for (const struct anchor *a = sample->anchors; a < sample->anchors + sample->count; a++) {
+    for (const struct anchor *a = sample->anchors; a < ROCE_END(sample->anchors, sample->count);
+         a++) {
         if (grade_of(a) > worst)
             continue;
         struct anchor_pair pair = {

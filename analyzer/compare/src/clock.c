@@ -7,6 +7,7 @@
  */
 #include <math.h>
 
+#include "base/end.h"
 #include "state.h"
 
 /* Twice what NTP will correct. Anything steeper is a queue that grows, or a step. */
@@ -263,7 +264,8 @@ static void set_horizon(struct fit *fit)
     double usual = 2 * quantile(fit->values, fit->count, 0.9);
     double horizon = fmin(fmax(usual, LEAST_PROMPT_NS), (double)comparer->options.window_ns);
     comparer->horizons_ns[TIER_PROMPT] = (int64_t)horizon;
-    for (const struct anchor_pair *pair = fit->pairs; pair < fit->pairs + fit->count; pair++)
+    for (const struct anchor_pair *pair = fit->pairs; pair < ROCE_END(fit->pairs, fit->count);
+         pair++)
         if (pair->direction != NOT_FOUND && fabs(lag_of(fit, pair)) <= horizon)
             roce_compare_note_lag(direction_at(comparer, pair->direction),
                                   (int64_t)lag_of(fit, pair));

@@ -1,4 +1,5 @@
 /* Which of a machine's RDMA devices, interfaces and addresses are one adapter. */
+#include "base/end.h"
 #include "book.h"
 
 /* One device of a machine, in all its dumps. */
@@ -68,7 +69,8 @@ static size_t count_ports(const struct assembly *assembly, enum layer layer, boo
 {
     size_t count = 0;
 
-    for (const struct port *it = assembly->ports; it < assembly->ports + assembly->count; it++)
+    for (const struct port *it = assembly->ports; it < ROCE_END(assembly->ports, assembly->count);
+         it++)
         count +=
             it->layer == layer && !it->is_taken && (only_used ? it->has_counted : it->has_readings);
     return count;
@@ -77,8 +79,9 @@ static size_t count_ports(const struct assembly *assembly, enum layer layer, boo
 /* One dump may have been pasted with the command that names its device, and another without. */
 static void join_unnamed(struct assembly *assembly)
 {
-    for (struct port *it = assembly->ports; it + 1 < assembly->ports + assembly->count; it++) {
-        struct port *named = it + 1;
+    for (size_t i = 1; i < assembly->count; i++) {
+        struct port *named = &assembly->ports[i];
+        struct port *it = named - 1;
 
         if (*it->name || named->layer != it->layer || *named->name == '#' || !it->has_readings ||
             !named->has_readings || count_ports(assembly, it->layer, false) != 2 ||
@@ -97,7 +100,7 @@ static void drop_idle(struct assembly *assembly)
 {
     const bool has_used = count_ports(assembly, LAYER_RDMA, true) > 0;
 
-    for (struct port *it = assembly->ports; it < assembly->ports + assembly->count; it++)
+    for (struct port *it = assembly->ports; it < ROCE_END(assembly->ports, assembly->count); it++)
         it->is_taken |= has_used && it->layer == LAYER_RDMA && !it->has_counted && !*it->interface;
 }
 
@@ -161,7 +164,7 @@ static void add_nic(const struct assembly *assembly, struct port *rdma, struct p
 /* The interface that the dumps name for it, or else the only one of the only device. */
 static struct port *interface_of(struct assembly *assembly, const struct port *rdma, bool is_lone)
 {
-    for (struct port *it = assembly->ports; it < assembly->ports + assembly->count; it++) {
+    for (struct port *it = assembly->ports; it < ROCE_END(assembly->ports, assembly->count); it++) {
         if (it->layer != LAYER_ETHERNET || it->is_taken)
             continue;
         if (*rdma->interface && *it->name ? strcmp(it->name, rdma->interface) == 0
@@ -184,7 +187,7 @@ static void add_machine(struct roce_dumps *book, struct device **devices, size_t
     const bool is_lone = count_ports(&assembly, LAYER_RDMA, false) == 1 &&
                          count_ports(&assembly, LAYER_ETHERNET, false) == 1;
 
-    for (struct port *it = assembly.ports; it < assembly.ports + assembly.count; it++) {
+    for (struct port *it = assembly.ports; it < ROCE_END(assembly.ports, assembly.count); it++) {
         if (it->is_taken)
             continue;
         if (it->layer == LAYER_RDMA)

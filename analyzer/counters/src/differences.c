@@ -1,6 +1,7 @@
 /* From the dumps of one device to what it counted between them. */
 #include <math.h>
 
+#include "base/end.h"
 #include "book.h"
 #include "dissector/pause.h"
 
@@ -34,7 +35,7 @@ struct step {
 
 static struct series *series_of(struct history *history, const struct reading *reading)
 {
-    for (struct series *it = history->all; it < history->all + history->count; it++)
+    for (struct series *it = history->all; it < ROCE_END(history->all, history->count); it++)
         if (is_same_counter(&it->counter, &reading->counter))
             return it;
     if (history->count == MOST_DEVICE_READINGS)
@@ -187,7 +188,8 @@ static void sum_events(const struct history *history, bool of_totals, int64_t *e
 {
     family_sums sums = {0};
 
-    for (const struct series *it = history->all; it < history->all + history->count; it++) {
+    for (const struct series *it = history->all; it < ROCE_END(history->all, history->count);
+         it++) {
         const struct counter_name *name = it->counter.name;
         const size_t family = name->family + (it->counter.qp_set == NONE ? 0U : NAME_FAMILIES);
         int64_t count = (int64_t)ROCE_MIN(of_totals ? it->last : it->sum, MOST_COUNT);
@@ -208,7 +210,8 @@ static void find_priority(const struct history *history, struct roce_nic *nic)
         nic->counts[ROCE_NIC_PAUSING_NS] > 0 ? ROCE_NIC_PAUSING_NS : ROCE_NIC_PAUSES_SENT;
     uint64_t most = 0;
 
-    for (const struct series *it = history->all; it < history->all + history->count; it++) {
+    for (const struct series *it = history->all; it < ROCE_END(history->all, history->count);
+         it++) {
         const bool is_global = strstr(it->counter.name->name, "global") != NULL;
 
         if (it->counter.name->event == event && it->sum > most &&

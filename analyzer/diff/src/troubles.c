@@ -1,4 +1,5 @@
 /* The causes and findings that are new or gone, and whether that is more than chance. */
+#include "base/end.h"
 #include "work.h"
 
 /*
@@ -79,7 +80,8 @@ static enum roce_severity cause_in_other(const struct roce_diff *diff, enum roce
 {
     const struct roce_fabric *other = other_run(diff, run);
 
-    for (const struct roce_cause *it = other->causes; it < other->causes + other->cause_count; it++)
+    for (const struct roce_cause *it = other->causes;
+         it < ROCE_END(other->causes, other->cause_count); it++)
         if (it->kind == cause->kind && is_same_finding(it->finding, cause->finding) &&
             !is_elsewhere(diff->runs[run], cause, other, it))
             return it->severity;
@@ -92,7 +94,7 @@ static enum roce_severity finding_in_other(const struct roce_diff *diff, enum ro
     const struct roce_snapshot *other = other_run(diff, run)->snapshot;
 
     for (const struct roce_finding *it = other->findings;
-         it < other->findings + other->finding_count; it++)
+         it < ROCE_END(other->findings, other->finding_count); it++)
         if (is_same_finding(it->kind, kind))
             return it->severity;
     return ROCE_SEVERITY_NONE;
@@ -175,8 +177,8 @@ static void add_causes(struct roce_diff *diff, enum roce_run run)
 {
     const struct roce_fabric *fabric = diff->runs[run];
 
-    for (const struct roce_cause *it = fabric->causes; it < fabric->causes + fabric->cause_count;
-         it++)
+    for (const struct roce_cause *it = fabric->causes;
+         it < ROCE_END(fabric->causes, fabric->cause_count); it++)
         add_trouble(
             diff,
             (struct roce_trouble){.run = run, .cause = it, .doubt = doubt_cause(diff, run, it)},
@@ -197,7 +199,7 @@ static void add_findings(struct roce_diff *diff, enum roce_run run)
     const struct roce_snapshot *snapshot = diff->runs[run]->snapshot;
 
     for (const struct roce_finding *it = snapshot->findings;
-         it < snapshot->findings + snapshot->finding_count; it++)
+         it < ROCE_END(snapshot->findings, snapshot->finding_count); it++)
         add_trouble(
             diff,
             (struct roce_trouble){.run = run,

@@ -85,7 +85,8 @@ static void follow_run(struct links *links, struct pause_timer *timer,
                        const struct roce_frame *frame, uint16_t quanta)
 {
     struct xoff_run *run = &timer->run;
-    uint64_t gap_ns = (uint64_t)ROCE_MAX(elapsed(run->end_ns, frame->time_ns), 1);
+    int64_t passed_ns = elapsed(run->end_ns, frame->time_ns);
+    uint64_t gap_ns = (uint64_t)ROCE_MAX(passed_ns, 1);
     uint64_t top_speed = (uint64_t)timer->last_quanta * ROCE_QUANTUM_BITS * SECONDS / gap_ns;
 
     if (top_speed < SLOWEST_LINK)

@@ -1,4 +1,5 @@
 /* Runs the rules, gives the remaining failures causes of their own, and ranks them all. */
+#include "base/end.h"
 #include "blame.h"
 #include "nics.h"
 #include "ports.h"
@@ -175,7 +176,7 @@ static void add_own_causes(struct model *model)
 
     for (size_t row = 0; row < ROCE_COUNT(own_causes); row++) {
         for (const struct roce_finding *it = snapshot->findings;
-             it < snapshot->findings + snapshot->finding_count; it++) {
+             it < ROCE_END(snapshot->findings, snapshot->finding_count); it++) {
             roce_finding_set known = explained(model);
 
             if (it->severity > ROCE_SEVERITY_INFO && !roce_findings_have(known, it->kind) &&

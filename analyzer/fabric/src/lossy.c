@@ -167,6 +167,7 @@ static double log_sum(double a, double b)
 static double likelihood(const struct inquiry *inquiry, size_t index)
 {
     const struct suspect *suspect = &inquiry->suspects[index];
+    size_t count = ROCE_COUNT(shares);
     double sum = -INFINITY;
 
     if (index < inquiry->first_hidden)
@@ -179,10 +180,10 @@ static double likelihood(const struct inquiry *inquiry, size_t index)
         return fit(suspect->losses, suspect->packets) +
                log(index == inquiry->first_class ? DEFAULT_CLASS_ODDS : OTHER_CLASS_ODDS);
     }
-    for (size_t j = 0; j < ROCE_COUNT(shares); j++)
+    for (size_t j = 0; j < count; j++)
         sum = log_sum(sum,
                       suspect->losses * log(hidden_rate(suspect, shares[j])) + suspect->hidden[j]);
-    return sum - log(ROCE_COUNT(shares));
+    return sum - log((double)count);
 }
 
 static size_t likeliest(struct inquiry *inquiry)

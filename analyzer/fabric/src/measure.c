@@ -1,4 +1,5 @@
 /* What each flow achieved and suffered, and how full each link was. */
+#include "base/end.h"
 #include "model.h"
 #include "statistics.h"
 
@@ -161,7 +162,7 @@ static void add_digests(const struct model *model, uint32_t point)
     size_t cursor = 0;
 
     for (const struct roce_digest *it = snapshot->digests;
-         it < snapshot->digests + snapshot->digest_count; it++) {
+         it < ROCE_END(snapshot->digests, snapshot->digest_count); it++) {
         const struct visit *visit =
             it->worst.connection ? visit_of_digest(model, point, it, &cursor) : NULL;
 

@@ -1,4 +1,5 @@
 /* Who is in a job, how they are connected, and the order in which to list them. */
+#include "base/end.h"
 #include "jobs.h"
 
 /* With NCCL's default buffers, the room on offer gives the protocol away, and sometimes the
@@ -108,7 +109,8 @@ static struct seat *make_seats(struct model *model, struct crew *crew)
         seats[i] = (struct seat){.party.host = hosts[i],
                                  .member.address = host_at(model, hosts[i])->view.address,
                                  .index = i};
-    for (struct lane *lane = crew->lanes; seats && lane < crew->lanes + crew->lane_count; lane++) {
+    for (struct lane *lane = crew->lanes; seats && lane < ROCE_END(crew->lanes, crew->lane_count);
+         lane++) {
         lane->sender = seat_of(hosts, count, lane->sender);
         lane->receiver = seat_of(hosts, count, lane->receiver);
         seat_lane(seats, lane);

@@ -1,4 +1,5 @@
 /* One snapshot for several points. Each direction of a connection is taken from its owner. */
+#include "base/end.h"
 #include "model.h"
 
 #include "engine/rules.h"
@@ -223,7 +224,7 @@ static void offer_digests(struct model *model, uint32_t point, struct roce_array
     size_t cursor = 0;
 
     for (const struct roce_digest *it = snapshot->digests;
-         it < snapshot->digests + snapshot->digest_count; it++) {
+         it < ROCE_END(snapshot->digests, snapshot->digest_count); it++) {
         const struct visit *visit =
             it->worst.connection ? visit_of_digest(model, point, it, &cursor) : NULL;
         const struct flow *flow = visit ? flow_of(model, visit) : NULL;

@@ -2,6 +2,7 @@
  * Where pauses begin. A host that sends one cannot take what comes, whatever the fabric does, so it
  * is an origin. A switch passes on what is wrong further down.
  */
+#include "base/end.h"
 #include "blame.h"
 
 static const struct roce_digest *storm_at(const struct site *site)
@@ -192,7 +193,7 @@ static void add_storm_of_switch(struct model *model)
         const struct roce_digest *storm = storm_at(&model->sites[point]);
 
         for (const struct roce_pause_row *row = snapshot->pauses;
-             row < snapshot->pauses + snapshot->pause_count; row++) {
+             row < ROCE_END(snapshot->pauses, snapshot->pause_count); row++) {
             if (is_storm(storm, row) && (!longest || row->longest_ns > longest->longest_ns)) {
                 longest = row;
                 where = point;

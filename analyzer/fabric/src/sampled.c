@@ -2,6 +2,7 @@
  * Causes from samples. These show who sends how much to whom, and by which ports. That a flow
  * suffers shows in its samples only if it does so often, and otherwise in its adapters' counters.
  */
+#include "base/end.h"
 #include "ports.h"
 
 static bool is_heavy(const struct flow *flow)
@@ -199,7 +200,8 @@ static void find_lossy_classes(struct model *model)
 
 static bool leaves_by(struct roce_path path, const struct roce_crossing *way)
 {
-    for (const struct roce_crossing *it = path.crossings; it != path.crossings + path.count; it++) {
+    for (const struct roce_crossing *it = path.crossings;
+         it != ROCE_END(path.crossings, path.count); it++) {
         if (it->ports[ROCE_PORT_OUT] == way->ports[ROCE_PORT_OUT] &&
             roce_address_equal(&it->agent, &way->agent))
             return true;

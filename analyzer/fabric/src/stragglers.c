@@ -1,6 +1,7 @@
 /* Members that enter late by their own doing, again and again. */
 #include <math.h>
 
+#include "base/end.h"
 #include "jobs.h"
 #include "statistics.h"
 
@@ -102,7 +103,7 @@ static struct record record_of(const struct roce_job *job, uint32_t member)
     struct record record = {0};
 
     for (const struct roce_operation *it = job->operations;
-         it < job->operations + job->operation_count; it++) {
+         it < ROCE_END(job->operations, job->operation_count); it++) {
         const struct roce_turn *turn = &it->turns[member];
 
         if (!it->is_complete || !(record.first || turn->is_late))

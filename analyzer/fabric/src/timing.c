@@ -1,4 +1,5 @@
 /* How long an operation took, and where its members' time went. */
+#include "base/end.h"
 #include "operations.h"
 #include "statistics.h"
 
@@ -158,7 +159,7 @@ static void find_usual(struct model *model, struct roce_job *job)
     double time_ns = 0;
 
     for (const struct roce_operation *it = job->operations;
-         it < job->operations + job->operation_count; it++) {
+         it < ROCE_END(job->operations, job->operation_count); it++) {
         if (it->is_complete)
             model_add(model, &model->scratch, &(double){(double)it->duration_ns}, sizeof(double));
         if (it->bus_rate >= 0) {
@@ -177,7 +178,7 @@ static int64_t accounted_time(const struct roce_job *job)
     int64_t sum = 0;
 
     for (const struct roce_operation *it = job->operations;
-         it < job->operations + job->operation_count; it++) {
+         it < ROCE_END(job->operations, job->operation_count); it++) {
         if (it->is_complete)
             add_time(&sum, elapsed(it > job->operations ? it[-1].last_ns : it->first_entry_ns,
                                    it->last_ns));

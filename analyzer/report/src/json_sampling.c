@@ -1,4 +1,5 @@
 /* What the samples are, the switches' ports, and a connection's way through them. */
+#include "base/end.h"
 #include "internal.h"
 #include "report/json.h"
 #include "sampling.h"
@@ -92,7 +93,8 @@ void roce_json_port(struct roce_printer *printer, const struct roce_port_view *p
 void roce_json_path(struct roce_printer *printer, struct roce_path path)
 {
     roce_json_array(printer, "path");
-    for (const struct roce_crossing *it = path.crossings; it < path.crossings + path.count; it++) {
+    for (const struct roce_crossing *it = path.crossings; it < ROCE_END(path.crossings, path.count);
+         it++) {
         roce_json_object(printer, NULL);
         roce_json_address(printer, "agent", &it->agent);
         roce_json_nonzero(printer, "input", it->ports[ROCE_PORT_IN]);

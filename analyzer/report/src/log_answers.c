@@ -2,6 +2,7 @@
 #include "report/log_answers.h"
 
 #include "base/array.h"
+#include "base/end.h"
 
 /* How well what happened to a connection bears an error out. Only the best are listed. */
 enum fit {
@@ -282,7 +283,8 @@ static void gather(struct roce_log_answers *answers)
 {
     const size_t count = answers->log->error_count;
 
-    for (struct roce_log_match *it = answers->matches; it < answers->matches + count; it++) {
+    for (struct roce_log_match *it = answers->matches; it < ROCE_END(answers->matches, count);
+         it++) {
         it->outcome = outcome_of(answers->log, it);
         if (it->outcome == ROCE_LOG_LOCAL) {
             it->finding = ROCE_FINDING_KIND_COUNT;
@@ -291,7 +293,8 @@ static void gather(struct roce_log_answers *answers)
         }
     }
     qsort(answers->matches, count, sizeof *answers->matches, by_answer_and_place);
-    for (const struct roce_log_match *it = answers->matches; it < answers->matches + count; it++) {
+    for (const struct roce_log_match *it = answers->matches; it < ROCE_END(answers->matches, count);
+         it++) {
         if (it == answers->matches || by_answer(it - 1, it))
             answers->answers[answers->count++].matches = it;
         answers->answers[answers->count - 1].match_count++;

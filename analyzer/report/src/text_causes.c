@@ -1,6 +1,7 @@
 /* One cause: what is wrong and where, since when, what it cost, what to do, and what shows it. */
 #include <inttypes.h>
 
+#include "base/end.h"
 #include "report/wording.h"
 #include "text.h"
 
@@ -40,7 +41,7 @@ static void write_explained(struct page *page, const struct roce_report *report,
     const char *label = "Explains";
 
     for (const struct roce_finding *it = snapshot->findings;
-         it < snapshot->findings + snapshot->finding_count; it++) {
+         it < ROCE_END(snapshot->findings, snapshot->finding_count); it++) {
         if (!roce_findings_have(kinds, it->kind) || !roce_findings_have(cause->explains, it->kind))
             continue;
         roce_page_add(page, "%s [%s]", roce_placed_heading(report, it).text,
@@ -71,7 +72,7 @@ static const struct roce_occurrence *example_of(const struct roce_report *report
     const struct roce_snapshot *snapshot = report->scope.snapshot;
 
     for (const struct roce_finding *finding = snapshot->findings;
-         finding < snapshot->findings + snapshot->finding_count; finding++) {
+         finding < ROCE_END(snapshot->findings, snapshot->finding_count); finding++) {
         for (size_t i = 0; i < finding->occurrence_count; i++) {
             const struct roce_occurrence *it = &finding->occurrences[i];
             if (roce_findings_have(cause->explains, it->kind) && it->frames[0] &&

@@ -1,6 +1,7 @@
 /* Findings in full: where each happened, and what to check. */
 #include <inttypes.h>
 
+#include "base/end.h"
 #include "report/wording.h"
 #include "text.h"
 
@@ -165,7 +166,7 @@ void roce_text_findings(struct page *page, const struct roce_report *report, roc
     roce_finding_set due = {0};
 
     for (const struct roce_finding *it = snapshot->findings;
-         it < snapshot->findings + snapshot->finding_count; it++) {
+         it < ROCE_END(snapshot->findings, snapshot->finding_count); it++) {
         if (roce_findings_have(told, it->kind) || !roce_scope_has_finding(&report->scope, it))
             continue;
         counts[it->severity]++;

@@ -1,6 +1,7 @@
 /* What the adapters counted, beside what the capture shows. */
 #include <errno.h>
 
+#include "base/end.h"
 #include "nic_sections.h"
 #include "report/contents.h"
 #include "report/nics.h"
@@ -181,8 +182,8 @@ static void write_extent(struct page *page, const struct roce_report *report)
     size_t agreeing = 0;
     size_t compared = 0;
 
-    for (const struct roce_nic_view *it = fabric->nics; it < fabric->nics + fabric->nic_count;
-         it++) {
+    for (const struct roce_nic_view *it = fabric->nics;
+         it < ROCE_END(fabric->nics, fabric->nic_count); it++) {
         if (!is_selected(report, it))
             continue;
         least_ns = it->nic->interval_ns ? ROCE_MIN(least_ns, it->nic->interval_ns) : least_ns;

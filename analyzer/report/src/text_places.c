@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/end.h"
 #include "sampling.h"
 #include "text.h"
 
@@ -144,8 +145,8 @@ static void point_rows(struct table *table, const void *context)
 
 static bool is_named_by_cause(const struct roce_fabric *fabric, size_t point)
 {
-    for (const struct roce_cause *it = fabric->causes; it < fabric->causes + fabric->cause_count;
-         it++)
+    for (const struct roce_cause *it = fabric->causes;
+         it < ROCE_END(fabric->causes, fabric->cause_count); it++)
         for (uint32_t i = 0; i < it->point_count; i++)
             if (it->points[i] == point && it->severity > ROCE_SEVERITY_INFO)
                 return true;

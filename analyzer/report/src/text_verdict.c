@@ -1,4 +1,5 @@
 /* The answer: the causes and the findings that none explains, worst first, or the all-clear. */
+#include "base/end.h"
 #include "nic_sections.h"
 #include "report/contents.h"
 #include "report/wording.h"
@@ -64,7 +65,7 @@ static void tell_findings(struct verdict *verdict, enum roce_severity severity)
     const struct roce_snapshot *snapshot = report->scope.snapshot;
 
     for (const struct roce_finding *it = snapshot->findings;
-         it < snapshot->findings + snapshot->finding_count; it++) {
+         it < ROCE_END(snapshot->findings, snapshot->finding_count); it++) {
         if (it->severity != severity || roce_findings_have(verdict->named, it->kind) ||
             !roce_scope_has_finding(&report->scope, it))
             continue;
@@ -160,7 +161,7 @@ static void write_notes(struct verdict *verdict)
     const char *label = "Notes";
 
     for (const struct roce_finding *it = scope->snapshot->findings;
-         it < scope->snapshot->findings + scope->snapshot->finding_count; it++) {
+         it < ROCE_END(scope->snapshot->findings, scope->snapshot->finding_count); it++) {
         if (it->severity != ROCE_SEVERITY_INFO || roce_findings_have(verdict->named, it->kind) ||
             !roce_scope_has_finding(scope, it))
             continue;

@@ -61,14 +61,15 @@ bool iwarp_probe_segment(const struct step *step, struct inklings *inklings)
 bool iwarp_open(const struct step *step, struct half *half, struct half *peer)
 {
     struct roce_tcp tcp = roce_tcp_of(step->packet);
+    struct stream *own = calloc(1, sizeof *own);
+    struct stream *back = calloc(1, sizeof *back);
 
-    half->work = calloc(1, sizeof(struct stream));
-    peer->work = calloc(1, sizeof(struct stream));
+    half->work = (struct work *)own;
+    peer->work = (struct work *)back;
     if (!shard_check(step->shard, half->work && peer->work))
         return false;
     if (roce_tcp_opens_with_mpa_key(step->packet))
-        expect_setup(stream_of(half), stream_of(peer), &tcp,
-                     roce_tcp_opens_with_mpa_reply(step->packet));
+        expect_setup(own, back, &tcp, roce_tcp_opens_with_mpa_reply(step->packet));
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "base/end.h"
 #include "text.h"
 #include "words.h"
 
@@ -90,8 +91,8 @@ static void write_troubles(struct page *page, const struct roce_diff_report *rep
     roce_finding_set symptoms = {0};
     size_t count = 0;
 
-    for (const struct roce_trouble *it = diff->troubles; it < diff->troubles + diff->trouble_count;
-         it++) {
+    for (const struct roce_trouble *it = diff->troubles;
+         it < ROCE_END(diff->troubles, diff->trouble_count); it++) {
         if (it->state != state)
             continue;
         if (is_symptom(diff, it))

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/end.h"
 #include "internal.h"
 #include "wording/sentences.h"
 
@@ -176,8 +177,8 @@ static bool lacks_times(const struct roce_diff_row *row)
 /* A warning that came or went, with too few episodes to count; or NULL. */
 static const struct roce_trouble *first_near_miss(const struct roce_diff *diff)
 {
-    for (const struct roce_trouble *it = diff->troubles; it < diff->troubles + diff->trouble_count;
-         it++)
+    for (const struct roce_trouble *it = diff->troubles;
+         it < ROCE_END(diff->troubles, diff->trouble_count); it++)
         if (it->doubt == ROCE_DOUBT_FEW && it->severities[it->run] >= ROCE_SEVERITY_WARNING)
             return it;
     return NULL;

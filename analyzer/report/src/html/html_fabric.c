@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/end.h"
 #include "html/html.h"
 #include "report/wording.h"
 
@@ -68,7 +69,7 @@ static void choose_neighbours(struct choice *choice, uint32_t place)
     const struct roce_fabric *fabric = choice->fabric;
 
     for (const struct roce_hop *it = fabric->hops;
-         it < fabric->hops + fabric->hop_count && choice->count < DRAWN_PLACES; it++) {
+         it < ROCE_END(fabric->hops, fabric->hop_count) && choice->count < DRAWN_PLACES; it++) {
         if (place_number(fabric, it->from) == place)
             choose(choice, place_number(fabric, it->to));
         else if (place_number(fabric, it->to) == place)
@@ -117,7 +118,8 @@ static void write_hops(struct roce_printer *printer, const struct choice *choice
     const struct roce_fabric *fabric = choice->fabric;
 
     roce_json_array(printer, "hops");
-    for (const struct roce_hop *it = fabric->hops; it < fabric->hops + fabric->hop_count; it++) {
+    for (const struct roce_hop *it = fabric->hops; it < ROCE_END(fabric->hops, fabric->hop_count);
+         it++) {
         unsigned from = choice->positions[place_number(fabric, it->from)];
         unsigned to = choice->positions[place_number(fabric, it->to)];
         if (!from || !to)

@@ -1,4 +1,5 @@
 /* The series as columns of numbers. Times and counters are differences, which are short. */
+#include "base/end.h"
 #include "html/html.h"
 
 static void write_signed(struct roce_printer *printer, const char *key, int64_t value)
@@ -62,7 +63,8 @@ void roce_html_pauses(struct roce_printer *printer, const struct pause_log *log,
     roce_json_uint(printer, "total", log->total);
     write_signed(printer, "shortest_ns", log->shortest_ns);
     roce_json_array(printer, "priority_start_length");
-    for (const struct pause_stretch *it = log->stretches; it < log->stretches + log->count; it++) {
+    for (const struct pause_stretch *it = log->stretches; it < ROCE_END(log->stretches, log->count);
+         it++) {
         roce_json_uint(printer, NULL, it->priority);
         write_signed(printer, NULL, it->start_ns - origin_ns);
         write_signed(printer, NULL, it->end_ns - it->start_ns);
@@ -78,7 +80,7 @@ static void write_points(struct roce_printer *printer, const struct trace *trace
     struct point previous = {.time_ns = origin_ns};
 
     roce_json_array(printer, "points");
-    for (const struct point *it = trace->points; it < trace->points + trace->count; it++) {
+    for (const struct point *it = trace->points; it < ROCE_END(trace->points, trace->count); it++) {
         write_signed(printer, NULL, it->time_ns - previous.time_ns);
         write_signed(printer, NULL, (int64_t)(it->frame - previous.frame));
         write_signed(printer, NULL, (int64_t)it->psn - previous.psn);

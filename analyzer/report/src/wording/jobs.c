@@ -1,4 +1,5 @@
 /* Jobs, stragglers and hangs in words. */
+#include "base/end.h"
 #include "wording/sentences.h"
 
 struct roce_phrase roce_ranks_text(const struct roce_job_member *member)
@@ -92,7 +93,7 @@ struct roce_sentence roce_job_waiting(const struct roce_job *job)
     struct roce_sentence out = {""};
 
     for (const struct roce_job_member *it = job->members;
-         !job->is_whole && it < job->members + job->member_count; it++) {
+         !job->is_whole && it < ROCE_END(job->members, job->member_count); it++) {
         for (enum roce_rank_activity why = ROCE_RANK_RECEIVER; why <= ROCE_RANK_UPSTREAM; why++) {
             if (job->pattern == ROCE_PATTERN_RING &&
                 it->time_ns[why] >

@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "base/bytes.h"
+#include "base/end.h"
 
 /* Groups by their addresses, with open addressing. Under a host, the second address is zero. */
 struct group_index {
@@ -27,7 +28,8 @@ static void select_rows(struct listing *listing)
     struct search search;
 
     search_parse(&search, listing->query.filter, sample->rows, sample->row_count);
-    for (const struct row *row = sample->rows; row < sample->rows + sample->row_count; row++)
+    for (const struct row *row = sample->rows; row < ROCE_END(sample->rows, sample->row_count);
+         row++)
         if (search_matches(&search, row))
             listing->rows[listing->count++].row = row;
     listing->matches = listing->count;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/end.h"
+
 #define FIBONACCI_MULTIPLIER UINT64_C(0x9E3779B97F4A7C15)
 
 /* Odometers by flow, with open addressing. The engine numbers flows, so traffic cannot skew it. */
@@ -105,8 +107,8 @@ static bool read_merged(struct sample *sample, const struct journal *journal)
 
         if (!episodes_gather(episodes, finding, journal, NULL))
             return false;
-        for (struct roce_occurrence *it = episodes->items; it < episodes->items + episodes->count;
-             it++)
+        for (struct roce_occurrence *it = episodes->items;
+             it < ROCE_END(episodes->items, episodes->count); it++)
             lead_to_row(sample, it);
     }
     return true;

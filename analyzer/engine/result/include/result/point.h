@@ -32,12 +32,12 @@ struct point {
 };
 
 /* deliver.c: where every event ends up, in the order of the frames. This is a struct outlet's. */
-void point_deliver(void *point, const struct roce_event *event);
+void point_deliver(void *context, const struct roce_event *event);
 void point_tell_subscribers(const struct point *point, const struct roce_event *event);
 
 /* eviction.c. These take all shards, which must be at rest or on the calling thread. */
 uint32_t point_connections(const struct point *point);
-void point_make_room(void *point);
+void point_make_room(void *context);
 void point_evict_idle(struct point *point, int64_t before_ns);
 
 /* view.c. `leader` is the half that leads its connection. Leaves out the number and findings. */
