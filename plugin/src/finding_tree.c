@@ -59,13 +59,14 @@ static void add_finding(proto_tree *tree, const struct visit *visit, const struc
 {
     const struct roce_finding_type *type = &roce_finding_types[finding->kind];
     tvbuff_t *tvb = visit->tvb;
-    proto_item *item = add_text(tree, tvb, ids.finding, roce_finding_title(finding->kind));
+    proto_item *item = add_text(tree, tvb, ids.finding, finding->title);
 
     tree = proto_item_add_subtree(item, ids.subtree);
     if (finding->anchor == visit->record)
-        expert_add_info(visit->pinfo, item,
-                        finding->severity < type->severity ? ids.mild_experts[finding->kind]
-                                                           : ids.experts[finding->kind]);
+        expert_add_info_format(visit->pinfo, item,
+                               finding->severity < type->severity ? ids.mild_experts[finding->kind]
+                                                                  : ids.experts[finding->kind],
+                               "%s", finding->title);
     add_prose(tree, tvb, ids.detail, finding->detail);
     add_evidence(tree, visit, finding);
     add_prose(tree, tvb, ids.advice, finding->advice);

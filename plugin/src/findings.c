@@ -42,12 +42,13 @@ static void attach(const struct finding *draft, uint32_t current_serial)
     }
 }
 
-/* Many occurrences share their advice, so it is kept once. */
+/* Many occurrences share their title and advice, so those are kept once. */
 static struct finding draft_of(const struct roce_occurrence *occurrence,
                                const struct roce_sentence *detail)
 {
     struct finding draft = {.kind = occurrence->kind,
                             .severity = occurrence->severity,
+                            .title = g_intern_string(roce_occurrence_heading(occurrence).text),
                             .detail = detail->text,
                             .advice = g_intern_string(roce_occurrence_advice(occurrence).text)};
 
@@ -96,6 +97,7 @@ void findings_attach_rest(const struct roce_snapshot *snapshot)
                 &(struct finding){.kind = finding->kind,
                                   .severity = finding->severity,
                                   .frames = {finding->frames[0]},
+                                  .title = g_intern_string(roce_finding_heading(finding).text),
                                   .detail = roce_finding_summary(finding).text,
                                   .advice = g_intern_string(roce_finding_advice(finding).text)});
     }

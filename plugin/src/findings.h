@@ -8,6 +8,7 @@ struct finding {
     enum roce_finding_kind kind;
     enum roce_severity severity;
     uint64_t frames[ROCE_OCCURRENCE_FRAMES]; /* serial numbers, then zeros */
+    const char *title;
     const char *detail;
     const char *advice;
     const struct record *anchor; /* the one frame that carries the expert item */

@@ -87,7 +87,7 @@ static void count_analysis(stats_tree *tree, const struct record *record)
         const struct finding *finding = wmem_list_frame_data(entry);
 
         if (finding->anchor == record)
-            count_leaf(tree, BRANCH_FINDINGS, roce_finding_title(finding->kind));
+            count_leaf(tree, BRANCH_FINDINGS, finding->title);
     }
 }
 

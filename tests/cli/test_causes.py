@@ -7,6 +7,8 @@ import frames
 from fabrics import ring, simulated
 from harness import LOSSY, PATIENCE, ROOT, STORM, ProgramTest, sample, unwrapped
 
+FURTHER = ROOT / "tests/fabric/further.py"
+
 
 class CausesTest(ProgramTest):
     def simulate(self, name, seed, *options):
@@ -28,9 +30,14 @@ class Claims(CausesTest):
             self.assertIn("stood still for 150 ms", cause["summary"])
 
     def test_one_tap_cannot_tell_a_slow_link_from_a_shared_one(self):
-        for host in 4, 6:
-            cause = self.worst(simulated("ecmp_collision").folder / f"hosts/host{host}.pcapng")
+        run = self.simulate("slow_uplink_in_all_to_all", 1, "--more", FURTHER)
+        for host in 0, 2:
+            cause = self.worst(run / f"hosts/host{host}.pcapng")
             self.assertEqual(cause["title"], "Slow or shared link")
+
+    def test_flows_timed_at_their_receiver_are_no_measure_for_others(self):
+        report = self.json(simulated("ecmp_collision").folder / "hosts/host4.pcapng")
+        self.assertEqual(report["causes"], [])
 
     def test_marked_acks_are_no_warning(self):
         report = self.json(simulated("ecmp_collision").folder / "hosts/host3.pcapng")
@@ -43,8 +50,7 @@ class Claims(CausesTest):
         self.assertIn("Lossy link on the way from host", self.brief(run / "hosts"))
 
     def test_two_lossy_paths_name_the_host_that_they_share(self):
-        run = self.simulate("lossy_cable", 2, "--tap-drops=0.01", "--more",
-                            ROOT / "tests/fabric/further.py")
+        run = self.simulate("lossy_cable", 2, "--tap-drops=0.01", "--more", FURTHER)
         self.assertEqual(self.worst(run / "hosts")["host"], "198.18.3.16")
 
     def test_a_storm_costs_small_flows_their_time_too(self):

@@ -25,6 +25,8 @@ FIELDS = [*FLAGS, "frame.number", "roce.analysis.duplicate", "roce.bth.opcode", 
           "roce.finding.detail", "roce.cause", "roce.cause.id", "roce.cause.summary",
           "roce.cause.advice", "roce.cause.host"]
 SLOW_TIMER = PCAPS / "field" / "connectx_timeout_22.pcapng.zst"
+SAMPLED = PCAPS / "field" / "sampled_mirror.pcap.zst"
+UNTIMED = PCAPS / "field" / "strict_zero_timestamps.pcap.zst"
 TROUBLE = "roce.analysis.flags"
 SEVERITIES = {"Errors": "error", "Warns": "warning", "Notes": "info", "Chats": "none"}
 RANKS = ["none", "info", "warning", "error"]
@@ -162,8 +164,18 @@ class Counts(PluginTest):
         self.check_packets(rows, report(capture))
 
     def test_every_sample(self):
-        self.check_each([path for path in sorted(PCAPS.glob("*/*.pcap*")) if path != SLOW_TIMER],
+        self.check_each(sorted(set(PCAPS.glob("*/*.pcap*")) - {SLOW_TIMER, SAMPLED, UNTIMED}),
                         self.check_every_way)
+
+    def test_a_capture_without_times(self):
+        self.check_as_stamped(UNTIMED)
+
+    def test_samples_give_the_reports_estimates_and_no_alarm(self):
+        expected = report(SAMPLED, "--link-speed", "100G")
+        rows, whole, items = self.read(SAMPLED, "-2")
+        self.assertEqual(without_file_details(whole), without_file_details(expected))
+        self.check_flags(rows, expected)
+        self.check_findings(rows, items, expected)
 
     def test_a_timeout_that_only_the_next_resend_shows_has_no_flag(self):
         expected = report(SLOW_TIMER, "--link-speed", "100G")

@@ -15,7 +15,9 @@ struct suspect {
     double packets;
     double lossy_packets;              /* of the flows that lost any */
     double hidden[ROCE_COUNT(shares)]; /* log likelihoods, for a link without a point */
+    double strays; /* few enough of those flows' losses, placed elsewhere, to be misplaced */
     double score;
+    uint64_t last_elsewhere; /* the losses of `last_lossy` that it does not account for */
     uint32_t flows;
     uint32_t lossy_flows;
     const struct flow *last_lossy;
@@ -78,14 +80,37 @@ static double exposure(const struct flow *flow)
     return (double)ROCE_MAX(flow->requests, flow->losses);
 }
 
+/* So many of a flow's losses, if they are few enough to have been misplaced, or else none. */
+static uint64_t if_stray(const struct flow *flow, uint64_t count)
+{
+    return count <= ROCE_MAX(1, flow->losses / MISPLACED_SHARE) ? count : 0;
+}
+
 static void count_loss(struct suspect *suspect, const struct loss *loss)
 {
+    const struct flow *flow = loss->flow;
+
+    if (suspect->last_lossy == flow) {
+        suspect->strays -= (double)if_stray(flow, suspect->last_elsewhere);
+    } else {
+        suspect->last_lossy = flow;
+        suspect->last_elsewhere = flow->losses;
+        suspect->lossy_flows++;
+        suspect->lossy_packets += exposure(flow);
+    }
     suspect->losses += (double)loss->count;
-    if (suspect->last_lossy == loss->flow)
-        return;
-    suspect->last_lossy = loss->flow;
-    suspect->lossy_flows++;
-    suspect->lossy_packets += exposure(loss->flow);
+    suspect->last_elsewhere -= loss->count;
+    suspect->strays += (double)if_stray(flow, suspect->last_elsewhere);
+}
+
+/* A loss that a link's own flows may have misplaced needs no second fault to explain it. */
+static double losses_put_down(const struct inquiry *inquiry, size_t index)
+{
+    const struct suspect *suspect = &inquiry->suspects[index];
+
+    if (index >= inquiry->first_hidden)
+        return suspect->losses;
+    return suspect->losses + fmin(suspect->strays, floor(suspect->losses / MISPLACED_SHARE));
 }
 
 static int by_flow(const void *left, const void *right)
@@ -171,7 +196,7 @@ static double likelihood(const struct inquiry *inquiry, size_t index)
     double sum = -INFINITY;
 
     if (index < inquiry->first_hidden)
-        return fit(suspect->losses, suspect->packets);
+        return fit(losses_put_down(inquiry, index), suspect->packets);
     if (index >= inquiry->first_class) {
         /* A class that most traffic is in sets nothing apart. */
         if (suspect->flows * 2 > inquiry->all.flows &&
@@ -196,8 +221,9 @@ static size_t likeliest(struct inquiry *inquiry)
 
         if (!suspect->losses)
             continue;
-        suspect->score = likelihood(inquiry, i) +
-                         fit(inquiry->all.losses - suspect->losses, inquiry->all.packets);
+        suspect->score =
+            likelihood(inquiry, i) +
+            fit(inquiry->all.losses - losses_put_down(inquiry, i), inquiry->all.packets);
         if (best == inquiry->count || suspect->score > inquiry->suspects[best].score)
             best = i;
     }
@@ -451,8 +477,7 @@ static void convict(struct inquiry *inquiry, size_t best)
         loss->is_explained = true;
     }
     FOR_EACH(struct loss, loss, model->losses) {
-        if (loss->flow->cause == draft->serial &&
-            loss->count <= ROCE_MAX(1, loss->flow->losses / MISPLACED_SHARE) &&
+        if (loss->flow->cause == draft->serial && if_stray(loss->flow, loss->count) &&
             suspect->losses >= MISPLACED_SHARE)
             loss->is_explained = true;
     }

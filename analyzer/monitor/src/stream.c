@@ -67,7 +67,7 @@ void roce_stream_news(struct stream *stream, const struct news *news,
             roce_json_string(printer, "point", point_label(stream->points, occurrence->point));
         if (news->finding)
             roce_json_string(printer, "summary", roce_finding_summary(news->finding).text);
-        roce_json_string(printer, "title", roce_finding_title(occurrence->kind));
+        roce_json_string(printer, "title", roce_occurrence_heading(occurrence).text);
         roce_json_string(
             printer, "advice",
             roce_occurrence_advice(news->finding ? &news->finding->worst : occurrence).text);

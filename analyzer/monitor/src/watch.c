@@ -86,7 +86,7 @@ static struct roce_occurrence what_is_new(const struct roce_finding *finding, in
             return finding->occurrences[i];
         }
     }
-    snprintf(detail->text, sizeof detail->text, "%s, again.", roce_finding_title(finding->kind));
+    snprintf(detail->text, sizeof detail->text, "%s, again.", roce_finding_heading(finding).text);
     return (struct roce_occurrence){
         .kind = finding->kind, .time_ns = since_ns, .cost.time_ns = ROCE_UNKNOWN};
 }

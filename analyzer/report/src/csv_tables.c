@@ -181,7 +181,7 @@ static void write_finding(struct csv *csv, const struct roce_report *report,
     roce_csv_text(csv, "cause", type->cause);
     roce_csv_text(csv, "severity", roce_severity_name(finding->severity));
     roce_csv_uint(csv, "count", finding->count);
-    roce_csv_text(csv, "title", roce_finding_title(finding->kind));
+    roce_csv_text(csv, "title", roce_finding_heading(finding).text);
     roce_csv_text(csv, "host", host ? roce_address_text(host).text : NULL);
     roce_csv_moment(csv, report, "first_ns", "first_s", finding->first_ns);
     roce_csv_moment(csv, report, "last_ns", "last_s", finding->last_ns);

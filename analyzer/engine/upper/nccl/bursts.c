@@ -170,6 +170,10 @@ static void begin_write(struct step *step, struct nccl *sender, const struct mes
 {
     struct channel *channel = sender->channel;
     const struct offer *offer = offer_for(channel, write);
+    uint32_t payload = step->prepared->payload;
+
+    sender->final_psn =
+        step->prepared->psn + (payload && write->length ? (write->length - 1) / payload : 0);
 
     /* After a group of buffers, the last WRITE only has their sizes. */
     if (newest(channel) && (offer || channel->elements < 2 || !write->has_immediate))
@@ -215,6 +219,13 @@ static bool has_missed_entry(const struct step *step, const struct channel *chan
            elapsed(channel->view.last_ns, step->now_ns) >= CHANNEL_QUIET_NS;
 }
 
+/* The capture has missed the end of one message and the start of the next. */
+static bool is_of_later_message(const struct step *step, const struct nccl *sender)
+{
+    return sender->serial && sender->channel->elements < 2 &&
+           psn_distance(sender->final_psn, step->prepared->psn) > 0;
+}
+
 void channel_write(struct step *step, struct nccl *sender, const struct message_event *write)
 {
     struct channel *channel = sender->channel;
@@ -228,6 +239,8 @@ void channel_write(struct step *step, struct nccl *sender, const struct message_
     note_data(step, channel);
     if (write->edges & ROCE_OP_FIRST)
         begin_write(step, sender, write);
+    else if (!is_late && is_of_later_message(step, sender))
+        end_message(sender);
     if (write->has_immediate && (sender->serial || !is_late))
         end_message(sender);
     bool is_filling = !write->has_immediate && (sender->is_filling || !is_late);

@@ -51,6 +51,7 @@ struct nccl {
     struct list_node in_channel;
     uint64_t serial; /* of the offer that it is filling, or 0 */
     uint32_t last_psn;
+    uint32_t final_psn; /* of the newest WRITE whose first packet was seen */
     bool is_filling;
 };
 

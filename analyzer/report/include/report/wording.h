@@ -15,6 +15,7 @@ struct roce_sentence {
 const char *roce_finding_title(enum roce_finding_kind kind);
 /* The title, unless that claims more than this finding's packets show. */
 struct roce_phrase roce_finding_heading(const struct roce_finding *finding);
+struct roce_phrase roce_occurrence_heading(const struct roce_occurrence *occurrence);
 
 /* The mlx5 counters that should agree, or NULL. */
 const char *roce_finding_counters(enum roce_finding_kind kind);

@@ -27,14 +27,25 @@ const char *roce_finding_title(enum roce_finding_kind kind)
     return roce_wordings[kind].title;
 }
 
-struct roce_phrase roce_finding_heading(const struct roce_finding *finding)
+static struct roce_phrase heading(enum roce_finding_kind kind,
+                                  const struct roce_occurrence *occurrence)
 {
-    const struct wording *wording = &roce_wordings[finding->kind];
+    const struct wording *wording = &roce_wordings[kind];
 
     if (wording->sentence != roce_say_retries ||
-        finding->worst.facts.retry.ending == ROCE_RETRY_GAVE_UP)
+        occurrence->facts.retry.ending == ROCE_RETRY_GAVE_UP)
         return roce_phrase("%s", wording->title);
     return roce_phrase("Still retrying%s", strchr(wording->title, ':'));
+}
+
+struct roce_phrase roce_finding_heading(const struct roce_finding *finding)
+{
+    return heading(finding->kind, &finding->worst);
+}
+
+struct roce_phrase roce_occurrence_heading(const struct roce_occurrence *occurrence)
+{
+    return heading(occurrence->kind, occurrence);
 }
 
 const char *roce_finding_counters(enum roce_finding_kind kind)

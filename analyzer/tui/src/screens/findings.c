@@ -127,7 +127,7 @@ static void draw_entry(const struct app *app, struct area area, const struct ent
     draw_line(area, severity_ink(finding->severity),
               &(struct line){
                   roce_severity_name(finding->severity),
-                  roce_phrase("%s %s", handle, roce_finding_title(finding->kind)).text,
+                  roce_phrase("%s %s", handle, roce_finding_heading(finding).text).text,
                   short_count((int64_t)finding->count).text,
                   short_count((int64_t)finding->connection_count).text,
                   app_moment(app, finding->last_ns, 6).text,
