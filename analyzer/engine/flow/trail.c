@@ -17,7 +17,7 @@ static void thin_out(struct kept_samples *kept, struct half *half)
 /* With room for one more; NULL if memory is short. */
 static struct kept_samples *with_room(struct flows *flows, const struct half *half)
 {
-    while (!kept_of(flows, half)) {
+    while (flows->trails.count <= (half->id & HALF_SLOT_MASK)) {
         if (!roce_array_add(&flows->trails, &(struct kept_samples){0}, sizeof(struct kept_samples)))
             return NULL;
     }

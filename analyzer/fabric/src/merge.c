@@ -133,8 +133,9 @@ static void merge_connections(struct model *model)
     uint32_t(*end_points)[2] = model_allocate(model, count, sizeof *end_points);
     model->fabric->end_points = (const uint32_t(*)[2])end_points;
     snapshot->copies = model_allocate(model, count, sizeof *snapshot->copies);
-    if (!model->out_of_memory)
-        qsort(leaders, snapshot->connection_count = count, sizeof(struct flow *), by_first_packet);
+    snapshot->connection_count = model->out_of_memory ? 0 : count;
+    if (snapshot->connection_count)
+        qsort(leaders, count, sizeof(struct flow *), by_first_packet);
     for (size_t i = 0; i < snapshot->connection_count; i++) {
         struct flow *flow = leaders[i];
         struct flow *other = flow->peer ? flow->peer : flow;

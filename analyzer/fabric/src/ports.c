@@ -185,6 +185,7 @@ static void gather_rows(struct model *model)
     roce_array_sort(&crossings, sizeof *fabric->crossings, along_path);
     fabric->ports = ports.items;
     fabric->crossings = crossings.items;
+    fabric->port_count = fabric->crossing_count = 0;
     FOR_EACH(const struct roce_port_view, it, ports) {
         if (!fabric->port_count || by_port(&fabric->ports[fabric->port_count - 1], it))
             fabric->ports[fabric->port_count++] = *it;

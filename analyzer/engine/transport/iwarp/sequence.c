@@ -177,7 +177,7 @@ static void count_resend(struct step *step, struct half *half, const struct chun
         step->shard->listeners->on_message(
             step, half,
             &(struct message_event){MESSAGE_RESENT, .when = {step->now_ns, step->frame},
-                                    .place = {chunk->sequence, true}});
+                                    .place = {.position = chunk->sequence, .has_position = true}});
     if (original)
         step_relate(step, half, ROCE_RELATION_RESENDS, original->frame, ROCE_UNKNOWN);
     step_publish_sequence(step, half, ROCE_EVENT_RETRANSMISSION,

@@ -19,8 +19,7 @@ struct roce_comparison_report {
     bool color;
 };
 
-void roce_comparison_text(struct roce_printer *printer,
-                          const struct roce_comparison_report *report);
+void roce_comparison_text(struct roce_printer *printer, const struct roce_comparison_report *whole);
 
 /* JSON is written as the packets are settled, so these come in this order, each list in full. */
 void roce_comparison_json_start(struct roce_printer *printer);

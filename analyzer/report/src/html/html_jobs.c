@@ -121,7 +121,7 @@ static void write_operations(struct roce_printer *printer, const struct roce_job
 {
     size_t count = job->operation_count;
     size_t first = count - ROCE_MIN(count, OPERATIONS / list->count);
-    size_t first_in_full = count - ROCE_MIN(count, TURNS / list->members);
+    size_t first_in_full = count - ROCE_MIN(count, TURNS / ROCE_MAX(list->members, 1));
 
     roce_json_uint(printer, "skipped", first);
     roce_json_array(printer, "operations");
