@@ -66,7 +66,7 @@ class Damage(SummaryTest):
 
     def test_a_changed_byte_is_refused_or_changes_nothing(self):
         path = self.summarise(LOSSY)
-        whole, report = path.read_bytes(), self.text(path)
+        whole, report = path.read_bytes(), self.brief(path)
         for at in [*range(len(MARK)), *range(len(MARK), len(whole), len(whole) // 60)]:
             path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1:])
             process = self.start("report", path)
