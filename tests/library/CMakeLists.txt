@@ -9,5 +9,5 @@ foreach(name symbols same_as_program fast_path)
   add_test(NAME library.${name} COMMAND /usr/bin/python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(library.${name} PROPERTIES ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR}
-                       TIMEOUT 1200)
+                       TIMEOUT 600)
 endforeach()

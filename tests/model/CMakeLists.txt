@@ -5,7 +5,6 @@ roce_unit_test(model
           scenario.c test_model.c trial.c work.c
   LIBRARIES roce_wording roce_test_support roce_test_random PkgConfig::MODEL_PCAP)
 target_compile_definitions(test_model PRIVATE MODEL_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
-set_tests_properties(unit.model PROPERTIES TIMEOUT 900)
 
 # Tries every seed that the lists cover, and leaves them as they should now be beside the program.
 add_custom_target(model-all USES_TERMINAL

@@ -7,5 +7,5 @@ foreach(name IN LISTS suites)
   add_test(NAME package.${name} COMMAND /usr/bin/python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(package.${name} PROPERTIES ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR}
-                       TIMEOUT 1200)
+                       TIMEOUT 600)
 endforeach()

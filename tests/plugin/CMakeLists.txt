@@ -19,5 +19,5 @@ endif()
 foreach(suite analysis builtin causes conversations counts info install nccl settings tree)
   add_test(NAME plugin.${suite}
            COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py)
-  set_tests_properties(plugin.${suite} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1800)
+  set_tests_properties(plugin.${suite} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
