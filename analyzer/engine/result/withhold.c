@@ -13,9 +13,8 @@ static bool is_too_short(const struct point *point, int64_t ns)
     return ns / TRUSTED_TICKS < point->links.clock.tick_ns;
 }
 
-static unsigned withheld_by_clock(const struct point *point)
+static unsigned withheld_by_faults(const struct roce_clock_faults *clock)
 {
-    const struct roce_clock_faults *clock = &point->links.clock;
     unsigned withheld = clock->of[ROCE_CLOCK_OFFSET].count ? ROCE_WITHHELD_LATENCY : 0;
 
     for (unsigned kind = ROCE_CLOCK_OFFSET; kind <= ROCE_CLOCK_ORDER; kind++) {
@@ -27,10 +26,15 @@ static unsigned withheld_by_clock(const struct point *point)
     if (!clock->tick_ns)
         return withheld;
     return withheld | ROCE_WITHHELD_LATENCY | ROCE_WITHHELD_SHARES |
-           (clock->tick_ns > CERTAIN_SILENCE_NS / 2 ? ROCE_WITHHELD_TIMEOUTS : 0) |
-           (is_too_short(point, point->capture.last_ns - point->capture.first_ns)
-                ? ROCE_WITHHELD_RATES
-                : 0);
+           (clock->tick_ns > CERTAIN_SILENCE_NS / 2 ? ROCE_WITHHELD_TIMEOUTS : 0);
+}
+
+static unsigned withheld_by_clock(const struct point *point)
+{
+    bool is_brief = point->links.clock.tick_ns &&
+                    is_too_short(point, point->capture.last_ns - point->capture.first_ns);
+
+    return withheld_by_faults(&point->links.clock) | (is_brief ? ROCE_WITHHELD_RATES : 0);
 }
 
 unsigned withheld_figures(const struct point *point)
@@ -79,9 +83,9 @@ void withhold_of_end(const struct point *point, const struct half *sent, int64_t
         end->goodput = ROCE_UNKNOWN;
 }
 
-static roce_finding_set findings_withheld(const struct point *point, bool is_sampled)
+static roce_finding_set findings_withheld(const struct roce_clock_faults *clock, bool is_sampled)
 {
-    unsigned withheld = withheld_by_clock(point);
+    unsigned withheld = withheld_by_faults(clock);
     roce_finding_set kinds = {0};
 
     for (unsigned kind = 0; (withheld || is_sampled) && kind < ROCE_FINDING_KIND_COUNT; kind++) {
@@ -97,23 +101,26 @@ static roce_finding_set findings_withheld(const struct point *point, bool is_sam
         roce_findings_add(&kinds, ROCE_FINDING_PFC_IGNORED);
         roce_findings_merge(&kinds, roce_finding_lookup("storage-latency"));
     }
-    if (point->capture.cut.bth)
-        roce_findings_add(&kinds, ROCE_FINDING_ONE_DIRECTION);
     return kinds;
 }
 
 roce_finding_set withheld_findings(const struct point *point)
 {
-    return findings_withheld(point, point->links.timeline.sample_rate);
+    roce_finding_set kinds =
+        findings_withheld(&point->links.clock, point->links.timeline.sample_rate);
+
+    if (point->capture.cut.bth)
+        roce_findings_add(&kinds, ROCE_FINDING_ONE_DIRECTION);
+    return kinds;
 }
 
-/* The link stage may be batches ahead, so the frame decides. */
+/* The link stage may be batches ahead on another thread, so nothing that it counts is read here. */
 bool is_withheld(const struct point *point, enum roce_finding_kind kind, uint64_t frame)
 {
     uint64_t sampled_from = atomic_load(&point->sampled_from);
     bool is_sampled = point->options.sample_rate > 1 || (sampled_from && frame >= sampled_from);
 
-    return roce_findings_have(findings_withheld(point, is_sampled), kind);
+    return roce_findings_have(findings_withheld(&point->links.clock, is_sampled), kind);
 }
 
 static void withhold_time(const struct point *point, unsigned withheld, int64_t *ns)
