@@ -64,6 +64,11 @@ def pcap_records(data):
         offset += 16 + length
 
 
+def churn(pairs):
+    return [frame for i in range(pairs)
+            for frame in frames.exchange(f"10.0.{i >> 8}.{i & 255}", "10.1.0.1", (5, 6), 100 * i)]
+
+
 def lossy(connections):
     """Each connection loses one packet before the tap, draws a NAK and recovers."""
     result = []
@@ -189,6 +194,13 @@ class Monitor:
         self.process.send_signal(stop_signal)
         self.test.assertEqual(self.process.wait(PATIENCE), 0, self.messages())
         return json.loads(self.report.read_bytes())
+
+
+class MonitorTest(ProgramTest):
+    def monitor(self, *arguments, **options):
+        """The lines about findings. Those about causes have tests of their own."""
+        output, _ = self.run_program("monitor", *arguments, **options)
+        return [line for line in map(json.loads, output.splitlines()) if line["event"] != "cause"]
 
 
 class CableTest(ProgramTest):

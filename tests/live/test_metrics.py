@@ -5,12 +5,7 @@ import subprocess
 
 import frames
 from harness import MANY, ROOT, ProgramTest, sample
-from rig import PCAP_HEADER, Monitor, family, fetch, pcap_records, run, stalled_client
-
-
-def churn(pairs):
-    return [frame for i in range(pairs)
-            for frame in frames.exchange(f"10.0.{i >> 8}.{i & 255}", "10.1.0.1", (5, 6), 100 * i)]
+from rig import PCAP_HEADER, Monitor, churn, family, fetch, pcap_records, run
 
 
 class Metrics(ProgramTest):
@@ -88,14 +83,6 @@ class Metrics(ProgramTest):
             self.assertEqual([series for series in before if now[series] < before[series]], [])
             before = now
         self.assertGreater(before["evicted_connections_total"], 0)
-
-    def test_a_stalled_scraper_holds_up_nobody(self):
-        monitor = self.filled(frames.pcap(churn(2000)), "--max-pairs=4000")
-        for request in b"", b"GET /met", b"GET /metrics HTTP/1.0\r\n\r\n":
-            self.enterContext(stalled_client(monitor.port, request))
-        monitor.feed(frames.records([frames.ARP]))
-        monitor.await_total("captured_frames_total", 12001)
-        self.assertEqual(monitor.stop()["capture"]["packets"], 12001)
 
     def test_other_requests_and_a_port_in_use(self):
         monitor = self.filled(frames.pcap([frames.ARP]))

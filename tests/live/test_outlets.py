@@ -6,7 +6,7 @@ import shutil
 
 import frames
 from harness import FAILED, ProgramTest
-from rig import Monitor, lossy, stalled_client
+from rig import Monitor, churn, lossy, stalled_client
 
 
 def few_descriptors():
@@ -22,6 +22,15 @@ class Crowd(ProgramTest):
         self.addCleanup(scraper.close)
         scraper.request("GET", "/metrics")
         self.assertIn(b"rocescope_build_info", scraper.getresponse().read())
+
+    def test_a_stalled_scraper_holds_up_nobody(self):
+        monitor = Monitor(self, "--max-pairs=4000", feed=frames.pcap(churn(2000)))
+        monitor.await_total("captured_frames_total", 12000)
+        for request in b"", b"GET /met", b"GET /metrics HTTP/1.0\r\n\r\n":
+            self.enterContext(stalled_client(monitor.port, request))
+        monitor.feed(frames.records([frames.ARP]))
+        monitor.await_total("captured_frames_total", 12001)
+        self.assertEqual(monitor.stop()["capture"]["packets"], 12001)
 
     def test_idle_and_half_sent_connections(self):
         monitor = Monitor(self, feed=frames.pcap([frames.ARP]))
