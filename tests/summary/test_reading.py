@@ -42,6 +42,7 @@ FORGERIES = [
     (LOSSY, changed("counts", "capture", "packets", to=-1), '"packets" is out of range'),
     (LOSSY, changed("point", "name", to="a%00b"), "bad escape"),
     (LOSSY, changed("point", "name", to="a%4"), "bad escape"),
+    (sample("nvme_of"), changed("connection", "protocol", to="unknown"), "names no protocol"),
     (LOSSY, doubled("finding"), "listed twice"),
     (LOSSY, doubled("counts"), "one record each"),
     (LOSSY, without("trail"), "two trails"),

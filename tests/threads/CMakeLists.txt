@@ -7,9 +7,9 @@ if(ROCE_SANITIZE STREQUAL thread)
   list(APPEND environment THREADS=2,5)
 endif()
 
-# .ci/run repeats the tests with this label under ThreadSanitizer.
+# .ci/run repeats the tests with this label under ThreadSanitizer. The cost starts this one first.
 set_tests_properties(threads.output PROPERTIES ENVIRONMENT "${environment}" LABELS threads
-                     TIMEOUT 600)
+                     TIMEOUT 600 COST 100)
 
 add_test(NAME threads.unrelated COMMAND /usr/bin/python3 -B -m unittest test_unrelated
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -18,7 +18,7 @@ static struct roce_phrase thousandths_text(int64_t value)
     if (value < 0)
         return roce_phrase("-");
     if (value >= 100000)
-        return roce_phrase("%s", roce_count_text((uint64_t)(value + 500) / 1000).text);
+        return roce_phrase("%s", roce_count_text(((uint64_t)value + 500) / 1000).text);
     if (value > 0 && value < 10)
         return roce_phrase("<0.01");
     return roce_phrase("%.*f", value < 10000 ? 2 : 1, (double)value / 1000);

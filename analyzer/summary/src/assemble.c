@@ -117,6 +117,8 @@ static const char *place_queues(struct roce_summary_point *point)
 
         if (!connection || (i && queue->connection <= queue[-1].connection))
             return "a storage queue has no connection of its own";
+        if (connection->protocol == ROCE_PROTOCOL_UNKNOWN)
+            return "a storage queue's connection names no protocol";
         queue->index = (size_t)(connection - snapshot->copies);
         queue->protocol = (uint8_t)connection->protocol;
     }
