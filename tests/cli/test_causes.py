@@ -53,6 +53,11 @@ class Claims(CausesTest):
         run = self.simulate("lossy_cable", 2, "--tap-drops=0.01", "--more", FURTHER)
         self.assertEqual(self.worst(run / "hosts")["host"], "198.18.3.16")
 
+    def test_retries_over_a_dead_link_are_no_incast(self):
+        run = self.simulate("dead_uplink", 9105, "--tap-drops=0.01")
+        self.assertEqual([cause["id"] for cause in self.json(run / "hosts")["causes"]],
+                         ["dead-link"])
+
     def test_a_storm_costs_small_flows_their_time_too(self):
         cause = self.worst("--link-speed=100G", STORM)
         self.assertEqual((cause["connections"], cause["senders"]), ([1, 2], ["192.0.2.1"]))

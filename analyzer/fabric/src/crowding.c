@@ -148,10 +148,20 @@ void find_deaf_senders(struct model *model)
     }
 }
 
+/* Leaves out resends: a few flows that retry over a dead path would outweigh all the others. */
+static uint64_t bytes_offered(struct flow_list flows)
+{
+    uint64_t bytes = 0;
+
+    FOR_EACH_FLOW(flow, flows)
+        bytes += flow->wire_bytes - ROCE_MIN(flow->resent_bytes, flow->wire_bytes);
+    return bytes;
+}
+
 /* In an exchange of all with all, each link is full both ways, and nothing is to be gained. */
 static bool others_have_room(const struct model *model, const struct host *host)
 {
-    if (host->view.sent.wire_bytes * ONE_WAY_FACTOR <= host->view.received.wire_bytes)
+    if (bytes_offered(host->sent) * ONE_WAY_FACTOR <= bytes_offered(host->received))
         return true;
     FOR_EACH_FLOW(flow, host->received) {
         const struct host *sender = host_at(model, flow->source);
@@ -251,9 +261,9 @@ void find_incasts(struct model *model)
 /* Its link stays full, or it trades as much with several peers as they do with it. */
 static bool loses_nothing(const struct model *model, const struct host *host, int64_t rate)
 {
-    const struct roce_host_view *view = &host->view;
-    bool is_even = ROCE_MAX(view->sent.wire_bytes, view->received.wire_bytes) <=
-                   ONE_WAY_FACTOR * ROCE_MIN(view->sent.wire_bytes, view->received.wire_bytes);
+    uint64_t sent = bytes_offered(host->sent);
+    uint64_t received = bytes_offered(host->received);
+    bool is_even = ROCE_MAX(sent, received) <= ONE_WAY_FACTOR * ROCE_MIN(sent, received);
     int64_t speed = speed_of(model, host);
 
     return (speed && reaches((double)rate, (double)speed, UNSLOWED_PERCENT)) ||

@@ -116,6 +116,7 @@ static void measure_flow(struct model *model, struct flow *flow)
                               ROCE_MAX(segments, roce_counters_work(&end->counters).messages));
     flow->requests *= !owner->is_sampled; /* samples would miss a loss */
     flow->wire_bytes = end->counters.wire_bytes + FRAMING_BYTES * end->counters.packets;
+    flow->resent_bytes = end->counters.retransmitted_bytes;
     flow->cnps = end->counters.cnp;
     flow->timeouts = end->counters.timeouts;
     flow->first_ns = common_time(model, owner->point, owner->trail.first_ns);

@@ -69,6 +69,7 @@ struct flow {
 
     uint64_t requests; /* about as many packets as would be missed if they were lost */
     uint64_t wire_bytes;
+    uint64_t resent_bytes;
     uint64_t marks;
     uint64_t cnps;
     uint64_t timeouts;
