@@ -58,6 +58,12 @@ class Claims(CausesTest):
         self.assertEqual([cause["id"] for cause in self.json(run / "hosts")["causes"]],
                          ["dead-link"])
 
+    def test_a_full_link_whose_samples_overstate_its_rate(self):
+        run = self.simulate("incast_without_ecn", 7100, "--spines=4", "--hide-pauses",
+                            "--sflow-rate=64", "--constant-ip-id", "--neutral-names")
+        cause = self.worst(run / "sflow.pcapng", run / "counters")
+        self.assertEqual((cause["id"], cause["host"]), ("incast", "198.18.0.10"))
+
     def test_a_storm_costs_small_flows_their_time_too(self):
         cause = self.worst("--link-speed=100G", STORM)
         self.assertEqual((cause["connections"], cause["senders"]), ([1, 2], ["192.0.2.1"]))

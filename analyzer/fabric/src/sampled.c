@@ -2,6 +2,8 @@
  * Causes from samples. These show who sends how much to whom, and by which ports. That a flow
  * suffers shows in its samples only if it does so often, and otherwise in its adapters' counters.
  */
+#include <math.h>
+
 #include "base/end.h"
 #include "ports.h"
 
@@ -294,9 +296,8 @@ static int64_t link_speed(const struct model *model, const struct host *host,
  */
 static int64_t speed_reached(const struct model *model, const struct crowd *crowd)
 {
-    int64_t speed = ethernet_speed_near(
-        crowd->rate,
-        AT_SPEED_PERCENT + RATE_DOUBT_SAMPLES * 100 / (unsigned)ROCE_MIN(crowd->samples, 10000));
+    unsigned doubt = (unsigned)ceil(RATE_DOUBT_SAMPLES * 100.0 / (double)crowd->samples);
+    int64_t speed = ethernet_speed_near(crowd->rate, AT_SPEED_PERCENT + doubt);
     bool is_confirmed = crowd->held > 0;
 
     FOR_EACH(const struct host, host, model->hosts) {
