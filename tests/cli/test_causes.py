@@ -64,6 +64,18 @@ class Claims(CausesTest):
         cause = self.worst(run / "sflow.pcapng", run / "counters")
         self.assertEqual((cause["id"], cause["host"]), ("incast", "198.18.0.10"))
 
+    def test_uneven_samples_of_an_all_to_all_are_no_incast(self):
+        run = self.simulate("dead_host", 7209, "--leaves=5", "--gbps=200", "--hide-pauses",
+                            "--sflow-rate=128", "--constant-ip-id")
+        causes = self.json(run / "sflow.pcapng", run / "counters")["causes"]
+        self.assertEqual([cause["id"] for cause in causes], ["retry-exceeded"])
+
+    def test_an_operation_lasts_until_the_last_packet_of_a_go_back_arrives(self):
+        run = self.simulate("lossy_host_link", 7210, "--leaves=3", "--hosts-per-leaf=4",
+                            "--gbps=400", "--nccl=2.29", "--constant-ip-id", "--neutral-names")
+        operation = self.json(run / "hosts")["jobs"][0]["operations"][1]
+        self.assertAlmostEqual(operation["duration_ns"], 268527220, delta=20000)
+
     def test_a_storm_costs_small_flows_their_time_too(self):
         cause = self.worst("--link-speed=100G", STORM)
         self.assertEqual((cause["connections"], cause["senders"]), ([1, 2], ["192.0.2.1"]))

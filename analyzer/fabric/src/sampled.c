@@ -329,6 +329,24 @@ static enum roce_severity weigh_crowd(const struct model *model, const struct ho
                                                           : ROCE_SEVERITY_INFO;
 }
 
+/* Samples of an exchange among all can be uneven by chance, so that takes a wider margin. */
+static bool mostly_receives(const struct host *host)
+{
+    uint64_t factor = ONE_WAY_FACTOR;
+    uint32_t peers = 0;
+    uint32_t last = NONE;
+
+    FOR_EACH_FLOW(flow, host->sent) {
+        if (flow->wire_bytes >= BULK_BYTES && flow->destination != last) {
+            last = flow->destination;
+            peers++;
+        }
+    }
+    if (peers >= EXCHANGE_PEERS)
+        factor *= ONE_WAY_FACTOR;
+    return host->view.sent.wire_bytes <= host->view.received.wire_bytes / factor;
+}
+
 static void find_incast_at(struct model *model, uint32_t index)
 {
     const struct host *host = host_at(model, index);
@@ -336,7 +354,7 @@ static void find_incast_at(struct model *model, uint32_t index)
 
     /* A receiver that pauses its link is what holds its senders back. */
     if (crowd.senders < INCAST_SENDERS || has_cause(model, ROCE_CAUSE_INCAST, index) ||
-        host->view.sent.wire_bytes * ONE_WAY_FACTOR > host->view.received.wire_bytes ||
+        !mostly_receives(host) ||
         stops_for_long(model, index, crowd.heaviest, ROCE_NIC_PAUSES_SENT, ROCE_NIC_PAUSING_NS))
         return;
     int64_t speed = link_speed(model, host, crowd.heaviest);

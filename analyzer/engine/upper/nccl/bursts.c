@@ -249,8 +249,11 @@ void channel_write(struct step *step, struct nccl *sender, const struct message_
     sender->last_psn = is_late ? sender->last_psn : step->prepared->psn;
 }
 
-void channel_on_flags(const struct step *step, struct channel *channel, bool is_data)
+void channel_on_flags(const struct step *step, const struct nccl *nccl)
 {
+    struct channel *channel = nccl->channel;
+    bool is_data = channel->receiver != nccl->half;
+
     channel->lacks_data |= is_data && (step->flags & ROCE_VERDICT_GAP);
     if (!(step->flags & ROCE_VERDICT_RETRANSMISSION))
         return;
@@ -262,6 +265,7 @@ void channel_on_flags(const struct step *step, struct channel *channel, bool is_
         return;
     if (step->flags & ROCE_VERDICT_TIMEOUT)
         channel->repeats = !channel->lacks_data && channel->filled == channel->offered;
-    channel->lacks_data = false;
+    /* The receiver has thrown away what followed the gap, so all of that must come again. */
+    channel->lacks_data &= psn_distance(nccl->last_psn, step->prepared->psn) < 0;
     note_data(step, channel);
 }

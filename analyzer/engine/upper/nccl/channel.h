@@ -35,7 +35,7 @@ struct channel {
     uint64_t offered; /* these two count clear-to-sends */
     uint64_t filled;
     uint32_t elements; /* in the last one */
-    bool lacks_data;   /* since the last gap, nothing was resent */
+    bool lacks_data;   /* since the last gap, not all was resent */
     bool repeats;      /* it has timed out, though all its data had passed */
     uint32_t filling;  /* senders that are in the middle of a message */
 
@@ -78,7 +78,7 @@ void channel_offer(struct step *step, struct channel *channel, const struct roce
 /* The recent offer that the WRITE goes to, or NULL. */
 const struct offer *channel_find(const struct channel *channel, const struct message_event *write);
 void channel_write(struct step *step, struct nccl *sender, const struct message_event *write);
-void channel_on_flags(const struct step *step, struct channel *channel, bool is_data);
+void channel_on_flags(const struct step *step, const struct nccl *nccl);
 /* The newest burst's `taken_ns`. */
 int64_t channel_taken(const struct channel *channel);
 void channel_drop_bursts(struct shard *shard, struct channel *channel);

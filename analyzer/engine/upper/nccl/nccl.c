@@ -212,7 +212,7 @@ static void on_flags(struct step *step, struct half *half)
 
     if (!channel || !(step->traits & ROCE_OP_REQUEST))
         return;
-    channel_on_flags(step, channel, channel->receiver != half);
+    channel_on_flags(step, nccl_of(half));
     if (step->verdict && channel->receiver == half && (step->flags & ROCE_VERDICT_RETRANSMISSION))
         step->verdict->is_clear_to_send =
             (half->protocol || channel->is_certain) && half_may_offer(half, step->prepared);
