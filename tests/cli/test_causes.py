@@ -76,6 +76,12 @@ class Claims(CausesTest):
         operation = self.json(run / "hosts")["jobs"][0]["operations"][1]
         self.assertAlmostEqual(operation["duration_ns"], 268527220, delta=20000)
 
+    def test_a_last_ack_that_the_tap_missed_is_no_slow_link(self):
+        run = self.simulate("healthy_all_to_all", 7319, "--hosts-per-leaf=3", "--tap-drops=0.01",
+                            "--constant-ip-id")
+        for path in run / "hosts", *(run / "hosts").iterdir():
+            self.assertEqual(self.json(path)["causes"], [], path.name)
+
     def test_a_storm_costs_small_flows_their_time_too(self):
         cause = self.worst("--link-speed=100G", STORM)
         self.assertEqual((cause["connections"], cause["senders"]), ([1, 2], ["192.0.2.1"]))
