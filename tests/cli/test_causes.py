@@ -82,6 +82,11 @@ class Claims(CausesTest):
         for path in run / "hosts", *(run / "hosts").iterdir():
             self.assertEqual(self.json(path)["causes"], [], path.name)
 
+    def test_one_loss_that_the_tap_dropped_too_blames_no_host(self):
+        run = self.simulate("lossy_host_link", 7408, "--nccl=2.29", "--tap-drops=0.01")
+        causes = self.json(run / "hosts/host5.pcapng")["causes"]
+        self.assertEqual([(cause["id"], cause["host"]) for cause in causes], [("lossy-link", None)])
+
     def test_a_storm_costs_small_flows_their_time_too(self):
         cause = self.worst("--link-speed=100G", STORM)
         self.assertEqual((cause["connections"], cause["senders"]), ([1, 2], ["192.0.2.1"]))

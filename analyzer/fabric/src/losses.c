@@ -92,14 +92,30 @@ struct sight {
     uint64_t missing;
 };
 
+/* A tap that drops packets will now and then drop the very one that the network goes on to lose. */
+static bool misses_one_by_chance(const struct site *site)
+{
+    const struct roce_snapshot *snapshot = site->snapshot;
+
+    for (size_t i = 0; snapshot->totals.counters.unseen_packets && i < snapshot->finding_count;
+         i++) {
+        if (snapshot->findings[i].kind == ROCE_FINDING_LOSS_BEFORE_TAP)
+            return snapshot->findings[i].count == 1;
+    }
+    return false;
+}
+
 /* Only with the answers in sight does every go-back show, so that what did not pass was missing. */
-static struct sight sight_at(const struct flow *flow, uint32_t stop, uint64_t lost, uint64_t spared)
+static struct sight sight_at(const struct model *model, const struct flow *flow, uint32_t stop,
+                             uint64_t lost, uint64_t spared)
 {
     const struct visit *visit = &flow->visits[stop - 1];
     uint64_t passed = ROCE_MIN(passed_at(visit) - ROCE_MIN(spared, passed_at(visit)), lost);
 
     if (!covers(flow, visit))
         return (struct sight){0};
+    if (stop == 1 && misses_one_by_chance(&model->sites[visit->point]))
+        return (struct sight){passed, 0};
     return (struct sight){passed, visit->is_paired ? lost - passed
                                                    : ROCE_MIN(missing_at(visit), lost - passed)};
 }
@@ -137,7 +153,7 @@ static void place_requests(struct model *model, struct flow *flow)
     uint64_t spared = place_answers(model, flow) + (flow->failure != NULL);
     uint64_t all = missing_at(flow->owner) + passed_at(flow->owner);
     uint64_t lost = all - ROCE_MIN(spared, all);
-    uint64_t through = sight_at(flow, flow->path_length, lost, spared).passed;
+    uint64_t through = sight_at(model, flow, flow->path_length, lost, spared).passed;
 
     for (uint64_t done = place_tails(model, flow, through), next; done < lost; done = next) {
         uint32_t from = 0;
@@ -145,7 +161,7 @@ static void place_requests(struct model *model, struct flow *flow)
 
         next = lost;
         for (uint32_t stop = flow->path_length; stop > 0 && !from; stop--) {
-            struct sight sight = sight_at(flow, stop, lost, spared);
+            struct sight sight = sight_at(model, flow, stop, lost, spared);
 
             if (sight.passed > done) {
                 from = stop;
