@@ -51,14 +51,16 @@ static struct pair *find_pair(struct counters *counters, const struct pair_key *
     return &counters->pairs[by_key[low]];
 }
 
-/* NULL for an end with nothing to its name, such as one that only receives datagrams. */
+/* An end that only receives datagrams has nothing to its name. */
+static bool has_counts(const struct roce_end *end)
+{
+    static const struct roce_counters nothing;
+    return memcmp(&end->counters, &nothing, offsetof(struct roce_counters, unknown)) != 0;
+}
+
 static struct pair *pair_of(struct counters *counters, const struct roce_connection *connection,
                             unsigned side)
 {
-    static const struct roce_counters nothing;
-    if (memcmp(&connection->ends[side].counters, &nothing,
-               offsetof(struct roce_counters, unknown)) == 0)
-        return NULL;
     struct pair_key key = {connection->ends[side].address, connection->ends[!side].address};
     return find_pair(counters, &key);
 }
@@ -132,9 +134,9 @@ void roce_counters_keep_evicted(struct counters *counters, const struct roce_eve
     const struct roce_storage_queue *queue = event->last_sight->queue;
 
     for (unsigned side = 0; side < 2; side++) {
-        struct pair *pair = pair_of(counters, event->evicted, side);
-        if (pair)
-            add_counts(&pair->evicted, counts_of(NULL, event->last_sight, event->evicted, side));
+        if (has_counts(&event->evicted->ends[side]))
+            add_counts(&pair_of(counters, event->evicted, side)->evicted,
+                       counts_of(NULL, event->last_sight, event->evicted, side));
     }
     if (queue)
         add_queue(&find_target(counters, event->evicted, queue)->evicted, queue);
@@ -165,9 +167,9 @@ static void sum_pairs(struct counters *counters, const struct roce_session *sess
         struct roce_connection connection;
         roce_snapshot_connection(snapshot, i, &connection);
         for (unsigned side = 0; side < 2; side++) {
-            struct pair *pair = pair_of(counters, &connection, side);
-            if (pair)
-                add_counts(&pair->now, counts_of(session, NULL, &connection, side));
+            if (has_counts(&connection.ends[side]))
+                add_counts(&pair_of(counters, &connection, side)->now,
+                           counts_of(session, NULL, &connection, side));
         }
     }
     counters->shown_pairs = counters->pair_count + 1;
@@ -313,14 +315,15 @@ static struct roce_array list_ends(struct counters *counters, const struct roce_
         struct roce_connection it;
 
         roce_snapshot_connection(snapshot, i / 2, &it);
+        if (!has_counts(&it.ends[side]))
+            continue;
         const struct tracked_end end = {key_of(&it, side),
                                         it.first_ns,
                                         it.last_ns,
                                         side == 0,
                                         pair_of(counters, &it, side),
                                         counts_of(session, NULL, &it, side)};
-        if (end.pair)
-            roce_array_add(&ends, &end, sizeof end);
+        roce_array_add(&ends, &end, sizeof end);
     }
     roce_array_sort(&ends, sizeof(struct tracked_end), by_key_and_start);
     return ends;
