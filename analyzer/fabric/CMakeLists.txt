@@ -22,9 +22,14 @@ add_library(roce_fabric STATIC
   src/pauses.c
   src/ports.c
   src/sampled.c
+  src/sampled_classes.c
+  src/sampled_collisions.c
+  src/sampled_incast.c
+  src/sampled_signs.c
   src/slow_paths.c
   src/storage.c
   src/stragglers.c
+  src/suspects.c
   src/timing.c
   src/totals.c
   src/visits.c

@@ -3,6 +3,8 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 add_library(roce_wording STATIC
   src/wording/advice.c
   src/wording/capture.c
+  src/wording/cause_advice.c
+  src/wording/cause_summaries.c
   src/wording/causes.c
   src/wording/clock.c
   src/wording/conformance.c

@@ -1,4 +1,4 @@
-/* The words for a cause that rests on adapters' counters. causes.c hands those over. */
+/* The words for a cause that rests on adapters' counters. */
 #ifndef REPORT_WORDING_COUNTED_H
 #define REPORT_WORDING_COUNTED_H
 
