@@ -148,8 +148,8 @@ void find_deaf_senders(struct model *model)
     }
 }
 
-/* Leaves out resends: a few flows that retry over a dead path would outweigh all the others. */
-static uint64_t bytes_offered(struct flow_list flows)
+/* A few flows that retry over a dead path would otherwise outweigh all the others. */
+static uint64_t bytes_without_resends(struct flow_list flows)
 {
     uint64_t bytes = 0;
 
@@ -161,7 +161,7 @@ static uint64_t bytes_offered(struct flow_list flows)
 /* In an exchange of all with all, each link is full both ways, and nothing is to be gained. */
 static bool others_have_room(const struct model *model, const struct host *host)
 {
-    if (bytes_offered(host->sent) * ONE_WAY_FACTOR <= bytes_offered(host->received))
+    if (bytes_without_resends(host->sent) * ONE_WAY_FACTOR <= bytes_without_resends(host->received))
         return true;
     FOR_EACH_FLOW(flow, host->received) {
         const struct host *sender = host_at(model, flow->source);
@@ -261,8 +261,8 @@ void find_incasts(struct model *model)
 /* Its link stays full, or it trades as much with several peers as they do with it. */
 static bool loses_nothing(const struct model *model, const struct host *host, int64_t rate)
 {
-    uint64_t sent = bytes_offered(host->sent);
-    uint64_t received = bytes_offered(host->received);
+    uint64_t sent = bytes_without_resends(host->sent);
+    uint64_t received = bytes_without_resends(host->received);
     bool is_even = ROCE_MAX(sent, received) <= ONE_WAY_FACTOR * ROCE_MIN(sent, received);
     int64_t speed = speed_of(model, host);
 

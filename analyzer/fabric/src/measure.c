@@ -69,8 +69,8 @@ void add_rates(struct model *model, const struct visit *visit, size_t offset)
     }
 }
 
-/* What a flow's packets can account for. */
-struct effort {
+/* The time that a flow's packets and messages need. */
+struct workload {
     double sending_ns;
     double waiting_ns; /* a round trip for each message */
     int64_t longest_round_trip_ns;
@@ -78,19 +78,19 @@ struct effort {
 };
 
 /* A real wait among these packets would show as a round trip that long. */
-static double time_for(const struct effort *effort, uint64_t packets)
+static double time_for(const struct workload *workload, uint64_t packets)
 {
-    double share = (double)packets / (double)ROCE_MAX(effort->packets, 1);
+    double share = (double)packets / (double)ROCE_MAX(workload->packets, 1);
 
-    return share * effort->sending_ns +
-           ROCE_MAX(share * effort->waiting_ns, (double)effort->longest_round_trip_ns);
+    return share * workload->sending_ns +
+           ROCE_MAX(share * workload->waiting_ns, (double)workload->longest_round_trip_ns);
 }
 
 /* Round trips that overlap count once here, since no stretch lasts longer than its samples say. */
-static double longest_working_time(const struct roce_trail *trail, const struct effort *effort)
+static double longest_working_time(const struct roce_trail *trail, const struct workload *workload)
 {
     const struct roce_sample *last = NULL;
-    uint64_t left = effort->packets;
+    uint64_t left = workload->packets;
     double sum = 0;
 
     for (uint32_t i = 0; i < trail->sample_count; i++) {
@@ -102,12 +102,13 @@ static double longest_working_time(const struct roce_trail *trail, const struct 
         if (last) {
             uint64_t between = ROCE_MIN((uint64_t)psn_distance(last->psn, it->psn), left);
 
-            sum += ROCE_MIN((double)elapsed(last->time_ns, it->time_ns), time_for(effort, between));
+            sum +=
+                ROCE_MIN((double)elapsed(last->time_ns, it->time_ns), time_for(workload, between));
             left -= between;
         }
         last = it;
     }
-    return sum + time_for(effort, left);
+    return sum + time_for(workload, left);
 }
 
 static bool may_lack_acks(const struct roce_counters *all, const struct roce_end *end)
@@ -126,23 +127,23 @@ static void doubt_busy_time(struct model *model, struct flow *flow, const struct
     double pace = take_quantile(&model->scratch, 25);
     const struct roce_latency *acks = &end->latency[ROCE_LATENCY_ACK];
     const struct roce_counters *all = &model->sites[flow->owner->point].snapshot->totals.counters;
-    struct effort effort = {
+    struct workload workload = {
         .sending_ns = pace > 0 ? (double)flow->wire_bytes * 8e9 / pace : 0,
         .waiting_ns = (double)roce_counters_work(&end->counters).messages * (double)acks->mean_ns,
         .longest_round_trip_ns = acks->max_ns,
         .packets = end->counters.packets,
     };
-    double most_ns = UNACCOUNTED_FACTOR * (effort.sending_ns + effort.waiting_ns);
+    double most_ns = UNACCOUNTED_FACTOR * (workload.sending_ns + workload.waiting_ns);
 
     if (may_lack_acks(all, end))
-        most_ns = ROCE_MIN(most_ns, longest_working_time(&flow->owner->trail, &effort));
+        most_ns = ROCE_MIN(most_ns, longest_working_time(&flow->owner->trail, &workload));
     flow->is_untimed =
-        pace > 0 && effort.waiting_ns > 0 && (double)(flow->busy_ns - flow->paused_ns) > most_ns;
+        pace > 0 && workload.waiting_ns > 0 && (double)(flow->busy_ns - flow->paused_ns) > most_ns;
     /* Next to the receiver, round trips leave out the waiting that spreads a flow's packets. */
     if (flow->is_seen_arriving)
         flow->is_untimed &= all->unseen_packets > 0;
     else if (flow->is_untimed)
-        flow->busy_ns = (int64_t)effort.sending_ns + flow->paused_ns + 1;
+        flow->busy_ns = (int64_t)workload.sending_ns + flow->paused_ns + 1;
 }
 
 static void measure_flow(struct model *model, struct flow *flow)

@@ -142,22 +142,23 @@ static enum roce_severity weigh_crowd(const struct model *model, const struct ho
                                                           : ROCE_SEVERITY_INFO;
 }
 
-/* Samples of an exchange among all can be uneven by chance, so that takes a wider margin. */
+/* A volume that is estimated from n samples has a standard error of 1/sqrt(n) of itself. */
+static double sampling_error(struct flow_list flows)
+{
+    uint64_t samples = 0;
+
+    FOR_EACH_FLOW(flow, flows)
+        samples += flow->owner->samples;
+    return 1 / sqrt((double)ROCE_MAX(samples, 1));
+}
+
+/* An even exchange can look uneven by chance, so each estimate gives way by its error. */
 static bool mostly_receives(const struct host *host)
 {
-    uint64_t factor = ONE_WAY_FACTOR;
-    uint32_t peers = 0;
-    uint32_t last = NONE;
+    double sent = (double)host->view.sent.wire_bytes * (1 + sampling_error(host->sent));
+    double received = (double)host->view.received.wire_bytes * (1 - sampling_error(host->received));
 
-    FOR_EACH_FLOW(flow, host->sent) {
-        if (flow->wire_bytes >= BULK_BYTES && flow->destination != last) {
-            last = flow->destination;
-            peers++;
-        }
-    }
-    if (peers >= EXCHANGE_PEERS)
-        factor *= ONE_WAY_FACTOR;
-    return host->view.sent.wire_bytes <= host->view.received.wire_bytes / factor;
+    return sent * ONE_WAY_FACTOR <= received;
 }
 
 static void find_incast_at(struct model *model, uint32_t index)
