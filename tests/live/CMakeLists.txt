@@ -8,4 +8,5 @@ foreach(module IN LISTS modules)
                ROCESCOPE=$<TARGET_FILE:rocescope> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
   set_property(TEST ${test} PROPERTY SKIP_REGULAR_EXPRESSION "cannot make a network namespace")
 endforeach()
-set_tests_properties(live.capture live.metrics live.points live.recorder PROPERTIES LABELS threads)
+set_tests_properties(live.capture live.metrics live.monitor live.outlets live.points
+                     live.recorder PROPERTIES LABELS threads)

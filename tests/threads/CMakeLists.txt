@@ -2,10 +2,6 @@ add_test(NAME threads.output COMMAND /usr/bin/python3 -B -m unittest test_output
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set(environment ROCESCOPE=$<TARGET_FILE:rocescope> GENERATE=$<TARGET_FILE:bench_generate>
                 PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
-if(ROCE_SANITIZE STREQUAL thread)
-  # One thread has no races, and each run takes twenty times as long.
-  list(APPEND environment THREADS=2,5)
-endif()
 
 # .ci/run repeats the tests with this label under ThreadSanitizer. The cost starts this one first.
 set_tests_properties(threads.output PROPERTIES ENVIRONMENT "${environment}" LABELS threads

@@ -6,7 +6,7 @@ import subprocess
 
 from harness import ROOT, ProgramTest
 
-THREADS = os.environ.get("THREADS", "1,2,5,16").split(",")
+THREADS = (1, 2, 5, 16)
 JSON = ("report", "--format", "json")
 DUMP = ("dump",)
 REPORTS = [("report", "-v"), JSON, ("report", "--format", "html"),
