@@ -22,7 +22,7 @@ static rlim_t limit_of(int resource)
     return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
-__attribute__((noinline)) static void grow_stack(void)
+ROCE_NOINLINE static void grow_stack(void)
 {
     volatile char depth[STACK_BYTES];
     depth[0] = 0;

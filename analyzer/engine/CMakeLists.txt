@@ -20,7 +20,7 @@ function(roce_layer folder)
 endfunction()
 
 roce_layer(store SHOWS roce_engine_types
-  SOURCES others.c samples.c slab.c table.c top_k.c)
+  SOURCES histogram.c others.c samples.c slab.c table.c top_k.c)
 roce_layer(link SHOWS roce_store
   SOURCES agents.c dcbx.c links.c mirror.c pauses.c probe.c timeline.c)
 roce_layer(core SHOWS roce_link

@@ -95,8 +95,8 @@ static const char *false_record(const uint8_t *record)
 }
 
 /* Inlined, so that each byte order gets its own loop. */
-ALWAYS_INLINE size_t walk_in_order(const struct roce_layout *layout, struct roce_walk *walk,
-                                   struct roce_frame *frames, size_t capacity, bool big_endian)
+ROCE_INLINE size_t walk_in_order(const struct roce_layout *layout, struct roce_walk *walk,
+                                 struct roce_frame *frames, size_t capacity, bool big_endian)
 {
     const struct roce_link link = layout->links[0];
     const struct roce_walk bounds = *walk;

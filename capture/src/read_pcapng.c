@@ -240,8 +240,8 @@ static bool take_other_block(struct roce_source *source, const struct block *blo
 }
 
 /* The part that enhanced and obsolete packet blocks share. */
-ALWAYS_INLINE struct roce_frame timed_frame(const struct block *block, const struct roce_link *link,
-                                            uint32_t captured, uint64_t number)
+ROCE_INLINE struct roce_frame timed_frame(const struct block *block, const struct roce_link *link,
+                                          uint32_t captured, uint64_t number)
 {
     uint64_t ticks = (uint64_t)field32(block, PCAPNG_PACKET_TIME_HIGH) << 32 |
                      field32(block, PCAPNG_PACKET_TIME_LOW);
@@ -339,8 +339,8 @@ static bool take_packet(struct roce_source *source, const struct block *block,
 }
 
 /* Checks the enhanced packet block at `data`. Returns false for a bad one, and for other types. */
-ALWAYS_INLINE bool is_good_packet(const struct roce_layout *layout, const uint8_t *data,
-                                  size_t size, bool big_endian, struct block *block)
+ROCE_INLINE bool is_good_packet(const struct roce_layout *layout, const uint8_t *data, size_t size,
+                                bool big_endian, struct block *block)
 {
     const size_t smallest = PCAPNG_PACKET_DATA + PCAPNG_TRAILER_BYTES;
 
@@ -357,8 +357,8 @@ ALWAYS_INLINE bool is_good_packet(const struct roce_layout *layout, const uint8_
 }
 
 /* Inlined, so that each byte order gets its own loop. */
-ALWAYS_INLINE size_t walk_in_order(const struct roce_layout *layout, struct roce_walk *walk,
-                                   struct roce_frame *frames, size_t capacity, bool big_endian)
+ROCE_INLINE size_t walk_in_order(const struct roce_layout *layout, struct roce_walk *walk,
+                                 struct roce_frame *frames, size_t capacity, bool big_endian)
 {
     const struct roce_walk bounds = *walk;
     const uint8_t *at = bounds.at;

@@ -8,8 +8,6 @@
 #include "interfaces.h"
 #include "timestamp.h"
 
-#define ALWAYS_INLINE __attribute__((always_inline)) static inline
-
 struct roce_source;
 
 /* What a parser needs to turn an interface's records into frames. */

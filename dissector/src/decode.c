@@ -38,9 +38,8 @@ static inline bool ip_payload_holds(struct roce_packet *packet, struct span span
     return false;
 }
 
-static ALWAYS_INLINE void decode_udp(const struct roce_decode_options *options,
-                                     struct roce_packet *packet, struct span span, uint32_t length,
-                                     enum roce_carrier carrier)
+ROCE_INLINE void decode_udp(const struct roce_decode_options *options, struct roce_packet *packet,
+                            struct span span, uint32_t length, enum roce_carrier carrier)
 {
     if (!ip_payload_holds(packet, span, length, UDP_SIZE))
         return;
@@ -100,10 +99,9 @@ static void decode_other_protocol(const struct roce_decode_options *options,
         stop_as(packet, ROCE_OTHER_IP, protocol);
 }
 
-static ALWAYS_INLINE void decode_ip_payload(const struct roce_decode_options *options,
-                                            struct roce_packet *packet, struct span span,
-                                            uint32_t length, unsigned protocol,
-                                            enum roce_carrier carrier)
+ROCE_INLINE void decode_ip_payload(const struct roce_decode_options *options,
+                                   struct roce_packet *packet, struct span span, uint32_t length,
+                                   unsigned protocol, enum roce_carrier carrier)
 {
     if (ROCE_LIKELY(protocol == IPPROTO_UDP))
         decode_udp(options, packet, span, length, carrier);
@@ -143,8 +141,8 @@ static inline uint32_t ip_length(const struct roce_packet *packet, struct span s
     return stated;
 }
 
-static ALWAYS_INLINE void decode_ipv4(const struct roce_decode_options *options,
-                                      struct roce_packet *packet, struct span span)
+ROCE_INLINE void decode_ipv4(const struct roce_decode_options *options, struct roce_packet *packet,
+                             struct span span)
 {
     if (!need(packet, span, IPV4_SIZE))
         return;
@@ -257,9 +255,8 @@ void roce_decode_raw_ip(const struct roce_decode_options *options, struct roce_p
     roce_decode_ethertype(options, packet, span, ipv6 ? ETHERTYPE_IPV6 : ETHERTYPE_IPV4);
 }
 
-static ALWAYS_INLINE void decode_ethertype(const struct roce_decode_options *options,
-                                           struct roce_packet *packet, struct span span,
-                                           unsigned type)
+ROCE_INLINE void decode_ethertype(const struct roce_decode_options *options,
+                                  struct roce_packet *packet, struct span span, unsigned type)
 {
     if (ROCE_LIKELY(type == ETHERTYPE_IPV4))
         decode_ipv4(options, packet, span);
@@ -269,8 +266,8 @@ static ALWAYS_INLINE void decode_ethertype(const struct roce_decode_options *opt
         roce_decode_other_ethertype(options, packet, span, type);
 }
 
-static ALWAYS_INLINE void decode_ethernet(const struct roce_decode_options *options,
-                                          struct roce_packet *packet, struct span span)
+ROCE_INLINE void decode_ethernet(const struct roce_decode_options *options,
+                                 struct roce_packet *packet, struct span span)
 {
     if (!need(packet, span, ETHERNET_SIZE))
         return;

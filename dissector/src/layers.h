@@ -22,8 +22,6 @@
 #define SCOPE_VLAN_MASK UINT64_C(0xFFF)
 #define SCOPE_TAGS_MASK UINT64_C(0xFFFFFF)
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 /* The captured bytes that are still to be decoded. */
 struct span {
     const uint8_t *bytes;

@@ -92,8 +92,8 @@ static inline uint32_t word_at(const uint8_t *bth, uint32_t offset, uint64_t pre
     return roce_be32(bth + (offset & present)) & (uint32_t)present;
 }
 
-static ALWAYS_INLINE void read_extensions(struct roce_packet *restrict packet, const uint8_t *bth,
-                                          const struct layout *layout)
+ROCE_INLINE void read_extensions(struct roce_packet *restrict packet, const uint8_t *bth,
+                                 const struct layout *layout)
 {
     uint32_t headers = layout->headers;
     /* No opcode has both, so a RETH's place is also an AtomicETH's, and they begin alike. */

@@ -37,9 +37,8 @@ struct roce_engine_batch *batch_new(struct roce_engine *engine, size_t capacity)
     batch->sorted.counts = &batch->counts;
     batch->sorted.shards = malloc(capacity);
     batch->has_events = calloc(capacity, 1);
-    batch->passages = calloc(PASSAGES_KEPT + capacity, sizeof *batch->passages);
-    if (batch->passages)
-        batch->source.passages = batch->sorted.passages = batch->passages + PASSAGES_KEPT;
+    batch->source.decoded_at = batch->sorted.decoded_at = malloc(capacity * sizeof(uint16_t));
+    batch->source.passages = batch->sorted.passages = malloc(sizeof(struct passages));
     if (detailed) {
         batch->sorted.events = calloc(capacity, sizeof *batch->sorted.events);
         batch->source.verdicts = calloc(capacity, sizeof *batch->source.verdicts);
@@ -49,8 +48,8 @@ struct roce_engine_batch *batch_new(struct roce_engine *engine, size_t capacity)
         batch->outboxes[i].shard =
             i == LINK_OUTBOX ? &engine->point.link_shard : &engine->point.shards[i]->shard;
     }
-    if (batch->sorted.shards && batch->has_events && batch->passages &&
-        (!detailed || (batch->sorted.events && batch->source.verdicts)))
+    if (batch->sorted.shards && batch->has_events && batch->sorted.decoded_at &&
+        batch->sorted.passages && (!detailed || (batch->sorted.events && batch->source.verdicts)))
         return batch;
     roce_engine_batch_free(batch);
     return NULL;
@@ -74,7 +73,8 @@ void roce_engine_batch_free(struct roce_engine_batch *batch)
     free(batch->sorted.events);
     free(batch->source.verdicts);
     free(batch->has_events);
-    free(batch->passages);
+    free(batch->sorted.decoded_at);
+    free(batch->sorted.passages);
     free(batch->changes.items);
     free(batch);
 }
@@ -111,6 +111,21 @@ static void move_rest_to(struct point *point, const struct roce_engine_batch *ba
     point->rest.index = (uint16_t)index;
 }
 
+/* Puts the last values in front of a batch's, and keeps the last of all for the next batch. */
+static void roll(void *last, void *values, size_t count, size_t size)
+{
+    memcpy(values, last, PASSAGES_KEPT * size);
+    memcpy(last, (char *)values + count * size, PASSAGES_KEPT * size);
+}
+
+static void pass_on(struct last_passages *last, struct passages *passages, size_t count)
+{
+    roll(last->lengths, passages->lengths, count, sizeof *last->lengths);
+    roll(last->times_ns, passages->times_ns, count, sizeof *last->times_ns);
+    for (unsigned side = 0; side < ROCE_COUNT(last->stations); side++)
+        roll(last->stations[side], passages->stations[side], count, sizeof **last->stations);
+}
+
 /* Returns how many frames came before the batch. */
 static uint64_t enter_links(struct roce_engine_batch *batch)
 {
@@ -121,8 +136,7 @@ static uint64_t enter_links(struct roce_engine_batch *batch)
         point->links.timeline.start_ns = batch->source.frames[0].time_ns;
     point->links.out_of_memory |= batch->sorted.out_of_memory;
     roce_capture_counts_add(&point->capture, &batch->counts);
-    memcpy(batch->passages, batch->engine->passages, sizeof batch->engine->passages);
-    memcpy(batch->engine->passages, batch->passages + batch->count, sizeof batch->engine->passages);
+    pass_on(&batch->engine->passages, batch->sorted.passages, batch->count);
     return before;
 }
 

@@ -29,8 +29,8 @@ struct timeline_change batch_probe(const struct roce_engine_batch *batch)
             continue;
         const struct prepared *packet =
             (const struct prepared *)batch->sorted.packets[shard].items + taken[shard]++;
-        bool is_tcp = (packet->flags & PREPARED_DECODED) &&
-                      batch->source.decoded[packet->decoded].kind == ROCE_KIND_TCP;
+        const struct roce_packet *decoded = decoded_of(&batch->source, packet);
+        bool is_tcp = decoded && decoded->kind == ROCE_KIND_TCP;
         struct probed probed = is_tcp ? (struct probed){0} : probed_of(packet);
         uint32_t rate = probe_packet(&links->probe, probed, &links->out_of_memory);
 

@@ -8,14 +8,21 @@
 #include "flow/prepare.h"
 #include "result/point.h"
 
+/* The last frames that the link stage saw, as in struct passages. */
+struct last_passages {
+    uint16_t lengths[PASSAGES_KEPT];
+    uint16_t stations[2][PASSAGES_KEPT];
+    int64_t times_ns[PASSAGES_KEPT];
+};
+
 struct roce_engine {
     struct point point;
     uint32_t wanted; /* the kinds of event that subscribers have asked for */
     /* No more connections than this can exist once the batches under way are analysed. */
     _Atomic int64_t connections_at_most;
 
-    struct passage passages[PASSAGES_KEPT]; /* the last that the link stage saw */
-    struct roce_engine_batch *single;       /* for roce_engine_feed() */
+    struct last_passages passages;
+    struct roce_engine_batch *single; /* for roce_engine_feed() */
 };
 
 /* The events of one stage and one batch, which wait for their turn to be delivered. */
@@ -36,8 +43,7 @@ struct roce_engine_batch {
     struct packet_source source;
     size_t count;
     struct roce_capture_counts counts;
-    uint8_t *has_events;      /* by frame */
-    struct passage *passages; /* PASSAGES_KEPT from before the batch, and then by frame */
+    uint8_t *has_events; /* by frame */
     struct outbox outboxes[ROCE_SHARDS + 1];
     struct timeline timeline; /* as it was before the first frame */
     struct roce_array changes;

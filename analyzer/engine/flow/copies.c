@@ -3,7 +3,6 @@
 #include "rc/rc.h"
 
 #define FIRST_CAPACITY 16
-#define STRIDES        4
 
 /* Idle rings are looked for whenever all of them together have grown by this, or doubled. */
 #define SWEEP_BYTES (256u << 10)
@@ -21,13 +20,8 @@ static size_t size_of_ring(size_t capacity)
 
 static uint32_t *bucket_of(const struct recent_packets *recent, uint64_t fingerprint)
 {
-    return (uint32_t *)(recent->ring + recent->mask + 1) + (fingerprint & recent->mask);
-}
-
-/* Entries are judged a part of the ring at a time, so that appending need not read any. */
-static uint32_t stride_of(const struct recent_packets *recent)
-{
-    return (recent->mask + 1) / STRIDES;
+    return (uint32_t *)(recent->ring + recent->mask + 1) +
+           (fingerprint_hash(fingerprint) & recent->mask);
 }
 
 /* Whether the next stride would overwrite a packet that may still have a copy. */
@@ -36,8 +30,8 @@ static bool is_too_small(const struct flows *flows, const struct recent_packets 
 {
     uint32_t capacity = recent->mask + 1;
     uint64_t age =
-        (uint64_t)(now_ns -
-                   recent->ring[(recent->count + stride_of(recent) - 1) & recent->mask].time_ns);
+        (uint64_t)(now_ns - recent->ring[(recent->count + copies_stride(recent) - 1) & recent->mask]
+                                .time_ns);
 
     if (capacity < RECENT_PACKETS_LONG)
         return age < PROVEN_COPY_NS;
@@ -107,7 +101,7 @@ void copies_make_room(struct flows *flows, struct recent_packets *recent, int64_
     if (!recent->ring || is_too_small(flows, recent, now_ns))
         grow(flows, recent);
     if (recent->ring)
-        recent->free_until = recent->count + stride_of(recent);
+        recent->free_until = recent->count + copies_stride(recent);
 }
 
 static void update_index(struct recent_packets *recent)

@@ -16,10 +16,7 @@ enum recent_flag {
 struct recent {
     uint64_t fingerprint;
     int64_t time_ns;
-    uint32_t icrc;
-    uint16_t scope; /* folded */
-    uint8_t hop_limit;
-    uint8_t flags;
+    PREPARED_TRACES;
     uint32_t frame; /* the low bits */
     uint16_t interface;
     uint16_t previous; /* how far back the next of its bucket is, or 0 */
@@ -31,6 +28,28 @@ struct recent {
 static inline void copies_prefetch(const struct recent_packets *recent, uint32_t ahead)
 {
     roce_prefetch(&recent->ring[(recent->count + ahead) & recent->mask]);
+}
+
+/* Entries are judged a part of the ring at a time, so that appending need not read any. */
+static inline uint32_t copies_stride(const struct recent_packets *recent)
+{
+    return (recent->mask + 1) / 4;
+}
+
+/* Fetches what the next few packets of the pair will write, or read to make room. */
+static inline void copies_prepare(const struct recent_packets *recent)
+{
+    uint32_t left = recent->free_until - recent->count;
+
+    for (uint32_t ahead = 0; ahead < COPIES_LEAD; ahead += ROCE_CACHE_LINE / sizeof(struct recent))
+        copies_prefetch(recent, ahead);
+    copies_prefetch(recent, left < 2 * COPIES_LEAD ? left + copies_stride(recent) - 1 : 0);
+}
+
+/* One of 64 bits, which two copies of a packet have in common. */
+static inline uint64_t copies_bit(const struct prepared *packet)
+{
+    return set_bit((unsigned)(fingerprint_hash(packet->fingerprint)));
 }
 
 void copies_make_room(struct flows *flows, struct recent_packets *recent, int64_t now_ns);
@@ -46,16 +65,16 @@ static inline void copies_remember(struct flows *flows, struct pair *pair,
         if (!recent->ring)
             return;
     }
-    struct recent *restrict entry = &recent->ring[recent->count++ & recent->mask];
+    const struct recent_packets before = *recent;
+    struct recent *restrict entry = &before.ring[before.count & before.mask];
+
+    recent->count++;
     entry->fingerprint = packet->fingerprint;
     entry->time_ns = packet->time_ns;
-    entry->icrc = packet->icrc;
-    entry->scope = packet->scope;
-    entry->hop_limit = packet->hop_limit;
-    entry->flags = packet->flags;
+    entry->traces = packet->traces;
     entry->frame = (uint32_t)packet->frame;
     entry->interface = packet->interface;
-    copies_prefetch(recent, COPIES_LEAD);
+    copies_prefetch(&before, COPIES_LEAD);
 }
 
 /* For the packet that was remembered last. */

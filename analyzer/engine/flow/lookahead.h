@@ -6,86 +6,85 @@
 #define FLOW_LOOKAHEAD_H
 
 #include "copies.h"
-#include "trail.h"
+#include "rc/rc.h"
 
 #define LOOKAHEAD ((size_t)256)
 
-/* As much of a transport's state as a message touches. */
-#define WORK_LINES 5
+/* A group has far fewer halves than this, so few are taken for one another. */
+#define HALVES_TOLD_APART 256
 
-/* By the time that a guess is used, it may be any half or a free slot. */
-static inline struct half *guess_half(const struct flows *flows, const struct prepared *packet)
+static inline struct half *guess_half(struct flows *flows, const struct prepared *packet)
 {
     uint32_t slot;
 
-    return table_guess(&flows->half_index, (uint32_t)packet->identity, &slot)
-               ? slab_at(&flows->halves, slot)
-               : NULL;
+    return ROCE_LIKELY(table_guess(&flows->half_index, (uint32_t)packet->identity, &slot))
+               ? slab_of(&flows->halves, slot, sizeof(struct half))
+               : &flows->nobody;
 }
 
-/* For halves that begin a message or an answer. The others' state has just been in use. */
-static inline void fetch_state(const struct half *const *halves, size_t count)
+/* Lists the halves that the packets are guessed to be of, most of them once. */
+static inline size_t guess_halves(struct flows *flows, const struct prepared *packets, size_t count,
+                                  struct guess *guesses, const struct half **halves)
+{
+    uint16_t listed[HALVES_TOLD_APART] = {0};
+    size_t half_count = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        uint16_t tag = (uint16_t)(packets[i].identity >> 48);
+
+        halves[half_count] = guesses[i].half = guess_half(flows, &packets[i]);
+        /* Which packets are their halves' first is as good as random, so this is no branch. */
+        half_count += listed[tag % HALVES_TOLD_APART] != tag;
+        listed[tag % HALVES_TOLD_APART] = tag;
+    }
+    return half_count;
+}
+
+static inline void fetch_pairs(const struct timeline *timeline, const struct half *const *halves,
+                               size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const struct half *half = halves[i];
 
-        roce_prefetch_range(half->pair, 2 * (size_t)ROCE_CACHE_LINE);
-        roce_prefetch(&half_path(half)->dest_mac);
-        roce_prefetch(&half->upper);
-        if (half->work)
-            roce_prefetch_range(half->work, WORK_LINES * (size_t)ROCE_CACHE_LINE);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct half *half = halves[i];
-        const struct half *requester = half->has_data || !half->peer ? half : half->peer;
-
-        for (uint32_t ahead = 0; half->pair->recent.ring && ahead <= COPIES_LEAD; ahead += 2)
-            copies_prefetch(&half->pair->recent, ahead);
-        if (requester->work)
-            samples_prefetch(&requester->work->latency[ROCE_LATENCY_ACK]);
+        roce_prefetch(half->pair);
+        roce_prefetch_range(half->peer, 2 * (size_t)ROCE_CACHE_LINE);
+        if (half->pair && timeline_paused_since(timeline, half->priority, half->last_ns)) {
+            roce_prefetch(&half->pair->links);
+            roce_prefetch(&half_path(half)->dest_mac);
+            roce_prefetch(&cold_or_none(half)->findings);
+        }
     }
 }
 
-/* A trail is added to so seldom that no cache has it. */
-static inline void fetch_trails(const struct flows *flows, const struct prepared *packets,
-                                size_t count, struct half *const *guesses)
+static inline void fetch_rings(const struct half *const *halves, size_t count)
 {
-    const struct half *sampled[LOOKAHEAD];
-    size_t sampled_count = 0;
-
     for (size_t i = 0; i < count; i++) {
-        sampled[sampled_count] = guesses[i];
-        sampled_count += guesses[i] && is_sampled(packets[i].psn, guesses[i]->sample_level);
-    }
-    for (size_t i = 0; i < sampled_count; i++) {
-        const struct kept_samples *kept = kept_of(flows, sampled[i]);
+        const struct pair *pair = halves[i]->pair;
 
-        if (kept && kept->samples)
-            roce_prefetch_range(&kept->samples[kept->count], 2 * (size_t)ROCE_CACHE_LINE);
-        roce_prefetch(&cold_or_none(sampled[i])->ecn.last_cnp);
+        if (pair && pair->recent.ring)
+            copies_prepare(&pair->recent);
     }
 }
 
-static inline void look_ahead(const struct flows *flows, const struct prepared *packets,
-                              size_t count, struct half **guesses)
+static inline void look_ahead(struct flows *flows, const struct prepared *packets, size_t count,
+                              struct guess *guesses)
 {
     const struct table *index = &flows->half_index;
-    const struct half *beginners[LOOKAHEAD];
-    size_t beginner_count = 0;
+    const struct half *halves[LOOKAHEAD];
 
+    if (count == 1) {
+        guesses->half = guess_half(flows, packets);
+        return;
+    }
     for (size_t i = 0; i < count; i++)
         roce_prefetch(&index->entries[packets[i].identity & index->mask]);
-    for (size_t i = 0; i < count; i++) {
-        guesses[i] = guess_half(flows, &packets[i]);
-        if (!guesses[i])
-            continue;
-        roce_prefetch_range(guesses[i], 2 * (size_t)ROCE_CACHE_LINE);
-        /* Which packets these are is as good as random, so this is no branch. */
-        beginners[beginner_count] = guesses[i];
-        beginner_count += (packets[i].role.traits & ROCE_OP_FIRST) != 0;
-    }
-    fetch_state(beginners, beginner_count);
-    fetch_trails(flows, packets, count, guesses);
+    size_t half_count = guess_halves(flows, packets, count, guesses, halves);
+
+    for (size_t i = 0; i < half_count; i++)
+        roce_prefetch_range(halves[i], 2 * (size_t)ROCE_CACHE_LINE);
+    fetch_pairs(flows->shard.timeline, halves, half_count);
+    rc_fetch_state(halves, half_count);
+    fetch_rings(halves, half_count);
 }
 
 #endif

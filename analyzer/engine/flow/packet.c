@@ -189,8 +189,10 @@ static bool may_be_copy(const struct step *step, const struct pair *pair, const 
 
     if (pair->has_strays || path->several_scopes || path->scope != packet->scope)
         return true;
-    return half &&
-           (!(step->traits & ROCE_OP_CNP) || step->now_ns - path->last_cnp_ns <= PROVEN_COPY_NS);
+    if (!half || !(step->traits & ROCE_OP_CNP) || step->now_ns < path->last_cnp_ns)
+        return half;
+    return step->now_ns - path->last_cnp_ns <= PROVEN_COPY_NS &&
+           (path->recent_cnps & copies_bit(step->prepared));
 }
 
 /* The damage may be in the QP number or the PSN, and must not conjure up a connection or a gap. */

@@ -4,13 +4,14 @@
 #include "key.h"
 #include "store/others.h"
 
-#define ALWAYS_INLINE ROCE_FAST_INLINE
-#define VLAN_MASK     0xFFF
-#define PCP_SHIFT     13
-#define LONGEST_FAST  65000 /* so that its frame's length fits in 16 bits */
+#define VLAN_MASK 0xFFF
+#define PCP_SHIFT 13
+
+/* So few that their headers are still in the nearest cache for a second look. */
+#define RUN_FRAMES 64
 
 /* The place for one more item; NULL if memory is short. */
-ALWAYS_INLINE void *append(struct sorted_frames *sorted, struct roce_array *array, size_t size)
+ROCE_INLINE void *append(struct sorted_frames *sorted, struct roce_array *array, size_t size)
 {
     if (ROCE_UNLIKELY(array->count == array->capacity) && !roce_array_grow(array, size)) {
         sorted->out_of_memory = true;
@@ -33,16 +34,9 @@ static void forget_stations(struct sorted_frames *sorted)
     sorted->station_count = 0;
 }
 
-ALWAYS_INLINE size_t station_place(uint64_t station)
+ROCE_NOINLINE static void note_station(struct sorted_frames *sorted, size_t index, uint64_t station,
+                                       size_t at)
 {
-    return station * HASH_GOLDEN / (UINT64_MAX / STATIONS_CACHED + 1);
-}
-
-__attribute__((noinline)) static void note_station(struct sorted_frames *sorted, size_t index,
-                                                   uint64_t station)
-{
-    size_t at = station_place(station);
-
     if (sorted->station_count == STATIONS_CACHED / 2)
         forget_stations(sorted);
     for (; sorted->stations[at]; at = (at + 1) % STATIONS_CACHED) {
@@ -55,23 +49,34 @@ __attribute__((noinline)) static void note_station(struct sorted_frames *sorted,
 }
 
 /* Returns a hash of it. */
-ALWAYS_INLINE uint16_t see_station(struct sorted_frames *sorted, size_t index, uint16_t interface,
-                                   uint64_t mac)
+ROCE_INLINE uint16_t see_station(struct sorted_frames *sorted, size_t index, uint16_t interface,
+                                 uint64_t mac)
 {
     uint64_t station = mac << 16 | (interface + 1u);
+    uint64_t hash = station * HASH_GOLDEN >> 48;
+    size_t place = hash / ((UINT16_MAX + 1) / STATIONS_CACHED);
 
-    if (ROCE_UNLIKELY(sorted->stations[station_place(station)] != station))
-        note_station(sorted, index, station);
-    return (uint16_t)(station * HASH_GOLDEN >> 48);
+    if (ROCE_UNLIKELY(sorted->stations[place] != station))
+        note_station(sorted, index, station, place);
+    return (uint16_t)hash;
 }
 
-ALWAYS_INLINE void see_passage(struct sorted_frames *sorted, const struct prepared *packet,
-                               uint64_t source_mac, uint64_t dest_mac)
+ROCE_INLINE void see_stations(struct sorted_frames *sorted, struct passages *passages, size_t index,
+                              uint16_t interface, uint64_t source_mac, uint64_t dest_mac)
 {
-    uint16_t from = see_station(sorted, packet->index, packet->interface, source_mac);
-    uint16_t to = see_station(sorted, packet->index, packet->interface, dest_mac);
+    size_t at = PASSAGES_KEPT + index;
 
-    sorted->passages[packet->index] = (struct passage){packet->time_ns, {from, to}, packet->length};
+    passages->stations[PASSAGE_FROM][at] = see_station(sorted, index, interface, source_mac);
+    passages->stations[PASSAGE_TO][at] = see_station(sorted, index, interface, dest_mac);
+}
+
+static void see_no_passage(struct passages *passages, size_t index)
+{
+    size_t at = PASSAGES_KEPT + index;
+
+    passages->lengths[at] = 0;
+    passages->times_ns[at] = 0;
+    passages->stations[PASSAGE_FROM][at] = passages->stations[PASSAGE_TO][at] = 0;
 }
 
 static void see_mirror(struct sorted_frames *sorted, const struct roce_frame *frame, size_t index,
@@ -92,15 +97,13 @@ static void see_mirror(struct sorted_frames *sorted, const struct roce_frame *fr
 }
 
 /* Hashes the fields that a mirror does not rewrite. The ICRC is compared by itself. */
-ALWAYS_INLINE uint64_t fingerprint_of(uint64_t ends, const struct prepared *packet, uint16_t port)
+ROCE_INLINE uint64_t fingerprint_of(uint64_t ends, const struct prepared *packet, uint16_t port)
 {
     uint64_t place = (uint64_t)packet->ip_id << 32 | packet->psn << 8 | packet->opcode;
-    uint64_t headers =
-        (ends ^ place) * HASH_GOLDEN + ((uint32_t)port << 16 | packet->payload) * HASH_OTHER;
-    uint64_t detail =
-        (packet->rkey + packet->dma_length + ((uint32_t)packet->syndrome << 24)) * HASH_GOLDEN;
+    uint64_t headers = ends + place + ((uint32_t)port << 16 | packet->payload) * HASH_OTHER;
+    uint64_t detail = ((uint64_t)packet->rkey << 32 | packet->dma_length) * HASH_GOLDEN;
 
-    return headers >> 16 | (detail & FINGERPRINT_DETAIL) | UINT64_C(1) << 48;
+    return headers << 16 | detail >> 48 | 1;
 }
 
 static uint64_t fingerprint_of_packet(const struct roce_packet *packet,
@@ -128,7 +131,7 @@ static bool is_sound(const struct roce_packet *packet)
            (packet->payload_length + packet->pad) % 4 == 0 && packet->length <= UINT16_MAX;
 }
 
-ALWAYS_INLINE bool is_unremarkable(uint8_t traffic_class, uint8_t syndrome)
+ROCE_INLINE bool is_unremarkable(uint8_t traffic_class, uint8_t syndrome)
 {
     return (traffic_class & ECN_MASK) != ECN_CE &&
            roce_syndrome_kind(syndrome) == ROCE_SYNDROME_ACK;
@@ -154,7 +157,7 @@ struct prepared prepared_of(uint64_t seed, const struct roce_packet *packet)
         .time_ns = packet->frame.time_ns,
         .frame = packet->frame.number,
         .address = packet->virtual_address,
-        .rkey = packet->rkey | packet->msn, /* no packet has both */
+        .rkey = packet->rkey | (uint32_t)packet->syndrome << 24 | packet->msn, /* never both */
         .dma_length = packet->dma_length,
         .signature = is_sound(packet) && is_unremarkable(packet->traffic_class, packet->syndrome)
                          ? signature_from(packet->source_port, packet->traffic_class, packet->pcp,
@@ -169,7 +172,6 @@ struct prepared prepared_of(uint64_t seed, const struct roce_packet *packet)
         .scope = fold_scope(packet->scope),
         .interface = packet->frame.interface % ROCE_MAX_INTERFACES,
         .opcode = packet->opcode,
-        .syndrome = packet->syndrome,
         .hop_limit = packet->hop_limit,
         .flags = flags_of(packet),
         .role = role_of(packet->opcode),
@@ -189,11 +191,14 @@ static void sort_into_shard(struct sorted_frames *sorted, const struct roce_pack
         return;
     *prepared = prepared_of(sorted->seed, packet);
     prepared->index = (uint16_t)index;
-    prepared->decoded = (uint16_t)(sorted->decoded.count - 1);
+    sorted->decoded_at[index] = (uint16_t)(sorted->decoded.count - 1);
     sorted->shards[index] = (uint8_t)shard;
     if (packet->kind == ROCE_KIND_TCP && !roce_tcp_may_open_iwarp(packet))
         return;
-    see_passage(sorted, prepared, roce_source_mac(packet), roce_dest_mac(packet));
+    sorted->passages->lengths[PASSAGES_KEPT + index] = prepared->length;
+    sorted->passages->times_ns[PASSAGES_KEPT + index] = prepared->time_ns;
+    see_stations(sorted, sorted->passages, index, prepared->interface, roce_source_mac(packet),
+                 roce_dest_mac(packet));
 }
 
 static void count_cut(struct roce_cut_facts *cut, const struct roce_packet *packet)
@@ -243,7 +248,7 @@ static void sort_decoded(struct sorted_frames *sorted, const struct roce_frame *
     struct roce_packet_event *event = sorted->events ? &sorted->events[index] : NULL;
 
     count_decoded(sorted->counts, packet);
-    sorted->passages[index] = (struct passage){0};
+    see_no_passage(sorted->passages, index);
     if (event)
         *event = (struct roce_packet_event){.psn = packet->psn,
                                             .opcode = packet->opcode,
@@ -280,54 +285,54 @@ static void decode_and_sort(struct sorted_frames *sorted, const struct roce_deco
     }
 }
 
-ALWAYS_INLINE uint8_t carrier_of(enum roce_fast_shape shape)
+ROCE_INLINE uint8_t carrier_of(enum roce_fast_shape shape)
 {
     return shape & ROCE_FAST_OVER_IPV6 ? ROCE_CARRIER_ROCEV2_IPV6 : ROCE_CARRIER_ROCEV2_IPV4;
 }
 
-/* Gives what prepared_of() does, but for the ICRC. */
-ALWAYS_INLINE void prepare_fast(const struct sorted_frames *sorted, const struct roce_frame *frame,
-                                const struct roce_fast *fast, struct prepared *out)
+ROCE_INLINE uint64_t ends_of_fast(uint64_t seed, const struct roce_fast *fast)
 {
-    const struct roce_address *addresses = (const struct roce_address *)roce_fast_addresses(fast);
-    struct roce_fast_reth reth = roce_fast_reth(fast);
-    uint32_t aeth = roce_fast_aeth(fast);
+    const uint8_t *bytes = roce_fast_addresses(fast);
+    const struct roce_address *addresses = (const struct roce_address *)bytes;
 
-    out->address = reth.address;
-    out->rkey = reth.rkey | (aeth & PSN_MASK);
-    out->dma_length = reth.dma_length;
-    out->syndrome = (uint8_t)(aeth >> 24);
-    out->payload = (uint16_t)fast->payload_length;
-    out->length = (uint16_t)(fast->udp - fast->ethernet + fast->length);
+    if (fast->shape & ROCE_FAST_OVER_IPV6)
+        return hash_ends(seed, addresses, addresses + 1, roce_fast_dest_qp(fast), 0);
+    return hash_two(seed, roce_le64(bytes), roce_fast_dest_qp(fast));
+}
+
+/* Gives what prepared_of() does, but for the ICRC. `out` has ends_of_fast() for its identity. */
+ROCE_INLINE void prepare_fast(const struct sorted_frames *sorted, const struct roce_frame *frame,
+                              const struct roce_fast *fast, struct prepared *restrict out)
+{
+    const uint64_t ends = out->identity;
+    const bool tagged = fast->shape & ROCE_FAST_TAGGED;
+    const unsigned pcp = tagged                             ? roce_fast_tag(fast) >> PCP_SHIFT
+                         : fast->shape & ROCE_FAST_MIRRORED ? roce_fast_mirror_cos(frame)
+                                                            : 0;
+    const uint64_t detail = roce_fast_detail(fast);
+
     out->time_ns = frame->time_ns;
     out->frame = frame->number;
     out->interface = frame->interface % ROCE_MAX_INTERFACES;
+    out->address = roce_fast_virtual_address(fast);
+    out->dma_length = (uint32_t)detail;
+    out->rkey = (uint32_t)(detail >> 32);
+    out->payload = (uint16_t)fast->payload_length;
+    out->length = roce_fast_length(fast);
     out->ip_id = roce_fast_ip_id(fast);
     out->opcode = roce_fast_opcode(fast);
     out->role = sorted->roles[out->opcode];
     out->psn = roce_fast_psn(fast);
+    out->traces = 0;
     out->hop_limit = roce_fast_hop_limit(fast);
-    out->signature = signature_from(roce_fast_source_port(fast), roce_fast_class(fast), 0, false,
-                                    carrier_of(fast->shape));
-    out->identity =
-        fast->shape & ROCE_FAST_OVER_IPV6
-            ? hash_ends(sorted->seed, addresses, addresses + 1, roce_fast_dest_qp(fast), 0)
-            : hash_two(sorted->seed, roce_le64(roce_fast_addresses(fast)), roce_fast_dest_qp(fast));
-    out->fingerprint = fingerprint_of(out->identity, out, signature_port(out->signature));
-    out->scope = 0;
-    if (!fast->tag) {
-        unsigned cos = fast->shape & ROCE_FAST_MIRRORED ? roce_fast_mirror_cos(frame) : 0;
-
-        out->signature |= signature_from(0, 0, cos, cos != 0, 0);
-        return;
-    }
-    out->signature |= signature_from(0, 0, (uint16_t)fast->tag >> PCP_SHIFT, true, 0);
-    out->identity = with_scope(out->identity, fast->tag & VLAN_MASK);
-    out->scope = fold_scope(fast->tag & VLAN_MASK);
-    sorted->counts->wrappers |= 1u << ROCE_WRAPPER_VLAN;
+    out->signature = signature_from(roce_fast_source_port(fast), roce_fast_class(fast), pcp,
+                                    tagged || pcp, carrier_of(fast->shape));
+    out->fingerprint = fingerprint_of(ends, out, signature_port(out->signature));
+    out->identity = with_scope(ends, roce_fast_tag(fast) & VLAN_MASK);
+    out->scope = fold_scope(roce_fast_tag(fast) & VLAN_MASK);
 }
 
-ALWAYS_INLINE unsigned shard_of_fast(const struct roce_fast *fast)
+ROCE_INLINE unsigned shard_of_fast(const struct roce_fast *fast)
 {
     const uint8_t *bytes = roce_fast_addresses(fast);
 
@@ -340,76 +345,163 @@ static void describe_fast(struct roce_packet_event *event, const struct prepared
 {
     event->psn = packet->psn;
     event->opcode = packet->opcode;
-    event->syndrome = packet->syndrome;
+    event->syndrome = packet->role.traits & ROCE_OP_AETH ? (uint8_t)(packet->aeth >> 24) : 0;
     event->kind = ROCE_KIND_TRANSPORT;
     event->malformed = false;
     event->payload_length = packet->payload;
     event->length = packet->length;
 }
 
-/* What is left to the full decoder: trouble, and making more room in a shard's array. */
-ALWAYS_INLINE bool sort_fast(struct sorted_frames *sorted, const struct roce_frame *frame,
-                             size_t index, enum roce_fast_shape shape)
+/* Frames of one shape in a row. Each pass over them is short enough to overlap with the next
+ * frame's. */
+struct run {
+    const struct roce_frame *frames; /* of the batch */
+    size_t first;
+    size_t end;
+    size_t whole_count;
+    uint16_t whole[RUN_FRAMES]; /* the frames whose packets are not cut */
+    struct prepared *places[RUN_FRAMES];
+};
+
+/* Ends the run before the first frame that has another shape, or shows trouble. */
+ROCE_INLINE void check_run(const struct sorted_frames *sorted, struct run *run,
+                           enum roce_fast_shape shape)
 {
-    struct roce_fast fast;
+    const struct roce_frame *frames = run->frames;
+    size_t whole_count = 0;
+    size_t i = run->first;
 
-    if (!roce_decode_fast(frame, shape, sorted->rows, &fast) || fast.length > LONGEST_FAST ||
-        !is_unremarkable(roce_fast_class(&fast), (uint8_t)(roce_fast_aeth(&fast) >> 24)))
-        return false;
-    unsigned shard = shard_of_fast(&fast);
-    struct roce_array *packets = &sorted->packets[shard];
-    if (packets->count == packets->capacity)
-        return false;
+    for (; i < run->end && roce_fast_accepts(&frames[i], shape, sorted->rows); i++) {
+        struct roce_fast fast = roce_decode_fast(&frames[i], shape, sorted->rows);
 
-    struct prepared *prepared = (struct prepared *)packets->items + packets->count;
-    sorted->shards[index] = (uint8_t)shard;
-    prepared->index = (uint16_t)index;
-    prepare_fast(sorted, frame, &fast, prepared);
-    if (roce_fast_is_cut(&fast)) {
-        prepared->icrc = prepared->flags = 0;
-        sorted->counts->truncated_packets++;
-    } else {
+        if (roce_fast_is_nak(&fast) || (roce_fast_class(&fast) & ECN_MASK) == ECN_CE)
+            break;
+        /* A capture that cuts packets leaves ACKs whole, at random, so this is no branch. */
+        run->whole[whole_count] = (uint16_t)i;
+        whole_count += !roce_fast_is_cut(&fast);
+    }
+    run->end = i;
+    run->whole_count = whole_count;
+    for (size_t at = 0; at < whole_count && !sorted->skip_crc; at++) {
+        struct roce_fast fast = roce_decode_fast(&frames[run->whole[at]], shape, sorted->rows);
+
+        if (roce_fast_expected_icrc(&fast) != roce_fast_icrc(&fast)) {
+            run->end = run->whole[at];
+            return;
+        }
+    }
+}
+
+/* Ends the run where a shard's array is full, and leaves it to the full decoder to make room. */
+ROCE_INLINE void place_run(struct sorted_frames *restrict sorted, struct run *restrict run,
+                           enum roce_fast_shape shape)
+{
+    const struct roce_frame *frames = run->frames;
+    struct prepared **place = run->places;
+    uint8_t *shards = sorted->shards;
+
+    for (size_t i = run->first, end = run->end; i < end; i++) {
+        struct roce_fast fast = roce_decode_fast(&frames[i], shape, sorted->rows);
+        unsigned shard = shard_of_fast(&fast);
+        struct roce_array *packets = &sorted->packets[shard];
+
+        if (packets->count == packets->capacity) {
+            run->end = i;
+            return;
+        }
+        struct prepared *prepared = *place++ = (struct prepared *)packets->items + packets->count++;
+        roce_prefetch_for_writing(prepared + 2);
+        prepared->identity = ends_of_fast(sorted->seed, &fast);
+        shards[i] = (uint8_t)shard;
+    }
+}
+
+ROCE_INLINE void prepare_run(struct sorted_frames *restrict sorted, const struct run *restrict run,
+                             enum roce_fast_shape shape)
+{
+    const struct roce_frame *frames = run->frames;
+    struct prepared *const *place = run->places;
+    uint16_t *lengths = sorted->passages->lengths + PASSAGES_KEPT;
+    size_t whole = 0;
+
+    for (size_t i = run->first, end = run->end; i < end; i++) {
+        struct roce_fast fast = roce_decode_fast(&frames[i], shape, sorted->rows);
+        struct prepared *restrict prepared = *place++;
+
+        prepared->index = (uint16_t)i;
+        lengths[i] = roce_fast_length(&fast);
+        prepare_fast(sorted, &frames[i], &fast, prepared);
+    }
+    for (; whole < run->whole_count && run->whole[whole] < run->end; whole++) {
+        struct roce_fast fast = roce_decode_fast(&frames[run->whole[whole]], shape, sorted->rows);
+        struct prepared *prepared = run->places[run->whole[whole] - run->first];
+
         prepared->icrc = roce_fast_icrc(&fast);
         prepared->flags = sorted->skip_crc ? 0 : PREPARED_GOOD_ICRC;
-        if (!sorted->skip_crc && roce_fast_expected_icrc(&fast) != prepared->icrc)
-            return false;
     }
-    packets->count++;
-    if (sorted->events)
-        describe_fast(&sorted->events[index], prepared);
-    if (shape & ROCE_FAST_MIRRORED)
-        see_mirror(sorted, frame, index, roce_fast_mirror_session(frame),
-                   roce_fast_mirror_sequence(frame));
-    see_passage(sorted, prepared, roce_fast_mac(&fast, false), roce_fast_mac(&fast, true));
-    return true;
+    sorted->counts->truncated_packets += run->end - run->first - whole;
+    for (size_t i = run->first; sorted->events && i < run->end; i++)
+        describe_fast(&sorted->events[i], run->places[i - run->first]);
+}
+
+/* What the link stage needs of frames that the fast decoder has taken. */
+ROCE_INLINE void see_run(struct sorted_frames *sorted, const struct roce_frame *frames,
+                         size_t first, size_t end, enum roce_fast_shape shape)
+{
+    struct passages *passages = sorted->passages;
+
+    for (size_t i = first; i < end; i++) {
+        const struct roce_frame *frame = &frames[i];
+        const uint8_t *ethernet = roce_fast_ethernet(frame, shape);
+
+        if (shape & ROCE_FAST_MIRRORED)
+            see_mirror(sorted, frame, i, roce_fast_mirror_session(frame),
+                       roce_fast_mirror_sequence(frame));
+        passages->times_ns[PASSAGES_KEPT + i] = frame->time_ns;
+        see_stations(sorted, passages, i, frame->interface % ROCE_MAX_INTERFACES,
+                     roce_fast_mac(ethernet, false), roce_fast_mac(ethernet, true));
+    }
 }
 
 /* Takes frames from `first` on for as long as they have the shape, and returns where it stopped. */
-ALWAYS_INLINE size_t sort_run(struct sorted_frames *sorted, const struct roce_frame *frames,
-                              size_t first, size_t count, enum roce_fast_shape shape)
+ROCE_INLINE size_t sort_run(struct sorted_frames *sorted, const struct roce_frame *frames,
+                            size_t first, size_t count, enum roce_fast_shape shape)
 {
-    size_t i = first;
+    struct run run;
 
-    while (i < count && sort_fast(sorted, &frames[i], i, shape))
-        i++;
+    run.frames = frames;
+    run.first = first;
+    run.end = ROCE_MIN(count, first + RUN_FRAMES);
+    check_run(sorted, &run, shape);
+    place_run(sorted, &run, shape);
+    prepare_run(sorted, &run, shape);
+
+    const size_t i = run.end;
+    see_run(sorted, frames, first, i, shape);
     sorted->counts->rdma_packets += i - first;
     sorted->counts->carriers[carrier_of(shape)] += i - first;
     if (i > first && (shape & ROCE_FAST_MIRRORED))
         sorted->counts->wrappers |= 1u << ROCE_WRAPPER_ERSPAN2;
+    if (i > first && (shape & ROCE_FAST_TAGGED))
+        sorted->counts->wrappers |= 1u << ROCE_WRAPPER_VLAN;
     return i;
 }
 
-#define SORT_RUN_OF(name, shape)                                                                   \
-    static size_t name(struct sorted_frames *sorted, const struct roce_frame *frames,              \
-                       size_t first, size_t count)                                                 \
+#define SORT_RUN_OF(shape)                                                                         \
+    static size_t sort_shape_##shape(struct sorted_frames *sorted,                                 \
+                                     const struct roce_frame *frames, size_t first, size_t count)  \
     {                                                                                              \
         return sort_run(sorted, frames, first, count, shape);                                      \
     }
 
-SORT_RUN_OF(sort_ipv4, 0)
-SORT_RUN_OF(sort_ipv6, ROCE_FAST_OVER_IPV6)
-SORT_RUN_OF(sort_mirrored_ipv4, ROCE_FAST_MIRRORED)
-SORT_RUN_OF(sort_mirrored_ipv6, ROCE_FAST_MIRRORED | ROCE_FAST_OVER_IPV6)
+SORT_RUN_OF(0)
+SORT_RUN_OF(1)
+SORT_RUN_OF(2)
+SORT_RUN_OF(3)
+SORT_RUN_OF(4)
+SORT_RUN_OF(5)
+SORT_RUN_OF(6)
+SORT_RUN_OF(7)
 
 static void begin(struct sorted_frames *sorted, const struct roce_frame *frames, size_t count)
 {
@@ -446,7 +538,8 @@ void prepare_frames(struct sorted_frames *sorted, const struct roce_decode_optio
 {
     static size_t (*const by_shape[ROCE_FAST_SHAPES])(struct sorted_frames *,
                                                       const struct roce_frame *, size_t, size_t) = {
-        sort_ipv4, sort_ipv6, sort_mirrored_ipv4, sort_mirrored_ipv6};
+        sort_shape_0, sort_shape_1, sort_shape_2, sort_shape_3,
+        sort_shape_4, sort_shape_5, sort_shape_6, sort_shape_7};
 
     begin(sorted, frames, count);
     sorted->skip_crc = options->skip_crc;

@@ -4,37 +4,11 @@
 #include "pairing.h"
 #include "trail.h"
 
-/*
- * The fast path knows a half by the 64 bits of its key's seeded hash. The slow path compares the
- * key itself; here a million connections have a chance of one in 10^7 that two are mixed up.
- */
-static inline bool take_fast(struct flows *flows, struct step *step, struct half *half)
-{
-    const struct prepared *packet = step->prepared;
-    bool good_icrc = packet->flags & PREPARED_GOOD_ICRC;
-
-    if (!packet->signature || !half || half->identity != packet->identity || !half->signature ||
-        half->has_good_icrc < good_icrc)
-        return false;
-    int64_t previous_ns = half->last_ns;
-    if (!half->ops->take_fast(step, half))
-        return false;
-    trail_follow(step, half, previous_ns);
-    flows->shard.totals.opcodes[packet->opcode]++;
-    flows->shard.totals.icrc_ok += good_icrc;
-    flows->shard.totals.icrc_unchecked += !good_icrc;
-    copies_remember(flows, half->pair, packet);
-    if (ROCE_UNLIKELY(!half->peer))
-        pairing_follow_request(flows, half, packet->psn);
-    return true;
-}
-
 static void fill_verdict(const struct step *step, const struct half *half)
 {
     const struct roce_packet *packet = step->packet;
     struct roce_verdict *verdict = step->verdict;
 
-    verdict->flags |= step->flags;
     if (half)
         verdict->flow = half_flow(half);
     if (packet && roce_has_header(packet, ROCE_HEADER_DETH))
@@ -57,15 +31,13 @@ static void check_strictly(struct step *step, struct half *half)
         strict_on_packet(step, half ? half : half_lookup(flows_of(step), &key), is_held);
 }
 
-__attribute__((noinline)) static void take_slow(struct step *step,
-                                                const struct packet_source *source)
+ROCE_NOINLINE static void take_slow(struct step *step, const struct packet_source *source)
 {
     const struct prepared *prepared = step->prepared;
     struct roce_packet packet;
 
-    if (prepared->flags & PREPARED_DECODED) {
-        step->packet = &source->decoded[prepared->decoded];
-    } else {
+    step->packet = decoded_of(source, prepared);
+    if (!step->packet) {
         /* The fast decoder has checked the ICRC already. */
         roce_decode(&(struct roce_decode_options){.skip_crc = true},
                     &source->frames[prepared->index], &packet);
@@ -78,30 +50,93 @@ __attribute__((noinline)) static void take_slow(struct step *step,
                                                              : on_transport_packet(step);
     if (step_is_strict(step))
         check_strictly(step, half);
-    if (step->verdict)
+    if (step->verdict) {
+        step->verdict->flags |= step->flags;
         fill_verdict(step, half);
+    }
     step->packet = NULL;
     step->damaged = false;
 }
 
-static inline void analyse_packet(struct flows *flows, struct step *step,
-                                  const struct packet_source *source, const struct prepared *packet,
-                                  struct half *half)
+/* A trail is added to so seldom that no cache has it, so the sampled packets go in step too. */
+static void add_to_trails(struct step *step, const struct prepared *packets,
+                          const struct guess *guesses, const uint8_t *sampled, size_t count)
 {
-    flows->shard.current = step->prepared = packet;
-    step->now_ns = packet->time_ns;
-    step->frame = packet->frame;
-    step->traits = packet->role.traits;
-    step->flags = 0;
-    if (source->verdicts)
-        step->verdict = &source->verdicts[packet->index];
+    const struct flows *flows = flows_of(step);
 
-    if (ROCE_UNLIKELY(!half))
-        half = guess_half(flows, packet);
-    if (!take_fast(flows, step, half))
+    for (size_t i = 0; i < count; i++)
+        roce_prefetch(kept_of(flows, guesses[sampled[i]].half));
+    for (size_t i = 0; i < count; i++)
+        trail_prefetch(flows, guesses[sampled[i]].half);
+    for (size_t i = 0; i < count; i++) {
+        step_enter(step, &packets[sampled[i]], NULL);
+        trail_follow(step, guesses[sampled[i]].half, guesses[sampled[i]].previous_ns);
+    }
+}
+
+/* The flow's part of the fast path. Only the slow path reads what this writes, so it may wait. */
+ROCE_NOINLINE static void remember(struct step *step, const struct prepared *packets,
+                                   const struct guess *guesses, size_t count)
+{
+    struct flows *flows = flows_of(step);
+    struct roce_totals *totals = &flows->shard.totals;
+    uint8_t sampled[LOOKAHEAD];
+    size_t sampled_count = 0;
+    size_t good_icrcs = 0;
+
+    _Static_assert(LOOKAHEAD <= UINT8_MAX + 1, "a byte holds a packet's place in its group");
+    for (size_t i = 0; i < count; i++) {
+        const struct prepared *packet = &packets[i];
+        struct half *half = guesses[i].half;
+
+        totals->opcodes[packet->opcode]++;
+        good_icrcs += packet->flags & PREPARED_GOOD_ICRC;
+        copies_remember(flows, half->pair, packet);
+        if (ROCE_UNLIKELY(!half->peer))
+            pairing_follow_request(flows, half, packet->psn);
+        sampled[sampled_count] = (uint8_t)i;
+        sampled_count += is_sampled(packet->psn, half->sample_level);
+    }
+    totals->icrc_ok += good_icrcs;
+    totals->icrc_unchecked += count - good_icrcs;
+    add_to_trails(step, packets, guesses, sampled, sampled_count);
+}
+
+/*
+ * Returns how many packets it took. The fast path knows a half by the 64 bits of its key's seeded
+ * hash. The slow path compares the key itself; here a million connections have a chance of one in
+ * 10^7 that two are mixed up.
+ */
+static size_t take_fast(struct step *step, const struct packet_source *source,
+                        const struct prepared *packets, struct guess *guesses, size_t count)
+{
+    size_t taken = rc_take_fast(step, packets, guesses, count, source->verdicts);
+
+    if (taken)
+        remember(step, packets, guesses, taken);
+    for (size_t i = 0; source->verdicts && i < taken; i++) {
+        step_enter(step, &packets[i], source->verdicts);
+        fill_verdict(step, guesses[i].half);
+    }
+    return taken;
+}
+
+static void analyse_group(struct step *step, const struct packet_source *source,
+                          const struct prepared *packets, size_t count)
+{
+    struct flows *flows = flows_of(step);
+    struct guess guesses[LOOKAHEAD];
+
+    look_ahead(flows, packets, count, guesses);
+    for (size_t at = 0;
+         (at += take_fast(step, source, packets + at, guesses + at, count - at)) < count;) {
+        /* An earlier packet of the group may have opened the half. */
+        if (guesses[at].half == &flows->nobody &&
+            (guesses[at].half = guess_half(flows, &packets[at])) != &flows->nobody)
+            continue;
+        step_enter(step, &packets[at++], source->verdicts);
         take_slow(step, source);
-    else if (step->verdict)
-        fill_verdict(step, half);
+    }
 }
 
 void flows_run(struct flows *flows, const struct packet_source *source,
@@ -109,16 +144,9 @@ void flows_run(struct flows *flows, const struct packet_source *source,
 {
     const struct prepared *resting = flows->shard.current;
     struct step step = {.shard = &flows->shard};
-    struct half *guesses[LOOKAHEAD];
 
     flows->passages = source->passages;
-
-    for (size_t first = 0; first < count; first += LOOKAHEAD) {
-        size_t group = ROCE_MIN(count - first, LOOKAHEAD);
-
-        look_ahead(flows, packets + first, group, guesses);
-        for (size_t i = 0; i < group; i++)
-            analyse_packet(flows, &step, source, &packets[first + i], guesses[i]);
-    }
+    for (size_t first = 0; first < count; first += LOOKAHEAD)
+        analyse_group(&step, source, packets + first, ROCE_MIN(count - first, LOOKAHEAD));
     flows->shard.current = resting;
 }

@@ -41,22 +41,27 @@ static uint16_t rate_of(uint64_t bytes, int64_t ns)
 }
 
 /* Measured back to a frame of the same length, so it matters not which end of one is stamped. */
-static uint16_t recent_rate(const struct passage *last, enum passage_side side)
+static uint16_t recent_rate(const struct passages *passages, size_t index, enum passage_side side)
 {
-    const struct passage *first = last;
-    uint64_t bytes = 0;
-    uint64_t between = 0;
+    const uint16_t *stations = passages->stations[side] + index;
+    const uint16_t *lengths = passages->lengths + index;
+    const int64_t *times_ns = passages->times_ns + index;
+    int16_t back = 0;
+    uint32_t bytes = 0;
 
-    for (const struct passage *it = last; it >= last - PASSAGES_KEPT; it--) {
-        if (it->stations[side] != last->stations[side] || !it->length)
-            continue;
-        if (it->length == last->length) {
-            first = it;
-            bytes = between;
-        }
-        between += it->length + FRAMING_BYTES;
+    /* Without branches, each of these loops takes a few vector instructions. */
+    for (int16_t at = 0; at < PASSAGES_KEPT; at++) {
+        int16_t alike = (int16_t) - ((stations[at] == stations[PASSAGES_KEPT]) &
+                                     (lengths[at] == lengths[PASSAGES_KEPT]));
+        int16_t distance = (int16_t)((PASSAGES_KEPT - at) & alike);
+
+        back = (int16_t)ROCE_MAX(back, distance);
     }
-    return rate_of(bytes, last->time_ns - first->time_ns);
+    for (int16_t at = 0; at < PASSAGES_KEPT; at++)
+        bytes += (lengths[at + 1] + FRAMING_BYTES) &
+                 -((stations[at + 1] == stations[PASSAGES_KEPT]) & (lengths[at + 1] != 0) &
+                   (at >= (int16_t)(PASSAGES_KEPT - back)));
+    return rate_of(bytes, times_ns[PASSAGES_KEPT] - times_ns[PASSAGES_KEPT - back]);
 }
 
 static bool is_notified(const struct step *step, const struct half *half)
@@ -71,7 +76,7 @@ static struct roce_sample sample_of(const struct step *step, const struct half *
                                     int64_t previous_ns)
 {
     const struct prepared *packet = step->prepared;
-    const struct passage *passage = &flows_of(step)->passages[packet->index];
+    const struct passages *passages = flows_of(step)->passages;
     struct roce_sample sample = {
         step->now_ns, packet->psn, packet->ip_id, packet->opcode, false, 0, 0, 0};
 
@@ -79,8 +84,8 @@ static struct roce_sample sample_of(const struct step *step, const struct half *
         return sample;
     sample.notified = is_notified(step, half);
     sample.own_rate = rate_of(packet->length + FRAMING_BYTES, step->now_ns - previous_ns);
-    sample.from_rate = recent_rate(passage, PASSAGE_FROM);
-    sample.to_rate = recent_rate(passage, PASSAGE_TO);
+    sample.from_rate = recent_rate(passages, packet->index, PASSAGE_FROM);
+    sample.to_rate = recent_rate(passages, packet->index, PASSAGE_TO);
     return sample;
 }
 

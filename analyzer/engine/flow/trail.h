@@ -24,6 +24,16 @@ static inline bool is_sampled(uint32_t psn, uint8_t level)
     return (uint64_t)(uint32_t)(psn * (uint32_t)(HASH_GOLDEN >> 32)) << level <= UINT32_MAX;
 }
 
+static inline void trail_prefetch(const struct flows *flows, const struct half *half)
+{
+    const struct kept_samples *kept = kept_of(flows, half);
+
+    if (kept && kept->samples)
+        roce_prefetch_range(&kept->samples[kept->count], 2 * (size_t)ROCE_CACHE_LINE);
+    if (half->cold)
+        roce_prefetch(&half->cold->ecn.last_cnp);
+}
+
 void trail_add(struct step *step, struct half *half, int64_t previous_ns);
 
 /* For a packet that the half has counted. `previous_ns` is the time of its packet before. */

@@ -3,124 +3,39 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/macros.h"
-#include "engine/units.h"
+#include "buckets.h"
 
 /* What fits the smallest piece that malloc() hands out. */
 #define FIRST_ROOM 3
-
-#define SUB_BITS    4
-#define SUB_BUCKETS (1 << SUB_BITS)
-
-static const struct roce_latency no_latency = {
-    0, ROCE_UNKNOWN, ROCE_UNKNOWN, ROCE_UNKNOWN, ROCE_UNKNOWN, ROCE_UNKNOWN, ROCE_UNKNOWN,
-};
-
-static unsigned bucket_of(int64_t ns)
-{
-    unsigned shift = 63 - SUB_BITS - (unsigned)__builtin_clzll((uint64_t)ns | SUB_BUCKETS);
-
-    return ROCE_MIN(shift * SUB_BUCKETS + (unsigned)(ns >> shift), ROCE_LATENCY_BUCKETS - 1u);
-}
-
-int64_t roce_histogram_bucket_start(unsigned bucket)
-{
-    if (bucket < SUB_BUCKETS)
-        return bucket;
-    return (int64_t)(SUB_BUCKETS + bucket % SUB_BUCKETS) << (bucket / SUB_BUCKETS - 1);
-}
-
-void roce_histogram_add(struct roce_histogram *histogram, int64_t ns)
-{
-    ns = ROCE_MAX(ns, 0);
-    histogram->min_ns = histogram->samples++ ? ROCE_MIN(histogram->min_ns, ns) : ns;
-    histogram->max_ns = ROCE_MAX(histogram->max_ns, ns);
-    histogram->sum_ns += (uint64_t)ns;
-    if (ROCE_UNLIKELY(++histogram->buckets[bucket_of(ns)] == UINT32_MAX)) {
-        for (unsigned bucket = 0; bucket < ROCE_LATENCY_BUCKETS; bucket++)
-            histogram->buckets[bucket] -= histogram->buckets[bucket] / 2;
-    }
-}
-
-/* What lies outside the extremes of `more` is counted at them, as a summary expects. */
-void roce_histogram_merge(struct roce_histogram *sum, const struct roce_histogram *more)
-{
-    if (!more->samples)
-        return;
-    int64_t min_ns = ROCE_MAX(more->min_ns, 0);
-    int64_t max_ns = ROCE_MAX(more->max_ns, min_ns);
-
-    sum->min_ns = sum->samples ? ROCE_MIN(sum->min_ns, min_ns) : min_ns;
-    sum->max_ns = ROCE_MAX(sum->max_ns, max_ns);
-    sum->samples += more->samples;
-    sum->sum_ns += more->sum_ns;
-    for (unsigned bucket = 0; bucket < ROCE_LATENCY_BUCKETS; bucket++) {
-        if (!more->buckets[bucket])
-            continue;
-        uint32_t *count =
-            &sum->buckets[ROCE_MIN(ROCE_MAX(bucket, bucket_of(min_ns)), bucket_of(max_ns))];
-
-        *count += ROCE_MIN(more->buckets[bucket], UINT32_MAX - *count);
-    }
-}
-
-/* Percentiles are by nearest rank, counted from 1. */
-static uint64_t rank_of(uint64_t count, unsigned percent)
-{
-    return (count * percent + 99) / 100;
-}
-
-static int64_t percentile(const struct roce_histogram *histogram, uint64_t count, unsigned percent)
-{
-    uint64_t rank = rank_of(count, percent);
-    unsigned bucket = bucket_of(histogram->min_ns);
-
-    for (; histogram->buckets[bucket] < rank; bucket++)
-        rank -= histogram->buckets[bucket];
-
-    int64_t middle =
-        (roce_histogram_bucket_start(bucket) + roce_histogram_bucket_start(bucket + 1)) / 2;
-
-    return ROCE_MIN(ROCE_MAX(middle, histogram->min_ns), histogram->max_ns);
-}
-
-struct roce_latency roce_histogram_summary(const struct roce_histogram *histogram)
-{
-    unsigned last = bucket_of(histogram->max_ns);
-    uint64_t count = 0;
-
-    if (!histogram->samples)
-        return no_latency;
-    for (unsigned bucket = bucket_of(histogram->min_ns); bucket <= last; bucket++)
-        count += histogram->buckets[bucket];
-    return (struct roce_latency){
-        .samples = histogram->samples,
-        .min_ns = histogram->min_ns,
-        .mean_ns = (int64_t)(histogram->sum_ns / histogram->samples),
-        .p50_ns = percentile(histogram, count, 50),
-        .p90_ns = percentile(histogram, count, 90),
-        .p99_ns = percentile(histogram, count, 99),
-        .max_ns = histogram->max_ns,
-    };
-}
 
 static bool has_histogram(const struct samples *samples)
 {
     return samples->count > SAMPLES_FEW;
 }
 
+/* Leaves the buckets that the spread does not have as they are. */
+static void copy_spread(const struct samples *samples, struct roce_histogram *histogram)
+{
+    const struct spread *spread = samples->many;
+
+    histogram->samples = spread->samples;
+    histogram->sum_ns = spread->sum_ns;
+    histogram->min_ns = spread->min_ns;
+    histogram->max_ns = spread->max_ns;
+    memcpy(histogram->buckets + samples->first_bucket, spread->buckets,
+           samples->bucket_count * sizeof *spread->buckets);
+}
+
 void samples_histogram(const struct samples *samples, struct roce_histogram *histogram)
 {
-    if (has_histogram(samples)) {
-        *histogram = *samples->many;
-        return;
-    }
     memset(histogram, 0, sizeof *histogram);
-    for (uint32_t i = 0; i < samples->count; i++)
+    if (has_histogram(samples))
+        copy_spread(samples, histogram);
+    for (uint32_t i = 0; !has_histogram(samples) && i < samples->count; i++)
         roce_histogram_add(histogram, samples->few[i]);
 }
 
-static bool add_in_order(struct samples *samples, int64_t ns)
+ROCE_NOINLINE static bool add_in_order(struct samples *samples, int64_t ns)
 {
     if (samples->count == 0 || samples->count == FIRST_ROOM) {
         int64_t *few =
@@ -139,22 +54,47 @@ static bool add_in_order(struct samples *samples, int64_t ns)
     return true;
 }
 
+/* Makes them a spread that has a bucket for `ns`, in whole powers of two. */
+ROCE_NOINLINE static bool widen(struct samples *samples, int64_t ns)
+{
+    struct roce_histogram whole;
+
+    samples_histogram(samples, &whole);
+
+    unsigned first = bucket_of(ROCE_MIN(whole.min_ns, ns)) / SUB_BUCKETS * SUB_BUCKETS;
+    unsigned count = (bucket_of(ROCE_MAX(whole.max_ns, ns)) | (SUB_BUCKETS - 1)) + 1 - first;
+    struct spread *spread = malloc(sizeof *spread + count * sizeof *spread->buckets);
+
+    if (!spread)
+        return false;
+    *spread = (struct spread){whole.samples, whole.sum_ns, whole.min_ns, whole.max_ns};
+    memcpy(spread->buckets, whole.buckets + first, count * sizeof *spread->buckets);
+    samples_destroy(samples);
+    *samples = (struct samples){.many = spread,
+                                .count = SAMPLES_FEW + 1,
+                                .first_bucket = (uint16_t)first,
+                                .bucket_count = (uint16_t)count};
+    return true;
+}
+
 bool samples_add(struct samples *samples, int64_t ns)
 {
-    if (samples->count < SAMPLES_FEW)
+    if (ROCE_UNLIKELY(samples->count < SAMPLES_FEW))
         return add_in_order(samples, ns);
-    if (ROCE_UNLIKELY(!has_histogram(samples))) {
-        struct roce_histogram *histogram = malloc(sizeof *histogram);
+    ns = ROCE_MAX(ns, 0);
 
-        if (!histogram)
-            return false;
-        samples_histogram(samples, histogram);
-        free(samples->few);
-        samples->many = histogram;
-        samples->count++;
-    }
-    roce_histogram_add(samples->many, ns);
-    samples->last_bucket = bucket_of(ns);
+    unsigned bucket = bucket_of(ns);
+    if (ROCE_UNLIKELY(bucket - samples->first_bucket >= samples->bucket_count) &&
+        !widen(samples, ns))
+        return false;
+
+    struct spread *spread = samples->many;
+    spread->samples++;
+    spread->sum_ns += (uint64_t)ns;
+    spread->min_ns = ROCE_MIN(spread->min_ns, ns);
+    spread->max_ns = ROCE_MAX(spread->max_ns, ns);
+    samples->last_place = (uint16_t)(bucket - samples->first_bucket);
+    count_in_bucket(spread->buckets, samples->bucket_count, samples->last_place);
     return true;
 }
 
@@ -173,8 +113,12 @@ struct roce_latency samples_summary(const struct samples *samples)
 {
     uint32_t count = samples->count;
 
-    if (has_histogram(samples))
-        return roce_histogram_summary(samples->many);
+    if (has_histogram(samples)) {
+        struct roce_histogram histogram; /* a summary reads only between the extremes */
+
+        copy_spread(samples, &histogram);
+        return roce_histogram_summary(&histogram);
+    }
     if (!count)
         return no_latency;
     return (struct roce_latency){

@@ -11,7 +11,7 @@ uint32_t roce_session_of(const struct roce_decode_options *decode, const struct 
     struct roce_packet packet;
 
     if (frame->link_type == ROCE_LINK_ETHERNET && frame->captured_length >= ROCE_FAST_ERSPAN) {
-        if (roce_fast_is_ipv4(ip, IPPROTO_GRE) && roce_be32(ip + ROCE_FAST_IPV4) == 0x100088BE)
+        if (roce_fast_is_erspan(ip))
             return roce_fast_mirror_session(frame);
         ip += roce_be16(ip - 2) == 0x8100 ? ROCE_FAST_TAG : 0;
         if (roce_be16(ip - 2) == 0x0800 ? ip[9] != IPPROTO_GRE

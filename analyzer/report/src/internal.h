@@ -59,14 +59,13 @@ static inline int64_t roce_source_qp(const struct roce_packet *packet,
     return verdict && packet->kind == ROCE_KIND_TRANSPORT ? verdict->source_qp : ROCE_UNKNOWN;
 }
 
-ROCE_ALWAYS_INLINE void print_number(struct roce_printer *printer, const char *label,
-                                     uint64_t value)
+ROCE_INLINE void print_number(struct roce_printer *printer, const char *label, uint64_t value)
 {
     roce_print(printer, label);
     roce_print_uint(printer, value);
 }
 
-ROCE_ALWAYS_INLINE void print_hex(struct roce_printer *printer, const char *label, uint64_t value)
+ROCE_INLINE void print_hex(struct roce_printer *printer, const char *label, uint64_t value)
 {
     roce_print(printer, label);
     roce_print(printer, "0x");

@@ -4,8 +4,8 @@
 #include "report/json.h"
 #include "sampling.h"
 
-ROCE_ALWAYS_INLINE void write_work(struct roce_printer *printer, const char *verb,
-                                   const struct roce_work *work)
+ROCE_INLINE void write_work(struct roce_printer *printer, const char *verb,
+                            const struct roce_work *work)
 {
     roce_json_object(printer, verb);
     roce_json_uint(printer, "messages", work->messages);
@@ -37,8 +37,8 @@ void roce_json_counters(struct roce_printer *printer, const struct roce_counters
     roce_json_end_array(printer);
 }
 
-ROCE_ALWAYS_INLINE void write_latency(struct roce_printer *printer, const char *key,
-                                      const struct roce_latency *latency)
+ROCE_INLINE void write_latency(struct roce_printer *printer, const char *key,
+                               const struct roce_latency *latency)
 {
     if (latency->samples == 0) {
         roce_json_null(printer, key);

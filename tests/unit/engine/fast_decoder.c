@@ -11,7 +11,8 @@ struct outcome {
     struct sorted_frames sorted;
     struct roce_capture_counts counts;
     struct roce_packet_event event;
-    struct passage passage;
+    struct passages passages;
+    uint16_t decoded_at;
     uint8_t shard;
 };
 
@@ -33,15 +34,27 @@ static struct sorted_frames *begin(struct outcome *outcome)
     outcome->sorted.counts = &outcome->counts;
     outcome->sorted.events = &outcome->event;
     outcome->sorted.shards = &outcome->shard;
-    outcome->sorted.passages = &outcome->passage;
+    outcome->sorted.passages = &outcome->passages;
+    outcome->sorted.decoded_at = &outcome->decoded_at;
     return &outcome->sorted;
 }
 
 static bool same_packet(struct prepared quick, const struct prepared *whole)
 {
+    const size_t padding = offsetof(struct prepared, opcode) + sizeof quick.opcode;
+    const size_t rest = offsetof(struct prepared, length);
 
     quick.flags |= PREPARED_DECODED;
-    return quick.signature && memcmp(&quick, whole, offsetof(struct prepared, decoded)) == 0;
+    return quick.signature && !memcmp(&quick, whole, padding) &&
+           !memcmp((char *)&quick + rest, (const char *)whole + rest, sizeof quick - rest);
+}
+
+static bool same_passage(const struct passages *a, const struct passages *b)
+{
+    return a->lengths[PASSAGES_KEPT] == b->lengths[PASSAGES_KEPT] &&
+           a->times_ns[PASSAGES_KEPT] == b->times_ns[PASSAGES_KEPT] &&
+           a->stations[PASSAGE_FROM][PASSAGES_KEPT] == b->stations[PASSAGE_FROM][PASSAGES_KEPT] &&
+           a->stations[PASSAGE_TO][PASSAGES_KEPT] == b->stations[PASSAGE_TO][PASSAGES_KEPT];
 }
 
 static bool same_notes(const struct roce_array *a, const struct roce_array *b)
@@ -75,7 +88,7 @@ static bool decoders_agree(const struct roce_frame *frame, bool skip_crc, unsign
            same_packet(*(struct prepared *)fast.sorted.packets[fast.shard].items,
                        full.sorted.packets[full.shard].items) &&
            same_notes(&fast.sorted.notes, &full.sorted.notes) &&
-           !memcmp(&fast.passage, &full.passage, sizeof fast.passage) &&
+           same_passage(&fast.passages, &full.passages) &&
            fast.event.syndrome == full.event.syndrome && !full.event.malformed &&
            fast.counts.wrappers == full.counts.wrappers &&
            fast.counts.truncated_packets == full.counts.truncated_packets &&

@@ -341,7 +341,7 @@ static void force_past_hole(struct step *step, struct half *half, bool delivered
         drop_oldest(step, half);
 }
 
-static bool has_room(const struct shard *shard, const struct half *half, int64_t psn)
+static inline bool has_room(const struct shard *shard, const struct half *half, int64_t psn)
 {
     const struct window *window = &tracker_of(half)->window;
     unsigned pages = window->end - window->first;

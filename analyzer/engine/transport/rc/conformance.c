@@ -54,7 +54,7 @@ bool rc_check_pad_and_size(struct step *step, struct half *sender)
 void conformance_explain(struct step *step, struct half *half)
 {
     const struct grammar *grammar = &tracker_of(half)->grammar;
-    struct bytes_due due = write_bytes_due(grammar, step->prepared);
+    struct bytes_due due = write_bytes_due(grammar, request_of(step));
 
     if (!order_is_legal(grammar, step->prepared->role))
         raise_for_packet(step, half, ROCE_FINDING_OPCODE_ORDER, 0);

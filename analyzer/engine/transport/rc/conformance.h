@@ -4,26 +4,28 @@
 
 #include "tracker.h"
 
-/*
- * Where a message begins and ends is as good as random, and a branch on that would often be
- * mispredicted. So these tests choose with masks, and join with & in place of &&.
- */
-static inline uint32_t mask_if(bool condition)
+/* The fast path is compiled for each place in a message, so it gives constants here. */
+struct request {
+    const struct prepared *packet;
+    struct role role;
+    bool damaged;
+};
+
+static inline struct request request_of(const struct step *step)
 {
-    return -(uint32_t)condition;
+    return (struct request){step->prepared, step->prepared->role, step->damaged};
 }
 
 /* After First or Middle comes Middle or Last of the same verb; after anything else, neither. */
-static inline bool order_is_legal(const struct grammar *grammar, struct role role)
+ROCE_INLINE bool order_is_legal(const struct grammar *grammar, struct role role)
 {
-    return !grammar->follows | (grammar->open_verb == role.continues);
+    return !grammar->follows || grammar->open_verb == role.continues;
 }
 
-static inline bool size_is_legal(unsigned traits, uint32_t size, uint32_t mtu)
+ROCE_INLINE bool size_is_legal(unsigned traits, uint32_t size, uint32_t mtu)
 {
-    uint32_t most = (mtu ? mtu : MTU_MAX) & mask_if(traits & ROCE_OP_PAYLOAD);
-    uint32_t last = mask_if(traits & ROCE_OP_LAST);
-    uint32_t least = (((traits & ROCE_OP_FIRST) == 0) & last) | (most & ~last);
+    uint32_t most = !(traits & ROCE_OP_PAYLOAD) ? 0 : mtu ? mtu : MTU_MAX;
+    uint32_t least = traits & ROCE_OP_LAST ? !(traits & ROCE_OP_FIRST) : most;
 
     return size - least <= most - least;
 }
@@ -34,29 +36,29 @@ struct bytes_due {
     bool known;
 };
 
-static inline struct bytes_due write_bytes_due(const struct grammar *grammar,
-                                               const struct prepared *packet)
+ROCE_INLINE struct bytes_due write_bytes_due(const struct grammar *grammar, struct request request)
 {
-    bool states_length = (packet->role.traits & (ROCE_OP_RETH | ROCE_OP_PAYLOAD)) ==
-                             (ROCE_OP_RETH | ROCE_OP_PAYLOAD) &&
-                         !(packet->flags & PREPARED_RETH_CUT);
-    uint32_t left =
-        grammar->write_left & mask_if(grammar->follows) & mask_if(packet->role.continues);
+    const unsigned stating = ROCE_OP_RETH | ROCE_OP_PAYLOAD;
 
-    return (struct bytes_due){packet->dma_length | left, states_length | (left != 0)};
+    if (request.role.traits & ROCE_OP_FIRST)
+        return (struct bytes_due){request.packet->dma_length,
+                                  (request.role.traits & stating) == stating &&
+                                      !(request.packet->flags & PREPARED_RETH_CUT)};
+    uint32_t left = grammar->follows ? grammar->write_left : 0;
+
+    return (struct bytes_due){left, left != 0};
 }
 
 /* For a request that is seen for the first time. Its pad is the caller's to check. */
-static inline bool request_is_legal(const struct half *half, const struct prepared *packet,
-                                    struct bytes_due due)
+ROCE_INLINE bool request_is_legal(const struct half *half, struct request request,
+                                  struct bytes_due due)
 {
-    unsigned traits = packet->role.traits;
-    bool last = traits & ROCE_OP_LAST;
-    bool length_fits = (packet->payload <= due.bytes) & (last == (packet->payload == due.bytes));
-    bool order_fits = order_is_legal(&tracker_of(half)->grammar, packet->role);
-    bool size_fits = size_is_legal(traits, packet->payload, half->mtu);
+    uint32_t payload = request.packet->payload;
 
-    return order_fits & size_fits & (!due.known | length_fits);
+    return order_is_legal(&tracker_of(half)->grammar, request.role) &&
+           size_is_legal(request.role.traits, payload, half->mtu) &&
+           ((request.role.traits & ROCE_OP_LAST ? payload == due.bytes : payload < due.bytes) ||
+            !due.known);
 }
 
 /* Works out which rule the step's request broke, and raises that. */

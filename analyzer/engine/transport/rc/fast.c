@@ -9,6 +9,8 @@
 /* Messages are then finished one packet at a time, by completion.c. */
 #define DETAILED_EVENTS (ROCE_EVENT_BIT(ROCE_EVENT_MESSAGE) | ROCE_EVENT_BIT(ROCE_EVENT_RELATION))
 
+#define DATA (ROCE_OP_REQUEST | ROCE_OP_PAYLOAD)
+
 static inline bool is_steady(const struct half *requester)
 {
     const struct tracker *tracker = tracker_of(requester);
@@ -23,27 +25,28 @@ static inline void count_packet(struct half *half, const struct prepared *packet
     half_follow_ip_id(half, packet->ip_id);
 }
 
-static inline bool take_request(struct step *step, struct half *half)
+/* With constants for a role, a caller gets only the checks that its packets need. */
+ROCE_INLINE bool take_request(struct step *step, struct half *half, const struct prepared *packet,
+                              struct role role)
 {
-    const struct prepared *packet = step->prepared;
+    struct request request = {packet, role, false};
     struct tracker *tracker = tracker_of(half);
 
     /* An upper layer needs the bytes of a SEND, and of a clear-to-send. */
-    if (half->signature != step_signature(step) || !is_steady(half) ||
-        psn_on_wire(tracker->next) != packet->psn ||
-        (ROCE_UNLIKELY(half->watch & step->traits) &&
+    if (!is_steady(half) || psn_on_wire(tracker->next) != packet->psn ||
+        (ROCE_UNLIKELY(half->watch & role.traits) &&
          (verb_of(packet->opcode) == ROCE_VERB_SEND || half_may_offer(half, packet))))
         return false;
-    struct bytes_due due = write_bytes_due(&tracker->grammar, packet);
-    if (!request_is_legal(half, packet, due))
+    struct bytes_due due = write_bytes_due(&tracker->grammar, request);
+    if (!request_is_legal(half, request, due))
         return false;
 
     int64_t psn = tracker->next;
     count_packet(half, packet);
     tracker_tick(step, half, half);
-    append_request(step, half, psn, write_left_after(packet, due));
+    append_request(step, half, request, psn, write_left_after(request, due));
     if (step->verdict)
-        tracker_fill_verdict(step, half, psn);
+        tracker_fill_verdict(step->verdict, half, psn);
     return true;
 }
 
@@ -131,16 +134,16 @@ static inline bool take_message_ack(struct step *step, struct half *requester)
     struct tracker *tracker = tracker_of(requester);
     const struct sent *oldest = window_oldest(&tracker->window);
     uint32_t before = psn_on_wire(ack->psn - oldest->psn);
-    const struct sent *last = window_find(&tracker->window, oldest->psn + before);
+    const struct sent *last = window_at_once(&tracker->window, oldest->psn + before);
 
     if (!last || !(traits_of(oldest->opcode) & ROCE_OP_PAYLOAD) ||
         !bound_regular_message(step, tracker, oldest, last) ||
-        !msn_is_due(&tracker->grammar, tracker->messages_finished + 1, ack->msn))
+        !msn_is_due(&tracker->grammar, tracker->messages_finished + 1, psn_on_wire(ack->aeth)))
         return false;
     acknowledge_through(step, requester, last->psn, oldest->payload);
     finish_message(step, requester, last, before + 1,
                    (uint64_t)before * oldest->payload + last->payload);
-    tracker->grammar.msn = ack->msn;
+    tracker->grammar.msn = psn_on_wire(ack->aeth);
     tracker->grammar.messages_at_msn = tracker->messages_finished;
     return true;
 }
@@ -170,7 +173,7 @@ static inline bool take_reply(struct step *step, struct half *requester)
     return true;
 }
 
-__attribute__((noinline)) static bool take_response(struct step *step, struct half *half)
+ROCE_NOINLINE static bool take_response(struct step *step, struct half *half)
 {
     const struct prepared *packet = step->prepared;
     struct half *requester = half->peer;
@@ -189,13 +192,80 @@ __attribute__((noinline)) static bool take_response(struct step *step, struct ha
                                          .frame = packet->frame,
                                          .psn = packet->psn,
                                          .packets = 1,
-                                         .msn = packet->msn,
+                                         .msn = psn_on_wire(packet->aeth),
                                          .payload = packet->payload,
                                          .opcode = packet->opcode});
     return true;
 }
 
-bool rc_take_fast(struct step *step, struct half *half)
+ROCE_NOINLINE static bool take_edge(struct step *step, struct half *half,
+                                    const struct prepared *packet)
 {
-    return step->traits & ROCE_OP_RESPONSE ? take_response(step, half) : take_request(step, half);
+    const struct role role = packet->role;
+    const uint16_t first = DATA | ROCE_OP_FIRST | ROCE_OP_RETH;
+    const uint16_t last = DATA | ROCE_OP_LAST;
+
+    if (role.traits == last)
+        return take_request(step, half, packet, (struct role){last, role.continues, 0});
+    if (role.traits == first)
+        return take_request(step, half, packet, (struct role){first, 0, role.leaves});
+    return take_request(step, half, packet, role);
+}
+
+ROCE_INLINE bool take_packet(struct step *step, struct half *half, const struct prepared *packet,
+                             uint64_t epoch)
+{
+    const struct role role = packet->role;
+
+    if (role.traits == DATA)
+        return half->signature == signature_in(epoch, packet) &&
+               take_request(step, half, packet, (struct role){DATA, role.leaves, role.leaves});
+    if (role.traits & ROCE_OP_RESPONSE)
+        return packet->signature && take_response(step, half);
+    return half->signature == signature_in(epoch, packet) && take_edge(step, half, packet);
+}
+
+size_t rc_take_fast(struct step *step, const struct prepared *packets, struct guess *guesses,
+                    size_t count, struct roce_verdict *verdicts)
+{
+    const uint64_t epoch = signature_epoch(step->shard->timeline);
+    struct guess *guess = guesses;
+
+    for (const struct prepared *packet = packets; packet < packets + count; packet++, guess++) {
+        struct half *half = guess->half;
+
+        if (half->identity != packet->identity ||
+            half->has_good_icrc < (packet->flags & PREPARED_GOOD_ICRC))
+            break;
+        guess->previous_ns = half->last_ns;
+        step_enter(step, packet, verdicts);
+        if (!take_packet(step, half, packet, epoch))
+            break;
+        if (verdicts)
+            step->verdict->flags |= step->flags;
+    }
+    return (size_t)(guess - guesses);
+}
+
+/* A half that only answers works on its peer's tracker. */
+static inline const struct half *requester_for(const struct half *half)
+{
+    const struct half *choices[] = {half, half->peer};
+
+    return choices[!half->has_data & (half->peer != NULL)];
+}
+
+void rc_fetch_state(const struct half *const *halves, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        roce_prefetch_range(requester_for(halves[i])->work, offsetof(struct tracker, finishing));
+    for (size_t i = 0; i < count; i++) {
+        const struct half *requester = requester_for(halves[i]);
+        const struct tracker *tracker = tracker_of(requester);
+
+        if (!tracker || requester->ops != &rc_ops)
+            continue;
+        roce_prefetch(tracker->window.tail);
+        samples_prefetch(&tracker->work.latency[ROCE_LATENCY_ACK]);
+    }
 }

@@ -4,32 +4,37 @@
 
 #include "conformance.h"
 
-/* Returns the PSNs that the request uses. */
-__attribute__((always_inline)) static inline uint32_t record_request(struct step *step,
-                                                                     struct half *half,
-                                                                     struct sent *restrict sent,
-                                                                     int64_t psn, uint32_t message)
+ROCE_INLINE void fill_sent(struct sent *restrict sent, const struct prepared *restrict packet,
+                           int64_t psn, uint32_t message, uint8_t flags)
 {
-    const struct prepared *restrict packet = step->prepared;
-    struct tracker *tracker = tracker_of(half);
-    uint32_t span = 1;
-
-    sent->psn = psn;
     sent->time_ns = packet->time_ns;
     sent->frame = packet->frame;
     sent->address = packet->address;
-    sent->rkey = packet->rkey;
     sent->dma_length = packet->dma_length;
+    sent->rkey = packet->rkey;
+    sent->psn = psn;
     sent->payload = packet->payload;
     sent->ip_id = packet->ip_id;
     sent->opcode = packet->opcode;
-    sent->flags = step->damaged ? SENT_DAMAGED : 0;
+    sent->flags = flags;
     sent->round = 0;
+    sent->span = 1;
     sent->message = message;
-    if (ROCE_UNLIKELY(step->traits & ROCE_OP_NEEDS_REPLY)) {
+}
+
+/* Returns the PSNs that the request uses. */
+ROCE_INLINE uint32_t record_request(struct step *step, struct half *half, struct request request,
+                                    struct sent *sent, int64_t psn, uint32_t message)
+{
+    const struct prepared *packet = request.packet;
+    struct tracker *tracker = tracker_of(half);
+    uint32_t span = 1;
+
+    fill_sent(sent, packet, psn, message, request.damaged ? SENT_DAMAGED : 0);
+    if (ROCE_UNLIKELY(request.role.traits & ROCE_OP_NEEDS_REPLY)) {
         bool is_read = verb_of(packet->opcode) == ROCE_VERB_READ;
 
-        span = span_of(half, packet->opcode, packet->dma_length);
+        span = sent->span = span_of(half, packet->opcode, packet->dma_length);
         sent->flags |= is_read && (packet->flags & PREPARED_RETH_CUT) ? SENT_UNSIZED : 0;
         tracker->awaiting_reply++;
         if (is_read)
@@ -39,27 +44,26 @@ __attribute__((always_inline)) static inline uint32_t record_request(struct step
     } else {
         tracker->bytes_in_flight += packet->payload;
     }
-    sent->span = span;
-    if (ROCE_UNLIKELY(half->watch & step->traits))
+    if (ROCE_UNLIKELY(half->watch & request.role.traits))
         step_tell_request(step, half);
     return span;
 }
 
 /* `write_left` is what a WRITE's RETH leaves to come after this packet, or 0. */
-__attribute__((always_inline)) static inline void
-append_request(struct step *step, struct half *half, int64_t psn, uint32_t write_left)
+ROCE_INLINE void append_request(struct step *step, struct half *half, struct request request,
+                                int64_t psn, uint32_t write_left)
 {
     struct tracker *tracker = tracker_of(half);
     struct window *window = &tracker->window;
     struct grammar *grammar = &tracker->grammar;
-    struct role role = step->prepared->role;
     struct sent *sent;
 
-    tracker->messages_begun += !role.continues | !grammar->open_verb;
+    if (!request.role.continues || !grammar->open_verb)
+        tracker->messages_begun++;
     grammar->write_left = write_left;
-    grammar->last_opcode = step->prepared->opcode;
-    grammar->open_verb = role.leaves;
-    grammar->follows = !step->damaged;
+    grammar->last_opcode = request.packet->opcode;
+    grammar->open_verb = request.role.leaves;
+    grammar->follows = !request.damaged;
 
     if (ROCE_LIKELY(window_tail_covers(window, psn) && window->count < WINDOW_PACKETS_UNPAIRED))
         sent = window_put_in(window, window->tail, psn);
@@ -71,14 +75,14 @@ append_request(struct step *step, struct half *half, int64_t psn, uint32_t write
         return;
     }
     roce_prefetch_for_writing(sent + 2);
-    tracker->next = psn + record_request(step, half, sent, psn, tracker->messages_begun);
+    tracker->next = psn + record_request(step, half, request, sent, psn, tracker->messages_begun);
     if (step->verdict)
         step->verdict->message = sent->message;
 }
 
-static inline uint32_t write_left_after(const struct prepared *packet, struct bytes_due due)
+ROCE_INLINE uint32_t write_left_after(struct request request, struct bytes_due due)
 {
-    return (due.bytes - packet->payload) & mask_if(due.known);
+    return due.known ? due.bytes - request.packet->payload : 0;
 }
 
 #endif

@@ -237,7 +237,6 @@ static int64_t last_answer(const struct half *half)
 
 const struct transport_ops rc_ops = {
     .on_packet = on_packet,
-    .take_fast = rc_take_fast,
     .advance = advance,
     .conclude = tracker_close,
     .release = release,

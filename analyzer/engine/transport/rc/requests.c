@@ -47,15 +47,16 @@ static void on_new(struct step *step, struct half *half, int64_t psn)
 {
     const struct roce_packet *packet = step->packet;
     struct tracker *tracker = tracker_of(half);
-    struct bytes_due due = write_bytes_due(&tracker->grammar, step->prepared);
-    bool legal = request_is_legal(half, step->prepared, due) &&
+    struct request request = request_of(step);
+    struct bytes_due due = write_bytes_due(&tracker->grammar, request);
+    bool legal = request_is_legal(half, request, due) &&
                  (packet->payload_length + packet->pad) % PAYLOAD_ALIGNMENT == 0;
     bool regular = legal && tracker->grammar.follows && !step->damaged && half->mtu &&
                    !(packet->flags & ROCE_PACKET_HEADERS_CUT);
 
     if (!legal && !step->damaged)
         conformance_explain(step, half);
-    append_request(step, half, psn, legal ? write_left_after(step->prepared, due) : 0);
+    append_request(step, half, request, psn, legal ? write_left_after(request, due) : 0);
     if (!regular)
         tracker->regular_from = tracker->next;
 }
@@ -108,7 +109,7 @@ static void fill_hole(struct step *step, struct half *half, int64_t psn, uint32_
     struct sent *sent = tracker_make_room(step, half, psn);
     if (!sent)
         return;
-    record_request(step, half, sent, psn, message);
+    record_request(step, half, request_of(step), sent, psn, message);
     sent->flags |= filler == FILLER_RESEND ? SENT_REFILL : SENT_LATE;
     sent->round = recovery_or_none(half)->round;
     if (span > 1 && sent != window_newest(&tracker->window))
@@ -128,7 +129,7 @@ static void on_resend(struct step *step, struct half *half, int64_t psn, uint32_
     if ((unfinished->flags & SENT_DAMAGED) && unfinished->psn == psn) {
         tracker->awaiting_reply -= (traits_of(unfinished->opcode) & ROCE_OP_NEEDS_REPLY) != 0;
         tracker->bytes_in_flight -= sent_bytes(unfinished);
-        record_request(step, half, unfinished, psn, unfinished->message);
+        record_request(step, half, request_of(step), unfinished, psn, unfinished->message);
         tracker_set_span(tracker, unfinished, span);
         unfinished->flags |= SENT_REFILL;
     }
@@ -196,5 +197,5 @@ void tracker_on_request(struct step *step, struct half *half)
     if (tracker->acknowledged > psn)
         tracker_finish_acknowledged(step, half);
     if (step->verdict)
-        tracker_fill_verdict(step, half, psn);
+        tracker_fill_verdict(step->verdict, half, psn);
 }

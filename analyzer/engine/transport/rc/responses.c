@@ -243,7 +243,7 @@ void rc_apply_response(struct step *step, struct half *requester, const struct r
     if (is_ack && psn >= acknowledged && !response->msn_cut)
         conformance_msn(step, requester, response);
     if (step->verdict)
-        tracker_fill_verdict(step, requester, psn);
+        tracker_fill_verdict(step->verdict, requester, psn);
 }
 
 void rc_borrow_nak(struct step *step, struct half *requester, const struct response *nak)

@@ -144,7 +144,7 @@ void rc_presume_resend(struct step *step, const struct half *half, int64_t idle_
         step->verdict->related_frame = original.frame;
         step->verdict->message = original.message;
     }
-    tracker_fill_verdict(step, half, psn);
+    tracker_fill_verdict(step->verdict, half, psn);
 }
 
 bool rc_is_drained(const struct half *half)

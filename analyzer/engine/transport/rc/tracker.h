@@ -100,18 +100,18 @@ struct tracker {
     bool spilled;               /* finished work waits in the spill for its ACK */
     bool had_gap;               /* so its messages cannot be counted from the start */
     bool answered;              /* some response has come */
+    bool wary;                  /* the cold state may be waiting for a response */
     uint16_t largest_delivered; /* payload */
     struct grammar grammar;
+    uint32_t messages_finished;
 
     int64_t finished;
     int64_t resent_until; /* an ACK below this may answer either copy, and gives no latency */
     int64_t regular_from; /* all requests from here on came in order, and broke no rule */
     int64_t response_ns;
-    int64_t paused_ns;
-    uint32_t messages_finished;
-    bool wary; /* the cold state may be waiting for a response */
     struct finishing finishing;
 
+    int64_t paused_ns;
     struct tracker_cold *cold;
 
     int64_t first;
@@ -191,8 +191,8 @@ static inline uint64_t sent_bytes(const struct sent *sent)
 /* Requests stay in the window behind a hole, also when they have all been acknowledged. */
 static inline bool tracker_is_busy(const struct tracker *tracker)
 {
-    return ((tracker->window.count != 0) & (tracker->acknowledged < tracker->next)) |
-           (tracker->grammar.open_verb != 0);
+    return tracker->grammar.open_verb ||
+           ((tracker->window.count != 0) & (tracker->acknowledged < tracker->next));
 }
 
 /* The first PSN that the requester still needs a response to, by what has passed here. */
@@ -205,8 +205,14 @@ static inline int64_t tracker_unanswered(const struct tracker *tracker)
 
 void tracker_book_pauses(struct step *step, struct half *requester, struct half *sender);
 
+/* Time that runs backwards or leaps cannot simply be added. */
+static inline bool is_plain_time(const struct tracker *tracker, int64_t passed)
+{
+    return ((uint64_t)passed | (uint64_t)tracker->busy_ns) < ELAPSED_MAX;
+}
+
 /* Moves a requester's clock on to a packet of `sender`, and books the time in between. */
-static inline void tracker_tick(struct step *step, struct half *requester, struct half *sender)
+ROCE_INLINE void tracker_tick(struct step *step, struct half *requester, struct half *sender)
 {
     struct tracker *tracker = tracker_of(requester);
 
@@ -214,22 +220,21 @@ static inline void tracker_tick(struct step *step, struct half *requester, struc
             timeline_paused_since(step->shard->timeline, sender->priority, tracker->clock_ns)))
         tracker_book_pauses(step, requester, sender);
     int64_t passed = step->now_ns - tracker->clock_ns;
-    /* Time that runs backwards or leaps takes the careful way. */
-    if (ROCE_UNLIKELY(((uint64_t)passed | (uint64_t)tracker->busy_ns) >= ELAPSED_MAX))
+    if (ROCE_UNLIKELY(!is_plain_time(tracker, passed)))
         add_time(&tracker->busy_ns, elapsed(0, passed) * tracker_is_busy(tracker));
     else
         tracker->busy_ns += passed * tracker_is_busy(tracker);
     tracker->clock_ns = step->now_ns;
 }
 
-static inline void tracker_fill_verdict(const struct step *step, const struct half *requester,
+static inline void tracker_fill_verdict(struct roce_verdict *verdict, const struct half *requester,
                                         int64_t psn)
 {
     const struct tracker *tracker = tracker_of(requester);
 
-    step->verdict->relative_psn = psn < tracker->first ? ROCE_UNKNOWN : psn - tracker->first;
+    verdict->relative_psn = psn < tracker->first ? ROCE_UNKNOWN : psn - tracker->first;
     if (requester->peer && half_is_reliable(requester))
-        step->verdict->bytes_in_flight = (int64_t)tracker->bytes_in_flight;
+        verdict->bytes_in_flight = (int64_t)tracker->bytes_in_flight;
 }
 
 /* requests.c */
@@ -270,8 +275,5 @@ void originals_add(struct shard *shard, struct tracker *tracker, const struct se
 /* Relates the step's packet, which `sender` sent, to the request at `psn`, if that is known. */
 void relate_to_request(struct step *step, const struct half *sender, enum roce_relation relation,
                        int64_t psn, int64_t latency_ns);
-
-/* fast.c */
-bool rc_take_fast(struct step *step, struct half *half);
 
 #endif

@@ -4,7 +4,7 @@
 #define KEPT_CAPACITY 32
 
 /* The index of the first page that begins after `psn`. */
-static unsigned page_after(const struct window *window, int64_t psn)
+ROCE_INLINE unsigned page_after(const struct window *window, int64_t psn)
 {
     struct page *const *pages = window_pages(window);
     unsigned low = window->first;

@@ -22,12 +22,12 @@ enum sent_flag {
 };
 
 struct sent {
-    int64_t psn;
     int64_t time_ns;
     uint64_t frame;
     uint64_t address;
-    uint32_t rkey;
     uint32_t dma_length;
+    uint32_t rkey;
+    int64_t psn;
     uint16_t payload;
     uint16_t ip_id;
     uint8_t opcode;
@@ -108,6 +108,20 @@ struct sent *window_at_or_before(const struct window *window, int64_t psn);
 struct sent *window_after(const struct window *window, int64_t psn);
 /* The packet that uses `psn`. */
 struct sent *window_find(const struct window *window, int64_t psn);
+
+/* In a window that is not empty, the packet that begins at `psn`. NULL after a missing page too. */
+static inline struct sent *window_at_once(const struct window *window, int64_t psn)
+{
+    struct page *const *pages = window_pages(window) + window->first;
+    uint64_t ahead = (uint64_t)(psn - pages[0]->base);
+
+    if (ahead / PAGE_PSNS >= (uint64_t)(window->end - window->first))
+        return NULL;
+    struct page *page = pages[ahead / PAGE_PSNS];
+    uint64_t slot = (uint64_t)(psn - page->base);
+
+    return slot < PAGE_PSNS && (page->present >> slot & 1) ? &page->slots[slot] : NULL;
+}
 
 /* Takes out the packets that begin at `psn` or before, which are `count` in number. */
 void window_pop_through(struct window *window, struct page_source source, int64_t psn,

@@ -14,7 +14,7 @@
 #include "report/printer.h"
 
 /* Writes the key, and returns where its value goes, with `room` bytes free. */
-ROCE_ALWAYS_INLINE char *roce_json_start(struct roce_printer *printer, const char *key, size_t room)
+ROCE_INLINE char *roce_json_start(struct roce_printer *printer, const char *key, size_t room)
 {
     size_t length = key ? strlen(key) : 0;
     char *to = roce_printer_reserve(printer, length + 3 + room);
@@ -25,58 +25,57 @@ ROCE_ALWAYS_INLINE char *roce_json_start(struct roce_printer *printer, const cha
     return mempcpy(to, "\":", 2);
 }
 
-ROCE_ALWAYS_INLINE void roce_json_finish(struct roce_printer *printer, const char *end)
+ROCE_INLINE void roce_json_finish(struct roce_printer *printer, const char *end)
 {
     printer->used = (size_t)(end - printer->buffer);
 }
 
 /* A key and a short piece of JSON, as it is. */
-ROCE_ALWAYS_INLINE void roce_json_raw(struct roce_printer *printer, const char *key,
-                                      const char *json)
+ROCE_INLINE void roce_json_raw(struct roce_printer *printer, const char *key, const char *json)
 {
     size_t length = strlen(json);
     roce_json_finish(printer, mempcpy(roce_json_start(printer, key, length), json, length));
 }
 
-ROCE_ALWAYS_INLINE void roce_json_object(struct roce_printer *printer, const char *key)
+ROCE_INLINE void roce_json_object(struct roce_printer *printer, const char *key)
 {
     roce_json_raw(printer, key, "{");
 }
 
-ROCE_ALWAYS_INLINE void roce_json_array(struct roce_printer *printer, const char *key)
+ROCE_INLINE void roce_json_array(struct roce_printer *printer, const char *key)
 {
     roce_json_raw(printer, key, "[");
 }
 
-ROCE_ALWAYS_INLINE void roce_json_close(struct roce_printer *printer, const char *closing)
+ROCE_INLINE void roce_json_close(struct roce_printer *printer, const char *closing)
 {
     if (printer->used > 0 && printer->buffer[printer->used - 1] == ',')
         printer->used--;
     roce_json_raw(printer, NULL, closing);
 }
 
-ROCE_ALWAYS_INLINE void roce_json_end_object(struct roce_printer *printer)
+ROCE_INLINE void roce_json_end_object(struct roce_printer *printer)
 {
     roce_json_close(printer, "},");
 }
 
-ROCE_ALWAYS_INLINE void roce_json_end_array(struct roce_printer *printer)
+ROCE_INLINE void roce_json_end_array(struct roce_printer *printer)
 {
     roce_json_close(printer, "],");
 }
 
 /* After a value at the top: a document, or one of JSON Lines. */
-ROCE_ALWAYS_INLINE void roce_json_end_line(struct roce_printer *printer)
+ROCE_INLINE void roce_json_end_line(struct roce_printer *printer)
 {
     roce_json_close(printer, "\n");
 }
 
-ROCE_ALWAYS_INLINE void roce_json_null(struct roce_printer *printer, const char *key)
+ROCE_INLINE void roce_json_null(struct roce_printer *printer, const char *key)
 {
     roce_json_raw(printer, key, "null,");
 }
 
-ROCE_ALWAYS_INLINE void roce_json_bool(struct roce_printer *printer, const char *key, bool value)
+ROCE_INLINE void roce_json_bool(struct roce_printer *printer, const char *key, bool value)
 {
     if (value)
         roce_json_raw(printer, key, "true,");
@@ -84,8 +83,7 @@ ROCE_ALWAYS_INLINE void roce_json_bool(struct roce_printer *printer, const char 
         roce_json_raw(printer, key, "false,");
 }
 
-ROCE_ALWAYS_INLINE void roce_json_uint(struct roce_printer *printer, const char *key,
-                                       uint64_t value)
+ROCE_INLINE void roce_json_uint(struct roce_printer *printer, const char *key, uint64_t value)
 {
     char *to = roce_json_start(printer, key, ROCE_UINT_DIGITS + 1);
     if (value < 10)
@@ -97,8 +95,7 @@ ROCE_ALWAYS_INLINE void roce_json_uint(struct roce_printer *printer, const char 
 }
 
 /* null for ROCE_UNKNOWN. */
-ROCE_ALWAYS_INLINE void roce_json_known(struct roce_printer *printer, const char *key,
-                                        int64_t value)
+ROCE_INLINE void roce_json_known(struct roce_printer *printer, const char *key, int64_t value)
 {
     if (value < 0)
         roce_json_null(printer, key);
@@ -107,8 +104,7 @@ ROCE_ALWAYS_INLINE void roce_json_known(struct roce_printer *printer, const char
 }
 
 /* null for 0, where that means "none". */
-ROCE_ALWAYS_INLINE void roce_json_nonzero(struct roce_printer *printer, const char *key,
-                                          uint64_t value)
+ROCE_INLINE void roce_json_nonzero(struct roce_printer *printer, const char *key, uint64_t value)
 {
     if (value == 0)
         roce_json_null(printer, key);
@@ -117,8 +113,7 @@ ROCE_ALWAYS_INLINE void roce_json_nonzero(struct roce_printer *printer, const ch
 }
 
 /* One of the program's own names, which need no escaping; null for NULL. */
-ROCE_ALWAYS_INLINE void roce_json_name(struct roce_printer *printer, const char *key,
-                                       const char *name)
+ROCE_INLINE void roce_json_name(struct roce_printer *printer, const char *key, const char *name)
 {
     if (!name) {
         roce_json_null(printer, key);
@@ -130,8 +125,8 @@ ROCE_ALWAYS_INLINE void roce_json_name(struct roce_printer *printer, const char 
 }
 
 /* null for NULL. */
-ROCE_ALWAYS_INLINE void roce_json_address(struct roce_printer *printer, const char *key,
-                                          const struct roce_address *address)
+ROCE_INLINE void roce_json_address(struct roce_printer *printer, const char *key,
+                                   const struct roce_address *address)
 {
     if (!address) {
         roce_json_null(printer, key);

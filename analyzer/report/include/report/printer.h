@@ -17,9 +17,6 @@
 #define ROCE_PRINTER_ADDRESSES 256
 #define ROCE_UINT_DIGITS       20
 
-/* Given a literal, these reduce to a few stores. */
-#define ROCE_ALWAYS_INLINE static inline __attribute__((always_inline))
-
 struct roce_printer {
     size_t used;
     int error; /* the errno of the first failure; from then on, output is discarded */
@@ -42,8 +39,10 @@ void roce_printer_to_string(struct roce_printer *printer, char *string, size_t s
 /* False if anything written so far was lost; `error` says why. */
 bool roce_printer_flush(struct roce_printer *printer);
 
+/* Given a literal, these inline functions reduce to a few stores. */
+
 /* Room for `length` bytes, at most ROCE_PRINTER_BUFFER. Add what you fill to `used`. */
-ROCE_ALWAYS_INLINE char *roce_printer_reserve(struct roce_printer *printer, size_t length)
+ROCE_INLINE char *roce_printer_reserve(struct roce_printer *printer, size_t length)
 {
     if (ROCE_UNLIKELY(length > ROCE_PRINTER_BUFFER - printer->used))
         roce_printer_flush(printer);
@@ -52,8 +51,7 @@ ROCE_ALWAYS_INLINE char *roce_printer_reserve(struct roce_printer *printer, size
 
 void roce_print_in_pieces(struct roce_printer *printer, const char *bytes, size_t length);
 
-ROCE_ALWAYS_INLINE void roce_print_bytes(struct roce_printer *printer, const char *bytes,
-                                         size_t length)
+ROCE_INLINE void roce_print_bytes(struct roce_printer *printer, const char *bytes, size_t length)
 {
     size_t used = printer->used;
     if (ROCE_UNLIKELY(length > ROCE_PRINTER_BUFFER - used)) {
@@ -64,12 +62,12 @@ ROCE_ALWAYS_INLINE void roce_print_bytes(struct roce_printer *printer, const cha
     printer->used = used + length;
 }
 
-ROCE_ALWAYS_INLINE void roce_print(struct roce_printer *printer, const char *text)
+ROCE_INLINE void roce_print(struct roce_printer *printer, const char *text)
 {
     roce_print_bytes(printer, text, strlen(text));
 }
 
-ROCE_ALWAYS_INLINE void roce_print_char(struct roce_printer *printer, char character)
+ROCE_INLINE void roce_print_char(struct roce_printer *printer, char character)
 {
     roce_print_bytes(printer, &character, 1);
 }

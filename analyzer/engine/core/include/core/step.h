@@ -116,13 +116,22 @@ static inline bool shard_check(struct shard *shard, bool allocated)
     return allocated;
 }
 
-/* The signature and all else that would change a half's class or link. */
 static inline uint64_t step_signature(const struct step *step)
 {
-    _Static_assert(ROCE_MAX_INTERFACES <= 1 << 10, "an interface has ten bits here");
-    uint64_t epoch = step->shard->timeline->priority_epoch;
+    return signature_in(signature_epoch(step->shard->timeline), step->prepared);
+}
 
-    return (epoch << 10 | step->prepared->interface) << 32 | step->prepared->signature;
+/* Makes it the step of a packet. `verdicts` is by frame, or NULL. */
+ROCE_INLINE void step_enter(struct step *step, const struct prepared *packet,
+                            struct roce_verdict *verdicts)
+{
+    step->now_ns = packet->time_ns;
+    step->frame = packet->frame;
+    step->traits = packet->role.traits;
+    step->flags = 0;
+    step->shard->current = step->prepared = packet;
+    if (verdicts)
+        step->verdict = &verdicts[packet->index];
 }
 
 static inline bool step_wants(const struct step *step, enum roce_event_kind kind)

@@ -8,8 +8,6 @@
 struct transport_ops {
     /* The slow path: any packet of the half that is no copy. The half has counted it. */
     void (*on_packet)(struct step *step, struct half *half);
-    /* The fast path: takes and counts a packet that was not decoded, or changes nothing. */
-    bool (*take_fast)(struct step *step, struct half *half);
     /* Time has passed on a live capture. */
     void (*advance)(struct step *step, struct half *half);
     /* Nothing more will be seen of the half. */

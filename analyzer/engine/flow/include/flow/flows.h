@@ -3,6 +3,7 @@
 #define FLOW_FLOWS_H
 
 #include "core/transport.h"
+#include "engine/batch.h"
 #include "store/others.h"
 #include "store/table.h"
 
@@ -11,11 +12,14 @@ enum passage_side {
     PASSAGE_TO,
 };
 
-/* A frame as its link saw it. */
-struct passage {
-    int64_t time_ns;
-    uint16_t stations[2]; /* hashes of the MAC addresses and the interface */
-    uint32_t length;      /* 0 unless it is RDMA */
+/*
+ * Frames as their link saw them: PASSAGES_KEPT from before a batch, and then the batch's. Each
+ * value has its own array, so that the processor can compare many frames at once.
+ */
+struct passages {
+    uint16_t lengths[PASSAGES_KEPT + ROCE_ENGINE_BATCH_MAX];     /* 0 unless it is RDMA */
+    uint16_t stations[2][PASSAGES_KEPT + ROCE_ENGINE_BATCH_MAX]; /* hashes of MAC and interface */
+    int64_t times_ns[PASSAGES_KEPT + ROCE_ENGINE_BATCH_MAX];
 };
 
 struct flows {
@@ -27,12 +31,13 @@ struct flows {
 
     struct slab halves;
     struct table half_index;
+    struct half nobody; /* the guess for a hash that no half has */
     uint32_t last_serial;
     uint32_t connections; /* pairs of halves, and halves without a peer */
     uint32_t streams;     /* halves of iWARP */
 
-    struct roce_array trails;       /* by the halves' slots */
-    const struct passage *passages; /* of the frames in hand, after PASSAGES_KEPT earlier ones */
+    struct roce_array trails;        /* by the halves' slots */
+    const struct passages *passages; /* of the frames in hand */
 
     struct slab pairs;
     struct table pair_index;
@@ -58,9 +63,17 @@ struct flows {
 struct packet_source {
     const struct roce_frame *frames;
     const struct roce_packet *decoded;
-    const struct passage *passages;
+    const uint16_t *decoded_at; /* by frame, where a prepared packet says that it was decoded */
+    const struct passages *passages;
     struct roce_verdict *verdicts; /* by frame, or NULL */
 };
+
+static inline const struct roce_packet *decoded_of(const struct packet_source *source,
+                                                   const struct prepared *packet)
+{
+    return packet->flags & PREPARED_DECODED ? &source->decoded[source->decoded_at[packet->index]]
+                                            : NULL;
+}
 
 /* `flows` is zeroed, but for the shard's options, timeline, outlet and `current`. */
 bool flows_init(struct flows *flows, unsigned number);

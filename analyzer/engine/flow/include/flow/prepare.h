@@ -42,7 +42,8 @@ struct sorted_frames {
     struct roce_array decoded;              /* struct roce_packet, where the fast decoder gave up */
     struct roce_array notes;                /* struct link_note */
     uint8_t *shards;                        /* by frame; the caller's */
-    struct passage *passages;               /* likewise */
+    uint16_t *decoded_at;                   /* likewise */
+    struct passages *passages;              /* the caller's */
     struct roce_packet_event *events;       /* by frame; the caller's, or NULL */
     struct roce_capture_counts *counts;     /* the caller's; added to */
     bool out_of_memory;

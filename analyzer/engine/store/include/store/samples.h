@@ -9,13 +9,25 @@
 
 #define SAMPLES_FEW 15
 
+/* A struct roce_histogram with only some of its buckets. Most latencies span a few powers of two.
+ */
+struct spread {
+    uint64_t samples;
+    uint64_t sum_ns;
+    int64_t min_ns;
+    int64_t max_ns;
+    uint32_t buckets[];
+};
+
 struct samples {
     union {
         int64_t *few;
-        struct roce_histogram *many;
+        struct spread *many;
     };
-    uint32_t count; /* stops one above SAMPLES_FEW */
-    uint32_t last_bucket;
+    uint16_t count;        /* stops one above SAMPLES_FEW */
+    uint16_t first_bucket; /* that `many` has */
+    uint16_t bucket_count;
+    uint16_t last_place; /* among those, of the last sample */
 };
 
 /* One latency is usually much like the one before. */
@@ -23,7 +35,7 @@ static inline void samples_prefetch(const struct samples *samples)
 {
     roce_prefetch(samples->many);
     if (samples->count > SAMPLES_FEW)
-        roce_prefetch(&samples->many->buckets[samples->last_bucket]);
+        roce_prefetch(&samples->many->buckets[samples->last_place]);
 }
 
 bool samples_add(struct samples *samples, int64_t ns);

@@ -15,9 +15,15 @@ struct slab {
     uint32_t free_list; /* a slot plus one */
 };
 
+/* Quicker where the objects' size is a constant. */
+static inline void *slab_of(const struct slab *slab, uint32_t slot, size_t object_size)
+{
+    return slab->chunks[slot / SLAB_CHUNK_OBJECTS] + slot % SLAB_CHUNK_OBJECTS * object_size;
+}
+
 static inline void *slab_at(const struct slab *slab, uint32_t slot)
 {
-    return slab->chunks[slot / SLAB_CHUNK_OBJECTS] + slot % SLAB_CHUNK_OBJECTS * slab->object_size;
+    return slab_of(slab, slot, slab->object_size);
 }
 
 /* Zeroed, or NULL. */

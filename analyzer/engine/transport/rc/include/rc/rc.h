@@ -6,6 +6,22 @@
 
 extern const struct transport_ops rc_ops;
 
+/* A packet's place in a row that is offered to the fast path. */
+struct guess {
+    struct half *half;   /* by the packet's hash. It may be any other, or a free slot */
+    int64_t previous_ns; /* of the half's packet before, once this one is taken */
+};
+
+/*
+ * The fast path, which only RC has. Takes and counts packets for as long as each is the next of a
+ * connection with nothing the matter, and returns how many. `verdicts` is by frame, or NULL.
+ */
+size_t rc_take_fast(struct step *step, const struct prepared *packets, struct guess *guesses,
+                    size_t count, struct roce_verdict *verdicts);
+
+/* Fetches into the cache what the fast path will need for these halves, which may be any. */
+void rc_fetch_state(const struct half *const *halves, size_t count);
+
 /* A response, or a run of READ responses, in the form that can wait for its connection to pair. */
 struct response {
     int64_t time_ns;
