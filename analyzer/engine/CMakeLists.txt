@@ -26,9 +26,9 @@ roce_layer(link SHOWS roce_store
 roce_layer(core SHOWS roce_link
   SOURCES finding_types.c half.c occurrence.c paused.c progress.c rule_table.c step.c)
 roce_layer(transport/rc SHOWS roce_core
-  SOURCES backlog.c completion.c conformance.c fast.c holes.c lateness.c mtu.c originals.c rc.c
-          recovery.c repeats.c requests.c responses.c reuse.c rounds.c siblings.c silence.c suspect.c
-          window.c)
+  SOURCES backlog.c completion.c conformance.c fast.c fetch.c holes.c lateness.c mtu.c originals.c
+          rc.c recovery.c repeats.c requests.c responses.c reuse.c rounds.c siblings.c silence.c
+          suspect.c window.c)
 roce_layer(transport/ud SHOWS roce_core
   SOURCES ud.c)
 roce_layer(transport/iwarp SHOWS roce_core

@@ -86,6 +86,9 @@ static bool on_port(struct flows *flows, const struct half *half, uint16_t port,
     unsigned visited = 0;
 
     *count = 0;
+    /* The bucket of a port that nobody uses may be that of one that thousands share. */
+    if (!path_may_have_port(half_return_path(half), port))
+        return true;
     LIST_FOR_EACH(node, *port_bucket(flows, half->pair, opposite(half), port)) {
         struct half *other = HALF_AT(node, by_port);
 

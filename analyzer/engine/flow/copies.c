@@ -10,18 +10,11 @@
 /* Far enough back that an unused entry is never too young to overwrite. */
 #define NEVER (-ROCE_TIME_MAX)
 
-_Static_assert(RECENT_PACKETS <= UINT16_MAX, "`previous` reaches across a whole ring");
+_Static_assert(RECENT_PACKETS <= UINT16_MAX, "`previous` and `newest` reach across a whole ring");
 
-/* A bucket for each entry follows the ring: the position of its newest packet, plus one. */
 static size_t size_of_ring(size_t capacity)
 {
-    return capacity * (sizeof(struct recent) + sizeof(uint32_t));
-}
-
-static uint32_t *bucket_of(const struct recent_packets *recent, uint64_t fingerprint)
-{
-    return (uint32_t *)(recent->ring + recent->mask + 1) +
-           (fingerprint_hash(fingerprint) & recent->mask);
+    return capacity * (sizeof(struct recent) + sizeof(struct recent_bucket));
 }
 
 /* Whether the next stride would overwrite a packet that may still have a copy. */
@@ -87,7 +80,7 @@ static void grow(struct flows *flows, struct recent_packets *recent)
         ring[at & (capacity - 1)] = recent->ring[at & recent->mask];
     for (uint32_t at = recent->count; at != recent->count + capacity - kept; at++)
         ring[at & (capacity - 1)] = (struct recent){.time_ns = NEVER};
-    memset(ring + capacity, 0, capacity * sizeof(uint32_t));
+    memset(ring + capacity, 0, capacity * sizeof(struct recent_bucket));
     release(flows, recent);
     flows->recent_bytes += size_of_ring(capacity);
     *recent = (struct recent_packets){ring, capacity - 1, recent->count, recent->count - kept,
@@ -104,19 +97,28 @@ void copies_make_room(struct flows *flows, struct recent_packets *recent, int64_
         recent->free_until = recent->count + copies_stride(recent);
 }
 
+static uint16_t sign_of(uint64_t fingerprint)
+{
+    return (uint16_t)(1u << (fingerprint_hash(fingerprint) >> 28));
+}
+
+/* Whether a bucket is in use is as good as random, so this chooses with a mask. */
 static void update_index(struct recent_packets *recent)
 {
-    uint32_t missing = ROCE_MIN(recent->count - recent->indexed, recent->mask + 1);
+    const struct recent_packets now = *recent;
 
-    for (uint32_t at = recent->count - missing; at != recent->count; at++) {
-        struct recent *entry = &recent->ring[at & recent->mask];
-        uint32_t *bucket = bucket_of(recent, entry->fingerprint);
-        uint32_t back = at + 1 - *bucket;
+    for (uint32_t at = now.count - ROCE_MIN(now.count - now.indexed, now.mask + 1); at != now.count;
+         at++) {
+        struct recent *entry = &now.ring[at & now.mask];
+        struct recent_bucket *bucket = copies_bucket(&now, entry->fingerprint);
+        uint16_t back = (uint16_t)(at - bucket->newest);
+        uint16_t in_use = (uint16_t) - ((bucket->signs != 0) & (back <= now.mask));
 
-        entry->previous = *bucket && back <= recent->mask ? (uint16_t)back : 0;
-        *bucket = at + 1;
+        entry->previous = back & in_use;
+        *bucket = (struct recent_bucket){(uint16_t)at,
+                                         (bucket->signs & in_use) | sign_of(entry->fingerprint)};
     }
-    recent->indexed = recent->count;
+    recent->indexed = now.count;
 }
 
 /* What one copy lacks, or has had damaged, cannot speak against the other. */
@@ -153,17 +155,24 @@ static struct recent *find(struct pair *pair, const struct half *half,
 
     if (!recent->ring)
         return NULL;
-    update_index(recent);
 
-    uint32_t at = *bucket_of(recent, packet->fingerprint);
-    for (unsigned equal = 0; at && recent->count - at <= recent->mask && equal < LONGEST_SEARCH;) {
-        struct recent *entry = &recent->ring[(at - 1) & recent->mask];
+    const struct recent_bucket *bucket = copies_bucket(recent, packet->fingerprint);
+    roce_prefetch(bucket);
+    update_index(recent);
+    if (!(bucket->signs & sign_of(packet->fingerprint)))
+        return NULL;
+
+    uint32_t back = (uint16_t)(recent->count - 1 - bucket->newest);
+    for (unsigned equal = 0; back <= recent->mask && equal < LONGEST_SEARCH;) {
+        struct recent *entry = &recent->ring[(recent->count - 1 - back) & recent->mask];
         bool alike = is_alike(entry, packet);
 
         if (alike && same_journey(entry, packet, pair, half))
             return entry;
+        if (!entry->previous)
+            break;
         equal += alike;
-        at = entry->previous ? at - entry->previous : 0;
+        back += entry->previous;
     }
     return NULL;
 }

@@ -22,6 +22,22 @@ struct recent {
     uint16_t previous; /* how far back the next of its bucket is, or 0 */
 };
 
+/*
+ * The ring is followed by a bucket for each entry. One that has long been left alone may point at
+ * another bucket's packets, which are then compared in vain.
+ */
+struct recent_bucket {
+    uint16_t newest; /* the low bits of its packet's position */
+    uint16_t signs;  /* a bit for each of its packets, which spares most searches the ring */
+};
+
+static inline struct recent_bucket *copies_bucket(const struct recent_packets *recent,
+                                                  uint64_t fingerprint)
+{
+    return (struct recent_bucket *)(recent->ring + recent->mask + 1) +
+           (fingerprint_hash(fingerprint) & recent->mask);
+}
+
 /* The ring is fetched into the cache this many entries before they are written. */
 #define COPIES_LEAD 6
 

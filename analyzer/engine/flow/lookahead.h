@@ -6,12 +6,14 @@
 #define FLOW_LOOKAHEAD_H
 
 #include "copies.h"
+#include "pairing.h"
 #include "rc/rc.h"
-
-#define LOOKAHEAD ((size_t)256)
 
 /* A group has far fewer halves than this, so few are taken for one another. */
 #define HALVES_TOLD_APART 256
+
+/* The slow path takes about as long for so many packets as memory does to answer. */
+#define SLOW_LEAD 2
 
 static inline struct half *guess_half(struct flows *flows, const struct prepared *packet)
 {
@@ -20,6 +22,16 @@ static inline struct half *guess_half(struct flows *flows, const struct prepared
     return ROCE_LIKELY(table_guess(&flows->half_index, (uint32_t)packet->identity, &slot))
                ? slab_of(&flows->halves, slot, sizeof(struct half))
                : &flows->nobody;
+}
+
+/* An earlier packet of the row may have opened the half. Returns whether one has. */
+static inline bool guess_again(struct flows *flows, const struct prepared *packet,
+                               struct guess *guess)
+{
+    if (guess->half != &flows->nobody)
+        return false;
+    guess->half = guess_half(flows, packet);
+    return guess->half != &flows->nobody;
 }
 
 /* Lists the halves that the packets are guessed to be of, most of them once. */
@@ -47,7 +59,10 @@ static inline void fetch_pairs(const struct timeline *timeline, const struct hal
         const struct half *half = halves[i];
 
         roce_prefetch(half->pair);
-        roce_prefetch_range(half->peer, 2 * (size_t)ROCE_CACHE_LINE);
+        if (ROCE_LIKELY(half->peer))
+            roce_prefetch_range(half->peer, 2 * (size_t)ROCE_CACHE_LINE);
+        else
+            roce_prefetch(&half->unpaired);
         if (half->pair && timeline_paused_since(timeline, half->priority, half->last_ns)) {
             roce_prefetch(&half->pair->links);
             roce_prefetch(&half_path(half)->dest_mac);
@@ -66,11 +81,35 @@ static inline void fetch_rings(const struct half *const *halves, size_t count)
     }
 }
 
+/* Every response of a half without a peer is added to its backlog. */
+static inline void fetch_backlogs(const struct half *const *halves, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!halves[i]->peer && !halves[i]->has_data)
+            roce_prefetch(halves[i]->unpaired);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!halves[i]->peer && !halves[i]->has_data && backlog_of(halves[i]))
+            roce_prefetch_range(backlog_of(halves[i]), sizeof(struct backlog));
+    }
+}
+
+/* After two packets in a row on the slow path, those just ahead are likely to take it too. */
+static inline void fetch_for_slow_path(const struct packet_source *source,
+                                       const struct prepared *packet, const struct half *half)
+{
+    roce_prefetch_range(source->frames[packet->index].data, 2 * (size_t)ROCE_CACHE_LINE);
+    if (half->pair && half->pair->recent.ring)
+        roce_prefetch(copies_bucket(&half->pair->recent, packet->fingerprint));
+    if (packet->role.traits & ROCE_OP_REQUEST)
+        rc_fetch_place(half, packet->psn);
+}
+
 static inline void look_ahead(struct flows *flows, const struct prepared *packets, size_t count,
                               struct guess *guesses)
 {
     const struct table *index = &flows->half_index;
-    const struct half *halves[LOOKAHEAD];
+    const struct half *halves[ROW_PACKETS];
 
     if (count == 1) {
         guesses->half = guess_half(flows, packets);
@@ -85,6 +124,8 @@ static inline void look_ahead(struct flows *flows, const struct prepared *packet
     fetch_pairs(flows->shard.timeline, halves, half_count);
     rc_fetch_state(halves, half_count);
     fetch_rings(halves, half_count);
+    if (flows->unpaired.used)
+        fetch_backlogs(halves, half_count);
 }
 
 #endif

@@ -78,15 +78,22 @@ struct path *pair_observe(const struct step *step, struct pair *pair, unsigned d
     return path;
 }
 
+bool path_may_have_port(const struct path *path, uint16_t port)
+{
+    if (path->port_count > PATH_FEW_PORTS)
+        return true;
+    for (unsigned i = 0; i < path->port_count; i++) {
+        if (path->ports[i] == port)
+            return true;
+    }
+    return false;
+}
+
 void path_add_port(struct path *path, uint16_t port)
 {
     path->halves_with_port++;
-    if (path->port_count > PATH_FEW_PORTS)
+    if (path_may_have_port(path, port))
         return;
-    for (unsigned i = 0; i < path->port_count; i++) {
-        if (path->ports[i] == port)
-            return;
-    }
     if (path->port_count < PATH_FEW_PORTS)
         path->ports[path->port_count] = port;
     path->port_count++;

@@ -80,11 +80,11 @@ ROCE_NOINLINE static void remember(struct step *step, const struct prepared *pac
 {
     struct flows *flows = flows_of(step);
     struct roce_totals *totals = &flows->shard.totals;
-    uint8_t sampled[LOOKAHEAD];
+    uint8_t sampled[ROW_PACKETS];
     size_t sampled_count = 0;
     size_t good_icrcs = 0;
 
-    _Static_assert(LOOKAHEAD <= UINT8_MAX + 1, "a byte holds a packet's place in its group");
+    _Static_assert(ROW_PACKETS <= UINT8_MAX + 1, "a byte holds a packet's place in its group");
     for (size_t i = 0; i < count; i++) {
         const struct prepared *packet = &packets[i];
         struct half *half = guesses[i].half;
@@ -92,7 +92,7 @@ ROCE_NOINLINE static void remember(struct step *step, const struct prepared *pac
         totals->opcodes[packet->opcode]++;
         good_icrcs += packet->flags & PREPARED_GOOD_ICRC;
         copies_remember(flows, half->pair, packet);
-        if (ROCE_UNLIKELY(!half->peer))
+        if (ROCE_UNLIKELY(!half->peer && half->psn_bucket != packet->psn >> PSN_BUCKET_BITS))
             pairing_follow_request(flows, half, packet->psn);
         sampled[sampled_count] = (uint8_t)i;
         sampled_count += is_sampled(packet->psn, half->sample_level);
@@ -125,15 +125,17 @@ static void analyse_group(struct step *step, const struct packet_source *source,
                           const struct prepared *packets, size_t count)
 {
     struct flows *flows = flows_of(step);
-    struct guess guesses[LOOKAHEAD];
+    struct guess guesses[ROW_PACKETS];
 
     look_ahead(flows, packets, count, guesses);
-    for (size_t at = 0;
-         (at += take_fast(step, source, packets + at, guesses + at, count - at)) < count;) {
-        /* An earlier packet of the group may have opened the half. */
-        if (guesses[at].half == &flows->nobody &&
-            (guesses[at].half = guess_half(flows, &packets[at])) != &flows->nobody)
+    for (size_t at = 0; at < count;) {
+        size_t taken = take_fast(step, source, packets + at, guesses + at, count - at);
+
+        at += taken;
+        if (at == count || guess_again(flows, &packets[at], &guesses[at]))
             continue;
+        if (!taken && at + SLOW_LEAD < count)
+            fetch_for_slow_path(source, &packets[at + SLOW_LEAD], guesses[at + SLOW_LEAD].half);
         step_enter(step, &packets[at++], source->verdicts);
         take_slow(step, source);
     }
@@ -146,7 +148,7 @@ void flows_run(struct flows *flows, const struct packet_source *source,
     struct step step = {.shard = &flows->shard};
 
     flows->passages = source->passages;
-    for (size_t first = 0; first < count; first += LOOKAHEAD)
-        analyse_group(&step, source, packets + first, ROCE_MIN(count - first, LOOKAHEAD));
+    for (size_t first = 0; first < count; first += ROW_PACKETS)
+        analyse_group(&step, source, packets + first, ROCE_MIN(count - first, ROW_PACKETS));
     flows->shard.current = resting;
 }

@@ -17,6 +17,7 @@ struct pair *pair_get(struct flows *flows, const struct roce_address *a,
 /* Notes the link that the step's packet travelled on, and returns its path. */
 struct path *pair_observe(const struct step *step, struct pair *pair, unsigned direction);
 void path_add_port(struct path *path, uint16_t port);
+bool path_may_have_port(const struct path *path, uint16_t port);
 
 static inline void pair_note_interface(const struct step *step, struct pair *pair,
                                        unsigned direction)

@@ -246,26 +246,3 @@ size_t rc_take_fast(struct step *step, const struct prepared *packets, struct gu
     }
     return (size_t)(guess - guesses);
 }
-
-/* A half that only answers works on its peer's tracker. */
-static inline const struct half *requester_for(const struct half *half)
-{
-    const struct half *choices[] = {half, half->peer};
-
-    return choices[!half->has_data & (half->peer != NULL)];
-}
-
-void rc_fetch_state(const struct half *const *halves, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        roce_prefetch_range(requester_for(halves[i])->work, offsetof(struct tracker, finishing));
-    for (size_t i = 0; i < count; i++) {
-        const struct half *requester = requester_for(halves[i]);
-        const struct tracker *tracker = tracker_of(requester);
-
-        if (!tracker || requester->ops != &rc_ops)
-            continue;
-        roce_prefetch(tracker->window.tail);
-        samples_prefetch(&tracker->work.latency[ROCE_LATENCY_ACK]);
-    }
-}

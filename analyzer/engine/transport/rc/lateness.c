@@ -59,7 +59,7 @@ enum filler recovery_classify_filler(struct step *step, struct half *half, int64
                                      const struct sent *following)
 {
     struct tracker *tracker = tracker_of(half);
-    bool silent = is_silence(step, half, wait_before(step, half, psn));
+    bool silent = is_silence(step, half, wait_since(step, half, psn, following));
     int order = following ? id_order(step, half, following->ip_id) : 0;
     bool late =
         order ? order < 0 && (!silent || order > -ID_NEARBY) : !silent && !is_asked_for(half, psn);

@@ -149,6 +149,9 @@ int64_t least_silence_ns(const struct step *step, const struct half *half);
 /* The longest that a requester is taken to need to react to what has passed here. */
 int64_t longest_reaction_ns(const struct step *step, const struct half *half);
 int64_t wait_before(const struct step *step, const struct half *half, int64_t psn);
+/* The same, given the packet at `psn`, or else the first after it, or NULL. */
+int64_t wait_since(const struct step *step, const struct half *half, int64_t psn,
+                   const struct sent *sent);
 bool is_silence(const struct step *step, const struct half *half, int64_t wait_ns);
 /* Whether a go-back to `psn`, too soon for that and with no NAK, was an adaptive timer's doing. */
 bool is_short_silence(const struct step *step, const struct half *half, int64_t psn,

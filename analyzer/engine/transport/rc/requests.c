@@ -90,10 +90,10 @@ static void count_late(struct step *step, struct half *half)
     sighting_add(&step_cold(step, half)->late, 1, step->frame, step->now_ns);
 }
 
-static void fill_hole(struct step *step, struct half *half, int64_t psn, uint32_t span)
+static void fill_hole(struct step *step, struct half *half, int64_t psn, uint32_t span,
+                      const struct sent *following)
 {
     struct tracker *tracker = tracker_of(half);
-    const struct sent *following = window_after(&tracker->window, psn);
     uint32_t message = following ? following->message : tracker->messages_begun;
     enum filler filler =
         half_is_reliable(half) ? recovery_classify_filler(step, half, psn, following) : FILLER_LATE;
@@ -154,8 +154,10 @@ static void on_behind(struct step *step, struct half *half, int64_t psn)
 
     if (half_is_reliable(half))
         tracker_reach_back(tracker, psn);
-    if (psn >= tracker->finished && !window_find(&tracker->window, psn))
-        fill_hole(step, half, psn, span);
+
+    const struct sent *following = window_from(&tracker->window, psn);
+    if (psn >= tracker->finished && (!following || following->psn > psn))
+        fill_hole(step, half, psn, span, following);
     else if (!half_is_reliable(half))
         count_late(step, half);
     else if (!may_be_from_before(step, half, psn) && !conformance_psn_reused(step, half, psn))

@@ -50,10 +50,9 @@ static void pass_over(struct step *step, struct half *half, int64_t until, bool 
     const struct tracker *tracker = tracker_of(half);
 
     for (int64_t psn = tracker->acknowledged; psn < until;) {
-        const struct sent *sent = window_find(&tracker->window, psn);
+        const struct sent *sent = window_from(&tracker->window, psn);
 
-        if (!sent) {
-            sent = window_after(&tracker->window, psn);
+        if (!sent || sent->psn > psn) {
             psn = sent ? sent->psn : until;
             continue;
         }

@@ -38,22 +38,28 @@ int64_t longest_reaction_ns(const struct step *step, const struct half *half)
     return threshold(step, half, usual_latency(half), REACTION_LATENCIES);
 }
 
-/* Since the last thing that can have started the requester's timer, less what a pause held up. */
-int64_t wait_before(const struct step *step, const struct half *half, int64_t psn)
+int64_t wait_since(const struct step *step, const struct half *half, int64_t psn,
+                   const struct sent *sent)
 {
     const struct tracker *tracker = tracker_of(half);
     const struct recovery *recovery = recovery_or_none(half);
-    const struct sent *sent = window_find(&tracker->window, psn);
     int64_t since = ROCE_MAX(tracker->response_ns, recovery->episode.round_ns);
 
-    if (!sent && psn >= tracker->finished)
-        sent = window_after(&tracker->window, psn);
     since = ROCE_MAX(since, sent ? sent->time_ns : half->peer ? 0 : tracker->clock_ns);
     since = ROCE_MAX(since, recovery->last_nak_ns);
     if (is_in_round(half, psn))
         since = ROCE_MAX(since, recovery->episode.last_ns);
     since += ROCE_MIN(step->shard->timeline->tick_ns, elapsed(since, step->now_ns));
     return elapsed(since, step->now_ns) - paused_between(step->shard, half, since, step->now_ns);
+}
+
+/* Since the last thing that can have started the requester's timer, less what a pause held up. */
+int64_t wait_before(const struct step *step, const struct half *half, int64_t psn)
+{
+    const struct tracker *tracker = tracker_of(half);
+
+    return wait_since(step, half, psn,
+                      (psn < tracker->finished ? window_find : window_from)(&tracker->window, psn));
 }
 
 bool is_silence(const struct step *step, const struct half *half, int64_t wait_ns)

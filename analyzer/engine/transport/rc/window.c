@@ -3,30 +3,63 @@
 /* An idle window keeps a list of pages up to this size for its next burst. */
 #define KEPT_CAPACITY 32
 
+struct bounds {
+    int64_t least;
+    int64_t most;
+};
+
+/* Pages are at least PAGE_PSNS apart, so each one bounds page_after() from both sides. */
+static inline struct bounds narrow(struct bounds bounds, int64_t at, const struct page *page,
+                                   int64_t psn)
+{
+    int64_t gapless =
+        at + 1 + (psn - page->base - (psn < page->base ? PAGE_PSNS - 1 : 0)) / PAGE_PSNS;
+    int64_t least = page->base <= psn ? at + 1 : gapless;
+    int64_t most = page->base <= psn ? gapless : at;
+
+    return (struct bounds){ROCE_MAX(bounds.least, least), ROCE_MIN(bounds.most, most)};
+}
+
+ROCE_NOINLINE static unsigned search(const struct window *window, int64_t psn, struct bounds bounds)
+{
+    bounds = narrow(bounds, window->end - 1, window->tail, psn);
+    while (bounds.least < bounds.most) {
+        int64_t middle = (bounds.least + bounds.most) / 2;
+
+        bounds = narrow(bounds, middle, window_pages(window)[middle], psn);
+    }
+    return (unsigned)bounds.least;
+}
+
 /* The index of the first page that begins after `psn`. */
-ROCE_INLINE unsigned page_after(const struct window *window, int64_t psn)
+static inline unsigned page_after(const struct window *window, int64_t psn)
 {
     struct page *const *pages = window_pages(window);
-    unsigned low = window->first;
-    unsigned high = window->end;
 
     if (!window->tail || psn >= window->tail->base)
-        return high;
-    if (psn < pages[low]->base)
-        return low;
+        return window->end;
+    if (psn < pages[window->first]->base)
+        return window->first;
     /* Without long holes or READs, a page's place follows from its PSNs. */
-    uint64_t guess = low + (uint64_t)(psn - pages[low]->base) / PAGE_PSNS;
-    if (guess < high && pages[guess]->base <= psn)
+    int64_t guess =
+        ROCE_MIN(window->first + (psn - pages[window->first]->base) / PAGE_PSNS, window->end - 1);
+    if (pages[guess]->base <= psn)
         return (unsigned)guess + 1;
-    while (low < high) {
-        unsigned middle = (low + high) / 2;
+    return search(window, psn,
+                  narrow((struct bounds){window->first + 1, guess}, guess, pages[guess], psn));
+}
 
-        if (pages[middle]->base <= psn)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+void window_prefetch(const struct window *window, int64_t psn)
+{
+    unsigned at = page_after(window, psn);
+
+    if (at == window->first)
+        return;
+    const struct page *page = window_pages(window)[at - 1];
+
+    roce_prefetch(page);
+    roce_prefetch_range(&page->slots[(psn - window->tail->base) & (PAGE_PSNS - 1)],
+                        3 * sizeof(struct sent));
 }
 
 /* The page's packets that begin at `psn` or before. The page must not begin after it. */
@@ -35,9 +68,10 @@ static uint32_t present_through(const struct page *page, int64_t psn)
     return page->present & ((2u << ROCE_MIN(psn - page->base, PAGE_PSNS - 1)) - 1);
 }
 
-struct sent *window_at_or_before(const struct window *window, int64_t psn)
+/* In these two, `at` is page_after(). */
+static inline struct sent *at_or_before(const struct window *window, unsigned at, int64_t psn)
 {
-    for (unsigned at = page_after(window, psn); at > window->first; at--) {
+    for (; at > window->first; at--) {
         struct page *page = window_pages(window)[at - 1];
         uint32_t present = present_through(page, psn);
 
@@ -47,10 +81,8 @@ struct sent *window_at_or_before(const struct window *window, int64_t psn)
     return NULL;
 }
 
-struct sent *window_after(const struct window *window, int64_t psn)
+static inline struct sent *after(const struct window *window, unsigned at, int64_t psn)
 {
-    unsigned at = page_after(window, psn);
-
     for (at -= at > window->first; at < window->end; at++) {
         struct page *page = window_pages(window)[at];
         uint32_t present = page->present & ~(psn < page->base ? 0 : present_through(page, psn));
@@ -61,11 +93,32 @@ struct sent *window_after(const struct window *window, int64_t psn)
     return NULL;
 }
 
+static inline struct sent *if_using(struct sent *sent, int64_t psn)
+{
+    return sent && psn < sent_end(sent) ? sent : NULL;
+}
+
+struct sent *window_at_or_before(const struct window *window, int64_t psn)
+{
+    return at_or_before(window, page_after(window, psn), psn);
+}
+
+struct sent *window_after(const struct window *window, int64_t psn)
+{
+    return after(window, page_after(window, psn), psn);
+}
+
 struct sent *window_find(const struct window *window, int64_t psn)
 {
-    struct sent *sent = window_at_or_before(window, psn);
+    return if_using(at_or_before(window, page_after(window, psn), psn), psn);
+}
 
-    return sent && psn < sent_end(sent) ? sent : NULL;
+struct sent *window_from(const struct window *window, int64_t psn)
+{
+    unsigned at = page_after(window, psn);
+    struct sent *sent = if_using(at_or_before(window, at, psn), psn);
+
+    return sent ? sent : after(window, at, psn);
 }
 
 static struct page *page_before(const struct window *window, unsigned at, int64_t psn)

@@ -103,11 +103,16 @@ static inline struct sent *window_put_in(struct window *window, struct page *pag
 struct sent *window_put(struct window *window, struct page_source source, int64_t psn);
 bool window_has_page_for(const struct window *window, int64_t psn);
 
-/* These three return NULL if there is no such packet. This one begins at `psn` or before. */
+/* Fetches the place of a packet into the cache. */
+void window_prefetch(const struct window *window, int64_t psn);
+
+/* These four return NULL if there is no such packet. This one begins at `psn` or before. */
 struct sent *window_at_or_before(const struct window *window, int64_t psn);
 struct sent *window_after(const struct window *window, int64_t psn);
 /* The packet that uses `psn`. */
 struct sent *window_find(const struct window *window, int64_t psn);
+/* That one, or else the first after it. */
+struct sent *window_from(const struct window *window, int64_t psn);
 
 /* In a window that is not empty, the packet that begins at `psn`. NULL after a missing page too. */
 static inline struct sent *window_at_once(const struct window *window, int64_t psn)

@@ -6,6 +6,9 @@
 
 extern const struct transport_ops rc_ops;
 
+/* The most packets that are looked ahead at, and then offered to the fast path. */
+#define ROW_PACKETS ((size_t)256)
+
 /* A packet's place in a row that is offered to the fast path. */
 struct guess {
     struct half *half;   /* by the packet's hash. It may be any other, or a free slot */
@@ -21,6 +24,8 @@ size_t rc_take_fast(struct step *step, const struct prepared *packets, struct gu
 
 /* Fetches into the cache what the fast path will need for these halves, which may be any. */
 void rc_fetch_state(const struct half *const *halves, size_t count);
+/* The same for the slow path, and one request. */
+void rc_fetch_place(const struct half *half, uint32_t psn);
 
 /* A response, or a run of READ responses, in the form that can wait for its connection to pair. */
 struct response {
