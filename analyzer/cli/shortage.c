@@ -6,8 +6,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#define STACK_BYTES   ((size_t)1 << 20) /* over twice what the deepest command uses */
-#define RESERVE_BYTES ((size_t)8 << 20)
+#define STACK_BYTES     ((size_t)1 << 20) /* over twice what the deepest command uses */
+#define RESERVE_BYTES   ((size_t)8 << 20)
+#define HEAP_STEP_BYTES (64 << 20) /* the whole of a thread's heap */
 
 /* Counts against the limit, but takes no real memory. */
 static void *claim(size_t size)
@@ -29,10 +30,20 @@ ROCE_NOINLINE static void grow_stack(void)
     (void)depth;
 }
 
+/* Else glibc grows a thread's heap by a system call for each page, which stalls all threads. */
+static void spend_address_space(void)
+{
+#ifdef M_TOP_PAD
+    mallopt(M_TOP_PAD, HEAP_STEP_BYTES);
+#endif
+}
+
 bool prepare_for_shortage(void)
 {
-    if (limit_of(RLIMIT_AS) == RLIM_INFINITY)
+    if (limit_of(RLIMIT_AS) == RLIM_INFINITY) {
+        spend_address_space();
         return true;
+    }
 
 #ifdef M_ARENA_MAX
     /* Else each thread sets 64 MiB aside, or, failing that, maps a page for each allocation. */

@@ -1,6 +1,12 @@
 /* The fabric as a graph: where traffic went from place to place. */
 #include "model.h"
 #include "statistics.h"
+#include "store/hash.h"
+
+struct hops {
+    struct roce_array all;
+    struct table index;
+};
 
 int64_t queueing_between(const struct model *model, const struct visit *from,
                          const struct visit *to)
@@ -15,8 +21,7 @@ int64_t queueing_between(const struct model *model, const struct visit *from,
         delays[i] =
             (double)(common_time(model, to->point, passings[i].time_ns + passings[i].delay_ns) -
                      common_time(model, from->point, passings[i].time_ns));
-    double usual = quantile(delays, count, 50);
-    return (int64_t)(usual - delays[0]);
+    return (int64_t)(quantile(delays, count, 50) - quantile(delays, count, 0));
 }
 
 /* Stop 0 is a flow's source, those up to its path's length are its visits, and one more is its end.
@@ -47,14 +52,35 @@ static int by_ends(const void *left, const void *right)
                                             : compare_places(a->to, b->to);
 }
 
-static void add_hop(struct model *model, struct roce_array *hops, struct roce_hop hop)
+static uint64_t number_of(struct roce_place place)
 {
-    if (compare_places(hop.from, hop.to))
-        model_add(model, hops, &hop, sizeof hop);
+    return 2 * (uint64_t)place.index + place.is_host;
+}
+
+/* Adds it to the one with the same ends, if there is one. */
+static void add_hop(struct model *model, struct hops *hops, struct roce_hop hop)
+{
+    uint32_t hash = (uint32_t)hash_two(0, number_of(hop.from), number_of(hop.to));
+
+    if (!compare_places(hop.from, hop.to) || model->out_of_memory)
+        return;
+    for (struct table_cursor at = table_seek(hash); table_next(&hops->index, &at);) {
+        struct roce_hop *sum = (struct roce_hop *)hops->all.items + at.slot;
+
+        if (by_ends(sum, &hop))
+            continue;
+        sum->flows += hop.flows;
+        sum->packets += hop.packets;
+        sum->losses += hop.losses;
+        sum->delay_ns = ROCE_MAX(sum->delay_ns, hop.delay_ns);
+        return;
+    }
+    model->out_of_memory |= !table_insert(&hops->index, hash, (uint32_t)hops->all.count);
+    model_add(model, &hops->all, &hop, sizeof hop);
 }
 
 /* A flow that is sprayed passes its partial visits side by side, a row of them for each router. */
-static void add_side_hops(struct model *model, struct roce_array *hops, const struct flow *flow)
+static void add_side_hops(struct model *model, struct hops *hops, const struct flow *flow)
 {
     const struct visit *end = flow->visits + flow->visit_count;
     const struct visit *first = flow->visits + flow->path_length;
@@ -77,7 +103,7 @@ static void add_side_hops(struct model *model, struct roce_array *hops, const st
     }
 }
 
-static void add_hops(struct model *model, struct roce_array *hops, const struct flow *flow)
+static void add_hops(struct model *model, struct hops *hops, const struct flow *flow)
 {
     for (uint32_t stop = 0; flow->owner->packets && stop <= flow->path_length; stop++) {
         bool is_timed = stop && stop < flow->path_length;
@@ -94,32 +120,20 @@ static void add_hops(struct model *model, struct roce_array *hops, const struct 
 
 void list_hops(struct model *model)
 {
-    struct roce_array all = {0};
-    size_t count = 0;
+    struct hops hops = {0};
 
+    model->out_of_memory |= !table_init(&hops.index);
     FOR_EACH(const struct flow, flow, model->flows)
-        add_hops(model, &all, flow);
+        add_hops(model, &hops, flow);
     FOR_EACH(const struct loss, loss, model->losses) {
         if (loss->to == loss->from + 1)
-            add_hop(model, &all,
+            add_hop(model, &hops,
                     (struct roce_hop){place_at(model, loss->flow, loss->from),
                                       place_at(model, loss->flow, loss->to), 0, 0, loss->count,
                                       ROCE_UNKNOWN});
     }
-    roce_array_sort(&all, sizeof(struct roce_hop), by_ends);
-
-    struct roce_hop *hops = model->fabric->hops = all.items;
-    FOR_EACH(const struct roce_hop, hop, all) {
-        struct roce_hop *last = count ? &hops[count - 1] : NULL;
-
-        if (!last || by_ends(last, hop)) {
-            hops[count++] = *hop;
-            continue;
-        }
-        last->flows += hop->flows;
-        last->packets += hop->packets;
-        last->losses += hop->losses;
-        last->delay_ns = ROCE_MAX(last->delay_ns, hop->delay_ns);
-    }
-    model->fabric->hop_count = count;
+    table_destroy(&hops.index);
+    roce_array_sort(&hops.all, sizeof(struct roce_hop), by_ends);
+    model->fabric->hops = hops.all.items;
+    model->fabric->hop_count = hops.all.count;
 }

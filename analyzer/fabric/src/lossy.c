@@ -270,9 +270,11 @@ void find_lossy_places(struct model *model)
     inquiry.suspects =
         model->losses.count ? model_allocate(model, inquiry.count, sizeof *inquiry.suspects) : NULL;
     roce_array_sort(&model->losses, sizeof(struct loss), by_flow);
-    if (inquiry.suspects)
-        leave_to_queues(model);
-    for (unsigned round = 0; inquiry.suspects && round < MOST_PLACES; round++) {
+    if (!inquiry.suspects)
+        return;
+    leave_to_queues(model);
+    list_paths(&inquiry);
+    for (unsigned round = 0; !model->out_of_memory && round < MOST_PLACES; round++) {
         tally_suspects(&inquiry);
         size_t best = likeliest_suspect(&inquiry);
 
@@ -281,4 +283,5 @@ void find_lossy_places(struct model *model)
         convict(&inquiry, best);
     }
     free(inquiry.suspects);
+    free(inquiry.paths.items);
 }

@@ -29,7 +29,7 @@ int64_t ethernet_speed_near(int64_t rate, unsigned percent)
 
 struct pace pace_of(struct roce_array *rates)
 {
-    const double *sorted = rates->items;
+    double *values = rates->items;
     size_t count = rates->count;
     struct pace pace = {(uint32_t)ROCE_MIN(count, UINT32_MAX), (int64_t)take_quantile(rates, 50), 0,
                         0, 0};
@@ -37,13 +37,13 @@ struct pace pace_of(struct roce_array *rates)
     if (count < LEAST_SAMPLES)
         return pace;
     /* One sample in fifty may be the jitter of a timestamp. */
-    double top = sorted[count - 1 - count / 50];
+    double top = ranked(values, count, count - 1 - count / 50);
     pace.top = (int64_t)top;
     for (size_t i = 0; i < ROCE_COUNT(ethernet_speeds); i++) {
         size_t at_speed = 0;
 
         for (size_t j = 0; j < count && is_at_speed(top, ethernet_speeds[i]); j++)
-            at_speed += is_at_speed(sorted[j], ethernet_speeds[i]);
+            at_speed += is_at_speed(values[j], ethernet_speeds[i]);
         if (at_speed >= LEAST_SAMPLES) {
             pace.speed = ethernet_speeds[i];
             pace.percent_at_speed = (uint32_t)(100 * at_speed / count);
@@ -146,23 +146,21 @@ static void doubt_busy_time(struct model *model, struct flow *flow, const struct
         flow->busy_ns = (int64_t)workload.sending_ns + flow->paused_ns + 1;
 }
 
-static void measure_flow(struct model *model, struct flow *flow)
+static void measure_flow(struct model *model, struct flow *flow,
+                         const struct roce_connection *connection)
 {
     const struct visit *owner = flow->owner;
-    struct roce_connection connection;
-
-    roce_snapshot_connection(model->sites[owner->point].snapshot, owner->connection, &connection);
-    const struct roce_end *end = &connection.ends[owner->end];
+    const struct roce_end *end = &connection->ends[owner->end];
     /* The data of a READ flows one way, and the end that waits for it is the other. */
-    const struct roce_end *asker = &connection.ends[!owner->end];
+    const struct roce_end *asker = &connection->ends[!owner->end];
     const struct roce_end *worker =
         asker->counters.completed[ROCE_VERB_READ].bytes * 2 > end->counters.payload_bytes ? asker
                                                                                           : end;
     struct roce_work work = roce_counters_work(&worker->counters);
     uint64_t segments = end->counters.payload_bytes /
-                        (uint64_t)(connection.path_mtu > 0 ? connection.path_mtu : 4096);
+                        (uint64_t)(connection->path_mtu > 0 ? connection->path_mtu : 4096);
 
-    flow->number = flow->number ? flow->number : connection.number;
+    flow->number = flow->number ? flow->number : connection->number;
     flow->source_port = end->source_port;
     flow->dscp = end->dscp;
     flow->priority = end->priority;
@@ -183,12 +181,29 @@ static void measure_flow(struct model *model, struct flow *flow)
     flow->round_trip_ns = ROCE_MAX(end->latency[ROCE_LATENCY_ACK].p50_ns, 0);
     flow->least_round_trip_ns = ROCE_MAX(end->latency[ROCE_LATENCY_ACK].min_ns, 0);
     flow->message_bytes = work.messages ? work.bytes / work.messages : 0;
-    flow->findings = connection.findings;
+    flow->findings = connection->findings;
     flow->is_seen_arriving = model->sites[owner->point].host == flow->destination;
     if (flow->wire_bytes >= BULK_BYTES)
         doubt_busy_time(model, flow, end);
     for (uint32_t i = 0; i < flow->visit_count; i++)
         flow->marks = ROCE_MAX(flow->marks, flow->visits[i].marks);
+}
+
+/* A connection's two flows often come one after the other, and then it is looked up once. */
+static void measure_flows(struct model *model)
+{
+    const struct visit *last = NULL;
+    struct roce_connection connection;
+
+    FOR_EACH(struct flow, flow, model->flows) {
+        const struct visit *owner = flow->owner;
+
+        if (!last || last->point != owner->point || last->connection != owner->connection)
+            roce_snapshot_connection(model->sites[owner->point].snapshot, owner->connection,
+                                     &connection);
+        last = owner;
+        measure_flow(model, flow, &connection);
+    }
 }
 
 static bool is_dead_path(enum roce_finding_kind kind)
@@ -339,8 +354,7 @@ static void measure_host(struct model *model, struct host *host)
 
 void measure(struct model *model)
 {
-    FOR_EACH(struct flow, flow, model->flows)
-        measure_flow(model, flow);
+    measure_flows(model);
     for (uint32_t point = 0; point < model->site_count; point++) {
         add_digests(model, point);
         measure_point(model, &model->sites[point]);

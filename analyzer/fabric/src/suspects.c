@@ -40,6 +40,20 @@ static size_t suspects_of_loss(const struct inquiry *inquiry, const struct loss 
                               : suspects_between(inquiry, loss->flow, loss->from, loss->to, out);
 }
 
+void list_paths(struct inquiry *inquiry)
+{
+    size_t list[MOST_SUSPECTS];
+
+    FOR_EACH(const struct flow, flow, inquiry->model->flows) {
+        uint32_t count = (uint32_t)suspects_between(inquiry, flow, 0, flow->path_length + 1, list);
+
+        model_add(inquiry->model, &inquiry->paths, &count, sizeof count);
+        for (uint32_t i = 0; i < count; i++)
+            model_add(inquiry->model, &inquiry->paths, &(uint32_t){(uint32_t)list[i]},
+                      sizeof count);
+    }
+}
+
 bool accounts_for(const struct inquiry *inquiry, size_t suspect, const struct loss *loss)
 {
     size_t list[MOST_SUSPECTS];
@@ -90,6 +104,7 @@ static double losses_put_down(const struct inquiry *inquiry, size_t index)
 
 void tally_suspects(struct inquiry *inquiry)
 {
+    const uint32_t *path = inquiry->paths.items;
     size_t list[MOST_SUSPECTS];
 
     memset(inquiry->suspects, 0, inquiry->count * sizeof *inquiry->suspects);
@@ -105,9 +120,9 @@ void tally_suspects(struct inquiry *inquiry)
             count_loss(&inquiry->all, loss);
     }
     FOR_EACH(const struct flow, flow, inquiry->model->flows) {
-        for (size_t i = suspects_between(inquiry, flow, 0, flow->path_length + 1, list); i-- > 0;) {
-            inquiry->suspects[list[i]].packets += exposure(flow);
-            inquiry->suspects[list[i]].flows += exposure(flow) > 0;
+        for (uint32_t left = *path++; left; left--, path++) {
+            inquiry->suspects[*path].packets += exposure(flow);
+            inquiry->suspects[*path].flows += exposure(flow) > 0;
         }
         inquiry->all.packets += exposure(flow);
         inquiry->all.flows += exposure(flow) > 0;
@@ -129,14 +144,13 @@ static double hidden_rate(const struct suspect *suspect, double share)
 /* A flow that lost packets takes the link. One that lost none either does not, or was lucky. */
 static void weigh_hidden(struct inquiry *inquiry)
 {
-    size_t list[MOST_SUSPECTS];
+    const uint32_t *path = inquiry->paths.items;
 
     FOR_EACH(const struct flow, flow, inquiry->model->flows) {
-        for (size_t i = suspects_between(inquiry, flow, 0, flow->path_length + 1, list); i-- > 0;) {
-            struct suspect *suspect = &inquiry->suspects[list[i]];
+        for (uint32_t left = *path++; left; left--, path++) {
+            struct suspect *suspect = &inquiry->suspects[*path];
 
-            if (list[i] < inquiry->first_hidden || list[i] >= inquiry->first_class ||
-                !suspect->losses)
+            if (*path < inquiry->first_hidden || *path >= inquiry->first_class || !suspect->losses)
                 continue;
             for (size_t j = 0; j < HIDDEN_SHARES; j++) {
                 double expected = hidden_rate(suspect, shares[j]) * exposure(flow);

@@ -28,6 +28,8 @@ struct inquiry {
     size_t first_class;
     size_t count;
     struct suspect all;
+    /* For each flow in turn, in uint32_t: how many suspects its whole path has, and then those. */
+    struct roce_array paths;
 };
 
 /* Whether the suspect could have caused the loss. */
@@ -35,6 +37,9 @@ bool accounts_for(const struct inquiry *inquiry, size_t suspect, const struct lo
 
 /* So many of a flow's losses, if they are few enough to have been misplaced, or else none. */
 uint64_t if_stray(const struct flow *flow, uint64_t count);
+
+/* Fills `paths`, which all tallies then read. */
+void list_paths(struct inquiry *inquiry);
 
 /* Counts each suspect's packets, and the losses that are not yet explained. */
 void tally_suspects(struct inquiry *inquiry);
