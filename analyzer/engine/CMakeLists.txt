@@ -49,8 +49,8 @@ roce_layer(rules SHOWS roce_core
   SOURCES classes.c episodes.c failures.c flow_control.c integrity.c qos.c review.c samples.c
           trust.c)
 roce_layer(flow SHOWS roce_core USES roce_rc roce_ud roce_iwarp roce_upper roce_strict roce_rules
-  SOURCES candidates.c cm.c copies.c ecn.c flows.c halves.c packet.c pairing.c pairs.c prepare.c
-          reuse.c run.c samples.c tcp.c trail.c)
+  SOURCES candidates.c cm.c copies.c ecn.c flows.c halves.c lookahead.c notes.c packet.c
+          pairing.c pairs.c prepare.c prepare_fast.c reuse.c run.c samples.c tcp.c trail.c)
 roce_layer(result SHOWS roce_flow USES roce_upper roce_rules
   SOURCES deliver.c digests.c estimates.c eviction.c finding_table.c findings.c listing.c metrics.c
           names.c numbering.c snapshot.c sums.c view.c withhold.c)

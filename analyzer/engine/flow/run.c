@@ -58,7 +58,7 @@ ROCE_NOINLINE static void take_slow(struct step *step, const struct packet_sourc
     step->damaged = false;
 }
 
-/* A trail is added to so seldom that no cache has it, so the sampled packets go in step too. */
+/* A trail is added to so seldom that no cache has it, so a row's samples are fetched together. */
 static void add_to_trails(struct step *step, const struct prepared *packets,
                           const struct guess *guesses, const uint8_t *sampled, size_t count)
 {
@@ -84,7 +84,7 @@ ROCE_NOINLINE static void remember(struct step *step, const struct prepared *pac
     size_t sampled_count = 0;
     size_t good_icrcs = 0;
 
-    _Static_assert(ROW_PACKETS <= UINT8_MAX + 1, "a byte holds a packet's place in its group");
+    _Static_assert(ROW_PACKETS <= UINT8_MAX + 1, "a byte holds a packet's place in its row");
     for (size_t i = 0; i < count; i++) {
         const struct prepared *packet = &packets[i];
         struct half *half = guesses[i].half;
@@ -121,8 +121,8 @@ static size_t take_fast(struct step *step, const struct packet_source *source,
     return taken;
 }
 
-static void analyse_group(struct step *step, const struct packet_source *source,
-                          const struct prepared *packets, size_t count)
+static void analyse_row(struct step *step, const struct packet_source *source,
+                        const struct prepared *packets, size_t count)
 {
     struct flows *flows = flows_of(step);
     struct guess guesses[ROW_PACKETS];
@@ -134,6 +134,7 @@ static void analyse_group(struct step *step, const struct packet_source *source,
         at += taken;
         if (at == count || guess_again(flows, &packets[at], &guesses[at]))
             continue;
+        /* After two packets on the slow path, those just ahead are likely to take it too. */
         if (!taken && at + SLOW_LEAD < count)
             fetch_for_slow_path(source, &packets[at + SLOW_LEAD], guesses[at + SLOW_LEAD].half);
         step_enter(step, &packets[at++], source->verdicts);
@@ -149,6 +150,6 @@ void flows_run(struct flows *flows, const struct packet_source *source,
 
     flows->passages = source->passages;
     for (size_t first = 0; first < count; first += ROW_PACKETS)
-        analyse_group(&step, source, packets + first, ROCE_MIN(count - first, ROW_PACKETS));
+        analyse_row(&step, source, packets + first, ROCE_MIN(count - first, ROW_PACKETS));
     flows->shard.current = resting;
 }

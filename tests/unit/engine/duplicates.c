@@ -238,6 +238,39 @@ Test(duplicates, cnps_with_one_id_among_data_that_counts_its_own)
     cr_assert_eq(totals()->cnp, 4);
 }
 
+Test(duplicates, each_cnp_of_a_long_run_is_told_from_its_copy)
+{
+    struct qps pair = qps(17, 18, linux_port(17, 18));
+
+    exchange(&pair, 0, 5);
+    for (int i = 0; i < 200; i++) {
+        struct way same = {stamped(&pair.back.path), pair.back.qp};
+
+        pass(i % 50 ? 50 * US : 30 * MS);
+        cr_assert_eq(play(&same, (struct build_transport){.opcode = OP_CNP}), ROCE_VERDICT_CNP);
+        cr_assert_eq(play(&same, (struct build_transport){.opcode = OP_CNP}),
+                     ROCE_VERDICT_DUPLICATE);
+    }
+}
+
+/* The ring's index keeps 16 bits of a packet's position. */
+Test(duplicates, copies_are_found_after_more_packets_than_the_index_can_number)
+{
+    struct qps pair = qps(17, 18, linux_port(17, 18));
+    uint32_t copies = 0;
+
+    for (uint32_t psn = 0; psn < 70000; psn++) {
+        struct way same = {stamped(&pair.out.path), pair.out.qp};
+
+        write_only(&same, psn, 100);
+        ack(&pair.back, psn, psn + 1);
+        if (psn % 7000 < 50)
+            copies += write_only(&same, psn, 100) == ROCE_VERDICT_DUPLICATE;
+    }
+    cr_assert_eq(copies, 500);
+    cr_assert_eq(totals()->retransmitted_packets, 0);
+}
+
 Test(duplicates, a_copied_pause_frame_counts_once)
 {
     struct qps pair = qps(17, 18, linux_port(17, 18));

@@ -32,8 +32,12 @@ void rc_fetch_state(const struct half *const *halves, size_t count)
     const struct tracker *sending[ROW_PACKETS];
     size_t sending_count = 0;
 
-    for (size_t i = 0; i < count; i++)
-        roce_prefetch_range(requester_for(halves[i])->work, offsetof(struct tracker, finishing));
+    for (size_t i = 0; i < count; i++) {
+        const struct work *work = requester_for(halves[i])->work;
+
+        if (work)
+            roce_prefetch_range(work, offsetof(struct tracker, finishing));
+    }
     for (size_t i = 0; i < count; i++) {
         const struct half *requester = requester_for(halves[i]);
         const struct tracker *tracker = tracker_if_any(requester);
