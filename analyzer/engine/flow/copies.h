@@ -62,12 +62,6 @@ static inline void copies_prepare(const struct recent_packets *recent)
     copies_prefetch(recent, left < 2 * COPIES_LEAD ? left + copies_stride(recent) - 1 : 0);
 }
 
-/* One of 64 bits, which two copies of a packet have in common. */
-static inline uint64_t copies_bit(const struct prepared *packet)
-{
-    return set_bit((unsigned)(fingerprint_hash(packet->fingerprint)));
-}
-
 void copies_make_room(struct flows *flows, struct recent_packets *recent, int64_t now_ns);
 
 /* Only appends. The index is brought up to date when a packet is looked for, which is rare. */

@@ -1,5 +1,4 @@
 /* The congestion loop: CE marks one way, and CNPs the other. */
-#include "copies.h"
 #include "pairing.h"
 
 void ecn_on_mark(struct step *step, struct half *half)
@@ -15,15 +14,6 @@ void ecn_on_mark(struct step *step, struct half *half)
     half_path(half)->data_marks++;
 }
 
-static void note_on_path(const struct step *step, struct path *path)
-{
-    if (step->now_ns - path->last_cnp_ns > PROVEN_COPY_NS)
-        path->recent_cnps = 0;
-    path->recent_cnps |= copies_bit(step->prepared);
-    path->last_cnp_ns = ROCE_MAX(path->last_cnp_ns, step->now_ns);
-    path->cnps++;
-}
-
 void ecn_on_notification(struct step *step, struct half *half)
 {
     struct ecn_loop *own = &step_cold(step, half)->ecn;
@@ -31,8 +21,10 @@ void ecn_on_notification(struct step *step, struct half *half)
     step->flags |= ROCE_VERDICT_CNP;
     own->cnp_ids_vary = own->cnps_sent.count && own->cnp_ip_id != step->packet->ip_id;
     own->cnp_ip_id = step->packet->ip_id;
+    own->cnp_position = half->pair->recent.count;
     sighting_add(&own->cnps_sent, 1, step->frame, step->now_ns);
-    note_on_path(step, half_path(half));
+    half_path(half)->cnps++;
+    half_path(half)->last_cnp_ns = ROCE_MAX(half_path(half)->last_cnp_ns, step->now_ns);
     if (backlog_of(half))
         pairing_hurry(step, half);
     if (!half->peer)

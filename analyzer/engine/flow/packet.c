@@ -189,10 +189,12 @@ static bool may_be_copy(const struct step *step, const struct pair *pair, const 
 
     if (pair->has_strays || path->several_scopes || path->scope != packet->scope)
         return true;
-    if (!half || !(step->traits & ROCE_OP_CNP) || step->now_ns < path->last_cnp_ns)
+    if (!half || !(step->traits & ROCE_OP_CNP))
         return half;
-    return step->now_ns - path->last_cnp_ns <= PROVEN_COPY_NS &&
-           (path->recent_cnps & copies_bit(step->prepared));
+    const struct ecn_loop *loop = &cold_or_none(half)->ecn;
+
+    return loop->cnps_sent.count && step->now_ns - path->last_cnp_ns <= PROVEN_COPY_NS &&
+           pair->recent.count - loop->cnp_position <= pair->recent.mask;
 }
 
 /* The damage may be in the QP number or the PSN, and must not conjure up a connection or a gap. */

@@ -8,7 +8,6 @@ set_tests_properties(unit.engine PROPERTIES TIMEOUT 300)
 
 # These two look inside the engine.
 roce_unit_test(fast_decoder SOURCES fast_decoder.c LIBRARIES roce_flow roce_test_support)
-roce_unit_test(structures SOURCES structures.c LIBRARIES roce_rc roce_test_support)
+roce_unit_test(structures SOURCES structures.c LIBRARIES roce_rc roce_test_random)
 target_include_directories(test_structures PRIVATE
-  ${PROJECT_SOURCE_DIR}/analyzer/engine/transport/rc ${PROJECT_SOURCE_DIR}/analyzer/fabric/src
-  ${PROJECT_SOURCE_DIR}/tests/bench/include)
+  ${PROJECT_SOURCE_DIR}/analyzer/engine/transport/rc ${PROJECT_SOURCE_DIR}/analyzer/fabric/src)

@@ -3,50 +3,55 @@
 /* An idle window keeps a list of pages up to this size for its next burst. */
 #define KEPT_CAPACITY 32
 
+/* A list that has been allocated is followed by its pages' bases, so a search need not visit them.
+ */
+static int64_t *bases_of(const struct window *window)
+{
+    return (int64_t *)(window->many + window->capacity);
+}
+
+static inline int64_t base_at(const struct window *window, int64_t at)
+{
+    return window->capacity ? bases_of(window)[at] : window->few[at]->base;
+}
+
 struct bounds {
     int64_t least;
     int64_t most;
 };
 
 /* Pages are at least PAGE_PSNS apart, so each one bounds page_after() from both sides. */
-static inline struct bounds narrow(struct bounds bounds, int64_t at, const struct page *page,
+static inline struct bounds narrow(struct bounds bounds, const struct window *window, int64_t at,
                                    int64_t psn)
 {
-    int64_t gapless =
-        at + 1 + (psn - page->base - (psn < page->base ? PAGE_PSNS - 1 : 0)) / PAGE_PSNS;
-    int64_t least = page->base <= psn ? at + 1 : gapless;
-    int64_t most = page->base <= psn ? gapless : at;
+    int64_t ahead = psn - base_at(window, at);
+    int64_t gapless = at + 1 + (ahead - (ahead < 0 ? PAGE_PSNS - 1 : 0)) / PAGE_PSNS;
+    int64_t least = ahead < 0 ? gapless : at + 1;
+    int64_t most = ahead < 0 ? at : gapless;
 
     return (struct bounds){ROCE_MAX(bounds.least, least), ROCE_MIN(bounds.most, most)};
 }
 
-ROCE_NOINLINE static unsigned search(const struct window *window, int64_t psn, struct bounds bounds)
+ROCE_NOINLINE static unsigned search(const struct window *window, int64_t psn)
 {
-    bounds = narrow(bounds, window->end - 1, window->tail, psn);
-    while (bounds.least < bounds.most) {
-        int64_t middle = (bounds.least + bounds.most) / 2;
+    struct bounds bounds = {window->first, window->end};
 
-        bounds = narrow(bounds, middle, window_pages(window)[middle], psn);
-    }
+    bounds = narrow(narrow(bounds, window, window->first, psn), window, window->end - 1, psn);
+    while (bounds.least < bounds.most)
+        bounds = narrow(bounds, window, (bounds.least + bounds.most) / 2, psn);
     return (unsigned)bounds.least;
 }
 
 /* The index of the first page that begins after `psn`. */
 static inline unsigned page_after(const struct window *window, int64_t psn)
 {
-    struct page *const *pages = window_pages(window);
-
     if (!window->tail || psn >= window->tail->base)
         return window->end;
-    if (psn < pages[window->first]->base)
-        return window->first;
     /* Without long holes or READs, a page's place follows from its PSNs. */
-    int64_t guess =
-        ROCE_MIN(window->first + (psn - pages[window->first]->base) / PAGE_PSNS, window->end - 1);
-    if (pages[guess]->base <= psn)
-        return (unsigned)guess + 1;
-    return search(window, psn,
-                  narrow((struct bounds){window->first + 1, guess}, guess, pages[guess], psn));
+    uint64_t guess = window->first + (uint64_t)(psn - base_at(window, window->first)) / PAGE_PSNS;
+
+    return guess < window->end && base_at(window, (int64_t)guess) <= psn ? (unsigned)guess + 1
+                                                                         : search(window, psn);
 }
 
 void window_prefetch(const struct window *window, int64_t psn)
@@ -145,10 +150,12 @@ static bool make_room_at_end(struct window *window)
     bool grows = window->capacity ? 2 * used > window->capacity : used == ROCE_COUNT(window->few);
     unsigned capacity = grows ? 4 * used : window->capacity;
     struct page **old = own_pages(window);
-    struct page **pages = grows ? calloc(capacity, sizeof(struct page *)) : old;
+    struct page **pages = grows ? calloc(capacity, sizeof(struct page *) + sizeof(int64_t)) : old;
 
     if (!pages)
         return false;
+    for (unsigned i = 0; capacity && i < used; i++)
+        ((int64_t *)(pages + capacity))[i] = base_at(window, window->first + i);
     memmove(pages, old + window->first, used * sizeof(struct page *));
     if (grows && window->capacity)
         free(old);
@@ -158,6 +165,24 @@ static bool make_room_at_end(struct window *window)
     window->first = 0;
     window->end = (uint16_t)used;
     return true;
+}
+
+/* Puts the page in the list, before the last `later` ones. */
+static void enter(struct window *window, struct page *page, unsigned later)
+{
+    unsigned at = window->end++ - later;
+    struct page **place = own_pages(window) + at;
+    int64_t *base = window->capacity ? bases_of(window) + at : NULL;
+
+    if (later)
+        memmove(place + 1, place, later * sizeof(struct page *));
+    else
+        window->tail = page;
+    *place = page;
+    if (base && later)
+        memmove(base + 1, base, later * sizeof *base);
+    if (base)
+        *base = page->base;
 }
 
 static struct page *add_page(struct window *window, struct page_source source, unsigned at,
@@ -174,13 +199,7 @@ static struct page *add_page(struct window *window, struct page_source source, u
     ++*source.charged;
     page->base = window->tail ? psn - ((psn - window->tail->base) & (PAGE_PSNS - 1)) : psn;
     page->present = 0;
-
-    struct page **place = own_pages(window) + window->end++ - later;
-    if (later)
-        memmove(place + 1, place, later * sizeof(struct page *));
-    else
-        window->tail = page;
-    *place = page;
+    enter(window, page, later);
     return page;
 }
 

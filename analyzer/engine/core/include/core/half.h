@@ -37,6 +37,7 @@ struct ecn_loop {
     struct sighting cnps_sent;
     uint16_t cnp_ip_id; /* of the last one sent */
     bool cnp_ids_vary;
+    uint32_t cnp_position; /* after the last one sent, among its pair's recent packets */
     uint64_t answers;
     int64_t delay_ns; /* summed over the answers */
     struct progress_mark first_cnp;

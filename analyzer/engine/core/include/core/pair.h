@@ -53,7 +53,6 @@ struct path {
     uint64_t data_marks; /* CE marks that ought to draw a CNP */
     uint64_t cnps;
     int64_t last_cnp_ns;
-    uint64_t recent_cnps;        /* the copies_bit() of all that may still have a copy */
     int64_t last_stray_write_ns; /* that was offered to the upper layers, and that none took */
     struct icrc_failures icrc;
     struct unpaused unpaused;
