@@ -31,4 +31,10 @@ further_check(further further.py 2 "colliding_streams;lossy_sender;slow_link_and
 further_check(jobs further_jobs.py 3 "healthy_jitter;healthy_tree;late_rank_in_tree;rank_stops_midway"
               --nccl 2.29 --leaves 3)
 
+# With these seeds, a receiver's tap misses all offers of an entry, and the end of a last message.
+further_check(missed_entry further_jobs.py 7319 healthy_two_jobs
+              --hosts-per-leaf 3 --tap-drops 0.01 --constant-ip-id)
+further_check(missed_end further_jobs.py 7331 dead_host
+              --hosts-per-leaf 3 --gbps 200 --tap-drops 0.01 --constant-ip-id)
+
 roce_program_tests(fabric)

@@ -46,9 +46,9 @@ static void observe(const struct model *model, const struct crew *crew, const st
         still->members[lane->sender].balance += (double)lane->bursts[i].bytes;
         still->members[lane->receiver].balance -= (double)lane->bursts[i].bytes;
     }
-    if (!channel->open)
+    if (!lane->open)
         return;
-    still->open += channel->open;
+    still->open += lane->open;
     still->waiting += !still->members[lane->receiver].waits;
     still->members[lane->receiver].waits = still->members[lane->sender].is_awaited = true;
 }
@@ -161,7 +161,7 @@ static void add_hang(struct model *model, const struct crew *crew, const struct 
             want_capture(model, &draft, crew->parties[i].host);
     }
     FOR_EACH_LANE(lane, crew) {
-        if (lane->channel->open && (origin == ROCE_NO_MEMBER || lane->sender == origin))
+        if (lane->open && (origin == ROCE_NO_MEMBER || lane->sender == origin))
             cite_lane(model, &draft, lane);
     }
     add_cause(model, &draft);

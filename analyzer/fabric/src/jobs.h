@@ -16,6 +16,7 @@ struct lane {
     uint32_t sender; /* these two are hosts at first, and then members */
     uint32_t receiver;
     uint32_t last_operation; /* or NONE */
+    uint32_t open;           /* offers that no point saw filled */
     bool awaits_ack;         /* at some point */
 };
 

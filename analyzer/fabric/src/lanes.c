@@ -11,7 +11,7 @@ static void add_lanes(struct model *model, const struct site *site, struct roce_
         const struct roce_channel *channel = &snapshot->channels[i];
         const struct visit *visit = site->visits[2 * channel->index + channel->receiver_end];
         struct lane lane = {channel, snapshot->bursts + channel->first_burst, visit,
-                            .last_operation = NONE};
+                            .last_operation = NONE, .open = channel->open};
 
         if (!visit)
             continue;
@@ -33,8 +33,66 @@ static int along_offers(const void *left, const void *right)
     return ROCE_ORDER(((const struct lane *)left)->visit, ((const struct lane *)right)->visit);
 }
 
-/* The nearest to the receiver of the points that have most of the data. */
-static struct lane choose(const struct lane *first, const struct lane *end)
+static uint64_t bursts_ever(const struct lane *lane)
+{
+    return lane->channel->forgotten + lane->channel->burst_count;
+}
+
+static bool has_recovered(const struct lane *lane)
+{
+    for (uint32_t i = 0; i < lane->channel->burst_count; i++) {
+        if (lane->bursts[i].recovering_ns)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A tap that misses an entry's offers joins two bursts. Only a loss in the network could make a
+ * silence at the other point that this one did not have.
+ */
+static bool has_joined_bursts(const struct model *model, const struct lane *lane,
+                              const struct lane *other)
+{
+    if (!lane->visit->unseen || bursts_ever(other) <= bursts_ever(lane) || has_recovered(lane) ||
+        has_recovered(other))
+        return false;
+    for (uint32_t i = 0, j = 1;
+         i < lane->channel->burst_count && j < other->channel->burst_count;) {
+        int64_t quiet_from_ns = lane_time(model, other, other->bursts[j - 1].taken_ns);
+        int64_t entry_ns = lane_time(model, other, other->bursts[j].offered_ns);
+
+        if (lane_time(model, lane, lane->bursts[i].last_data_ns) <= entry_ns)
+            i++;
+        else if (lane_time(model, lane, lane->bursts[i].offered_ns) >= quiet_from_ns ||
+                 entry_ns - quiet_from_ns < CHANNEL_QUIET_NS)
+            j++;
+        else
+            return true;
+    }
+    return false;
+}
+
+/* The other point saw every offer filled and acknowledged, after all that this one saw. */
+static bool has_missed_end(const struct model *model, const struct lane *lane,
+                           const struct lane *other)
+{
+    const struct roce_channel *channel = other->channel;
+
+    return other->visit->is_paired && !channel->open && !channel->awaits_ack &&
+           lane_time(model, other, other->bursts[channel->burst_count - 1].taken_ns) >=
+               lane_time(model, lane, lane->channel->last_ns);
+}
+
+static bool share_clock(const struct model *model, const struct lane *a, const struct lane *b)
+{
+    return model->sites[a->visit->point].view->reference ==
+           model->sites[b->visit->point].view->reference;
+}
+
+/* The nearest to the receiver of the points that have most of the data, and its bursts apart. */
+static struct lane choose(const struct model *model, const struct lane *first,
+                          const struct lane *end)
 {
     const struct lane *chosen = first;
     uint64_t most = 0;
@@ -46,12 +104,21 @@ static struct lane choose(const struct lane *first, const struct lane *end)
     }
     while (chosen->bytes < most - most / 4)
         chosen++;
+    for (const struct lane *it = chosen + 1; it < end; it++) {
+        if (it->bytes >= most - most / 4 && share_clock(model, chosen, it) &&
+            has_joined_bursts(model, chosen, it))
+            chosen = it;
+    }
     struct lane lane = *chosen;
     lane.awaits_ack = awaits_ack;
+    for (const struct lane *it = first; it < end && lane.open; it++) {
+        if (share_clock(model, chosen, it) && has_missed_end(model, chosen, it))
+            lane.open = 0;
+    }
     return lane;
 }
 
-static void keep_one_of_each(struct roce_array *lanes)
+static void keep_one_of_each(const struct model *model, struct roce_array *lanes)
 {
     struct lane *all = lanes->items;
     size_t kept = 0;
@@ -60,7 +127,7 @@ static void keep_one_of_each(struct roce_array *lanes)
     for (size_t first = 0, end = 0; first < lanes->count; first = end) {
         while (end < lanes->count && all[end].offers == all[first].offers)
             end++;
-        all[kept] = choose(all + first, all + end);
+        all[kept] = choose(model, all + first, all + end);
         all[kept].job = (uint32_t)kept;
         kept++;
     }
@@ -194,7 +261,7 @@ struct roce_array gather_lanes(struct model *model)
 
     for (size_t i = 0; i < model->site_count; i++)
         add_lanes(model, &model->sites[i], &lanes);
-    keep_one_of_each(&lanes);
+    keep_one_of_each(model, &lanes);
     join_lanes(model, lanes.items, lanes.count);
     roce_array_sort(&lanes, sizeof(struct lane), by_job);
     return lanes;

@@ -38,7 +38,7 @@ static void add_pieces(struct model *model, struct lane *lane, struct roce_array
                 lane_time(model, lane,
                           ROCE_MAX(burst->offered_ns,
                                    is_near(model, lane) ? burst->taken_ns : burst->last_data_ns)),
-            .is_open = i + 1 == channel->burst_count && channel->open,
+            .is_open = i + 1 == channel->burst_count && lane->open,
             .is_midway = !i && !channel->forgotten && is_midway(model, lane),
         };
 
