@@ -10,25 +10,28 @@
 /* A row has far fewer halves than this, so few are taken for one another. */
 #define HALVES_TOLD_APART 256
 
-static inline struct half *guess_half(struct flows *flows, const struct prepared *packet)
+/* The guess for a hash that no half has. Without a signature or a peer, it takes no packet. */
+static const struct half nobody;
+
+static inline struct half *guess_half(const struct flows *flows, const struct prepared *packet)
 {
     uint32_t slot;
 
     return ROCE_LIKELY(table_guess(&flows->half_index, (uint32_t)packet->identity, &slot))
                ? slab_of(&flows->halves, slot, sizeof(struct half))
-               : &flows->nobody;
+               : (struct half *)&nobody;
 }
 
-bool guess_again(struct flows *flows, const struct prepared *packet, struct guess *guess)
+bool guess_again(const struct flows *flows, const struct prepared *packet, struct guess *guess)
 {
-    if (guess->half != &flows->nobody)
+    if (guess->half != &nobody)
         return false;
     guess->half = guess_half(flows, packet);
-    return guess->half != &flows->nobody;
+    return guess->half != &nobody;
 }
 
 /* Lists the halves that the packets are guessed to be of, most of them once. */
-static size_t guess_halves(struct flows *flows, const struct prepared *packets, size_t count,
+static size_t guess_halves(const struct flows *flows, const struct prepared *packets, size_t count,
                            struct guess *guesses, const struct half **halves)
 {
     uint16_t listed[HALVES_TOLD_APART] = {0};
@@ -97,7 +100,7 @@ void fetch_for_slow_path(const struct packet_source *source, const struct prepar
         rc_fetch_place(half, packet->psn);
 }
 
-void look_ahead(struct flows *flows, const struct prepared *packets, size_t count,
+void look_ahead(const struct flows *flows, const struct prepared *packets, size_t count,
                 struct guess *guesses)
 {
     const struct table *index = &flows->half_index;

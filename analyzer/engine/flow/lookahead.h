@@ -6,11 +6,11 @@
 #include "rc/rc.h"
 
 /* For at most ROW_PACKETS. */
-void look_ahead(struct flows *flows, const struct prepared *packets, size_t count,
+void look_ahead(const struct flows *flows, const struct prepared *packets, size_t count,
                 struct guess *guesses);
 
 /* An earlier packet of the row may have opened the half. Returns whether one has. */
-bool guess_again(struct flows *flows, const struct prepared *packet, struct guess *guess);
+bool guess_again(const struct flows *flows, const struct prepared *packet, struct guess *guess);
 
 /* The slow path takes about as long for so many packets as memory does to answer. */
 #define SLOW_LEAD 2

@@ -70,10 +70,10 @@ ROCE_NOINLINE static bool widen(struct samples *samples, int64_t ns)
     *spread = (struct spread){whole.samples, whole.sum_ns, whole.min_ns, whole.max_ns};
     memcpy(spread->buckets, whole.buckets + first, count * sizeof *spread->buckets);
     samples_destroy(samples);
-    *samples = (struct samples){.many = spread,
-                                .count = SAMPLES_FEW + 1,
-                                .first_bucket = (uint16_t)first,
-                                .bucket_count = (uint16_t)count};
+    samples->many = spread;
+    samples->count = SAMPLES_FEW + 1;
+    samples->first_bucket = (uint16_t)first;
+    samples->bucket_count = (uint16_t)count;
     return true;
 }
 

@@ -31,7 +31,6 @@ struct flows {
 
     struct slab halves;
     struct table half_index;
-    struct half nobody; /* the guess for a hash that no half has */
     uint32_t last_serial;
     uint32_t connections; /* pairs of halves, and halves without a peer */
     uint32_t streams;     /* halves of iWARP */
