@@ -55,20 +55,26 @@ static void finish_oldest(struct step *step, struct half *half, struct roce_work
     drop_oldest(step, half);
 }
 
-/* Most packets are in the middle of a message, and only add their bytes to it. */
-static void finish_middles(struct step *step, struct half *half)
+/*
+ * Most packets are in the middle of a message, and only add their bytes to it. This takes those of
+ * the oldest page before `until`, as far as none has more than `largest` bytes.
+ */
+static void finish_middles(struct step *step, struct half *half, int64_t until, uint16_t largest)
 {
     struct tracker *tracker = tracker_of(half);
+
+    if (!tracker->finishing.open || !tracker->window.count ||
+        step->shard->options->remember_originals)
+        return;
     const struct page *page = window_pages(&tracker->window)[tracker->window.first];
-    int64_t end = ROCE_MIN(tracker->acknowledged, page->base + PAGE_PSNS);
+    int64_t end = ROCE_MIN(until, page->base + PAGE_PSNS);
     int64_t psn = tracker->finished;
     uint64_t bytes = 0;
 
     for (; psn >= page->base && psn < end && page->present >> (psn - page->base) & 1; psn++) {
         const struct sent *sent = &page->slots[psn - page->base];
 
-        if ((traits_of(sent->opcode) & (ROCE_OP_FIRST | ROCE_OP_LAST)) ||
-            sent->payload > tracker->largest_delivered)
+        if ((traits_of(sent->opcode) & (ROCE_OP_FIRST | ROCE_OP_LAST)) || sent->payload > largest)
             break;
         bytes += sent->payload;
     }
@@ -214,9 +220,7 @@ static bool finish_up_to_hole(struct step *step, struct half *half)
             break;
         tracker->largest_delivered = ROCE_MAX(tracker->largest_delivered, sent->payload);
         finish_oldest(step, half, tracker->work.completed);
-        if (tracker->finishing.open && tracker->window.count &&
-            !step->shard->options->remember_originals)
-            finish_middles(step, half);
+        finish_middles(step, half, tracker->acknowledged, tracker->largest_delivered);
     }
     return false;
 }
@@ -326,6 +330,25 @@ static void spill_oldest(struct step *step, struct half *half)
     tracker->spilled = true;
 }
 
+/* Without ACKs every packet is spilled in the end, which is much quicker a page at a time. */
+static void spill_page(struct step *step, struct half *half)
+{
+    struct tracker *tracker = tracker_of(half);
+    const struct window *window = &tracker->window;
+    const unsigned page = window->first;
+    const int64_t end = window_pages(window)[page]->base + PAGE_PSNS;
+
+    if (page + 1 < window->end)
+        roce_prefetch_range(window_pages(window)[page + 1], sizeof(struct page));
+    do {
+        spill_oldest(step, half);
+        if (!tracker->spilled || tracker->acknowledged > tracker->finished)
+            return;
+        finish_middles(step, half, end, UINT16_MAX);
+        tracker->cold->spill[1].until = tracker->finished;
+    } while (window->count && window->first == page);
+}
+
 /* Gives up on whatever hole is first. `delivered` is the verdict on a missing reply. */
 static void force_past_hole(struct step *step, struct half *half, bool delivered)
 {
@@ -365,6 +388,8 @@ struct sent *tracker_make_room(struct step *step, struct half *half, int64_t psn
             break;
         if (at_hole)
             force_past_hole(step, half, true);
+        else if (!half->peer && psn >= tracker->next)
+            spill_page(step, half);
         else
             spill_oldest(step, half);
     }

@@ -219,7 +219,7 @@ void window_pop_through(struct window *window, struct page_source source, int64_
     struct page *const *pages = window_pages(window);
 
     window->count -= count;
-    for (; window->first < window->end && pages[window->first]->base <= psn; window->first++) {
+    for (; window->first < window->end && base_at(window, window->first) <= psn; window->first++) {
         struct page *page = pages[window->first];
 
         page->present &= ~present_through(page, psn);
