@@ -9,15 +9,14 @@ static void fill_verdict(const struct step *step, const struct half *half)
     const struct roce_packet *packet = step->packet;
     struct roce_verdict *verdict = step->verdict;
 
+    verdict->flags |= step->flags;
     if (half)
         verdict->flow = half_flow(half);
-    if (packet && roce_has_header(packet, ROCE_HEADER_DETH))
+    if (roce_has_header(packet, ROCE_HEADER_DETH))
         verdict->source_qp = (int32_t)packet->source_qp;
     else if (half && half->peer && half->carrier != ROCE_CARRIER_IWARP)
         verdict->source_qp = (int32_t)half->peer->qpn;
-    if (!packet)
-        verdict->priority = signature_priority(step->prepared->signature, step->shard->timeline);
-    else if (half || packet->kind == ROCE_KIND_TRANSPORT)
+    if (half || packet->kind == ROCE_KIND_TRANSPORT)
         verdict->priority = timeline_priority(step->shard->timeline, packet);
 }
 
@@ -50,10 +49,8 @@ ROCE_NOINLINE static void take_slow(struct step *step, const struct packet_sourc
                                                              : on_transport_packet(step);
     if (step_is_strict(step))
         check_strictly(step, half);
-    if (step->verdict) {
-        step->verdict->flags |= step->flags;
+    if (step->verdict)
         fill_verdict(step, half);
-    }
     step->packet = NULL;
     step->damaged = false;
 }
@@ -115,8 +112,12 @@ static size_t take_fast(struct step *step, const struct packet_source *source,
     if (taken)
         remember(step, packets, guesses, taken);
     for (size_t i = 0; source->verdicts && i < taken; i++) {
-        step_enter(step, &packets[i], source->verdicts);
-        fill_verdict(step, guesses[i].half);
+        struct roce_verdict *verdict = &source->verdicts[packets[i].index];
+        const struct half *half = guesses[i].half;
+
+        verdict->flow = half_flow(half);
+        verdict->source_qp = half->peer ? (int32_t)half->peer->qpn : ROCE_UNKNOWN;
+        verdict->priority = signature_priority(packets[i].signature, step->shard->timeline);
     }
     return taken;
 }
