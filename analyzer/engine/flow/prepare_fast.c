@@ -193,6 +193,7 @@ static void count_run(struct roce_capture_counts *counts, size_t packets,
         counts->wrappers |= 1u << ROCE_WRAPPER_VLAN;
 }
 
+/* One function for each combination of the bits of enum roce_fast_shape. */
 #define TAKE_RUN_OF(shape)                                                                         \
     static void take_shape_##shape(struct sorted_frames *sorted, struct run *run)                  \
     {                                                                                              \

@@ -8,8 +8,7 @@
 /* So few that their headers are still in the nearest cache for a second look. */
 #define RUN_FRAMES 64
 
-/* prepare_fast.c. Takes frames from `first` on, at most RUN_FRAMES, and returns where it stopped.
- */
+/* prepare_fast.c. Takes at most RUN_FRAMES from `first` on, and returns where it stopped. */
 size_t prepare_fast_run(struct sorted_frames *sorted, const struct roce_frame *frames, size_t first,
                         size_t end);
 

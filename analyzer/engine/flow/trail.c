@@ -49,7 +49,11 @@ static uint16_t recent_rate(const struct passages *passages, size_t index, enum 
     int16_t back = 0;
     uint32_t bytes = 0;
 
-    /* Without branches, each of these loops takes a few vector instructions. */
+    /*
+     * The arrays have the frames before this one, and then this one at PASSAGES_KEPT. The first
+     * loop finds how far back the earliest with its station and length is, and the second sums that
+     * station's bytes since. Without branches, each takes a few vector instructions.
+     */
     for (int16_t at = 0; at < PASSAGES_KEPT; at++) {
         int16_t alike = (int16_t) - ((stations[at] == stations[PASSAGES_KEPT]) &
                                      (lengths[at] == lengths[PASSAGES_KEPT]));

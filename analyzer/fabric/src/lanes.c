@@ -90,7 +90,7 @@ static bool share_clock(const struct model *model, const struct lane *a, const s
            model->sites[b->visit->point].view->reference;
 }
 
-/* The nearest to the receiver of the points that have most of the data, and its bursts apart. */
+/* The nearest to the receiver of the points that have most of the data and joined no bursts. */
 static struct lane choose(const struct model *model, const struct lane *first,
                           const struct lane *end)
 {

@@ -88,6 +88,7 @@ static inline struct roce_fast_row roce_fast_row_of(const struct roce_opcode *op
     unsigned overhead = ROCE_FAST_UDP_BTH + ROCE_FAST_RETH * has_reth +
                         ROCE_FAST_WORD * (1 + ((opcode->headers & words) != 0));
 
+    /* No packet is as long as INT32_MAX, so the check of its length declines any other opcode. */
     struct roce_fast_row row = {.overhead = roce_is_everyday_rc(opcode) ? overhead : INT32_MAX};
 
     if (has_reth) {

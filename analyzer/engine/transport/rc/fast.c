@@ -198,6 +198,7 @@ ROCE_NOINLINE static bool take_response(struct step *step, struct half *half)
     return true;
 }
 
+/* A request that begins or ends its message, or both. */
 ROCE_NOINLINE static bool take_edge(struct step *step, struct half *half,
                                     const struct prepared *packet)
 {

@@ -3,8 +3,7 @@
 /* An idle window keeps a list of pages up to this size for its next burst. */
 #define KEPT_CAPACITY 32
 
-/* A list that has been allocated is followed by its pages' bases, so a search need not visit them.
- */
+/* The pages' bases follow the pointers in `many`, so that a search need not touch the pages. */
 static int64_t *bases_of(const struct window *window)
 {
     return (int64_t *)(window->many + window->capacity);

@@ -9,8 +9,7 @@
 
 #define SAMPLES_FEW 15
 
-/* A struct roce_histogram with only some of its buckets. Most latencies span a few powers of two.
- */
+/* A histogram with only the buckets that its latencies span, usually a few powers of two. */
 struct spread {
     uint64_t samples;
     uint64_t sum_ns;
