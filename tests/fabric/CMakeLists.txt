@@ -36,5 +36,10 @@ further_check(missed_entry further_jobs.py 7319 healthy_two_jobs
               --hosts-per-leaf 3 --tap-drops 0.01 --constant-ip-id)
 further_check(missed_end further_jobs.py 7331 dead_host
               --hosts-per-leaf 3 --gbps 200 --tap-drops 0.01 --constant-ip-id)
+# And with these, all offers of a hung job's last entry, and an eighth of a small flow.
+further_check(missed_last_entry further_jobs.py 8100 hung_rank
+              --leaves 5 --gbps 400 --nccl 2.29 --tap-drops 0.01)
+further_check(missed_of_small_flow further.py 8101 dead_uplink
+              --spines 3 --tap-drops 0.01 --constant-ip-id)
 
 roce_program_tests(fabric)

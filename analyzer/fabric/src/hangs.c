@@ -5,6 +5,7 @@
 struct standing {
     bool waits; /* it has buffers on offer */
     bool is_awaited;
+    bool has_sent; /* in the last operation */
     double
         balance; /* the bytes that it has sent in the last operation, less those that it received */
 };
@@ -43,6 +44,7 @@ static void observe(const struct model *model, const struct crew *crew, const st
         &crew->job->operations[lane->last_operation].turns[lane->receiver];
     for (uint32_t i = channel->burst_count;
          i-- > 0 && lane_time(model, lane, lane->bursts[i].offered_ns) >= turn->entered_ns;) {
+        still->members[lane->sender].has_sent |= lane->bursts[i].bytes != 0;
         still->members[lane->sender].balance += (double)lane->bursts[i].bytes;
         still->members[lane->receiver].balance -= (double)lane->bursts[i].bytes;
     }
@@ -84,8 +86,12 @@ static uint32_t find_idlers(const struct model *model, const struct crew *crew,
     for (uint32_t i = 0; i < job->member_count; i++) {
         bool is_missed = still->members[i].is_awaited ||
                          (job->pattern != ROCE_PATTERN_OTHER && !has_entered(job, i));
+        /* One that sends has entered, so the tap may have missed the offers that it waits with. */
+        bool is_in_doubt =
+            still->members[i].has_sent && crew->parties[i].inbound && !has_entered(job, i);
 
-        if (is_missed && !still->members[i].waits && is_accountable(model, crew, i)) {
+        if (is_missed && !is_in_doubt && !still->members[i].waits &&
+            is_accountable(model, crew, i)) {
             *last = i;
             count++;
         }

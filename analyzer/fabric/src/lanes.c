@@ -73,6 +73,18 @@ static bool has_joined_bursts(const struct model *model, const struct lane *lane
     return false;
 }
 
+/* Offers begin at the receiver, so its tap has missed those that only a point further on has. */
+static bool has_missed_last_entry(const struct model *model, const struct lane *lane,
+                                  const struct lane *other)
+{
+    const struct roce_burst *last = &other->bursts[other->channel->burst_count - 1];
+
+    return lane_time(model, other, last->offered_ns) -
+                   lane_time(model, lane, lane->channel->last_ns) >=
+               CHANNEL_QUIET_NS &&
+           bursts_ever(other) > bursts_ever(lane) && !has_recovered(other);
+}
+
 /* The other point saw every offer filled and acknowledged, after all that this one saw. */
 static bool has_missed_end(const struct model *model, const struct lane *lane,
                            const struct lane *other)
@@ -90,7 +102,7 @@ static bool share_clock(const struct model *model, const struct lane *a, const s
            model->sites[b->visit->point].view->reference;
 }
 
-/* The nearest to the receiver of the points that have most of the data and joined no bursts. */
+/* The nearest to the receiver of the points that have most of the data and missed no entry. */
 static struct lane choose(const struct model *model, const struct lane *first,
                           const struct lane *end)
 {
@@ -106,7 +118,7 @@ static struct lane choose(const struct model *model, const struct lane *first,
         chosen++;
     for (const struct lane *it = chosen + 1; it < end; it++) {
         if (it->bytes >= most - most / 4 && share_clock(model, chosen, it) &&
-            has_joined_bursts(model, chosen, it))
+            (has_joined_bursts(model, chosen, it) || has_missed_last_entry(model, chosen, it)))
             chosen = it;
     }
     struct lane lane = *chosen;

@@ -13,6 +13,8 @@
 #define MOST_ROUTERS 15
 /* A tap drops a few packets in a hundred. One that lacks more is on one of several paths. */
 #define PARTIAL_PERCENT 10
+/* Where the rest of a point's traffic is whole, by this many standard deviations of the count. */
+#define PARTIAL_DEVIATIONS 3
 /* A point that has less of a flow than this began late or stopped early. */
 #define COVERING_PERCENT 90
 /* A responder answers this much sooner at its own link than from across a fabric. */

@@ -1,4 +1,6 @@
 /* One pass over each point's connections. */
+#include <math.h>
+
 #include "model.h"
 #include "store/hash.h"
 
@@ -85,12 +87,29 @@ static int64_t usual_round_trip(const struct roce_end *end)
     return ROCE_MAX((latency->samples ? latency : &end->latency[ROCE_LATENCY_READ])->p50_ns, 0);
 }
 
-static struct visit visit_of(const struct roce_connection *connection, unsigned end)
+static bool lacks_many(const struct roce_counters *counters)
+{
+    return counters->unseen_packets * 100 >
+           (counters->packets + counters->unseen_packets) * PARTIAL_PERCENT;
+}
+
+/* A tap drops packets a few in a row, which may be much of a small flow and little of the whole. */
+static bool takes_other_paths(const struct site *site, const struct roce_counters *counters)
+{
+    double expected =
+        (double)(counters->packets + counters->unseen_packets) * PARTIAL_PERCENT / 100;
+
+    return lacks_many(counters) &&
+           (lacks_many(&site->snapshot->totals.counters) ||
+            (double)counters->unseen_packets > expected + PARTIAL_DEVIATIONS * sqrt(expected));
+}
+
+static struct visit visit_of(const struct site *site, const struct roce_connection *connection,
+                             unsigned end)
 {
     const struct roce_end *own = &connection->ends[end];
     const struct roce_counters *counters = &own->counters;
     bool by_port = connection->transport == ROCE_TRANSPORT_IWARP;
-    uint64_t elsewhere = by_port ? 0 : counters->unseen_packets;
 
     return (struct visit){
         .qpn = connection->ends[!end].qpn,
@@ -100,9 +119,8 @@ static struct visit visit_of(const struct roce_connection *connection, unsigned 
         .number = connection->number,
         .end = (uint8_t)end,
         .is_paired = connection->paired_by && connection->ends[!end].counters.packets,
-        .partial = counters->estimated ||
-                   (connection->transport != ROCE_TRANSPORT_UC &&
-                    elsewhere * 100 > (counters->packets + elsewhere) * PARTIAL_PERCENT),
+        .partial = counters->estimated || (!by_port && connection->transport != ROCE_TRANSPORT_UC &&
+                                           takes_other_paths(site, counters)),
         .is_sampled = counters->estimated,
         .samples = counters->samples,
         .packets = counters->packets - ROCE_MIN(counters->retransmitted_packets, counters->packets),
@@ -162,7 +180,7 @@ static void gather_connection(struct model *model, uint32_t point, uint32_t inde
     const struct roce_trail trails[2] = {roce_snapshot_trail(site->snapshot, index, 0),
                                          roce_snapshot_trail(site->snapshot, index, 1)};
     for (unsigned end = 0; end < 2 && (!end || connection.paired_by); end++) {
-        struct visit visit = visit_of(&connection, end);
+        struct visit visit = visit_of(site, &connection, end);
         bool is_first = !directions[0].packets;
 
         visit.source = hosts[end];
