@@ -95,8 +95,8 @@ struct roce_pipeline *roce_pipeline_new(const struct roce_pipeline_options *opti
     pipeline->started = 1;
     pipeline->gate = ROCE_GATE_INITIALIZER;
     /* With more threads than cores, one that spins may keep the very one that it waits for out. */
-    roce_turns_init(&pipeline->turns,
-                    threads > 1 && !options->source.is_paced && threads <= roce_usable_cores());
+    pipeline->turns.spins =
+        threads > 1 && !options->source.is_paced && threads <= roce_usable_cores();
     if (equip(pipeline))
         return pipeline;
     roce_pipeline_free(pipeline);
@@ -118,7 +118,6 @@ void roce_pipeline_free(struct roce_pipeline *pipeline)
         free(worker->packets);
         free(worker->division);
     }
-    roce_turns_destroy(&pipeline->turns);
     free(pipeline);
 }
 
@@ -127,7 +126,7 @@ void roce_pipeline_run(struct roce_pipeline *pipeline)
     roce_batch_release(pipeline->workers[0].batch);
     roce_worker_run(&pipeline->workers[0]);
     for (unsigned i = 1; i < pipeline->started; i++)
-        pthread_join(pipeline->workers[i].thread, NULL);
+        pthread_join(pipeline->threads[i], NULL);
 }
 
 const struct roce_batch *roce_pipeline_read(struct roce_pipeline *pipeline)

@@ -36,10 +36,9 @@ struct roce_shares {
     uint16_t first_users[ROCE_MAX_INTERFACES]; /* points, from 1 */
 };
 
-/* One thread, and the batch that it carries. */
+/* A batch, and all that a thread needs to carry it. Threads may trade workers among the shards. */
 struct roce_worker {
     _Alignas(ROCE_CACHE_LINE) struct roce_pipeline *pipeline;
-    pthread_t thread;
     uint64_t ticket;
     struct roce_batch *batch;
     struct roce_engine_batch *analysis; /* NULL without an engine */
@@ -53,7 +52,8 @@ struct roce_worker {
 
 struct roce_pipeline {
     struct roce_turns turns;
-    struct roce_worker workers[ROCE_MAX_THREADS]; /* the first is the caller's thread */
+    struct roce_worker workers[ROCE_MAX_THREADS];
+    pthread_t threads[ROCE_MAX_THREADS]; /* the first is the caller's, and is not kept */
     unsigned worker_count;
     struct roce_pipeline_options options;
     uint64_t batches_read; /* before the run */
@@ -65,14 +65,14 @@ struct roce_pipeline {
     atomic_bool lost_frames;
 
     /* For whoever has the turn to take a batch. */
-    unsigned started; /* workers */
+    unsigned started; /* threads */
     bool ended;
     bool is_routing;
 
     /* For whoever has the turn to follow the links. */
     struct roce_interfaces told; /* to the engine */
     /* By ticket, for any thread that is past that turn itself. */
-    const struct roce_worker *carriers[ROCE_MAX_THREADS];
+    struct roce_worker *carriers[ROCE_MAX_THREADS];
 
     /* For whoever has the turn to deliver. */
     struct roce_packet *next_packet;

@@ -1,29 +1,30 @@
 #include "turns.h"
 
+#include <errno.h>
+#include <semaphore.h>
+
 #include "base/time.h"
 
 /* About what it costs to sleep and be woken, and longer than most turns. */
 #define SPIN_NS 50000
 
-void roce_turns_init(struct roce_turns *turns, bool spins)
-{
-    *turns = (struct roce_turns){.spins = spins};
-    for (size_t i = 0; i < ROCE_MAX_THREADS; i++)
-        sem_init(&turns->sleepers[i].bell, 0, 0);
-}
+/* On the stack of a thread that sleeps. Whoever takes it off the list must ring. */
+struct roce_sleeper {
+    sem_t bell;
+    uint64_t ticket; /* that it wakes up with */
+};
 
-void roce_turns_destroy(struct roce_turns *turns)
-{
-    for (size_t i = 0; i < ROCE_MAX_THREADS; i++)
-        sem_destroy(&turns->sleepers[i].bell);
-}
+struct wait {
+    uint64_t ticket; /* that the thread carries */
+    struct roce_turn turn;
+};
 
-/* An attempt returns whether the wait for `turn` is over, and may put another turn in its place. */
-typedef bool attempt(struct roce_turns *turns, struct roce_turn *turn);
+/* An attempt returns whether the wait is over, and may fill in the turn. */
+typedef bool attempt(struct roce_turns *turns, struct wait *wait);
 
-static bool try_stage(struct roce_turns *turns, struct roce_turn *turn)
+static bool try_stage(struct roce_turns *turns, struct wait *wait)
 {
-    return turns->serving[turn->stage].ticket == turn->ticket;
+    return turns->serving[wait->turn.stage].ticket == wait->ticket;
 }
 
 static bool claim(struct roce_turns *turns, struct roce_turn turn)
@@ -35,9 +36,9 @@ static bool claim(struct roce_turns *turns, struct roce_turn turn)
 }
 
 /* Owners go up through the shards and helpers come down, so they meet only at the end. */
-static bool try_shards(struct roce_turns *turns, struct roce_turn *turn)
+static bool try_shards(struct roce_turns *turns, struct wait *wait)
 {
-    const uint64_t own = turn->ticket;
+    const uint64_t own = wait->ticket;
     bool all_done = true;
 
     for (unsigned i = 0; i < 2 * ROCE_SHARDS; i++) {
@@ -47,7 +48,7 @@ static bool try_shards(struct roce_turns *turns, struct roce_turn *turn)
 
         all_done &= next.ticket > own;
         if ((helps ? next.ticket <= own : next.ticket == own) && claim(turns, next)) {
-            *turn = next;
+            wait->turn = next;
             return true;
         }
     }
@@ -64,35 +65,41 @@ static void relax(void)
 #endif
 }
 
-static bool spin(struct roce_turns *turns, struct roce_turn *turn, attempt *attempt_once)
+static bool spin(struct roce_turns *turns, struct wait *wait, attempt *attempt_once)
 {
     for (const int64_t until_ns = roce_steady_time() + SPIN_NS; roce_steady_time() < until_ns;
          relax())
-        if (attempt_once(turns, turn))
+        if (attempt_once(turns, wait))
             return true;
     return false;
 }
 
-/* The flag goes up before the last look, so whoever passes a turn after that look sees it. */
-static bool doze(struct roce_turns *turns, struct roce_turn *turn, attempt *attempt_once)
+/* It is listed before the last look, so whoever passes a turn after that look sees it. */
+static bool doze(struct roce_turns *turns, struct wait *wait, attempt *attempt_once)
 {
-    struct roce_sleeper *sleeper = &turns->sleepers[turn->ticket % ROCE_MAX_THREADS];
+    struct roce_sleeper *_Atomic *listed = &turns->asleep[wait->ticket % ROCE_MAX_THREADS].sleeper;
+    struct roce_sleeper self = {.ticket = wait->ticket};
+    struct roce_sleeper *expected = &self;
 
-    sleeper->is_asleep = true;
-    bool is_over = attempt_once(turns, turn);
+    sem_init(&self.bell, 0, 0);
+    *listed = &self;
+    bool is_over = attempt_once(turns, wait);
 
-    if (!is_over)
-        sem_wait(&sleeper->bell);
-    sleeper->is_asleep = false;
+    if (!is_over || !atomic_compare_exchange_strong(listed, &expected, NULL)) {
+        while (sem_wait(&self.bell) != 0 && errno == EINTR)
+            continue;
+        wait->ticket = self.ticket;
+    }
+    sem_destroy(&self.bell);
     return is_over;
 }
 
-static void keep_trying(struct roce_turns *turns, struct roce_turn *turn, attempt *attempt_once)
+static void keep_trying(struct roce_turns *turns, struct wait *wait, attempt *attempt_once)
 {
-    bool is_over = attempt_once(turns, turn) || (turns->spins && spin(turns, turn, attempt_once));
+    bool is_over = attempt_once(turns, wait) || (turns->spins && spin(turns, wait, attempt_once));
 
     while (!is_over)
-        is_over = doze(turns, turn, attempt_once);
+        is_over = doze(turns, wait, attempt_once);
 }
 
 void roce_turn_begin(struct roce_turns *turns, struct roce_turn turn)
@@ -102,21 +109,30 @@ void roce_turn_begin(struct roce_turns *turns, struct roce_turn turn)
 
 void roce_turn_await(struct roce_turns *turns, struct roce_turn turn)
 {
-    keep_trying(turns, &turn, try_stage);
+    keep_trying(turns, &(struct wait){turn.ticket, turn}, try_stage);
 }
 
-bool roce_turn_await_shard(struct roce_turns *turns, uint64_t ticket, struct roce_turn *turn)
+bool roce_turn_await_shard(struct roce_turns *turns, uint64_t *ticket, struct roce_turn *turn)
 {
-    *turn = (struct roce_turn){ticket, ROCE_STAGES};
-    keep_trying(turns, turn, try_shards);
+    struct wait wait = {*ticket, {.stage = ROCE_STAGES}};
+
+    keep_trying(turns, &wait, try_shards);
+    *ticket = wait.ticket;
+    *turn = wait.turn;
     return turn->stage != ROCE_STAGES;
 }
 
-static void wake(struct roce_turns *turns, uint64_t ticket)
+/* NULL if the ticket's thread is awake. */
+static struct roce_sleeper *take_sleeper(struct roce_turns *turns, uint64_t ticket)
 {
-    struct roce_sleeper *sleeper = &turns->sleepers[ticket % ROCE_MAX_THREADS];
+    struct roce_sleeper *_Atomic *listed = &turns->asleep[ticket % ROCE_MAX_THREADS].sleeper;
 
-    if (sleeper->is_asleep && atomic_exchange(&sleeper->is_asleep, false))
+    return *listed ? atomic_exchange(listed, NULL) : NULL;
+}
+
+static void ring(struct roce_sleeper *sleeper)
+{
+    if (sleeper)
         sem_post(&sleeper->bell);
 }
 
@@ -125,6 +141,19 @@ void roce_turn_pass(struct roce_turns *turns, struct roce_turn turn)
 {
     turns->serving[turn.stage].unclaimed = turn.ticket + 1;
     turns->serving[turn.stage].ticket = turn.ticket + 1;
-    wake(turns, turn.ticket);
-    wake(turns, turn.ticket + 1);
+    ring(take_sleeper(turns, turn.ticket));
+    ring(take_sleeper(turns, turn.ticket + 1));
+}
+
+void roce_turn_pass_shard(struct roce_turns *turns, uint64_t *ticket, struct roce_turn turn)
+{
+    /* Past the links, the next ticket can be waiting for nothing but shards. */
+    bool may_trade =
+        turn.ticket == *ticket && turns->serving[ROCE_STAGE_LINKS].ticket > turn.ticket + 1;
+    struct roce_sleeper *next = may_trade ? take_sleeper(turns, turn.ticket + 1) : NULL;
+
+    if (next)
+        next->ticket = (*ticket)++;
+    roce_turn_pass(turns, turn);
+    ring(next);
 }

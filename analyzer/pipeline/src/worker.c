@@ -33,7 +33,8 @@ static void add_thread(struct roce_pipeline *pipeline)
         return;
     struct roce_worker *next = &pipeline->workers[pipeline->started];
 
-    pipeline->started += roce_thread_start(&next->thread, run_thread, next) == 0;
+    pipeline->started +=
+        roce_thread_start(&pipeline->threads[pipeline->started], run_thread, next) == 0;
 }
 
 static void glance(struct roce_worker *worker)
@@ -139,16 +140,21 @@ static bool follow_links(struct roce_worker *worker)
     return true;
 }
 
-/* Takes the shards in whichever order the batch before lets go of them, and helps it along. */
-PARALLEL static void analyse_shards(struct roce_worker *worker)
+/*
+ * Takes the shards in whichever order the batch before lets go of them, and helps it along. Returns
+ * the worker whose batch this thread is to deliver.
+ */
+PARALLEL static struct roce_worker *analyse_shards(const struct roce_worker *worker)
 {
     struct roce_pipeline *pipeline = worker->pipeline;
+    uint64_t ticket = worker->ticket;
 
-    for (struct roce_turn turn; roce_turn_await_shard(&pipeline->turns, worker->ticket, &turn);) {
+    for (struct roce_turn turn; roce_turn_await_shard(&pipeline->turns, &ticket, &turn);) {
         FOR_EACH_PART(part, pipeline->carriers[turn.ticket % ROCE_MAX_THREADS])
         roce_engine_analyse(part->analysis, turn.stage);
-        roce_turn_pass(&pipeline->turns, turn);
+        roce_turn_pass_shard(&pipeline->turns, &ticket, turn);
     }
+    return pipeline->carriers[ticket % ROCE_MAX_THREADS];
 }
 
 static void turn_to(struct roce_pipeline *pipeline, const struct roce_part *part)
@@ -223,7 +229,7 @@ void roce_worker_run(struct roce_worker *worker)
         if (!worker->analysis) {
             deliver(worker, show_packets);
         } else if (follow_links(worker)) {
-            analyse_shards(worker);
+            worker = analyse_shards(worker);
             deliver(worker, send_events);
         } else {
             deliver(worker, analyse_alone);
