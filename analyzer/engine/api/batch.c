@@ -79,19 +79,25 @@ void roce_engine_batch_free(struct roce_engine_batch *batch)
     free(batch);
 }
 
+/* To copy this is several times as quick as to fill each one in. */
+static const struct roce_verdict no_verdict = {
+    .source_qp = ROCE_UNKNOWN,
+    .priority = ROCE_UNKNOWN,
+    .relative_psn = ROCE_UNKNOWN,
+    .message = ROCE_UNKNOWN,
+    .bytes_in_flight = ROCE_UNKNOWN,
+    .latency_ns = ROCE_UNKNOWN,
+    .pause_ns = ROCE_UNKNOWN,
+};
+
 void batch_clear_verdicts(struct roce_engine_batch *batch)
 {
-    for (size_t i = 0; batch->source.verdicts && i < batch->count; i++)
-        batch->source.verdicts[i] = (struct roce_verdict){
-            .flags = batch->sorted.events[i].malformed ? ROCE_VERDICT_MALFORMED : 0,
-            .source_qp = ROCE_UNKNOWN,
-            .priority = ROCE_UNKNOWN,
-            .relative_psn = ROCE_UNKNOWN,
-            .message = ROCE_UNKNOWN,
-            .bytes_in_flight = ROCE_UNKNOWN,
-            .latency_ns = ROCE_UNKNOWN,
-            .pause_ns = ROCE_UNKNOWN,
-        };
+    struct roce_verdict *verdicts = batch->source.verdicts;
+
+    for (size_t i = 0; verdicts && i < batch->count; i++) {
+        memcpy(&verdicts[i], &no_verdict, sizeof no_verdict);
+        verdicts[i].flags = batch->sorted.events[i].malformed ? ROCE_VERDICT_MALFORMED : 0;
+    }
 }
 
 void roce_engine_prepare(struct roce_engine_batch *batch, const struct roce_decode_options *options,

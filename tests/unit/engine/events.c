@@ -1,4 +1,6 @@
 /* What subscribers hear, and that their listening changes nothing. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "scene.h"
@@ -77,4 +79,49 @@ Test(events, listening_changes_no_result)
     cr_assert_arr_eq(connection(0).ends[0].latency, requester.latency, sizeof requester.latency);
     cr_assert_arr_eq(connection(0).ends[0].time_ns, requester.time_ns, sizeof requester.time_ns);
     cr_assert_gt(heard.counts[ROCE_EVENT_RELATION], 0);
+}
+
+static void note_verdict(void *text, const struct roce_event *event)
+{
+    const struct roce_verdict *it = event->packet.verdict;
+
+    fprintf(text, "%" PRIx32 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %d %" PRIu64 "\n",
+            it->flags, it->relative_psn, it->message, it->bytes_in_flight, it->latency_ns,
+            (int)it->relation, it->related_frame);
+}
+
+static char *verdicts_of_steady_work(bool asks_no_verdict)
+{
+    char *text;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+
+    scene_teardown();
+    scene_setup();
+    scene.asks_no_verdict = asks_no_verdict;
+    scene.subscriber =
+        (struct roce_subscriber){ROCE_EVENT_BIT(ROCE_EVENT_PACKET), note_verdict, stream};
+    struct qps pair = qps(10, 20, linux_port(10, 20));
+
+    for (uint32_t round = 0, psn = 100; round < 8; round++, psn += 6) {
+        write_part(&pair.out, psn, 3, 0, 3);
+        read_request(&pair.out, psn + 3, 3 * MTU);
+        ack(&pair.back, psn + 2, 2 * round + 1);
+        reply_part(&pair.back, psn + 3, 3, 0, 3);
+    }
+    result();
+    cr_assert_eq(fclose(stream), 0);
+    return text;
+}
+
+/* A caller that asks for verdicts has originals remembered, and so no ACK takes the fast path. */
+Test(events, both_paths_give_the_same_verdicts)
+{
+    char *slow = verdicts_of_steady_work(false);
+    char *fast = verdicts_of_steady_work(true);
+
+    cr_assert_gt(strlen(slow), 0);
+    cr_assert_str_eq(fast, slow);
+    free(slow);
+    free(fast);
 }

@@ -61,7 +61,7 @@ uint32_t play_frame(struct roce_frame frame)
     frame.time_ns = scene.now_ns += US;
     frame.number = ++scene.frames;
     roce_decode(&(struct roce_decode_options){0}, &frame, &packet);
-    roce_engine_feed(scene.engine, &packet, &scene.verdict);
+    roce_engine_feed(scene.engine, &packet, scene.asks_no_verdict ? NULL : &scene.verdict);
     return scene.verdict.flags;
 }
 

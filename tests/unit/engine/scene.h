@@ -21,6 +21,7 @@ extern struct scene {
     uint64_t frames;
     uint16_t ip_ids[2];
     bool constant_ip_id;
+    bool asks_no_verdict;
     struct roce_verdict verdict; /* of the last packet */
 } scene;
 

@@ -75,14 +75,13 @@ static inline bool is_next_response(const struct half *half, const struct prepar
            ahead < PSN_LEAP && psn >= tracker->acknowledged && psn < tracker->next;
 }
 
-/* Whether a response can leave out all that responses.c has for trouble, and for onlookers. */
+/* Whether a response can leave out all that responses.c has for trouble, and for subscribers. */
 static inline bool is_plain(const struct step *step, const struct half *requester)
 {
     const struct tracker *tracker = tracker_of(requester);
     const struct shard *shard = step->shard;
 
-    return !step->verdict && !(shard->wanted & DETAILED_EVENTS) &&
-           !shard->options->remember_originals &&
+    return !(shard->wanted & DETAILED_EVENTS) && !shard->options->remember_originals &&
            !((requester->watch & ROCE_OP_LAST) &&
              ((step->traits & ROCE_OP_REPLY) || upper_wants_acks(requester))) &&
            tracker->window.count && !tracker->spilled && tracker->answered &&
@@ -127,6 +126,14 @@ static inline void finish_message(struct step *step, struct half *requester,
     window_pop_through(&tracker->window, pages_for(step->shard, requester), last->psn, packets);
 }
 
+static inline void relate(struct step *step, enum roce_relation relation,
+                          const struct sent *request, bool is_timed)
+{
+    if (step->verdict)
+        step_relate(step, NULL, relation, request->frame,
+                    is_timed ? elapsed(request->time_ns, step->now_ns) : ROCE_UNKNOWN);
+}
+
 /* The ACK of just the oldest message, with the MSN that is due. */
 static inline bool take_message_ack(struct step *step, struct half *requester)
 {
@@ -141,6 +148,7 @@ static inline bool take_message_ack(struct step *step, struct half *requester)
         !msn_is_due(&tracker->grammar, tracker->messages_finished + 1, psn_on_wire(ack->aeth)))
         return false;
     acknowledge_through(step, requester, last->psn, oldest->payload);
+    relate(step, ROCE_RELATION_ACKNOWLEDGES, last, true);
     finish_message(step, requester, last, before + 1,
                    (uint64_t)before * oldest->payload + last->payload);
     tracker->grammar.msn = psn_on_wire(ack->aeth);
@@ -166,6 +174,9 @@ static inline bool take_reply(struct step *step, struct half *requester)
           (uint64_t)(read->span - 1) * requester->mtu + reply->payload != read->dma_length)))
         return false;
     acknowledge_through(step, requester, psn, reply->payload);
+    relate(step, ROCE_RELATION_ANSWERS, read, last);
+    if (step->verdict)
+        step->verdict->message = read->message;
     if (last) {
         tracker->awaiting_reply--;
         finish_message(step, requester, read, 1, read->dma_length);
@@ -185,8 +196,11 @@ ROCE_NOINLINE static bool take_response(struct step *step, struct half *half)
     half->response_psn = packet->psn;
     if (is_plain(step, requester) &&
         (step->traits & ROCE_OP_PAYLOAD ? take_reply(step, requester)
-                                        : take_message_ack(step, requester)))
+                                        : take_message_ack(step, requester))) {
+        if (step->verdict)
+            tracker_fill_verdict(step->verdict, requester, tracker_of(requester)->acknowledged - 1);
         return true;
+    }
     rc_apply_response(step, requester,
                       &(struct response){.time_ns = packet->time_ns,
                                          .frame = packet->frame,
