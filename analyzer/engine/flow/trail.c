@@ -120,6 +120,11 @@ void trail_release(struct flows *flows, const struct half *half)
     *kept = (struct kept_samples){0};
 }
 
+void flows_prefetch_trail(const struct flows *flows, const struct half *half)
+{
+    roce_prefetch(kept_of(flows, half));
+}
+
 struct roce_trail flows_trail(const struct flows *flows, const struct half *half)
 {
     const struct path *path = half_path(half);

@@ -2,7 +2,7 @@
 
 #include "base/prefetch.h"
 
-#define LIST_LEAD ((size_t)4)
+#define LIST_LEAD ((size_t)2)
 
 static int by_number(const void *left, const void *right)
 {
@@ -46,18 +46,34 @@ bool list_connections(struct roce_snapshot *snapshot, const struct point *point)
     return listed != NULL;
 }
 
+static void prefetch_owned(const struct point *point, const struct half *half)
+{
+    if (half->work)
+        roce_prefetch_range(half->work, 6 * (size_t)ROCE_CACHE_LINE);
+    roce_prefetch(half->pair->addresses);
+    roce_prefetch(&half_path(half)->source_mac);
+    flows_prefetch_trail(point->shards[flow_shard(half_flow(half))], half);
+}
+
+/* Each lead reads only what the one before has fetched. */
 void prefetch_listed(const struct roce_snapshot *snapshot, size_t index)
 {
     const struct listed *listed = snapshot->connections->listed + index;
 
-    if (index + 2 * LIST_LEAD >= snapshot->connection_count)
+    if (index + 4 * LIST_LEAD >= snapshot->connection_count)
         return;
-    const struct half *soon = listed[LIST_LEAD].leader;
-    roce_prefetch_range(listed[2 * LIST_LEAD].leader, sizeof(struct half));
+    roce_prefetch_range(listed[4 * LIST_LEAD].leader, sizeof(struct half));
+    if (listed[3 * LIST_LEAD].leader->peer)
+        roce_prefetch_range(listed[3 * LIST_LEAD].leader->peer, sizeof(struct half));
+
+    const struct half *soon = listed[2 * LIST_LEAD].leader;
+    prefetch_owned(snapshot->connections->point, soon);
     if (soon->peer)
-        roce_prefetch_range(soon->peer, sizeof(struct half));
-    if (soon->work)
-        roce_prefetch_range(soon->work, 5 * (size_t)ROCE_CACHE_LINE);
+        prefetch_owned(snapshot->connections->point, soon->peer);
+
+    const struct work *work = listed[LIST_LEAD].leader->work;
+    if (work)
+        roce_prefetch(work->latency[ROCE_LATENCY_ACK].few);
 }
 
 void roce_snapshot_connection(const struct roce_snapshot *snapshot, size_t index,

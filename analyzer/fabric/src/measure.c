@@ -189,20 +189,23 @@ static void measure_flow(struct model *model, struct flow *flow,
         flow->marks = ROCE_MAX(flow->marks, flow->visits[i].marks);
 }
 
-/* A connection's two flows often come one after the other, and then it is looked up once. */
-static void measure_flows(struct model *model)
+/* In the order of the snapshot, which is much quicker to read that way. */
+static void measure_flows(struct model *model, const struct site *site)
 {
-    const struct visit *last = NULL;
-    struct roce_connection connection;
+    for (size_t index = 0; index < site->snapshot->connection_count; index++) {
+        struct roce_connection connection;
+        bool is_read = false;
 
-    FOR_EACH(struct flow, flow, model->flows) {
-        const struct visit *owner = flow->owner;
+        for (unsigned end = 0; end < 2; end++) {
+            const struct visit *visit = site->visits[2 * index + end];
 
-        if (!last || last->point != owner->point || last->connection != owner->connection)
-            roce_snapshot_connection(model->sites[owner->point].snapshot, owner->connection,
-                                     &connection);
-        last = owner;
-        measure_flow(model, flow, &connection);
+            if (!visit || flow_of(model, visit)->owner != visit)
+                continue;
+            if (!is_read)
+                roce_snapshot_connection(site->snapshot, index, &connection);
+            is_read = true;
+            measure_flow(model, flow_of(model, visit), &connection);
+        }
     }
 }
 
@@ -354,7 +357,8 @@ static void measure_host(struct model *model, struct host *host)
 
 void measure(struct model *model)
 {
-    measure_flows(model);
+    for (uint32_t point = 0; point < model->site_count; point++)
+        measure_flows(model, &model->sites[point]);
     for (uint32_t point = 0; point < model->site_count; point++) {
         add_digests(model, point);
         measure_point(model, &model->sites[point]);

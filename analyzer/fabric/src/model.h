@@ -24,11 +24,14 @@ struct visit {
     uint32_t number;     /* and its number there */
     uint32_t flow;
     uint8_t end;
-    bool is_paired;    /* the point has the other direction too */
-    uint8_t direction; /* of the point's link */
-    bool partial;      /* many of its packets went another way */
-    int64_t order;     /* lower is nearer to its source */
-    uint64_t packets;  /* resends aside */
+    bool is_paired;     /* the point has the other direction too */
+    uint8_t direction;  /* of the point's link */
+    bool partial;       /* many of its packets went another way */
+    bool is_unreliable; /* UC or UD, which send nothing again */
+    bool is_stream;     /* TCP */
+    bool is_sampled;    /* so it is partial too, and its counts are estimates */
+    int64_t order;      /* lower is nearer to its source */
+    uint64_t packets;   /* resends aside */
     uint64_t marks;
     uint64_t resent;
     uint64_t unseen;
@@ -39,9 +42,6 @@ struct visit {
     struct roce_trail trail;
     const struct roce_sample *back_samples; /* of the other direction */
     uint32_t back_sample_count;
-    bool is_unreliable; /* UC or UD, which send nothing again */
-    bool is_stream;     /* TCP */
-    bool is_sampled;    /* so it is partial too, and its counts are estimates */
     uint64_t samples;
 };
 
@@ -59,12 +59,12 @@ struct flow {
     int16_t dscp;
     int16_t priority;
     int16_t routers;       /* on its path, or ROCE_UNKNOWN */
-    uint32_t cause;        /* the serial of the one that it is put down to, or 0 */
     bool is_near_cause;    /* it shares a switch with flows whose pauses spread */
     bool is_untimed;       /* its busy time is in doubt */
     bool is_seen_arriving; /* its figures are from its receiver's link */
     bool is_queued;
     bool is_bystander;
+    uint32_t cause;  /* the serial of the one that it is put down to, or 0 */
     uint64_t losses; /* that are not yet explained */
 
     uint64_t requests; /* about as many packets as would be missed if they were lost */

@@ -19,12 +19,12 @@ uint32_t host_of(struct model *model, const struct roce_address *address)
 {
     uint32_t known = find_host(model, address);
     uint32_t index = (uint32_t)model->hosts.count;
-    struct host host = {
-        .view = {.address = *address, .point = ROCE_NO_POINT, .speed = ROCE_UNKNOWN},
-        .leaf = index};
 
     if (known != NONE)
         return known;
+    struct host host = {
+        .view = {.address = *address, .point = ROCE_NO_POINT, .speed = ROCE_UNKNOWN},
+        .leaf = index};
     if (roce_array_add(&model->hosts, &host, sizeof host) &&
         table_insert(&model->host_index, (uint32_t)hash_address(0, address), index))
         return index;

@@ -100,6 +100,7 @@ void flows_remove(struct flows *flows, struct half *half);
 
 /* Its samples stay the half's. */
 struct roce_trail flows_trail(const struct flows *flows, const struct half *half);
+void flows_prefetch_trail(const struct flows *flows, const struct half *half);
 
 /* These three return NULL for a free slot, or a flow that is gone. */
 static inline struct half *flows_half_at(const struct flows *flows, uint32_t slot)
