@@ -2,6 +2,10 @@
 
 #include "interrupt.h"
 #include "paths.h"
+#include "shortage.h"
+
+/* With fewer, the arrays for the fabric take too little memory to be worth making room for. */
+#define MANY_CONNECTIONS 50000
 
 static void join_windows(struct roce_window_view *sum, const struct points *points)
 {
@@ -103,6 +107,8 @@ bool report_result_make(struct report_result *result, const struct points *point
 {
     struct roce_report *report = &result->report;
 
+    if (points->count && points->all->snapshot->connection_count >= MANY_CONNECTIONS)
+        return_freed_memory();
     report->fabric = result->fabric = roce_fabric_with_nics(
         points->all, points->count, dumps->nics, dumps->nic_count, points->inputs.ignored);
     report->inputs = points->inputs;

@@ -59,6 +59,13 @@ bool prepare_for_shortage(void)
     return true;
 }
 
+void return_freed_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
 void *hold_reserve(void)
 {
     return claim(RESERVE_BYTES);

@@ -7,6 +7,9 @@
 /* First thing in main(). False if memory is short already. */
 bool prepare_for_shortage(void);
 
+/* What the threads have freed is in their heaps, where no large array can use it. */
+void return_freed_memory(void);
+
 /* Keeps some memory back while a capture is read, to write the results with. May return NULL. */
 void *hold_reserve(void);
 void release_reserve(void *reserve);

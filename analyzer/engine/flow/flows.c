@@ -46,16 +46,21 @@ bool flows_init(struct flows *flows, unsigned number)
     return table_init(&flows->half_index) && table_init(&flows->pair_index);
 }
 
+static void forget_packets(struct flows *flows)
+{
+    for (uint32_t slot = 0; slot < flows->pairs.slots; slot++) {
+        if (flows_pair_at(flows, slot))
+            copies_forget(flows, flows_pair_at(flows, slot));
+    }
+}
+
 void flows_destroy(struct flows *flows)
 {
     for (uint32_t slot = 0; slot < flows->halves.slots; slot++) {
         if (flows_half_at(flows, slot))
             flows_remove(flows, flows_half_at(flows, slot));
     }
-    for (uint32_t slot = 0; slot < flows->pairs.slots; slot++) {
-        if (flows_pair_at(flows, slot))
-            copies_forget(flows, flows_pair_at(flows, slot));
-    }
+    forget_packets(flows);
     slab_destroy(&flows->halves);
     slab_destroy(&flows->pairs);
     slab_destroy(&flows->unpaired);
@@ -115,4 +120,5 @@ void flows_finish(struct flows *flows)
         if (half && half->leads)
             flows_conclude(flows, half);
     }
+    forget_packets(flows);
 }

@@ -50,6 +50,8 @@ static void prefetch_owned(const struct point *point, const struct half *half)
 {
     if (half->work)
         roce_prefetch_range(half->work, 6 * (size_t)ROCE_CACHE_LINE);
+    if (half->cold)
+        roce_prefetch_range(half->cold, sizeof *half->cold);
     roce_prefetch(half->pair->addresses);
     roce_prefetch(&half_path(half)->source_mac);
     flows_prefetch_trail(point->shards[flow_shard(half_flow(half))], half);
