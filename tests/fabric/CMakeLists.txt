@@ -41,5 +41,7 @@ further_check(missed_last_entry further_jobs.py 8100 hung_rank
               --leaves 5 --gbps 400 --nccl 2.29 --tap-drops 0.01)
 further_check(missed_of_small_flow further.py 8101 dead_uplink
               --spines 3 --tap-drops 0.01 --constant-ip-id)
+# Here a packet of the last operation is lost twice, so that only a timeout brings it.
+further_check(lost_twice further.py 9006 lossy_host_link --gbps 400 --nccl 2.29 --tap-drops 0.01)
 
 roce_program_tests(fabric)

@@ -99,6 +99,7 @@ static void fill_hole(struct step *step, struct half *half, int64_t psn, uint32_
         half_is_reliable(half) ? recovery_classify_filler(step, half, psn, following) : FILLER_LATE;
 
     tracker->had_gap = true;
+    step->refills = filler == FILLER_RESEND;
     if (filler == FILLER_RESEND)
         recovery_on_resend(step, half, psn, span, true);
     else if (filler == FILLER_LATE)

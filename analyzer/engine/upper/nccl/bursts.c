@@ -263,6 +263,8 @@ void channel_on_flags(const struct step *step, const struct nccl *nccl)
         add_time(&newest(channel)->recovering_ns, passed);
     if (!is_data)
         return;
+    /* If the resend after a NAK is lost too, no second NAK follows, and all the rest is in vain. */
+    channel->lacks_data |= step->refills && (step->flags & ROCE_VERDICT_TIMEOUT);
     if (step->flags & ROCE_VERDICT_TIMEOUT)
         channel->repeats = !channel->lacks_data && channel->filled == channel->offered;
     /* The receiver has thrown away what followed the gap, so all of that must come again. */

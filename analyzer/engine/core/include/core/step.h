@@ -96,6 +96,7 @@ struct step {
     unsigned traits;
     uint32_t flags; /* the verdict's */
     bool damaged;   /* a bad ICRC among good ones */
+    bool refills;   /* a resend of what has not passed here before */
 };
 
 /* A step for something that had to wait, such as a response for its connection to pair. */
