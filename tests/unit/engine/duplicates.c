@@ -48,17 +48,31 @@ Test(duplicates, a_nak_or_a_resend_explains_a_repeat)
     cr_assert_eq(totals()->retransmitted_packets, 2);
 }
 
-Test(duplicates, acks_of_resends_that_take_another_path_are_no_copies)
+static void acknowledge_unseen_resends(const struct qps *pair)
+{
+    pass(268 * MS);
+    for (int resend = 0; resend < 4; resend++)
+        ack(&pair->back, 3, 4);
+    cr_assert_eq(result()->capture.duplicate_packets, 0);
+}
+
+Test(duplicates, acks_of_resends_on_another_path_are_no_copies)
 {
     struct qps pair = qps(17, 18, linux_port(17, 18));
 
     scene.constant_ip_id = true;
     for (uint32_t psn = 0; psn < 4; psn++)
         ack(&pair.back, psn, psn + 1);
-    pass(268000 * US);
-    for (int resend = 0; resend < 4; resend++)
-        ack(&pair.back, 3, 4);
-    cr_assert_eq(result()->capture.duplicate_packets, 0);
+    acknowledge_unseen_resends(&pair);
+}
+
+Test(duplicates, nor_are_they_where_the_originals_passed)
+{
+    struct qps pair = qps(17, 18, linux_port(17, 18));
+
+    scene.constant_ip_id = true;
+    exchange(&pair, 0, 4);
+    acknowledge_unseen_resends(&pair);
 }
 
 Test(duplicates, copies_from_the_other_side_of_a_switch)

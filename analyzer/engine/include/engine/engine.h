@@ -78,8 +78,7 @@ void roce_engine_ignore(struct roce_engine *engine, enum roce_finding_kind kind)
  */
 void roce_engine_advance(struct roce_engine *engine, int64_t now_ns);
 
-/* The capture has ended: concludes all that was waiting for more evidence, and expects no copies.
- */
+/* The capture has ended: concludes all that was waiting for more evidence. */
 void roce_engine_finish(struct roce_engine *engine);
 
 /* True once an allocation has failed. The engine carries on, but its figures are incomplete. */

@@ -129,10 +129,8 @@ static void on_response(struct step *step, struct half *half)
         count_nak(step, half, &response);
     if (half->peer)
         rc_apply_response(step, half->peer, &response);
-    /* Where the requests take another path, an ACK that comes again is all that shows a resend. */
-    else if (half->has_responded && response_is_ack(&response) &&
-             response.psn == half->response_psn)
-        half->pair->disturbed_ns = step->now_ns;
+    if (half->has_responded && response_is_ack(&response) && response.psn == half->response_psn)
+        step_cold(step, half)->repeated_ack_ns = step->now_ns;
     if (!half->has_responded || psn_distance(half->response_psn, response.psn) > 0)
         half->response_psn = response.psn;
     half->has_responded = true;

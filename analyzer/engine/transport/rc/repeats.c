@@ -30,6 +30,9 @@ bool rc_explains_repeat(const struct step *step, const struct half *half, struct
 {
     if (step->traits & ROCE_OP_REQUEST)
         return request_is_explained(step, half, earlier);
+    /* Where the resends take another path, an ACK that comes again is all that shows them. */
+    if (is_recent(cold_or_none(half)->repeated_ack_ns, step->now_ns))
+        return true;
     return is_recent(half->peer ? recovery_or_none(half->peer)->episode.last_ns
                                 : half->pair->disturbed_ns,
                      step->now_ns);

@@ -75,6 +75,7 @@ struct cold {
     struct sighting unseen;             /* acknowledged, so the capture missed them */
     struct sighting unresolved;         /* with nothing to say who lost them */
     uint64_t copies;                    /* duplicates of its packets */
+    int64_t repeated_ack_ns;            /* when it last sent the same ACK again, or 0 */
     uint32_t episodes[ROCE_COPY_KINDS]; /* of losses, by what passed of the first copy */
     roce_finding_set findings;
     struct held_packets *held;
