@@ -10,6 +10,7 @@ from harness import ProgramTest
 A, B = "10.0.0.1", "10.0.1.2"
 ACK, SEQUENCE_NAK = b"\x1f\0\0\0", b"\x60\0\0\0"
 HEADERS = 96
+FETCH_AND_ADD = 0x14
 
 
 def cut_pcap(packets):
@@ -101,6 +102,17 @@ class Mirror(ProgramTest):
 
     def test_reads_alone_are_no_sampling(self):
         self.assertIsNone(self.report([read(10, 17 * n) for n in range(200)])["sampling"])
+
+    def test_writes_among_atomics_are_no_sampling(self):
+        add = struct.pack(">QIQQ", 0, 1, 1, 0)
+        packets = [sflow.packet(A, B, 20, psn, FETCH_AND_ADD, add) if psn % 40
+                   else sflow.packet(A, B, 20, psn) for psn in range(800)]
+        self.assertIsNone(self.report(packets)["sampling"])
+
+    def test_retries_that_end_in_a_read_are_no_sampling(self):
+        attempt = [sflow.packet(A, B, 21, 2), sflow.packet(A, B, 21, 80, sflow.READ_REQUEST,
+                                                           struct.pack(">QII", 0, 1, 64))]
+        self.assertIsNone(self.report(8 * attempt)["sampling"])
 
     def test_a_sampled_nak_is_a_finding(self):
         packets = mirrored(range(0, 30_000, 100))

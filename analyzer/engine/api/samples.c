@@ -1,20 +1,20 @@
 /* The link stage's part in sampling: recognising a sampled mirror, and unpacking sFlow. */
 #include "state.h"
 
-static struct probed probed_of(const struct prepared *packet)
+/* Every request counts, or the PSNs of those left out would seem to have been skipped. */
+static struct probed probed_of(const struct prepared *packet, const struct roce_packet *decoded)
 {
-    unsigned traits = packet->role.traits;
-    bool is_reply = traits & ROCE_OP_REPLY;
-
-    /* Only sound RC has a signature. Of that, the marked packets have none, and are worth a look.
-     */
-    bool is_rc = packet->signature || ((packet->flags & PREPARED_MARKED) &&
-                                       roce_is_everyday_rc(&roce_opcodes[packet->opcode]));
-    bool is_uc = roce_opcodes[packet->opcode].transport == ROCE_TRANSPORT_UC;
+    const struct roce_opcode *opcode = &roce_opcodes[packet->opcode];
+    bool is_read = verb_of(packet->opcode) == ROCE_VERB_READ;
+    bool is_reply = opcode->traits & ROCE_OP_REPLY;
+    bool has_bth = !decoded || decoded->kind == ROCE_KIND_TRANSPORT;
+    bool is_connected =
+        opcode->transport == ROCE_TRANSPORT_RC || opcode->transport == ROCE_TRANSPORT_UC;
 
     return (struct probed){packet->identity + is_reply, packet->psn,
-                           (is_rc || is_uc) && (traits & (ROCE_OP_REQUEST | ROCE_OP_REPLY)),
-                           !is_reply && verb_of(packet->opcode) == ROCE_VERB_READ};
+                           has_bth && is_connected &&
+                               (is_reply ? is_read : opcode->traits & ROCE_OP_REQUEST),
+                           !is_reply && is_read};
 }
 
 struct timeline_change batch_probe(const struct roce_engine_batch *batch)
@@ -29,9 +29,7 @@ struct timeline_change batch_probe(const struct roce_engine_batch *batch)
             continue;
         const struct prepared *packet =
             (const struct prepared *)batch->sorted.packets[shard].items + taken[shard]++;
-        const struct roce_packet *decoded = decoded_of(&batch->source, packet);
-        bool is_tcp = decoded && decoded->kind == ROCE_KIND_TCP;
-        struct probed probed = is_tcp ? (struct probed){0} : probed_of(packet);
+        struct probed probed = probed_of(packet, decoded_of(&batch->source, packet));
         uint32_t rate = probe_packet(&links->probe, probed, &links->out_of_memory);
 
         if (rate)

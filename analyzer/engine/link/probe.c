@@ -11,10 +11,10 @@ void probe_end(struct probe *probe)
     *probe = (struct probe){.is_decided = true};
 }
 
-/* The stream's last packet, which for a new stream takes more PSNs. NULL if memory is short. */
+/* The stream's last packet, which for a new stream does not count. NULL if memory is short. */
 static struct probed *last_of(struct probe *probe, uint64_t stream)
 {
-    struct probed fresh = {stream, .takes_more = true};
+    struct probed fresh = {stream, .counts = false};
     uint32_t slot = (uint32_t)probe->streams.count;
 
     if (!probe->index.entries && !table_init(&probe->index))
@@ -34,7 +34,9 @@ static void weigh(struct probe *probe, struct probed *last, struct probed packet
 {
     int32_t step = psn_distance(last->psn, packet.psn);
 
-    if (!last->takes_more && step && abs(step) < SAMPLED_LONGEST_STEP) {
+    /* A READ accounts for any leap ahead, but for no step back. */
+    if (last->counts && (last->takes_more ? step < 0 : step != 0) &&
+        abs(step) < SAMPLED_LONGEST_STEP) {
         probe->doubts += step <= 1;
         probe->score += step == 1                             ? -SAMPLED_IN_ORDER_WEIGHT
                         : step < 0                            ? -BACKWARD_WEIGHT
