@@ -36,11 +36,14 @@ further_check(missed_entry further_jobs.py 7319 healthy_two_jobs
               --hosts-per-leaf 3 --tap-drops 0.01 --constant-ip-id)
 further_check(missed_end further_jobs.py 7331 dead_host
               --hosts-per-leaf 3 --gbps 200 --tap-drops 0.01 --constant-ip-id)
-# And with these, all offers of a hung job's last entry, and an eighth of a small flow.
+# And with these, all offers of a hung job's last entry, an eighth of a small flow, and an entry's
+# first offers.
 further_check(missed_last_entry further_jobs.py 8100 hung_rank
               --leaves 5 --gbps 400 --nccl 2.29 --tap-drops 0.01)
 further_check(missed_of_small_flow further.py 8101 dead_uplink
               --spines 3 --tap-drops 0.01 --constant-ip-id)
+further_check(late_entry further_jobs.py 7323 healthy_two_jobs
+              --leaves 3 --hosts-per-leaf 3 --nccl 2.29 --tap-drops 0.01 --constant-ip-id)
 # Here a packet of the last operation is lost twice, so that only a timeout brings it.
 further_check(lost_twice further.py 9006 lossy_host_link --gbps 400 --nccl 2.29 --tap-drops 0.01)
 

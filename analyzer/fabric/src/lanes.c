@@ -85,6 +85,23 @@ static bool has_missed_last_entry(const struct model *model, const struct lane *
            bursts_ever(other) > bursts_ever(lane) && !has_recovered(other);
 }
 
+/* Likewise if they seem to pass that point first, by more than the clocks can be off. */
+static bool has_late_entry(const struct model *model, const struct lane *lane,
+                           const struct lane *other)
+{
+    if (!lane->round_trip_ns || bursts_ever(other) != bursts_ever(lane) ||
+        other->channel->burst_count != lane->channel->burst_count)
+        return false;
+    for (uint32_t i = 0; i < lane->channel->burst_count; i++) {
+        int64_t entry_ns = lane_time(model, lane, lane->bursts[i].offered_ns);
+
+        if (entry_ns - lane_time(model, other, other->bursts[i].offered_ns) > lane->round_trip_ns &&
+            entry_ns < lane_time(model, other, other->bursts[i].last_data_ns))
+            return true;
+    }
+    return false;
+}
+
 /* The other point saw every offer filled and acknowledged, after all that this one saw. */
 static bool has_missed_end(const struct model *model, const struct lane *lane,
                            const struct lane *other)
@@ -118,7 +135,8 @@ static struct lane choose(const struct model *model, const struct lane *first,
         chosen++;
     for (const struct lane *it = chosen + 1; it < end; it++) {
         if (it->bytes >= most - most / 4 && share_clock(model, chosen, it) &&
-            (has_joined_bursts(model, chosen, it) || has_missed_last_entry(model, chosen, it)))
+            (has_joined_bursts(model, chosen, it) || has_missed_last_entry(model, chosen, it) ||
+             has_late_entry(model, chosen, it)))
             chosen = it;
     }
     struct lane lane = *chosen;
