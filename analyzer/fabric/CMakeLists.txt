@@ -27,6 +27,7 @@ add_library(roce_fabric STATIC
   src/sampled_incast.c
   src/sampled_signs.c
   src/slow_paths.c
+  src/stand_ins.c
   src/storage.c
   src/stragglers.c
   src/suspects.c

@@ -44,6 +44,8 @@ further_check(missed_of_small_flow further.py 8101 dead_uplink
               --spines 3 --tap-drops 0.01 --constant-ip-id)
 further_check(late_entry further_jobs.py 7323 healthy_two_jobs
               --leaves 3 --hosts-per-leaf 3 --nccl 2.29 --tap-drops 0.01 --constant-ip-id)
+# Here it misses the offer of a message that comes after a timeout.
+further_check(false_entry further.py 9123 lossy_uplink --leaves 3 --hosts-per-leaf 4 --tap-drops 0.01)
 # Here a packet of the last operation is lost twice, so that only a timeout brings it.
 further_check(lost_twice further.py 9006 lossy_host_link --gbps 400 --nccl 2.29 --tap-drops 0.01)
 

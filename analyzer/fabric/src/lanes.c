@@ -33,121 +33,6 @@ static int along_offers(const void *left, const void *right)
     return ROCE_ORDER(((const struct lane *)left)->visit, ((const struct lane *)right)->visit);
 }
 
-static uint64_t bursts_ever(const struct lane *lane)
-{
-    return lane->channel->forgotten + lane->channel->burst_count;
-}
-
-static bool has_recovered(const struct lane *lane)
-{
-    for (uint32_t i = 0; i < lane->channel->burst_count; i++) {
-        if (lane->bursts[i].recovering_ns)
-            return true;
-    }
-    return false;
-}
-
-/*
- * A tap that misses an entry's offers joins two bursts. Only a loss in the network could make a
- * silence at the other point that this one did not have.
- */
-static bool has_joined_bursts(const struct model *model, const struct lane *lane,
-                              const struct lane *other)
-{
-    if (!lane->visit->unseen || bursts_ever(other) <= bursts_ever(lane) || has_recovered(lane) ||
-        has_recovered(other))
-        return false;
-    for (uint32_t i = 0, j = 1;
-         i < lane->channel->burst_count && j < other->channel->burst_count;) {
-        int64_t quiet_from_ns = lane_time(model, other, other->bursts[j - 1].taken_ns);
-        int64_t entry_ns = lane_time(model, other, other->bursts[j].offered_ns);
-
-        if (lane_time(model, lane, lane->bursts[i].last_data_ns) <= entry_ns)
-            i++;
-        else if (lane_time(model, lane, lane->bursts[i].offered_ns) >= quiet_from_ns ||
-                 entry_ns - quiet_from_ns < CHANNEL_QUIET_NS)
-            j++;
-        else
-            return true;
-    }
-    return false;
-}
-
-/* Offers begin at the receiver, so its tap has missed those that only a point further on has. */
-static bool has_missed_last_entry(const struct model *model, const struct lane *lane,
-                                  const struct lane *other)
-{
-    const struct roce_burst *last = &other->bursts[other->channel->burst_count - 1];
-
-    return lane_time(model, other, last->offered_ns) -
-                   lane_time(model, lane, lane->channel->last_ns) >=
-               CHANNEL_QUIET_NS &&
-           bursts_ever(other) > bursts_ever(lane) && !has_recovered(other);
-}
-
-/* Likewise if they seem to pass that point first, by more than the clocks can be off. */
-static bool has_late_entry(const struct model *model, const struct lane *lane,
-                           const struct lane *other)
-{
-    if (!lane->round_trip_ns || bursts_ever(other) != bursts_ever(lane) ||
-        other->channel->burst_count != lane->channel->burst_count)
-        return false;
-    for (uint32_t i = 0; i < lane->channel->burst_count; i++) {
-        int64_t entry_ns = lane_time(model, lane, lane->bursts[i].offered_ns);
-
-        if (entry_ns - lane_time(model, other, other->bursts[i].offered_ns) > lane->round_trip_ns &&
-            entry_ns < lane_time(model, other, other->bursts[i].last_data_ns))
-            return true;
-    }
-    return false;
-}
-
-/* The other point saw every offer filled and acknowledged, after all that this one saw. */
-static bool has_missed_end(const struct model *model, const struct lane *lane,
-                           const struct lane *other)
-{
-    const struct roce_channel *channel = other->channel;
-
-    return other->visit->is_paired && !channel->open && !channel->awaits_ack &&
-           lane_time(model, other, other->bursts[channel->burst_count - 1].taken_ns) >=
-               lane_time(model, lane, lane->channel->last_ns);
-}
-
-static bool share_clock(const struct model *model, const struct lane *a, const struct lane *b)
-{
-    return model->sites[a->visit->point].view->reference ==
-           model->sites[b->visit->point].view->reference;
-}
-
-/* The nearest to the receiver of the points that have most of the data and missed no entry. */
-static struct lane choose(const struct model *model, const struct lane *first,
-                          const struct lane *end)
-{
-    const struct lane *chosen = first;
-    uint64_t most = 0;
-    bool awaits_ack = false;
-
-    for (const struct lane *it = first; it < end; it++) {
-        most = ROCE_MAX(most, it->bytes);
-        awaits_ack |= it->awaits_ack;
-    }
-    while (chosen->bytes < most - most / 4)
-        chosen++;
-    for (const struct lane *it = chosen + 1; it < end; it++) {
-        if (it->bytes >= most - most / 4 && share_clock(model, chosen, it) &&
-            (has_joined_bursts(model, chosen, it) || has_missed_last_entry(model, chosen, it) ||
-             has_late_entry(model, chosen, it)))
-            chosen = it;
-    }
-    struct lane lane = *chosen;
-    lane.awaits_ack = awaits_ack;
-    for (const struct lane *it = first; it < end && lane.open; it++) {
-        if (share_clock(model, chosen, it) && has_missed_end(model, chosen, it))
-            lane.open = 0;
-    }
-    return lane;
-}
-
 static void keep_one_of_each(const struct model *model, struct roce_array *lanes)
 {
     struct lane *all = lanes->items;
@@ -157,7 +42,7 @@ static void keep_one_of_each(const struct model *model, struct roce_array *lanes
     for (size_t first = 0, end = 0; first < lanes->count; first = end) {
         while (end < lanes->count && all[end].offers == all[first].offers)
             end++;
-        all[kept] = choose(model, all + first, all + end);
+        all[kept] = choose_lane(model, all + first, all + end);
         all[kept].job = (uint32_t)kept;
         kept++;
     }
