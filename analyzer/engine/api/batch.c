@@ -79,7 +79,7 @@ void roce_engine_batch_free(struct roce_engine_batch *batch)
     free(batch);
 }
 
-/* To copy this is several times as quick as to fill each one in. */
+/* Copied, since GCC clears a literal of this size with `rep stos`, which is slow to start. */
 static const struct roce_verdict no_verdict = {
     .source_qp = ROCE_UNKNOWN,
     .priority = ROCE_UNKNOWN,

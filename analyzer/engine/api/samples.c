@@ -1,20 +1,23 @@
 /* The link stage's part in sampling: recognising a sampled mirror, and unpacking sFlow. */
 #include "state.h"
 
-/* Every request counts, or the PSNs of those left out would seem to have been skipped. */
+/* Every request of a QP counts, or the PSNs of those left out would seem to have been skipped. */
 static struct probed probed_of(const struct prepared *packet, const struct roce_packet *decoded)
 {
     const struct roce_opcode *opcode = &roce_opcodes[packet->opcode];
     bool is_read = verb_of(packet->opcode) == ROCE_VERB_READ;
-    bool is_reply = opcode->traits & ROCE_OP_REPLY;
+    bool is_request = opcode->traits & ROCE_OP_REQUEST;
+    bool is_read_response = is_read && (opcode->traits & ROCE_OP_REPLY);
     bool has_bth = !decoded || decoded->kind == ROCE_KIND_TRANSPORT;
     bool is_connected =
         opcode->transport == ROCE_TRANSPORT_RC || opcode->transport == ROCE_TRANSPORT_UC;
 
-    return (struct probed){packet->identity + is_reply, packet->psn,
-                           has_bth && is_connected &&
-                               (is_reply ? is_read : opcode->traits & ROCE_OP_REQUEST),
-                           !is_reply && is_read};
+    return (struct probed){
+        .stream = packet->identity + is_read_response,
+        .psn = packet->psn,
+        .counts = has_bth && is_connected && (is_request || is_read_response),
+        .takes_more = is_read && is_request,
+    };
 }
 
 struct timeline_change batch_probe(const struct roce_engine_batch *batch)

@@ -52,7 +52,7 @@ ROCE_NOINLINE static void take_slow(struct step *step, const struct packet_sourc
     if (step->verdict)
         fill_verdict(step, half);
     step->packet = NULL;
-    step->damaged = step->refills = false;
+    step->damaged = false;
 }
 
 /* A trail is added to so seldom that no cache has it, so a row's samples are fetched together. */

@@ -57,7 +57,7 @@ static void prefetch_owned(const struct point *point, const struct half *half)
     flows_prefetch_trail(point->shards[flow_shard(half_flow(half))], half);
 }
 
-/* Each lead reads only what the one before has fetched. */
+/* Follows one more pointer as a connection comes nearer: to halves, state and latencies. */
 void prefetch_listed(const struct roce_snapshot *snapshot, size_t index)
 {
     const struct listed *listed = snapshot->connections->listed + index;

@@ -61,8 +61,7 @@ static inline bool is_in_sight(const struct model *model, const struct crew *cre
 
 /* lanes.c: all of them, those of one job side by side. */
 struct roce_array gather_lanes(struct model *model);
-/* stand_ins.c: one of those that are the same channel, which are in the order of its offers' path.
- */
+/* stand_ins.c: the best of one channel's lanes, which are given from its receiver outwards. */
 struct lane choose_lane(const struct model *model, const struct lane *first,
                         const struct lane *end);
 /* members.c */

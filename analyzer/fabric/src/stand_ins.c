@@ -53,7 +53,10 @@ static bool has_missed_last_entry(const struct model *model, const struct lane *
            bursts_ever(other) > bursts_ever(lane) && !has_recovered(other);
 }
 
-/* Likewise if they seem to pass that point first, by more than the clocks can be off. */
+/*
+ * Offers cannot pass a point further on before they leave the receiver, so its tap has missed the
+ * first of them. Fitted clocks are off by less than a round trip.
+ */
 static bool has_late_entry(const struct model *model, const struct lane *lane,
                            const struct lane *other)
 {
@@ -117,6 +120,7 @@ static bool knows_better(const struct model *model, const struct lane *lane,
             has_late_entry(model, lane, other) || has_false_entry(model, lane, other));
 }
 
+/* The nearest to the receiver of those that have most of the data, unless another knows better. */
 struct lane choose_lane(const struct model *model, const struct lane *first, const struct lane *end)
 {
     const struct lane *chosen = first;

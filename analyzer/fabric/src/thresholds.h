@@ -13,7 +13,7 @@
 #define MOST_ROUTERS 15
 /* A tap drops a few packets in a hundred. One that lacks more is on one of several paths. */
 #define PARTIAL_PERCENT 10
-/* Where the rest of a point's traffic is whole, by this many standard deviations of the count. */
+/* If its point lacks little else, a flow must pass that share by so many standard deviations. */
 #define PARTIAL_DEVIATIONS 3
 /* A point that has less of a flow than this began late or stopped early. */
 #define COVERING_PERCENT 90

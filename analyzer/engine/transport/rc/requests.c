@@ -170,6 +170,7 @@ void tracker_on_request(struct step *step, struct half *half)
 {
     struct tracker *tracker = tracker_make(step, half);
 
+    step->refills = false;
     if (!tracker)
         return;
     if (tracker->phase != PHASE_TRACKING)
